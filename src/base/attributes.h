@@ -1,0 +1,30 @@
+// What every file needs from the C compiler: the basic types, and names for its extensions.
+#pragma once
+#include <assert.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+#define NOINLINE __attribute__((noinline))
+#define COLD __attribute__((cold))
+#define UNUSED __attribute__((unused))
+#define FALLTHROUGH __attribute__((fallthrough))
+// Parameter number `text` is a printf format whose arguments start at number `first` (0: a va_list).
+#define PRINTF_LIKE(text, first) __attribute__((format(printf, text, first)))
+
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define UNREACHABLE() (assert(!"unreachable"), __builtin_unreachable())
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+// These evaluate an argument twice, which lets them stand in constant expressions.
+#ifndef MIN
+#define MIN(a, b) (((a) < (b)) ? (a) : (b))
+#endif
+#ifndef MAX
+#define MAX(a, b) (((a) > (b)) ? (a) : (b))
+#endif
+// `size` rounded up to a multiple of `alignment`, a power of two.
+#define ALIGN_UP(size, alignment) (((size) + (alignment) - 1) & ~((size_t)(alignment) - 1))
