@@ -1,0 +1,42 @@
+# Builds Imugi in four steps: the generators under tools/, the core from everything under src/, a bootstrap executable
+# that freezes the boot modules, and the interpreter itself. Sources are found by glob, so adding one needs no edit here.
+# Run it through `make`, which first brings the standard library into the build folder.
+cmake_minimum_required(VERSION 3.20)
+
+set(IMUGI_COMPUTED_GOTOS ON)
+include("${CMAKE_BINARY_DIR}/options.cmake" OPTIONAL)  # Written by ./configure.
+
+project(Imugi VERSION 0.1 LANGUAGES C)
+
+set(GENERATED "${CMAKE_BINARY_DIR}/generated")
+file(MAKE_DIRECTORY "${GENERATED}")
+
+include(cmake/flags.cmake)
+include(cmake/library.cmake)
+include(cmake/generators.cmake)
+
+file(GLOB tool_lists CONFIGURE_DEPENDS tools/*/CMakeLists.txt)
+foreach(tool_list IN LISTS tool_lists)
+    include("${tool_list}")
+endforeach()
+
+# Everything but `main`, so that the bootstrap executable and the C tests share the objects.
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.c)
+list(REMOVE_ITEM core_sources "${CMAKE_SOURCE_DIR}/src/cli/main.c")
+get_property(generated_sources GLOBAL PROPERTY IMUGI_GENERATED_SOURCES)
+add_library(core OBJECT ${core_sources} ${generated_sources})
+add_dependencies(core generate)
+target_link_libraries(core PUBLIC interpreter_flags gmp m pthread dl)
+
+if(CMAKE_C_COMPILER_ID STREQUAL "GNU")
+    # These passes merge the handlers' separate dispatch jumps into one, which the branch predictor cannot follow.
+    set_source_files_properties(src/vm/interpreter.c PROPERTIES COMPILE_OPTIONS "-fno-gcse;-fno-crossjumping")
+endif()
+
+if(EXISTS "${CMAKE_SOURCE_DIR}/src/cli/main.c")
+    add_executable(imugi src/cli/main.c "${GENERATED}/frozen_modules.c")
+    target_link_libraries(imugi PRIVATE core)
+    add_dependencies(imugi library)
+    set_target_properties(imugi PROPERTIES ENABLE_EXPORTS ON)
+    install(TARGETS imugi DESTINATION bin)
+endif()
