@@ -27,4 +27,4 @@
 #define MAX(a, b) (((a) > (b)) ? (a) : (b))
 #endif
 // `size` rounded up to a multiple of `alignment`, a power of two.
-#define ALIGN_UP(size, alignment) (((size) + (alignment) - 1) & ~((size_t)(alignment) - 1))
+#define ALIGN_UP(size, alignment) (((size) + (alignment)-1) & ~((size_t)(alignment)-1))

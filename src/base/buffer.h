@@ -37,9 +37,7 @@ static inline void buffer_append_byte(Buffer *buffer, uint8_t byte) {
     if (buffer_reserve(buffer, 1)) buffer->data[buffer->length++] = (char)byte;
 }
 
-static inline void buffer_append_text(Buffer *buffer, const char *text) {
-    buffer_append(buffer, text, strlen(text));
-}
+static inline void buffer_append_text(Buffer *buffer, const char *text) { buffer_append(buffer, text, strlen(text)); }
 
 void buffer_append_repeated(Buffer *buffer, uint8_t byte, size_t count);
 // Appends in UTF-8; a surrogate is encoded like any other code point.

@@ -23,17 +23,17 @@ void vector_free(void *vector);
 #define SCOPED_VECTOR __attribute__((cleanup(vector_free)))
 
 // Makes room for `extra` more items. False, with the vector unchanged, when memory runs out.
-#define vector_reserve(vector, extra)                          \
+#define vector_reserve(vector, extra)                           \
     (LIKELY((vector)->capacity - (vector)->count >= (extra)) || \
      vector_grow(vector, extra, sizeof(__typeof__(*(vector)->items))))
 
 // Appends an item, which may be a compound literal. False, with the vector unchanged, when memory runs out.
-#define vector_push(vector, ...)                                \
-    ({                                                          \
-        __typeof__(*(vector)->items) pushed_ = (__VA_ARGS__);   \
-        bool has_room_ = vector_reserve(vector, 1);             \
+#define vector_push(vector, ...)                                     \
+    ({                                                               \
+        __typeof__(*(vector)->items) pushed_ = (__VA_ARGS__);        \
+        bool has_room_ = vector_reserve(vector, 1);                  \
         if (has_room_) (vector)->items[(vector)->count++] = pushed_; \
-        has_room_;                                              \
+        has_room_;                                                   \
     })
 
 // These two need a vector that is not empty.
@@ -41,6 +41,5 @@ void vector_free(void *vector);
 #define vector_last(vector) ((vector)->items[(vector)->count - 1])
 
 // Loops with `item` pointing at each item in turn. The body must not grow the vector.
-#define VECTOR_EACH(item, vector)                                \
-    for (__typeof__((vector)->items) item = (vector)->items;     \
-         (item) && (item) < (vector)->items + (vector)->count; (item)++)
+#define VECTOR_EACH(item, vector) \
+    for (__auto_type item = (vector)->items; (item) && (item) < (vector)->items + (vector)->count; (item)++)

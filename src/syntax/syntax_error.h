@@ -1,0 +1,10 @@
+// Syntax errors and warnings for the stages that have a tree but no longer the source.
+#pragma once
+#include "base/attributes.h"
+#include "object/value.h"
+#include "syntax/span.h"
+
+// Raises SyntaxError with the str `message`, quoting the line if `filename` can be read.
+COLD Value syntax_error_at(Thread *t, Value filename, SourceSpan span, Value message);
+// Issues a SyntaxWarning, or raises SyntaxError if the filters make that warning an error.
+COLD Value syntax_warning_at(Thread *t, Value filename, SourceSpan span, Value message);
