@@ -1,20 +1,54 @@
 # The front door to the CMake build. BUILD=dir keeps several builds side by side; ./configure chooses their options.
+#
+#   make                       build $(BUILD)/imugi (STDLIB=dir names the Python 3.12 library to take)
+#   make run [ARGS=...]        set up, build, and run an example or ARGS
+#   make test [ARGS=...]       set up, build, and run the tests (ARGS: some files or folders of them)
+#   make bench [PEER=python]   time the programs in bench/, beside PEER if given (ARGS: some of them)
+#   make conformance TESTS=dir score Imugi on CPython's test package (ARGS: some of its modules)
+#   make format, make lint     tidy and check the sources
+#   make regen-pegen           generate the parser from grammar/
+#   make install, make clean
 BUILD ?= build
+IMUGI = $(BUILD)/imugi
 
 # Ninja uses every core unless make was given a number of jobs.
 NINJA = ninja -C $(BUILD) $(filter-out -j,$(filter -j%,$(MAKEFLAGS)))
 
-.PHONY: all library regen-pegen install clean
+.PHONY: all setup library run test bench conformance format lint regen-pegen install clean
 .NOTPARALLEL:
 
 all: library $(BUILD)/build.ninja
 	@$(NINJA)
 
+setup:
+	@tools/setup/packages.sh
+
 library:
 	@tools/setup/library.sh $(BUILD) "$(STDLIB)"
 
 $(BUILD)/build.ninja: | library
+	@tools/setup/packages.sh --check
 	@cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING
+
+run: setup all
+	@$(IMUGI) $(or $(ARGS),examples/tour.py)
+
+test: setup all
+	@$(NINJA) c_tests
+	@$(IMUGI) tests/python/run.py $(or $(ARGS),$(BUILD)/c_tests tests/python)
+
+bench: all
+	@$(IMUGI) bench/run.py $(if $(PEER),--peer $(PEER)) $(ARGS)
+
+conformance: all
+	@$(IMUGI) tools/conformance/run.py "$(or $(TESTS),$(error Name CPython's test package: TESTS=dir))" $(ARGS)
+
+format:
+	@tools/lint/lint.sh --format
+
+lint: $(BUILD)/build.ninja
+	@$(NINJA) generate
+	@tools/lint/lint.sh $(BUILD)
 
 regen-pegen: $(BUILD)/build.ninja
 	@$(NINJA) generate_pegen

@@ -1,0 +1,43 @@
+"""The test runner notices each way in which a test can go wrong."""
+
+from pathlib import Path
+
+from support import run_python
+
+RUNNER = Path(__file__).resolve().parents[1] / "run.py"
+
+
+def run(source):
+    Path("test_sample.py").write_text(source)
+    result = run_python(RUNNER, "test_sample.py")
+    return result.returncode, result.stdout.splitlines()[-1]
+
+
+def test_passes_and_failures_are_counted():
+    assert run("def test_a(): pass") == (0, "1 passed, 0 failed")
+    assert run("def test_a(): assert False\ndef test_b(): pass") == (1, "1 passed, 1 failed")
+
+
+def test_dying_process_is_a_failure():
+    assert run("import os\ndef test_a(): os.kill(os.getpid(), 9)") == (1, "0 passed, 1 failed")
+    assert run("import os\ndef test_a(): pass\ndef test_b(): os._exit(0)") == (1, "1 passed, 1 failed")
+
+
+def test_file_that_does_not_load_is_a_failure():
+    assert run("def test_a(:") == (1, "0 passed, 1 failed")
+
+
+def test_generator_is_not_taken_for_a_passing_test():
+    assert run("def test_a(): yield") == (1, "0 passed, 1 failed")
+
+
+def test_raises_demands_the_exception_and_its_message():
+    source = """from support import raises
+def test_nothing_raised():
+    with raises(KeyError): pass
+def test_other_message():
+    with raises(ValueError, "a"): raise ValueError("b")
+def test_other_type():
+    with raises(ValueError): raise KeyError
+"""
+    assert run(source) == (1, "0 passed, 3 failed")

@@ -1,0 +1,41 @@
+"""What the tests share. It imports next to nothing, so that a fault in the library cannot fail every test."""
+
+import sys
+
+IS_IMUGI = hasattr(sys.implementation, "_imugi")
+
+
+class raises:
+    """`with raises(TypeError, "exact message") as caught:` demands that exception, kept as `caught.value`."""
+
+    def __init__(self, expected, message=None):
+        self.expected = expected
+        self.message = message
+        self.value = None
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, kind, value, traceback):
+        if kind is None:
+            raise AssertionError(f"{self.expected} was not raised")
+        if not issubclass(kind, self.expected):
+            return False
+        if self.message is not None and str(value) != self.message:
+            raise AssertionError(f"the message is {str(value)!r}, not {self.message!r}")
+        self.value = value
+        return True
+
+
+def only_imugi(test):
+    """Marks a test that cannot hold on CPython, where the runner leaves it out."""
+    test.left_out = not IS_IMUGI
+    return test
+
+
+def run_python(*arguments, **options):
+    """Runs this interpreter anew and returns the CompletedProcess, with its output as text."""
+    import subprocess
+
+    options.setdefault("encoding", "utf-8")
+    return subprocess.run([sys.executable, *arguments], capture_output=True, check=False, **options)

@@ -1,0 +1,38 @@
+#!/bin/sh
+# `lint.sh BUILD` checks all sources, running every checker before it fails; `lint.sh --format` rewrites them.
+set -eu
+cd "$(dirname "$0")/../.."
+
+c_files() {
+    find src tools tests -name '*.[ch]' | sort
+}
+
+# Debian has no ruff, and its mypy predates Python 3.12's syntax, so both come from conda-forge.
+linters=${XDG_CACHE_HOME:-$HOME/.cache}/imugi/linters
+PATH=$linters/bin:$PATH
+if ! command -v ruff >/dev/null || ! command -v mypy >/dev/null; then
+    command -v micromamba >/dev/null || { echo "error: install ruff and mypy, or micromamba to fetch them" >&2; exit 1; }
+    echo "Installing ruff and mypy from conda-forge into $linters"
+    micromamba create --yes --quiet --override-channels --channel conda-forge --prefix "$linters" python=3.12 ruff mypy
+fi
+tools/setup/packages.sh tools/lint/packages.txt
+
+if [ "$1" = --format ]; then
+    c_files | xargs clang-format -i
+    ruff check --quiet --select I --fix
+    ruff format --quiet
+    exit
+fi
+
+status=0
+c_files | xargs clang-format --dry-run --Werror || status=1
+c_files | grep '^src/' | xargs awk -f tools/lint/includes.awk || status=1
+ruff check --quiet || status=1
+ruff format --quiet --check || status=1
+for folder in lib bench examples tools; do
+    mypy --no-error-summary $folder || status=1
+done
+# Without carets, clang does not count aloud the warnings that it hid in system headers.
+c_files | grep '\.c$' | xargs -P "$(nproc)" -n 8 clang-tidy -p "$1" --quiet --extra-arg=-fno-caret-diagnostics \
+    --extra-arg=-Wno-ignored-optimization-argument --extra-arg=-Qunused-arguments || status=1
+exit $status
