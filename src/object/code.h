@@ -1,0 +1,68 @@
+// Code objects: 3.12's bytecode and its tables. They are immutable, and the bytecode is never executed:
+// the interpreter runs the Routine that it translates from it at the first call.
+#pragma once
+#include "object/type.h"
+
+enum {
+    CODE_OPTIMIZED = 0x1,
+    CODE_NEW_LOCALS = 0x2,
+    CODE_VARARGS = 0x4,
+    CODE_VARKEYWORDS = 0x8,
+    CODE_NESTED = 0x10,
+    CODE_GENERATOR = 0x20,
+    CODE_COROUTINE = 0x80,
+    CODE_ITERABLE_COROUTINE = 0x100,
+    CODE_ASYNC_GENERATOR = 0x200,
+};
+
+// The bits of each byte of Code.variable_kinds.
+enum { VARIABLE_HIDDEN = 0x10, VARIABLE_LOCAL = 0x20, VARIABLE_CELL = 0x40, VARIABLE_FREE = 0x80 };
+
+typedef struct {
+    uint8_t opcode, argument;
+} CodeUnit;
+
+typedef struct Code {
+    Object header;
+    ssize_t unit_count;
+    Value constants, names;  // Tuples; the names are interned.
+    Value exception_table;   // Bytes.
+    int flags;
+    int argument_count, positional_only_count, keyword_only_count;
+    int stack_size, first_line;
+    int variable_count;  // Locals, then cells that are not also locals, then free variables.
+    int public_frame_size;
+    int local_count, cell_count, free_count;
+    uint32_t public_version;
+    Value variable_names, variable_kinds;  // A tuple of interned strs, and bytes.
+    Value filename, name, qualified_name;
+    Value line_table;
+    struct Routine *routine;  // NULL until the code first runs.
+    void *reserved[5];
+    CodeUnit units[];
+} Code;
+PUBLIC_OFFSET(Code, constants, 24);
+PUBLIC_OFFSET(Code, flags, 48);
+PUBLIC_OFFSET(Code, variable_names, 96);
+PUBLIC_OFFSET(Code, line_table, 136);
+PUBLIC_SIZE(Code, 192);
+
+extern Type code_type;
+
+ALWAYS_INLINE bool is_code(Value v) { return has_type(v, &code_type); }
+ALWAYS_INLINE Code *as_code(Value v) { return AS(Code, v); }
+
+enum { NO_LINE = -1 };
+// The line of the unit at `index` (half its byte offset), or NO_LINE; the first line if `index` is negative.
+int code_line_at(const Code *code, int index);
+// Fills `lines` with the line of every unit.
+void code_decode_lines(const Code *code, int *lines);
+
+// One row of the exception table, in units.
+typedef struct {
+    int start, end, target, depth;
+    bool pushes_offset;
+} Handler;
+
+// Reads the row at `*position` and moves past it. False at the end of the table.
+bool code_next_handler(const Code *code, size_t *position, Handler *handler);

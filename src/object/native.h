@@ -1,0 +1,93 @@
+// Native functions, declared once by their Python signature. The signature is parsed on first use and
+// gives the name, the binding of arguments, their conversions, the errors and __text_signature__.
+//
+//     "split($self, /, sep=None, maxsplit: index = -1)"    a method
+//     "fromkeys($type, iterable, value=None, /)"           a class method
+//     "maketrans(x, y=?, z=?, /)"                          in a type, a static method; in a module, a function
+//
+// A default is None, True, False, a number, a quoted str or bytes, () or `?`, which arrives as VALUE_EMPTY
+// and suits only parameters that fill `.value`. Each parameter fills one Arg, as its annotation says:
+//
+//     (none)                       .value    anything
+//     str, bytes, dict, tuple,     .value    an instance of that type, or else a TypeError;
+//       list, type, code                     `str | None` and the like also admit None
+//     integer                      .value    an int, through __index__
+//     bool                         .flag     its truth
+//     int                          .integer  a C int, through __index__
+//     index                        .index    a ssize_t, through __index__; OverflowError if it does not fit
+//     index | None = -1            .index    the same, and None gives the default
+//     bound = 0, bound = MAX       .index    a slice bound, clamped; `bound | None` lets None give the default
+//     float                        .real     a double, through __float__ or __index__
+//     utf8, utf8 | None            .text     a str with no NUL in it, as UTF-8; NULL for None
+//     buffer, writable             .buffer   a contiguous BufferView, held until the call returns
+//     *args                        .rest     the remaining positional arguments
+//     **kwargs                     .value    a dict of the remaining keywords, or VALUE_EMPTY if there are none
+//     **kwargs: forward            (no Arg)  leaves the keywords in the `.rest` of *args, to be passed on
+//
+// When no parameter needs converting, the interpreter passes its own registers as the Args.
+#pragma once
+#include "object/value.h"
+
+// `count` positional arguments, then one for each of `names`, which is a tuple or VALUE_EMPTY.
+typedef struct {
+    const Value *values;
+    size_t count;
+    Value names;
+} Arguments;
+
+typedef union {
+    Value value;
+    bool flag;
+    int integer;
+    ssize_t index;
+    double real;
+    const char *text;
+    const struct BufferView *buffer;
+    const Arguments *rest;
+} Arg;
+
+// `self` is the instance, the class of a class method or constructor, or the module.
+typedef Value NativeFunction(Thread *t, Value self, const Arg *args);
+
+// How CPython words a wrong number of arguments, where the signature does not imply it.
+typedef enum {
+    WORDING_IMPLIED,
+    WORDING_EXPECTED,  // "get expected at least 1 argument, got 0"
+    WORDING_TAKES,     // "find() takes at least 1 argument (0 given)"
+} Wording;
+
+// Tables of Methods, Getters and Members end with {0}.
+typedef struct {
+    const char *signature;
+    NativeFunction *function;
+    const char *doc;
+    Wording wording;
+} Method;
+
+// A computed attribute. With no `set` it is read-only; `set` is given VALUE_EMPTY to delete.
+typedef struct {
+    const char *name;
+    Value (*get)(Thread *t, Value self);
+    Value (*set)(Thread *t, Value self, Value value);
+    const char *doc;
+} Getter;
+
+typedef enum {
+    MEMBER_VALUE,           // A Value; empty reads as None.
+    MEMBER_REQUIRED_VALUE,  // A Value; empty raises AttributeError, as a __slots__ entry does.
+    MEMBER_INT,
+    MEMBER_SIZE,  // A ssize_t.
+    MEMBER_BOOL,
+    MEMBER_DOUBLE,
+} MemberKind;
+
+typedef enum { READ_ONLY, WRITABLE } MemberAccess;
+
+// An attribute that is a field of the object.
+typedef struct {
+    const char *name;
+    MemberKind kind;
+    size_t offset;
+    MemberAccess access;
+    const char *doc;
+} Member;

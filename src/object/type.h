@@ -1,0 +1,228 @@
+// Types. A Type has 3.12's public layout; the runtime dispatches through the TypeTable that hangs from it.
+//
+// A built-in type is static data, declared with STATIC_TYPE. Start-up fills the gaps in its table from
+// its base's; its dict, bases and MRO are made when something first asks for them.
+#pragma once
+#include "object/native.h"
+#include "object/value.h"
+
+// In the order of BINARY_OP's argument.
+typedef enum {
+    OP_ADD,
+    OP_AND,
+    OP_FLOOR_DIVIDE,
+    OP_LEFT_SHIFT,
+    OP_MATRIX_MULTIPLY,
+    OP_MULTIPLY,
+    OP_REMAINDER,
+    OP_OR,
+    OP_POWER,
+    OP_RIGHT_SHIFT,
+    OP_SUBTRACT,
+    OP_TRUE_DIVIDE,
+    OP_XOR,
+    OP_DIVMOD,  // Has no symbol and no in-place form.
+    BINARY_OP_COUNT,
+} BinaryOp;
+
+typedef enum { OP_NEGATIVE, OP_POSITIVE, OP_INVERT, OP_ABSOLUTE, UNARY_OP_COUNT } UnaryOp;
+typedef enum { OP_LESS, OP_LESS_EQUAL, OP_EQUAL, OP_NOT_EQUAL, OP_GREATER, OP_GREATER_EQUAL } CompareOp;
+
+// Shown each reference that an object owns. It accepts any word, so no field needs testing first.
+typedef struct Visitor Visitor;
+struct Visitor {
+    void (*visit)(Visitor *visitor, Object *object);
+};
+ALWAYS_INLINE void visit(Visitor *visitor, Value v) {
+    if (is_object(v)) visitor->visit(visitor, as_object(v));
+}
+
+typedef struct BufferView BufferView;
+typedef Value UnaryFunction(Thread *t, Value self);
+typedef Value BinaryFunction(Thread *t, Value left, Value right);
+// `values` holds `count` positional arguments and then one for each of `names`, a tuple or VALUE_EMPTY.
+typedef Value VectorFunction(Thread *t, Value self, const Value *values, size_t count, Value names);
+
+// A run of Value fields that an object owns: FIELDS(Method, function, self).
+typedef struct {
+    uint16_t offset, count;
+} FieldRun;
+#define FIELDS(structure, first, last) \
+    {offsetof(structure, first), (offsetof(structure, last) - offsetof(structure, first)) / sizeof(Value) + 1}
+
+// What a type can do. A missing entry is inherited. Each operation also appears in the type's dict
+// under its special name, and a class that defines the name gets an entry that calls it.
+typedef struct TypeTable {
+    // Most types need only name their `fields`, which are traversed, cleared to break a cycle, and
+    // released at the end, with no code. The functions below see to whatever else the object owns.
+    FieldRun fields;
+    void (*traverse)(Object *self, Visitor *visitor);
+    void (*clear)(Object *self);     // Drops references to break a cycle; the object must stay usable.
+    void (*destroy)(Object *self);   // Releases what it owns, but not the object's own memory.
+    void (*finalize)(Thread *t, Value self);  // __del__: runs once, first, and may resurrect.
+    // For the hottest types, and never inherited: does all of object_destroy for an exact instance.
+    void (*dispose)(Object *self);
+
+    // __new__ (whose `self` is the class) and __init__, declared like methods: "list(iterable=(), /)".
+    // A type with no constructor of its own or from a base other than object cannot be instantiated.
+    Method constructor, initializer;
+    VectorFunction *create, *initialize;  // The same two, for a type that takes its arguments unparsed.
+    VectorFunction *construct;            // Optional, and never inherited: calling exactly this type, in one step.
+
+    const Method *methods;
+    const Getter *getters;
+    const Member *members;
+    // Adds anything else to the type's dict, when that is made.
+    Value (*populate)(Thread *t, Type *type, Value dict);
+
+    UnaryFunction *repr, *str;
+    Value (*hash)(Thread *t, Value self, Hash *result);  // A type with `compare` but no `hash` is unhashable.
+    Value (*compare)(Thread *t, Value self, Value other, CompareOp op);
+    VectorFunction *call;
+
+    // In every `set_` function, and in `descriptor_set`, a value of VALUE_EMPTY deletes.
+    Value (*get_attribute)(Thread *t, Value self, Value name);
+    Value (*set_attribute)(Thread *t, Value self, Value name, Value value);
+    Value (*descriptor_get)(Thread *t, Value self, Value instance, Value owner);  // Either may be VALUE_EMPTY.
+    Value (*descriptor_set)(Thread *t, Value self, Value instance, Value value);
+
+    UnaryFunction *iter;
+    UnaryFunction *next;  // Ends with VALUE_EXHAUSTED, or by raising StopIteration.
+    UnaryFunction *await, *async_iter, *async_next;
+
+    // Either operand may be the one of this type; the answer for a stranger is NotImplemented.
+    BinaryFunction *binary[BINARY_OP_COUNT];
+    BinaryFunction *in_place[BINARY_OP_COUNT];
+    Value (*power_modulo)(Thread *t, Value base, Value exponent, Value modulus);
+    UnaryFunction *unary[UNARY_OP_COUNT];
+    UnaryFunction *truth, *to_int, *to_float, *to_index;
+
+    // A sequence's + and *, tried only after the number operations of both operands.
+    BinaryFunction *concatenate, *concatenate_in_place;
+    Value (*repeat)(Thread *t, Value self, ssize_t times);
+    Value (*repeat_in_place)(Thread *t, Value self, ssize_t times);
+    Value (*length)(Thread *t, Value self, ssize_t *result);
+    BinaryFunction *get_item;
+    Value (*set_item)(Thread *t, Value self, Value key, Value value);
+    BinaryFunction *contains;
+    bool is_only_mapping;  // Its get_item takes keys, so it is neither iterated nor reversed by index.
+
+    Value (*get_buffer)(Thread *t, Value self, BufferView *view, int flags);
+    void (*release_buffer)(Value self, BufferView *view);
+
+    // The rest is filled in at run time.
+    struct Shape **shapes;  // Indexed by an instance's Prefix.shape.
+    uint32_t shape_count;
+    uint32_t root_shape;     // What a new instance starts with,
+    uint32_t instance_size;  // and its size from the header on, inline slots included; zero until the first is made.
+} TypeTable;
+
+// The public bits have 3.12's values; ours lie above them.
+enum {
+    TYPE_STATIC_BUILTIN = 1 << 1,
+    TYPE_MANAGED_WEAKREF = 1 << 3,
+    TYPE_SHAPED = 1 << 4,    // Instances keep their attributes by shape (instance.h).
+    TYPE_SEQUENCE = 1 << 5,  // These two are for `match`.
+    TYPE_MAPPING = 1 << 6,
+    TYPE_NOT_INSTANTIABLE = 1 << 7,
+    TYPE_IMMUTABLE = 1 << 8,
+    TYPE_HEAP = 1 << 9,
+    TYPE_SUBCLASSABLE = 1 << 10,
+    TYPE_READY = 1 << 12,
+    TYPE_COLLECTED = 1 << 14,          // Instances have a Prefix and may be part of a cycle.
+    TYPE_METHOD_DESCRIPTOR = 1 << 17,  // Binding an instance and calling is the same as passing `self` first.
+    TYPE_ABSTRACT = 1 << 20,
+    TYPE_MATCHES_SELF = 1 << 22,
+    TYPE_INT_SUBCLASS = 1 << 24,
+    TYPE_LIST_SUBCLASS = 1 << 25,
+    TYPE_TUPLE_SUBCLASS = 1 << 26,
+    TYPE_BYTES_SUBCLASS = 1 << 27,
+    TYPE_STR_SUBCLASS = 1 << 28,
+    TYPE_DICT_SUBCLASS = 1 << 29,
+    TYPE_EXCEPTION_SUBCLASS = 1 << 30,
+};
+#define TYPE_TYPE_SUBCLASS (1UL << 31)
+#define TYPE_WEAKLY_REFERABLE (1UL << 32)  // Needs TYPE_COLLECTED, since the mark is in the Prefix.
+#define TYPE_FLOAT_SUBCLASS (1UL << 33)
+#define TYPE_MODULE_SUBCLASS (1UL << 34)
+
+struct Type {
+    Object header;
+    ssize_t public_size;
+    const char *name;  // With its module, for a static type outside builtins: "collections.deque".
+    ssize_t basic_size, item_size;
+    void *public_slots[15];
+    unsigned long flags;
+    const char *doc;
+    void *public_traversal[3];
+    ssize_t weak_list_offset;
+    void *public_members[5];
+    Type *base;  // For a static type, NULL stands for object until start-up.
+    Value dict;
+    void *public_descriptors[2];
+    ssize_t dict_offset;  // Where instances hold an ordinary dict, if it is positive.
+    void *public_allocation[5];
+    Value bases, mro;
+    TypeTable *table;
+    void *subclasses;
+    void *public_weak_list, *public_delete;
+    // Proves to a cache that lookups on this type answer as they did. Never reused; zero means none yet.
+    uint32_t version;
+    void *public_tail[3];
+};
+PUBLIC_OFFSET(Type, name, 24);
+PUBLIC_OFFSET(Type, flags, 168);
+PUBLIC_OFFSET(Type, weak_list_offset, 208);
+PUBLIC_OFFSET(Type, base, 256);
+PUBLIC_OFFSET(Type, dict_offset, 288);
+PUBLIC_OFFSET(Type, bases, 336);
+PUBLIC_OFFSET(Type, table, 352);
+PUBLIC_OFFSET(Type, version, 384);
+PUBLIC_SIZE(Type, 416);
+
+// Defines a built-in type and enrols it for start-up:
+//
+//     STATIC_TYPE(cell_type, .name = "cell", .basic_size = sizeof(Cell), .flags = TYPE_COLLECTED, .doc = "...",
+//                 .table = &cell_table);
+#define STATIC_TYPE(variable, ...)                                     \
+    Type variable = {.header = STATIC_HEADER(&type_type), __VA_ARGS__}; \
+    static Type *const variable##_entry __attribute__((used, section("imugi_types"))) = &variable
+
+extern Type object_type, type_type, none_type, bool_type;
+
+ALWAYS_INLINE Type *as_type(Value v) { return AS(Type, v); }
+ALWAYS_INLINE const TypeTable *table_of(Value v) { return type_of(v)->table; }
+ALWAYS_INLINE const char *type_name_of(Value v) { return type_of(v)->name; }
+ALWAYS_INLINE bool has_type_flag(Value v, unsigned long flag) { return type_of(v)->flags & flag; }
+ALWAYS_INLINE bool is_type(Value v) { return has_type_flag(v, TYPE_TYPE_SUBCLASS); }
+
+// By the MRO alone: these two run no Python code.
+bool type_is_subtype(const Type *type, const Type *base);
+ALWAYS_INLINE bool is_instance_of(Value v, const Type *type) {
+    return type_of(v) == type || type_is_subtype(type_of(v), type);
+}
+
+// Completes the table of every static type. Allocates nothing.
+void types_initialize(void);
+// What the MRO holds under the str `name`, borrowed; or VALUE_EMPTY. Cached, and never raises.
+Value type_lookup(Type *type, Value name);
+// The type's dict and its MRO, borrowed, and made first if need be.
+Value type_dict(Thread *t, Type *type);
+Value type_mro(Thread *t, Type *type);
+// Gives the type a version if it has none. Zero if it cannot have one, and so cannot be cached.
+uint32_t type_version(Type *type);
+// To be called when the type's dict or bases have changed: it and its subclasses lose their versions.
+void type_modified(Type *type);
+
+// __name__, __qualname__ and __module__.
+Value type_short_name(Thread *t, Type *type);
+Value type_qualified_name(Thread *t, Type *type);
+Value type_module_name(Thread *t, Type *type);
+// The most derived of `metaclass` and the types of `bases`, a tuple; borrowed.
+Value type_choose_metaclass(Thread *t, Type *metaclass, Value bases);
+// The `call` of `type`: __new__, then __init__.
+Value type_call(Thread *t, Value type, const Value *values, size_t count, Value names);
+// Whether calling the class comes down to object.__new__ followed by __init__. Holds as long as its version does.
+bool type_has_plain_construction(Type *type);
+// A class as the class statement makes one: `bases` is a tuple and `namespace` a dict.
+Value class_new(Thread *t, const char *name, Value bases, Value namespace);

@@ -1,0 +1,44 @@
+// All that the lower layers need from those above them. Includes point one way, so they call up only through here.
+#pragma once
+#include "object/value.h"
+
+// From src/vm/
+
+// The `call` of a Python function.
+Value function_call(Thread *t, Value function, const Value *values, size_t count, Value names);
+// Frees the register code that was translated from a code object.
+struct Routine;
+void routine_free(struct Routine *routine);
+// The globals and builtins of the running frame, borrowed; or VALUE_EMPTY if no frame is running.
+Value running_globals(Thread *t);
+Value running_builtins(Thread *t);
+// What super() with no arguments stands for in the running frame. Both are borrowed.
+Value running_super_arguments(Thread *t, Type **type, Value *self);
+
+// From src/runtime/
+
+// The module of that dotted name, as `import` finds it.
+Value import_module(Thread *t, const char *name);
+// An attribute of that module.
+Value import_attribute(Thread *t, const char *module, Value name);
+// The attribute of `sys` or of `builtins`, borrowed; or VALUE_EMPTY.
+Value sys_find(Value name);
+Value builtins_find(Value name);
+// Issues a warning, whose message is formatted as by raise_error. It raises if warnings are errors.
+Value warn(Thread *t, Type *category, int stack_level, const char *format, ...);
+// The same for a place in a source file.
+Value warn_at(Thread *t, Type *category, Value message, Value filename, int line);
+// Hands the pending exception to sys.unraisablehook. `where` completes "Exception ignored ...", or is NULL;
+// `object` may be VALUE_EMPTY.
+void report_unraisable(Thread *t, const char *where, Value object);
+// Raises an auditing event; see AUDIT.
+Value audit_event(Thread *t, const char *event, const Value *values, size_t count);
+extern bool audit_is_active;
+#define AUDIT(t, event, ...) (UNLIKELY(audit_is_active) ? audit_event(t, event, VALUES(__VA_ARGS__)) : VALUE_NONE)
+// Sees to all of `pending_interrupts`: signal handlers, a turn for other threads, a collection.
+Value interrupts_handle(Thread *t);
+// Runs only the handlers of signals that have arrived: for long native loops, and after EINTR.
+Value signals_check(Thread *t);
+// Bracket a blocking call, during which no object may be touched. Both keep errno.
+void global_lock_release(Thread *t);
+void global_lock_acquire(Thread *t);
