@@ -1,4 +1,4 @@
-"""tools/setup/packages.sh and ./configure. The package manager here is a stand-in that touches only the test's folder."""
+"""tools/setup/packages.sh and ./configure. The package manager is a stand-in that touches only the working folder."""
 
 import shutil
 import subprocess
