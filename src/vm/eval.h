@@ -1,0 +1,41 @@
+// The virtual machine, as the runtime and native modules see it: running code and looking at frames.
+//
+// A code object's bytecode is translated at its first call into register code (translate.c), which the
+// interpreter runs (interpreter.c), rewriting instructions as it learns what they meet (paths.def).
+#pragma once
+#include "object/thread.h"
+#include "object/type.h"
+
+extern Type frame_type, generator_type, coroutine_type, async_generator_type;
+
+// Runs `code` in the dict `globals` and the mapping `locals`. `locals` and the tuple `closure` may be
+// VALUE_EMPTY; a closure must hold a cell for each free variable.
+Value eval_code(Thread *t, Value code, Value globals, Value locals, Value closure);
+// Calls a class body's function with `locals` as its namespace.
+Value eval_class_body(Thread *t, Value function, Value locals);
+
+// Frees the memory in which a thread that has ended kept its frames. A zeroed FrameContext needs no set-up.
+void frames_finalize(Thread *t);
+
+// The frame `depth` calls out from the running one, or NULL.
+Frame *frame_at_depth(Thread *t, ssize_t depth);
+Frame *frame_caller(const Frame *frame);
+// These three are borrowed.
+Value frame_code(const Frame *frame);
+Value frame_globals(const Frame *frame);
+Value frame_builtins(const Frame *frame);
+int frame_line(const Frame *frame);
+// What locals() gives there.
+Value frame_locals(Thread *t, Frame *frame);
+// The frame as a Python object, made if this is the first time that it is asked for.
+Value frame_object(Thread *t, Frame *frame);
+
+// sys.settrace and sys.setprofile for `thread`; None or VALUE_EMPTY turns it off.
+void trace_set_function(Thread *thread, Value function);
+void trace_set_profile(Thread *thread, Value function);
+
+// Sends `value` into a generator, a coroutine or any iterator. `*returned` says whether the result is
+// what it returned, and not something that it yielded.
+Value iterator_send(Thread *t, Value iterator, Value value, bool *returned);
+// The iterator that `await value` drives.
+Value awaitable_open(Thread *t, Value value);
