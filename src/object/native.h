@@ -64,6 +64,9 @@ typedef struct {
     Wording wording;
 } Method;
 
+// A Method's signature, parsed.
+typedef struct Signature Signature;
+
 // A computed attribute. With no `set` it is read-only; `set` is given VALUE_EMPTY to delete.
 typedef struct {
     const char *name;
