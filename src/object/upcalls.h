@@ -21,9 +21,15 @@ Value running_super_arguments(Thread *t, Type **type, Value *self);
 Value import_module(Thread *t, const char *name);
 // An attribute of that module.
 Value import_attribute(Thread *t, const char *module, Value name);
+// The three steps of import statements. The first honours a replaced builtins.__import__; `locals` may be VALUE_EMPTY.
+Value import_name(Thread *t, Value name, Value globals, Value locals, Value from_list, Value level);
+Value import_from(Thread *t, Value module, Value name);
+Value import_star(Thread *t, Value module, Value locals);
 // The attribute of `sys` or of `builtins`, borrowed; or VALUE_EMPTY.
 Value sys_find(Value name);
 Value builtins_find(Value name);
+// The dict of the builtins module, borrowed.
+Value builtins_namespace(void);
 // Issues a warning, whose message is formatted as by raise_error. It raises if warnings are errors.
 Value warn(Thread *t, Type *category, int stack_level, const char *format, ...);
 // The same for a place in a source file.

@@ -1,0 +1,8 @@
+// Keeping the runtime's own state whole across fork(). Call the first just before it and one of the others just after.
+#pragma once
+#include "object/value.h"
+
+void fork_before(Thread *t);
+void fork_after_in_parent(Thread *t);
+// Leaves `t` as the only thread, and the main one.
+void fork_after_in_child(Thread *t);

@@ -1,0 +1,17 @@
+// Starting the interpreter and shutting it down.
+#pragma once
+#include "object/thread.h"
+#include "runtime/configuration.h"
+
+// Brings up the objects alone: enough to parse, compile and marshal, with no module and no import.
+// Afterwards `current_thread` is the main thread.
+Status runtime_initialize_objects(const Configuration *settings);
+// Brings up everything, `site` included.
+Status runtime_initialize(const Configuration *settings);
+// Waits for threads, runs exit functions and tears the modules down. False if standard output could not be flushed.
+bool runtime_finalize(Thread *t);
+
+// True once exit functions have run. From then on only the finalising thread may take the global lock.
+bool runtime_is_finalizing(void);
+// True from the start of runtime_finalize, when no thread may be started and the process may not fork.
+bool runtime_is_shutting_down(void);
