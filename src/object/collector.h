@@ -1,0 +1,88 @@
+// The cycle collector, and the parts of destruction that types take part in.
+#pragma once
+#include "object/heap.h"
+#include "object/type.h"
+
+enum { GENERATION_COUNT = 3 };
+
+typedef struct {
+    ssize_t threshold, count;
+    ssize_t collections, collected, uncollectable;
+} Generation;
+
+enum {
+    COLLECTOR_DEBUG_STATS = 1 << 0,
+    COLLECTOR_DEBUG_COLLECTABLE = 1 << 1,
+    COLLECTOR_DEBUG_UNCOLLECTABLE = 1 << 2,
+    COLLECTOR_DEBUG_SAVE_ALL = 1 << 5,
+};
+
+typedef struct {
+    bool is_enabled, is_running;
+    int debug;
+    Generation generations[GENERATION_COUNT];
+    Value garbage, callbacks;  // The lists of the gc module; VALUE_EMPTY until that is imported.
+} Collector;
+extern Collector collector;
+
+// Answers INTERRUPT_COLLECT: collects whichever generation is due, if the collector is enabled.
+void collector_run_if_due(Thread *t);
+// Collects `generation` (0 to 2) and those younger, and says how many objects it found unreachable.
+// Keeps the pending exception.
+ssize_t collector_collect(Thread *t, int generation);
+// A full collection that calls none of gc.callbacks, for shutdown.
+ssize_t collector_collect_quietly(Thread *t);
+
+// Whether the object has a Prefix. Immortal objects may be static data, so they count as having none.
+ALWAYS_INLINE bool has_prefix(const Object *object) {
+    return (object->type->flags & TYPE_COLLECTED) && !is_immortal(object);
+}
+
+ALWAYS_INLINE bool is_tracked(Value v) {
+    return is_object(v) && has_prefix(as_object(v)) && prefix_of(as_object(v))->generation != GENERATION_UNTRACKED;
+}
+
+// Hides an object from the collector: while it is incomplete, or because it can be part of no cycle.
+ALWAYS_INLINE void object_untrack(void *object) { prefix_of(object)->generation = GENERATION_UNTRACKED; }
+// Undoes that. Does nothing to an object that is tracked.
+void object_track(void *object);
+
+// Shows the visitor every reference that the object owns.
+void object_traverse(Object *object, Visitor *visitor);
+// Runs the finaliser of an object that has one, unless it has run before. Keeps the pending exception.
+void object_finalize(Thread *t, Object *object);
+
+// A `dispose` function that releases other objects brackets its work with these, so that a long chain is
+// freed without deep recursion:
+//
+//     if (!destruction_enter(self)) return;  // Put off: `dispose` will be called again.
+//     ...release the items, free the memory...
+//     destruction_leave();
+//
+// It need not untrack the object, since the collector ignores one whose count is zero. But if the type is weakly
+// referable, it must first call weakrefs_notify for an object that has MARK_WEAKLY_REFERENCED.
+
+enum { DESTRUCTION_DEPTH_LIMIT = 50 };
+
+typedef struct {
+    int depth;
+    Object *postponed;  // Linked through their counts, which are kept negative.
+} Destruction;
+extern Destruction destruction;
+
+void destruction_postpone(Object *object);
+void destruction_resume(void);
+
+ALWAYS_INLINE bool destruction_enter(Object *object) {
+    if (UNLIKELY(destruction.depth >= DESTRUCTION_DEPTH_LIMIT)) {
+        destruction_postpone(object);
+        return false;
+    }
+    destruction.depth++;
+    return true;
+}
+
+ALWAYS_INLINE void destruction_leave(void) {
+    destruction.depth--;
+    if (UNLIKELY(destruction.postponed)) destruction_resume();
+}

@@ -1,0 +1,28 @@
+// Complex numbers.
+#pragma once
+#include "object/type.h"
+
+typedef struct {
+    double real, imaginary;
+} ComplexPair;
+
+typedef struct {
+    Object header;
+    ComplexPair value;
+} Complex;
+PUBLIC_OFFSET(Complex, value, 16);
+PUBLIC_SIZE(Complex, 32);
+
+extern Type complex_type;
+
+ALWAYS_INLINE bool is_complex(Value v) { return is_pointer(v) && is_instance_of(v, &complex_type); }
+ALWAYS_INLINE bool is_exact_complex(Value v) { return has_type(v, &complex_type); }
+ALWAYS_INLINE ComplexPair complex_value(Value v) { return AS(Complex, v)->value; }
+
+Value complex_from(Thread *t, double real, double imaginary);
+// Through __complex__, __float__ or __index__.
+Value number_to_complex(Thread *t, Value v, ComplexPair *result);
+// False if `right` is zero.
+bool complex_quotient(ComplexPair left, ComplexPair right, ComplexPair *result);
+// False if the magnitude of a finite number overflows.
+bool complex_magnitude(ComplexPair number, double *result);
