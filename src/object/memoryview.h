@@ -1,0 +1,20 @@
+// memoryview: a window, of any shape and stride, on the memory that another object exports.
+#pragma once
+#include "object/buffer_view.h"
+#include "object/type.h"
+
+extern Type memoryview_type;
+
+ALWAYS_INLINE bool is_memoryview(Value v) { return has_type(v, &memoryview_type); }
+
+// memoryview(exporter), and the same with the buffer asked for by `flags`.
+Value memoryview_from_object(Thread *t, Value exporter);
+Value memoryview_from_object_with_flags(Thread *t, Value exporter, int flags);
+// Of bytes that belong to no object, and that the caller keeps in place until the view is released.
+Value memoryview_from_memory(Thread *t, void *memory, size_t size, bool is_writable);
+// What the memoryview shows.
+BufferView *memoryview_buffer(Value memoryview);
+// memoryview.release().
+Value memoryview_release(Thread *t, Value memoryview);
+// Copies the items of a buffer of any layout to `destination`, which holds as many bytes, in `order`: 'C', 'F' or 'A'.
+void buffer_view_gather(const BufferView *view, void *destination, char order);
