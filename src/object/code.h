@@ -66,3 +66,30 @@ typedef struct {
 
 // Reads the row at `*position` and moves past it. False at the end of the table.
 bool code_next_handler(const Code *code, size_t *position, Handler *handler);
+
+// Where an instruction stands in the source. A line is NO_LINE, and a column negative, if it is not known.
+typedef struct {
+    int line, column, end_line, end_column;
+} CodeLocation;
+
+// The location of the unit at `index`; the start of the first line if `index` is negative.
+CodeLocation code_location_at(const Code *code, int index);
+
+// What a code object is made from. The Values are borrowed.
+typedef struct {
+    const void *bytecode;
+    size_t bytecode_size;
+    Value constants, names, variable_names, variable_kinds;
+    Value filename, name, qualified_name;
+    Value line_table, exception_table;
+    int flags;
+    int argument_count, positional_only_count, keyword_only_count;
+    int stack_size, first_line;
+} CodeParts;
+
+// Checks the parts' types and sizes, and interns the names and the constants that look like names.
+Value code_new(Thread *t, const CodeParts *parts);
+// Gives `code`, and the code nested in it that shares its file name, the str `filename` instead.
+void code_rename_file(Code *code, Value filename);
+// co_freevars.
+Value code_free_names(Thread *t, const Code *code);
