@@ -1,0 +1,99 @@
+// Dicts, which keep their keys in order of insertion (dict/table.h has the table), and mapping proxies.
+// These functions accept an instance of any subclass and ignore what it overrides.
+#pragma once
+#include "object/heap.h"
+#include "object/type.h"
+
+typedef struct {
+    Object header;
+    ssize_t length;
+    struct DictTable *table;  // Never NULL: dicts with no entries, and views, share one empty table.
+    Object *instance;         // The instance whose slots a view shows (instance.h), not owned; or NULL.
+    uint32_t layout;          // See dict_layout.
+} Dict;
+PUBLIC_OFFSET(Dict, length, 16);
+PUBLIC_SIZE(Dict, 48);
+
+extern Type dict_type, dict_keys_type, dict_values_type, dict_items_type, mapping_proxy_type;
+extern Type dict_key_iterator_type, dict_value_iterator_type, dict_item_iterator_type;
+
+ALWAYS_INLINE bool is_dict(Value v) { return has_type_flag(v, TYPE_DICT_SUBCLASS); }
+ALWAYS_INLINE bool is_exact_dict(Value v) { return has_type(v, &dict_type); }
+ALWAYS_INLINE Dict *as_dict(Value v) { return AS(Dict, v); }
+ALWAYS_INLINE ssize_t dict_length(Value v) { return as_dict(v)->length; }
+
+Value dict_new(Thread *t);
+// An empty dict with room for `count` keys.
+Value dict_new_sized(Thread *t, size_t count);
+// A dict of `count` pairs: keys[i * stride] and values[i * stride].
+Value dict_from_pairs(Thread *t, const Value *keys, const Value *values, size_t stride, size_t count);
+// An exact dict with the same items.
+Value dict_copy(Thread *t, Value dict);
+
+// The value of `key`, borrowed; VALUE_EMPTY if it is absent; or VALUE_ERROR.
+Value dict_find(Thread *t, Value dict, Value key);
+// The same for a str, which is compared by its characters alone. Runs no Python code and never raises.
+Value dict_find_name(Value dict, Value name);
+// Where that value is kept, or NULL. The cell stays put for as long as the dict's layout lasts.
+Value *dict_find_cell(Value dict, Value name);
+// A number, never reused, that stays in the `layout` field until a key is added, removed or moved.
+// Zero if the dict cannot have one: a view never does.
+uint32_t dict_layout(Value dict);
+// dict[key], with __missing__ and KeyError.
+Value dict_get_item(Thread *t, Value dict, Value key);
+Value dict_contains(Thread *t, Value dict, Value key);
+
+Value dict_set(Thread *t, Value dict, Value key, Value value);
+// Under an interned str. Consumes `value` and passes on an error, so a call that makes it can stand as the argument.
+Value dict_set_owned(Thread *t, Value dict, const char *name, Value value);
+// The value of `key`, which is first set to `fallback` if it is absent.
+Value dict_set_default(Thread *t, Value dict, Value key, Value fallback);
+// Raises KeyError if `key` is absent.
+Value dict_delete(Thread *t, Value dict, Value key);
+// Removes `key` and gives its value; or VALUE_EMPTY if it is absent.
+Value dict_pop(Thread *t, Value dict, Value key);
+Value dict_clear(Thread *t, Value dict);
+
+// For a caller that already has the key's hash.
+Value dict_find_hashed(Thread *t, Value dict, Value key, Hash hash);
+Value dict_set_hashed(Thread *t, Value dict, Value key, Hash hash, Value value);
+Value dict_pop_hashed(Thread *t, Value dict, Value key, Hash hash);
+
+// Lends the next item; `*position` starts at zero. Safe whatever happens to the dict between calls.
+//
+//     Value key, value;
+//     for (size_t position = 0; dict_next(dict, &position, &key, &value);) ...
+bool dict_next(Value dict, size_t *position, Value *key, Value *value);
+// The hash of the key that dict_next has just lent, given the position it left.
+Hash dict_hash_before(Value dict, size_t position);
+// New lists.
+Value dict_keys(Thread *t, Value dict);
+Value dict_values(Thread *t, Value dict);
+Value dict_items(Thread *t, Value dict);
+
+typedef enum {
+    MERGE_OVERRIDE,
+    MERGE_KEEP,
+    MERGE_REFUSE,  // Raises KeyError(key), for a call's repeated keyword.
+} MergeRule;
+// Adds the items of `mapping`. Raises AttributeError if that has no keys().
+Value dict_merge(Thread *t, Value dict, Value mapping, MergeRule rule);
+// dict.update(source), where `source` is a mapping or an iterable of pairs.
+Value dict_update(Thread *t, Value dict, Value source);
+
+// Advances an iterator of dict_item_iterator_type without making a tuple. The key and value are owned.
+// Gives VALUE_NONE, VALUE_EXHAUSTED or VALUE_ERROR.
+Value dict_iterator_next_pair(Thread *t, Value iterator, Value *key, Value *value);
+
+// Views of instances. A view shows the slots' values to the collector but does not release them when it dies.
+Value dict_new_view(Thread *t, Object *instance);
+ALWAYS_INLINE bool dict_is_view(Value dict) { return as_dict(dict)->instance != NULL; }
+// MOVES the slots' references into a table of the dict's own: unless this fails, the instance must forget them.
+Value dict_end_view(Thread *t, Value dict);
+
+typedef struct {
+    Object header;
+    Value mapping;
+} MappingProxy;
+
+Value mapping_proxy_new(Thread *t, Value mapping);
