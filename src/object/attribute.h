@@ -38,8 +38,10 @@ typedef enum {
     RESOLVED_CLASS_VALUE,  // `*cell`, in a class's dict, is no descriptor, and the instance cannot be hiding it.
     RESOLVED_GETTER,       // `getter` computes it.
     RESOLVED_MISSING,      // There is no such attribute, and no __getattr__.
+    RESOLVED_DESCRIPTOR,   // `value` is any other descriptor, and the instance cannot be hiding it.
     // Stores only:
     RESOLVED_NEW_FIELD,  // If the instance has no annex: initialise the field at `offset` and take `next_shape`.
+    RESOLVED_NEW_SLOT,   // Any other new attribute: `next_shape` has it.
 } ResolutionKind;
 
 // Rewriting a class attribute that is no descriptor with another such keeps the type's version, so

@@ -9,7 +9,7 @@
 //
 // __dict__ is made on demand as a view: a real dict that reads and writes the slots, so the shape is kept.
 // While it exists, it is the view that shows the values to the collector. What a shape cannot express
-// (a deletion, a key that is not a str, too many names) moves the values into the dict for good.
+// (a deletion through the view, a key that is not a str, too many names) moves the values into the dict for good.
 #pragma once
 #include "object/heap.h"
 #include "object/type.h"
@@ -43,7 +43,8 @@ ALWAYS_INLINE Object *instance_allocate(Type *type) {
 
 // For object_new: chooses the class's root_shape and instance_size. False if memory ran out.
 bool instance_prepare_class(Type *type);
-// For the collector and object_destroy.
+// For the collector and object_destroy, on an instance of any heap type: these two see to its __slots__ and, if it
+// is shaped, to its attributes and its annex. The reference to the class is left to the caller.
 void instance_traverse(Object *instance, Visitor *visitor);
 void instance_clear(Object *instance);
 

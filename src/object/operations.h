@@ -42,6 +42,8 @@ Value values_equal(Thread *t, Value left, Value right);
 Value truth_of(Thread *t, Value v);
 Value hash_of(Thread *t, Value v, Hash *result);
 Hash hash_of_address(const void *address);
+// The `hash` of a type whose instances have none.
+Value hash_unsupported(Thread *t, Value v, Hash *result);
 
 // Whether `op` holds of two things whose three-way comparison gave `order`.
 ALWAYS_INLINE bool order_satisfies(int order, CompareOp op) {

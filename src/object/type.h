@@ -115,6 +115,12 @@ typedef struct TypeTable {
     uint32_t shape_count;
     uint32_t root_shape;     // What a new instance starts with,
     uint32_t instance_size;  // and its size from the header on, inline slots included; zero until the first is made.
+    uint32_t widest_shape;   // The most attributes that any instance has had.
+    // The __slots__ of a class and of its bases, which lie side by side after the fields of the native base.
+    uint32_t slot_offset, slot_count;
+    uint64_t ancestry;        // The ancestry_bit of each class in the MRO.
+    uint64_t own_entries[2];  // Which entries a static type declared, as against inherited.
+    const Signature *constructor_signature, *initializer_signature;
 } TypeTable;
 
 // The public bits have 3.12's values; ours lie above them.
@@ -196,13 +202,22 @@ ALWAYS_INLINE const char *type_name_of(Value v) { return type_of(v)->name; }
 ALWAYS_INLINE bool has_type_flag(Value v, unsigned long flag) { return type_of(v)->flags & flag; }
 ALWAYS_INLINE bool is_type(Value v) { return has_type_flag(v, TYPE_TYPE_SUBCLASS); }
 
+// One of 64 bits, picked by address. Most tests for a subtype fail, and this lets them do so without a search.
+ALWAYS_INLINE uint64_t ancestry_bit(const Type *type) {
+    return UINT64_C(1) << ((uintptr_t)type * UINT64_C(0x9E3779B97F4A7C15) >> 58);
+}
+bool type_search_ancestors(const Type *type, const Type *base);
+
 // By the MRO alone: these two run no Python code.
-bool type_is_subtype(const Type *type, const Type *base);
+ALWAYS_INLINE bool type_is_subtype(const Type *type, const Type *base) {
+    return (type->table->ancestry & ancestry_bit(base)) && type_search_ancestors(type, base);
+}
+
 ALWAYS_INLINE bool is_instance_of(Value v, const Type *type) {
     return type_of(v) == type || type_is_subtype(type_of(v), type);
 }
 
-// Completes the table of every static type. Allocates nothing.
+// Completes the table of every static type. It comes first at start-up, and makes no object.
 void types_initialize(void);
 // What the MRO holds under the str `name`, borrowed; or VALUE_EMPTY. Cached, and never raises.
 Value type_lookup(Type *type, Value name);
@@ -220,6 +235,13 @@ Value type_qualified_name(Thread *t, Type *type);
 Value type_module_name(Thread *t, Type *type);
 // The most derived of `metaclass` and the types of `bases`, a tuple; borrowed.
 Value type_choose_metaclass(Thread *t, Type *metaclass, Value bases);
+// The classes that name `type` as a base, as a new list.
+Value type_subclasses(Thread *t, Type *type);
+// Sets the flags of `mask` to `flags` in a class and in all classes derived from it, immutable ones aside.
+void type_spread_flags(Type *type, unsigned long mask, unsigned long flags);
+// The __new__ and __init__ that `table` holds, however it declares them.
+Value table_create(Thread *t, TypeTable *table, Value type, const Value *values, size_t count, Value names);
+Value table_initialize(Thread *t, TypeTable *table, Value self, const Value *values, size_t count, Value names);
 // The `call` of `type`: __new__, then __init__.
 Value type_call(Thread *t, Value type, const Value *values, size_t count, Value names);
 // Whether calling the class comes down to object.__new__ followed by __init__. Holds as long as its version does.
