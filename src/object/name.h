@@ -3,6 +3,8 @@
 #pragma once
 #include "object/value.h"
 
+struct StaticName;
+
 #define NAME(identifier)                            \
     ({                                              \
         extern struct StaticName name_##identifier; \

@@ -13,3 +13,8 @@ typedef struct SourceSpan {
 static inline SourceSpan span_join(SourceSpan first, SourceSpan last) {
     return (SourceSpan){first.line, first.column, last.end_line, last.end_column};
 }
+
+// With its columns counted from 1, as a SyntaxError has them.
+static inline SourceSpan span_marked(SourceSpan span) {
+    return (SourceSpan){span.line, (int)(span.column + 1U), span.end_line, (int)(span.end_column + 1U)};
+}
