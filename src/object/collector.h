@@ -1,5 +1,6 @@
 // The cycle collector, and the parts of destruction that types take part in.
 #pragma once
+#include "base/vector.h"
 #include "object/heap.h"
 #include "object/type.h"
 
@@ -32,6 +33,20 @@ void collector_run_if_due(Thread *t);
 ssize_t collector_collect(Thread *t, int generation);
 // A full collection that calls none of gc.callbacks, for shutdown.
 ssize_t collector_collect_quietly(Thread *t);
+
+// To be called when `is_enabled` or a threshold has changed.
+void collector_reschedule(void);
+// How many more objects there are than after the last collection.
+ssize_t collector_young_count(void);
+
+typedef VECTOR(Object *) ObjectVector;
+enum { ALL_GENERATIONS = -1 };
+// Appends the tracked objects of a generation, borrowed. False if memory ran out.
+bool collector_list_objects(int generation, ObjectVector *objects);
+// Hides all tracked objects from later collections, or hands them back to the oldest generation.
+void collector_freeze(void);
+void collector_unfreeze(void);
+size_t collector_frozen_count(void);
 
 // Whether the object has a Prefix. Immortal objects may be static data, so they count as having none.
 ALWAYS_INLINE bool has_prefix(const Object *object) {
@@ -84,5 +99,14 @@ ALWAYS_INLINE bool destruction_enter(Object *object) {
 
 ALWAYS_INLINE void destruction_leave(void) {
     destruction.depth--;
-    if (UNLIKELY(destruction.postponed)) destruction_resume();
+    if (UNLIKELY(destruction.postponed) && destruction.depth == 0) destruction_resume();
 }
+
+// Brackets Python code that a destruction runs, such as a finaliser. That code starts with no exception pending,
+// and what it drops is freed at once, however deep the destruction had gone.
+typedef struct {
+    Destruction destruction;
+    Value exception;
+} Interlude;
+Interlude interlude_begin(Thread *t);
+void interlude_end(Thread *t, Interlude interlude);

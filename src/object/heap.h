@@ -1,4 +1,4 @@
-// The heap. Small blocks come from pages of one size each, cut from a single reserved region, so a
+// The heap. Small blocks come from pages of one size each, cut from a single region, so a
 // block's address alone finds its page; larger ones come from malloc.
 //
 // Objects that the cycle collector follows have a Prefix before their header and pages to themselves.
@@ -33,17 +33,22 @@ typedef struct FreeBlock {
     struct FreeBlock *next;
 } FreeBlock;
 
-typedef struct Page {
+// Pages refer to each other by their numbers in the region, and zero is none.
+typedef struct {
     FreeBlock *free;
-    int32_t frees_until_review;  // At zero the page has changed state: full to usable, or usable to empty.
+    uint16_t frees_until_review;  // At zero the page has changed state: full to usable, or usable to empty.
     uint16_t block_size;
+    uint16_t carved;   // How many blocks have been cut so far; the memory past them is untouched.
+    uint16_t counted;  // How many of them the census takes to be in use.
     uint8_t space, state;
-    struct Page *previous, *next;
+    uint8_t generations;  // A bit for each generation that its objects may have.
+    bool is_recent;       // Whether it is on the list of pages that may hold objects not yet old.
+    uint32_t previous, next, next_recent;
 } Page;
 
 typedef struct {
     Page *current[SPACE_COUNT][HEAP_CLASS_COUNT];  // Never NULL: a class starts with a page that has no blocks.
-    uintptr_t start, size;                         // The region.
+    uintptr_t start, size;                         // The region, which only grows.
     Page *pages;                                   // One for each page of the region.
 } Heap;
 extern Heap heap;
@@ -51,6 +56,7 @@ extern Heap heap;
 void *heap_allocate_slowly(Space space, size_t size);
 void heap_review_page(Page *page);
 void heap_free_large(Space space, void *block);
+void heap_poison(const Page *page, void *block);
 
 // An uninitialised block, or NULL. Raises nothing and never collects: it only requests a collection.
 ALWAYS_INLINE void *heap_allocate(Space space, size_t size) {
@@ -73,6 +79,9 @@ ALWAYS_INLINE void heap_free(Space space, void *block) {
         return;
     }
     Page *page = &heap.pages[offset >> HEAP_PAGE_SHIFT];
+#ifdef IMUGI_DEBUG
+    heap_poison(page, block);
+#endif
     ((FreeBlock *)block)->next = page->free;
     page->free = block;
     if (UNLIKELY(--page->frees_until_review == 0)) heap_review_page(page);
@@ -83,6 +92,8 @@ ALWAYS_INLINE void *memory_allocate(size_t size) { return heap_allocate(SPACE_PL
 ALWAYS_INLINE void memory_free(void *block) { heap_free(SPACE_PLAIN, block); }
 void *memory_allocate_zeroed(size_t size);
 void *memory_resize(void *block, size_t size);
+// How many blocks of all spaces are in use, for sys.getallocatedblocks.
+size_t heap_block_count(void);
 
 // An object of a static `type` that lives in `space`, with a count of one and its fields uninitialised;
 // or NULL, with nothing raised. It is tracked at once, so fill it before any Python code can run.

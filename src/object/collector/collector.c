@@ -1,0 +1,281 @@
+// When to collect, and what becomes of the garbage.
+//
+// The thresholds are CPython's in name, but the collector is more patient than they say. While young collections
+// find little, it waits twice as long for each next one, up to a share of the heap; and a full collection waits
+// until the heap has grown by a share of itself. So a program that only builds pays a constant for each object.
+#include "object/collector.h"
+
+#include "object/collector/reachability.h"
+#include "object/dict.h"
+#include "object/error.h"
+#include "object/instance.h"
+#include "object/list.h"
+#include "object/name.h"
+#include "object/operations.h"
+#include "object/str.h"
+#include "object/upcalls.h"
+#include "object/weakref.h"
+
+enum { YOUNGEST, MIDDLE, OLDEST };
+
+Collector collector = {
+    .is_enabled = true,
+    .generations = {{.threshold = 700}, {.threshold = 10}, {.threshold = 10}},
+};
+
+enum {
+    LEAST_PATIENCE = 4,
+    USUAL_PATIENCE = 32,  // Only a large heap allows more:
+    YOUNG_SHARE = 4,      // up to one part in this many of it.
+    POOR_YIELD = 8,       // A collection is hardly worth it if it frees less than one object in this many,
+    RICH_YIELD = 2,       // and well worth it if it frees more than one in this many.
+};
+
+static struct {
+    ssize_t patience;        // How many times the first threshold the population may grow between collections.
+    ssize_t settled;         // The least population since the last full collection,
+    bool was_full_fruitful;  // and whether that one was worth it.
+    int old_generation;
+} pace = {.patience = LEAST_PATIENCE, .old_generation = GENERATION_OLD_EVEN};
+
+// Scheduling
+
+void collector_reschedule(void) {
+    ssize_t threshold = collector.generations[YOUNGEST].threshold;
+    census.growth_limit = collector.is_enabled && threshold != 0 ? threshold * pace.patience : PTRDIFF_MAX;
+}
+
+ssize_t collector_young_count(void) {
+    census_update();
+    return census.population - census.low_water;
+}
+
+static void adapt_patience(size_t examined, size_t found) {
+    ssize_t threshold = MAX(collector.generations[YOUNGEST].threshold, 1);
+    ssize_t greatest = MAX(USUAL_PATIENCE, census.population / YOUNG_SHARE / threshold);
+    if (found < examined / POOR_YIELD) pace.patience *= 2;
+    if (found > examined / RICH_YIELD) pace.patience /= 2;
+    pace.patience = MAX(LEAST_PATIENCE, MIN(pace.patience, greatest));
+}
+
+static bool is_full_collection_due(void) {
+    const Generation *generations = collector.generations;
+    double least = (double)generations[YOUNGEST].threshold * (double)generations[MIDDLE].threshold *
+                   (double)generations[OLDEST].threshold;
+    pace.settled = MIN(pace.settled, census.low_water);
+    ssize_t growth = census.population - pace.settled;
+    return (double)growth > least && growth > (pace.was_full_fruitful ? pace.settled / 2 : pace.settled);
+}
+
+static int generation_due(void) {
+    if (is_full_collection_due()) return OLDEST;
+    return collector.generations[MIDDLE].count > collector.generations[MIDDLE].threshold ? MIDDLE : YOUNGEST;
+}
+
+// Garbage
+
+static bool is_doomed(const void *object) { return prefix_of(object)->generation == GENERATION_DOOMED; }
+
+// Makes every weak reference to garbage dead before any Python code can follow one. Those that are garbage
+// themselves die too and their callbacks never run, since a callback could lead back to the garbage. Gives the
+// others that have callbacks, each retained, linked through `next`.
+static WeakReference *detach_weak_references(const ObjectVector *garbage, bool *has_finalizers) {
+    WeakReference *due = NULL;
+    WeakReference **end = &due;
+    VECTOR_EACH(object, garbage) {
+        const Type *type = (*object)->type;
+        *has_finalizers |= type->table->finalize != NULL;
+        if (type->flags & TYPE_WEAK_REFERENCE) weakref_detach((WeakReference *)*object);
+        while (prefix_of(*object)->marks & MARK_WEAKLY_REFERENCED) {
+            WeakReference *reference = weakref_first(value_of(*object));
+            weakref_detach(reference);
+            if (is_doomed(reference)) continue;
+            if (weakref_claim_callback(reference)) {
+                *end = reference;
+                end = &reference->next;
+            }
+        }
+    }
+    return due;
+}
+
+static void object_clear(Object *object) {
+    const TypeTable *table = object->type->table;
+    if (object->type->flags & (TYPE_HEAP | TYPE_SHAPED)) instance_clear(object);
+    if (table->clear) table->clear(object);
+    Value *fields = (Value *)((char *)object + table->fields.offset);
+    for (size_t i = 0; i < table->fields.count; i++) clear(&fields[i]);
+}
+
+// Writes to sys.stderr, consuming `text`.
+static void write_debug_text(Thread *t, Value text) {
+    OWNED Value line = text;
+    OWNED Value stream = retain(sys_find(NAME(stderr)));
+    if (!is_error(line) && is_given(stream)) release(CALL_METHOD(t, stream, NAME(write), line));
+    error_clear(t);
+}
+
+static void report_garbage(Thread *t, Object *object) {
+    if (collector.debug & COLLECTOR_DEBUG_COLLECTABLE) {
+        write_debug_text(t, str_format(t, "gc: collectable <%s %p>\n", object->type->name, object));
+    }
+    if (!(collector.debug & COLLECTOR_DEBUG_SAVE_ALL) || is_empty(collector.garbage)) return;
+    if (is_error(list_append(t, collector.garbage, value_of(object)))) error_clear(t);
+}
+
+// Breaks the cycles and gives up the collector's references. Returns how many objects were still doomed.
+static size_t release_garbage(Thread *t, const ObjectVector *garbage, int survivors) {
+    size_t count = 0;
+    VECTOR_EACH(entry, garbage) {
+        Object *object = *entry;
+        if (is_doomed(object)) {
+            count++;
+            prefix_of(object)->generation = survivors;
+            if (UNLIKELY(collector.debug)) report_garbage(t, object);
+            if (object->count > 1 && !(collector.debug & COLLECTOR_DEBUG_SAVE_ALL)) object_clear(object);
+        }
+        object_release(object);
+    }
+    return count;
+}
+
+static size_t dispose_of_garbage(Thread *t, const ObjectVector *garbage, int survivors) {
+    bool has_finalizers = false;
+    weakrefs_call_back(t, detach_weak_references(garbage, &has_finalizers));
+    if (has_finalizers) {
+        VECTOR_EACH(object, garbage) object_finalize(t, *object);
+        spare_resurrected(garbage, survivors);
+    }
+    return release_garbage(t, garbage, survivors);
+}
+
+// Collections
+
+static GenerationSet members_of(int generation) {
+    return generation == OLDEST ? ONLY(pace.old_generation) : ONLY(GENERATION_YOUNG + generation);
+}
+
+static void restart_counts(int generation) {
+    for (int younger = YOUNGEST; younger <= generation; younger++) collector.generations[younger].count = 0;
+    if (generation < OLDEST) collector.generations[generation + 1].count++;
+    census_update();
+    census.low_water = census.population;
+}
+
+static size_t collect(Thread *t, int generation) {
+    if (collector.debug & COLLECTOR_DEBUG_STATS) {
+        write_debug_text(t, str_format(t, "gc: collecting generation %d...\n", generation));
+    }
+    GenerationSet candidates = 0;
+    for (int younger = YOUNGEST; younger <= generation; younger++) candidates |= members_of(younger);
+    if (generation == OLDEST) pace.old_generation ^= GENERATION_OLD_EVEN ^ GENERATION_OLD_ODD;
+    int survivors = generation == YOUNGEST ? GENERATION_MIDDLE : pace.old_generation;
+
+    SCOPED_VECTOR ObjectVector garbage = {0};
+    size_t examined = find_garbage(candidates, survivors, &garbage);
+    size_t found = dispose_of_garbage(t, &garbage, survivors);
+
+    restart_counts(generation);
+    if (generation == YOUNGEST) adapt_patience(examined, found);
+    if (generation == OLDEST) {
+        pace.settled = census.population;
+        pace.was_full_fruitful = found >= examined / POOR_YIELD;
+    }
+    collector_reschedule();
+    collector.generations[generation].collections++;
+    collector.generations[generation].collected += (ssize_t)found;
+    if (collector.debug & COLLECTOR_DEBUG_STATS) {
+        write_debug_text(t, str_format(t, "gc: done, %zu unreachable, 0 uncollectable\n", found));
+    }
+    return found;
+}
+
+static Value describe_collection(Thread *t, int generation, size_t found) {
+    OWNED Value info = TRY(dict_new(t));
+    TRY(dict_set(t, info, NAME(generation), small_int(generation)));
+    TRY(dict_set(t, info, NAME(collected), small_int((int64_t)found)));
+    TRY(dict_set(t, info, NAME(uncollectable), small_int(0)));
+    return take(&info);
+}
+
+static void call_callbacks(Thread *t, Value phase, int generation, size_t found) {
+    if (is_empty(collector.callbacks) || list_length(collector.callbacks) == 0) return;
+    OWNED Value info = describe_collection(t, generation, found);
+    if (is_error(info)) {
+        report_unraisable(t, NULL, VALUE_EMPTY);
+        return;
+    }
+    for (ssize_t i = 0; i < list_length(collector.callbacks); i++) {
+        OWNED Value callback = retain(AS(List, collector.callbacks)->items[i]);
+        OWNED Value result = CALL(t, callback, phase, info);
+        if (is_error(result)) report_unraisable(t, NULL, callback);
+    }
+}
+
+static ssize_t collect_exclusively(Thread *t, int generation, bool has_callbacks) {
+    if (collector.is_running) return 0;
+    collector.is_running = true;
+    Interlude interlude = interlude_begin(t);
+    if (has_callbacks) call_callbacks(t, NAME(start), generation, 0);
+    size_t found = collect(t, generation);
+    if (has_callbacks) call_callbacks(t, NAME(stop), generation, found);
+    interlude_end(t, interlude);
+    collector.is_running = false;
+    return (ssize_t)found;
+}
+
+ssize_t collector_collect(Thread *t, int generation) {
+    ssize_t found = collect_exclusively(t, generation, true);
+    // A program that asks for collections is watching for them.
+    pace.patience = LEAST_PATIENCE;
+    collector_reschedule();
+    return found;
+}
+
+ssize_t collector_collect_quietly(Thread *t) { return collect_exclusively(t, OLDEST, false); }
+
+void collector_run_if_due(Thread *t) {
+    if (!collector.is_enabled || census.population - census.low_water < census.growth_limit) return;
+    collect_exclusively(t, generation_due(), true);
+}
+
+// Inspection
+
+typedef struct {
+    ObjectVector *objects;
+    bool has_failed;
+} Listing;
+
+static void list_object(void *context, Object *object) {
+    Listing *listing = context;
+    if (!vector_push(listing->objects, object)) listing->has_failed = true;
+}
+
+bool collector_list_objects(int generation, ObjectVector *objects) {
+    Listing listing = {objects};
+    heap_walk(generation == ALL_GENERATIONS ? LIVING_GENERATIONS : members_of(generation), list_object, &listing);
+    return !listing.has_failed;
+}
+
+static void set_generation(void *generation, Object *object) { prefix_of(object)->generation = *(int *)generation; }
+
+static void move_generations(GenerationSet from, int generation) {
+    heap_walk(from, set_generation, &generation);
+    census_note_promotion(from, generation);
+}
+
+void collector_freeze(void) {
+    if (collector.is_running) return;  // The pages must go on showing where that collection's survivors are.
+    move_generations(LIVING_GENERATIONS, GENERATION_FROZEN);
+    restart_counts(OLDEST);
+}
+
+void collector_unfreeze(void) { move_generations(ONLY(GENERATION_FROZEN), pace.old_generation); }
+
+static void count_object(void *count, Object *object) { ++*(size_t *)count; }
+
+size_t collector_frozen_count(void) {
+    size_t count = 0;
+    heap_walk(ONLY(GENERATION_FROZEN), count_object, &count);
+    return count;
+}

@@ -1,0 +1,179 @@
+// Trial deletion. The first pass tallies, in the upper bits of each candidate's count, the references that come from
+// other candidates. One with more references than that is held from outside, so the second pass marks it and all
+// that it leads to, by moving them to the survivors' generation and wiping their tallies. The rest is garbage.
+#include "object/collector/reachability.h"
+
+#include "object/instance.h"
+#include "object/list.h"
+#include "object/tuple.h"
+
+enum { TALLY_SHIFT = 34 };
+#define TALLY_UNIT ((ssize_t)1 << TALLY_SHIFT)
+// A tally stops here, short of making its object look immortal; which leaves the object a root.
+#define TALLY_LIMIT (IMMORTAL_COUNT / 4)
+
+typedef struct {
+    Visitor visitor;
+    GenerationSet candidates;
+    int survivors;
+    size_t examined, marked;
+    ObjectVector pending;  // Marked, but not yet traversed.
+    bool has_overflowed;   // `pending` could not grow, so some objects were made roots instead.
+    ObjectVector *garbage;
+} Search;
+
+typedef void VisitFunction(Visitor *visitor, Object *object);
+
+ALWAYS_INLINE void visit_values(Visitor *visitor, VisitFunction *function, const Value *values, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        if (is_object(values[i])) function(visitor, as_object(values[i]));
+    }
+}
+
+// `function` is the visitor's own. Given as a constant, it is inlined for the commonest references.
+ALWAYS_INLINE void traverse_with(Visitor *visitor, VisitFunction *function, Object *object) {
+    Type *type = object->type;
+    if (type == &tuple_type) {
+        visit_values(visitor, function, ((Tuple *)object)->items, ((Tuple *)object)->length);
+        return;
+    }
+    if (type == &list_type) {
+        visit_values(visitor, function, ((List *)object)->items, ((List *)object)->length);
+        return;
+    }
+    const TypeTable *table = type->table;
+    if (type->flags & (TYPE_HEAP | TYPE_SHAPED)) instance_traverse(object, visitor);
+    if (type->flags & TYPE_HEAP) function(visitor, &type->header);
+    if (table->traverse) table->traverse(object, visitor);
+    visit_values(visitor, function, (Value *)((char *)object + table->fields.offset), table->fields.count);
+}
+
+void object_traverse(Object *object, Visitor *visitor) { traverse_with(visitor, visitor->visit, object); }
+
+// Asks the page first, which rules out strs and old objects without a visit to their memory.
+ALWAYS_INLINE bool is_candidate(const Search *search, const Object *object) {
+    const Page *page = page_of(object);
+    bool may_be = LIKELY(page) ? page->generations & search->candidates : has_prefix(object);
+    return may_be && is_in_generations(object, search->candidates);
+}
+
+// Tallying
+
+static inline void tally_reference(Visitor *visitor, Object *object) {
+    if (is_candidate((Search *)visitor, object) && LIKELY(object->count < TALLY_LIMIT)) object->count += TALLY_UNIT;
+}
+
+static inline void tally_referents(void *context, Object *object) {
+    Search *search = context;
+    search->examined++;
+    traverse_with(&search->visitor, tally_reference, object);
+}
+
+ALWAYS_INLINE void wipe_tally(Object *object) {
+    if (LIKELY(!is_immortal(object))) object->count &= TALLY_UNIT - 1;
+}
+
+// `own` of the references are the collector's.
+ALWAYS_INLINE bool is_root(const Object *object, ssize_t own) {
+    return (object->count & (TALLY_UNIT - 1)) - own != object->count >> TALLY_SHIFT;
+}
+
+// Marking
+
+ALWAYS_INLINE void mark(Search *search, Object *object) {
+    prefix_of(object)->generation = search->survivors;
+    search->marked++;
+}
+
+static inline void mark_reference(Visitor *visitor, Object *object) {
+    Search *search = (Search *)visitor;
+    if (!is_candidate(search, object)) return;
+    wipe_tally(object);
+    if (LIKELY(vector_push(&search->pending, object))) {
+        mark(search, object);
+    } else {
+        search->has_overflowed = true;
+    }
+}
+
+// A tuple never changes once it is filled, so one that holds nothing collected need never be seen again.
+ALWAYS_INLINE bool is_inert_tuple(const Object *object) {
+    if (object->type != &tuple_type) return false;
+    const Tuple *tuple = (const Tuple *)object;
+    for (ssize_t i = 0; i < tuple->length; i++) {
+        Value item = tuple->items[i];
+        if (!is_pointer(item)) continue;
+        if (is_empty(item)) return false;
+        const Page *page = page_of(as_object(item));
+        if (page ? page->space == SPACE_PLAIN : !has_prefix(as_object(item))) continue;
+        if (!has_type(item, &tuple_type) || is_tracked(item)) return false;
+    }
+    return true;
+}
+
+static void mark_from(Search *search, Object *object) {
+    wipe_tally(object);
+    mark(search, object);
+    for (;; object = vector_pop(&search->pending)) {
+        if (is_inert_tuple(object)) {
+            object_untrack(object);
+        } else {
+            traverse_with(&search->visitor, mark_reference, object);
+        }
+        if (search->pending.count == 0) return;
+    }
+}
+
+static inline void mark_if_root(void *context, Object *object) {
+    if (is_root(object, 0)) mark_from(context, object);
+}
+
+// What there is no room to record waits for a later collection.
+static inline void doom(void *context, Object *object) {
+    Search *search = context;
+    wipe_tally(object);
+    bool is_recorded = vector_push(search->garbage, object);
+    prefix_of(object)->generation = is_recorded ? GENERATION_DOOMED : search->survivors;
+    if (is_recorded) object_retain(object);
+}
+
+size_t find_garbage(GenerationSet candidates, int survivors, ObjectVector *garbage) {
+    Search search = {{tally_reference}, candidates, survivors, .garbage = garbage};
+    heap_walk(candidates, tally_referents, &search);
+    search.visitor.visit = mark_reference;
+    do {
+        search.has_overflowed = false;
+        heap_walk(candidates, mark_if_root, &search);
+    } while (search.has_overflowed);
+    vector_free(&search.pending);
+    if (search.marked < search.examined) {
+        (void)vector_reserve(garbage, search.examined - search.marked);
+        heap_walk(candidates, doom, &search);
+    }
+    census_note_promotion(candidates, survivors);
+    return search.examined;
+}
+
+void spare_resurrected(const ObjectVector *garbage, int survivors) {
+    Search search = {{tally_reference}, ONLY(GENERATION_DOOMED), survivors};
+    VECTOR_EACH(object, garbage) {
+        Page *page = page_of(*object);
+        if (page) page->generations |= ONLY(GENERATION_DOOMED);
+    }
+    VECTOR_EACH(object, garbage) {
+        if (is_candidate(&search, *object)) tally_referents(&search, *object);
+    }
+    search.visitor.visit = mark_reference;
+    do {
+        search.has_overflowed = false;
+        VECTOR_EACH(object, garbage) {
+            if (is_candidate(&search, *object) && is_root(*object, 1)) mark_from(&search, *object);
+        }
+    } while (search.has_overflowed);
+    vector_free(&search.pending);
+    VECTOR_EACH(object, garbage) {
+        wipe_tally(*object);
+        Page *page = page_of(*object);
+        if (page) page->generations &= ~ONLY(GENERATION_DOOMED);
+    }
+}

@@ -1,0 +1,108 @@
+// The region is not reserved: it starts in the empty middle of the address space and is mapped as it grows, as is
+// the table of pages just below it. So it takes no more of RLIMIT_AS than it uses. If it ever meets another
+// mapping it stops growing, and the heap goes to malloc.
+#include "object/heap/region.h"
+
+#include <sys/mman.h>
+
+enum {
+    GROWTH_BYTES = 2 << 20,  // The size of a huge page.
+    TABLE_GROWTH_BYTES = 64 << 10,
+    HUGE_PAGES_FROM = 8 << 20,  // Below this size, a huge page would waste too great a share of memory.
+    LEAST_SPARE_LIMIT = (4 << 20) / PAGE_BYTES,
+    GREATEST_SPARE_LIMIT = (64 << 20) / PAGE_BYTES,
+};
+#define REGION_LIMIT ((size_t)1 << 40)
+#define TABLE_LIMIT (REGION_LIMIT / PAGE_BYTES * sizeof(Page))
+
+static struct {
+    size_t table_size;
+    uint32_t frontier;
+    uint32_t spare, returned;  // Lists.
+    uint32_t spare_count, used_count;
+    // Rises each time a returned page is needed again, so that a program whose size swings stops paying for faults.
+    uint32_t spare_limit;
+} region = {.frontier = NO_PAGE + 1, .spare_limit = LEAST_SPARE_LIMIT};
+
+void page_list_push(uint32_t *list, Page *page) {
+    page->previous = NO_PAGE;
+    page->next = *list;
+    if (*list != NO_PAGE) page_at(*list)->previous = page_number(page);
+    *list = page_number(page);
+}
+
+void page_list_remove(uint32_t *list, Page *page) {
+    *(page->previous == NO_PAGE ? list : &page_at(page->previous)->next) = page->next;
+    if (page->next != NO_PAGE) page_at(page->next)->previous = page->previous;
+}
+
+uint32_t region_frontier(void) { return region.frontier; }
+
+static bool map_at(uintptr_t address, size_t size) {
+    void *mapped = mmap((void *)address, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (mapped == (void *)address) return true;
+    if (mapped != MAP_FAILED) munmap(mapped, size);
+    return false;
+}
+
+// The stack is near the top of the address space, and its address is random, so the region's is too.
+static void choose_place(void) {
+    heap.start = ALIGN_UP((uintptr_t)__builtin_frame_address(0) / 2, GROWTH_BYTES);
+    heap.pages = (Page *)(heap.start - TABLE_LIMIT);
+}
+
+static bool region_grow(void) {
+    if (heap.size == 0) choose_place();
+    if (heap.size == REGION_LIMIT) return false;
+    if ((heap.size + GROWTH_BYTES) / PAGE_BYTES * sizeof(Page) > region.table_size) {
+        if (!map_at((uintptr_t)heap.pages + region.table_size, TABLE_GROWTH_BYTES)) return false;
+        region.table_size += TABLE_GROWTH_BYTES;
+    }
+    uintptr_t end = heap.start + heap.size;
+    if (!map_at(end, GROWTH_BYTES)) return false;
+    if (heap.size >= HUGE_PAGES_FROM) madvise((void *)end, GROWTH_BYTES, MADV_HUGEPAGE);
+    heap.size += GROWTH_BYTES;
+    return true;
+}
+
+Page *region_take_page(void) {
+    Page *page;
+    if (region.spare != NO_PAGE) {
+        page = page_at(region.spare);
+        page_list_remove(&region.spare, page);
+        region.spare_count--;
+    } else if (region.returned != NO_PAGE) {
+        page = page_at(region.returned);
+        page_list_remove(&region.returned, page);
+        region.spare_limit = MIN(region.spare_limit + 2, GREATEST_SPARE_LIMIT);
+    } else {
+        if (region.frontier >= heap.size / PAGE_BYTES && !region_grow()) return NULL;
+        page = page_at(region.frontier++);
+    }
+    region.used_count++;
+    return page;
+}
+
+// Goes by address, from the top, so that neighbours are returned in one call.
+static void return_spare_pages(uint32_t kept) {
+    uint32_t number = region.frontier - 1;
+    while (region.spare_count > kept) {
+        while (page_at(number)->state != PAGE_SPARE) number--;
+        size_t run = 0;
+        for (; region.spare_count > kept && page_at(number)->state == PAGE_SPARE; number--, run++) {
+            page_list_remove(&region.spare, page_at(number));
+            page_list_push(&region.returned, page_at(number));
+            page_at(number)->state = PAGE_RETURNED;
+            region.spare_count--;
+        }
+        madvise(page_memory(page_at(number + 1)), run * PAGE_BYTES, MADV_DONTNEED);
+    }
+}
+
+void region_give_page(Page *page) {
+    page->state = PAGE_SPARE;
+    page_list_push(&region.spare, page);
+    region.used_count--;
+    uint32_t limit = MAX(region.spare_limit, region.used_count / 2);
+    if (++region.spare_count > limit) return_spare_pages(limit / 2);
+}
