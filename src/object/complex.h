@@ -26,3 +26,4 @@ Value number_to_complex(Thread *t, Value v, ComplexPair *result);
 bool complex_quotient(ComplexPair left, ComplexPair right, ComplexPair *result);
 // False if the magnitude of a finite number overflows.
 bool complex_magnitude(ComplexPair number, double *result);
+Value complex_power(Thread *t, ComplexPair base, ComplexPair exponent);

@@ -32,9 +32,14 @@ typedef enum { OP_LESS, OP_LESS_EQUAL, OP_EQUAL, OP_NOT_EQUAL, OP_GREATER, OP_GR
 typedef struct Visitor Visitor;
 struct Visitor {
     void (*visit)(Visitor *visitor, Object *object);
+    void (*visit_number)(Visitor *visitor, Value number);  // For immediates. The collector has none.
 };
 ALWAYS_INLINE void visit(Visitor *visitor, Value v) {
-    if (is_object(v)) visitor->visit(visitor, as_object(v));
+    if (is_object(v)) {
+        visitor->visit(visitor, as_object(v));
+    } else if (UNLIKELY(visitor->visit_number) && (v.bits & TAG_NUMBER_MASK)) {
+        visitor->visit_number(visitor, v);
+    }
 }
 
 typedef struct BufferView BufferView;

@@ -43,3 +43,11 @@ Value weakref_get_first(Thread *t, Value referent);
 void weakref_detach(WeakReference *reference);
 // For an object that is dying: makes all references to it dead, then calls their callbacks, the newest first.
 void weakrefs_notify(Object *object);
+
+// Dead references whose callbacks are due, linked through `next`.
+typedef struct {
+    WeakReference *first, *last;
+} CallbackQueue;
+// Does nothing if the reference has no callback, or is itself dying.
+void callback_queue_add(CallbackQueue *queue, WeakReference *reference);
+void callback_queue_run(Thread *t, CallbackQueue *queue);

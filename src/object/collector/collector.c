@@ -77,26 +77,18 @@ static int generation_due(void) {
 static bool is_doomed(const void *object) { return prefix_of(object)->generation == GENERATION_DOOMED; }
 
 // Makes every weak reference to garbage dead before any Python code can follow one. Those that are garbage
-// themselves die too and their callbacks never run, since a callback could lead back to the garbage. Gives the
-// others that have callbacks, each retained, linked through `next`.
-static WeakReference *detach_weak_references(const ObjectVector *garbage, bool *has_finalizers) {
-    WeakReference *due = NULL;
-    WeakReference **end = &due;
+// themselves die too and their callbacks never run, since a callback could lead back to the garbage.
+static void detach_weak_references(const ObjectVector *garbage, CallbackQueue *due, bool *has_finalizers) {
     VECTOR_EACH(object, garbage) {
-        const Type *type = (*object)->type;
-        *has_finalizers |= type->table->finalize != NULL;
-        if (type->flags & TYPE_WEAK_REFERENCE) weakref_detach((WeakReference *)*object);
+        Value v = value_of(*object);
+        *has_finalizers |= (*object)->type->table->finalize != NULL;
+        if (is_weakref(v) || is_weak_proxy(v)) weakref_detach(AS(WeakReference, v));
         while (prefix_of(*object)->marks & MARK_WEAKLY_REFERENCED) {
-            WeakReference *reference = weakref_first(value_of(*object));
+            WeakReference *reference = weakref_first(v);
             weakref_detach(reference);
-            if (is_doomed(reference)) continue;
-            if (weakref_claim_callback(reference)) {
-                *end = reference;
-                end = &reference->next;
-            }
+            if (!is_doomed(reference)) callback_queue_add(due, reference);
         }
     }
-    return due;
 }
 
 static void object_clear(Object *object) {
@@ -141,7 +133,9 @@ static size_t release_garbage(Thread *t, const ObjectVector *garbage, int surviv
 
 static size_t dispose_of_garbage(Thread *t, const ObjectVector *garbage, int survivors) {
     bool has_finalizers = false;
-    weakrefs_call_back(t, detach_weak_references(garbage, &has_finalizers));
+    CallbackQueue due = {0};
+    detach_weak_references(garbage, &due, &has_finalizers);
+    callback_queue_run(t, &due);
     if (has_finalizers) {
         VECTOR_EACH(object, garbage) object_finalize(t, *object);
         spare_resurrected(garbage, survivors);

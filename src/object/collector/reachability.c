@@ -26,11 +26,15 @@ typedef void VisitFunction(Visitor *visitor, Object *object);
 
 ALWAYS_INLINE void visit_values(Visitor *visitor, VisitFunction *function, const Value *values, size_t count) {
     for (size_t i = 0; i < count; i++) {
-        if (is_object(values[i])) function(visitor, as_object(values[i]));
+        if (!function) {
+            visit(visitor, values[i]);
+        } else if (is_object(values[i])) {
+            function(visitor, as_object(values[i]));
+        }
     }
 }
 
-// `function` is the visitor's own. Given as a constant, it is inlined for the commonest references.
+// `function` is NULL or the visitor's own, given as a constant so that it is inlined for the commonest references.
 ALWAYS_INLINE void traverse_with(Visitor *visitor, VisitFunction *function, Object *object) {
     Type *type = object->type;
     if (type == &tuple_type) {
@@ -43,12 +47,12 @@ ALWAYS_INLINE void traverse_with(Visitor *visitor, VisitFunction *function, Obje
     }
     const TypeTable *table = type->table;
     if (type->flags & (TYPE_HEAP | TYPE_SHAPED)) instance_traverse(object, visitor);
-    if (type->flags & TYPE_HEAP) function(visitor, &type->header);
+    if (type->flags & TYPE_HEAP) visit_values(visitor, function, (Value *)&object->type, 1);
     if (table->traverse) table->traverse(object, visitor);
     visit_values(visitor, function, (Value *)((char *)object + table->fields.offset), table->fields.count);
 }
 
-void object_traverse(Object *object, Visitor *visitor) { traverse_with(visitor, visitor->visit, object); }
+void object_traverse(Object *object, Visitor *visitor) { traverse_with(visitor, NULL, object); }
 
 // Asks the page first, which rules out strs and old objects without a visit to their memory.
 ALWAYS_INLINE bool is_candidate(const Search *search, const Object *object) {

@@ -56,7 +56,8 @@ ALWAYS_INLINE void walk_page(const Page *page, GenerationSet set, ObjectAction *
     char *first = page_memory(page) + page->space * sizeof(Value);
     char *end = first + page->carved * step;
     for (char *object = first; object < end; object += step) {
-        if (is_in_generations((Object *)object, set) && ((Object *)object)->count > 0) action(context, (Object *)object);
+        if (is_in_generations((Object *)object, set) && ((Object *)object)->count > 0)
+            action(context, (Object *)object);
     }
 }
 

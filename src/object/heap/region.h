@@ -14,7 +14,9 @@ typedef enum {
 
 ALWAYS_INLINE Page *page_at(uint32_t number) { return &heap.pages[number]; }
 ALWAYS_INLINE uint32_t page_number(const Page *page) { return (uint32_t)(page - heap.pages); }
-ALWAYS_INLINE char *page_memory(const Page *page) { return (char *)heap.start + (size_t)page_number(page) * PAGE_BYTES; }
+ALWAYS_INLINE char *page_memory(const Page *page) {
+    return (char *)heap.start + (size_t)page_number(page) * PAGE_BYTES;
+}
 
 // The page that holds `address`, or NULL if that lies outside the region.
 ALWAYS_INLINE Page *page_of(const void *address) {

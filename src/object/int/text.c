@@ -1,0 +1,171 @@
+// Ints to and from text. Bases other than powers of two are subject to int_max_str_digits.
+#include "object/bytes.h"
+#include "object/int/limbs.h"
+#include "object/number_text.h"
+#include "object/str.h"
+
+int int_max_str_digits = INT_DEFAULT_MAX_STR_DIGITS;
+
+static bool is_over_digit_limit(size_t digit_count, int base) {
+    bool is_binary = (base & (base - 1)) == 0;
+    return !is_binary && int_max_str_digits > 0 && digit_count > (size_t)int_max_str_digits;
+}
+
+// Reading
+
+static int base_of_prefix(const char *cursor, const char *end) {
+    if (end - cursor < 2 || cursor[0] != '0') return 0;
+    switch (cursor[1]) {
+        case 'x':
+        case 'X': return 16;
+        case 'o':
+        case 'O': return 8;
+        case 'b':
+        case 'B': return 2;
+        default: return 0;
+    }
+}
+
+// Of digits that are known to be well formed.
+static Value read_long(Thread *t, const char *cursor, const char *end, int base, bool is_negative) {
+    SCOPED_BUFFER Buffer values = {0};
+    if (!buffer_reserve(&values, end - cursor)) return raise_memory_error(t);
+    for (; cursor < end; cursor++) {
+        if (*cursor != '_') values.data[values.length++] = (char)digit_value(*cursor);
+    }
+    size_t capacity = values.length * limb_bit_length(base - 1) / LIMB_BITS + 2;
+    TRY(gmp_secure_scratch(t, capacity));
+    BigInt *big = TRY_ALLOCATE(t, big_int_allocate(capacity));
+    mp_size_t length = mpn_set_str(big->limbs, (unsigned char *)values.data, values.length, base);
+    return big_int_finish(big, length, is_negative);
+}
+
+// VALUE_EMPTY if the text is not an int.
+static Value read_int(Thread *t, const NumberText *text, int base) {
+    const char *cursor = text->start;
+    const char *end = text->end;
+    bool is_negative = skip_sign(&cursor, end);
+    int prefix_base = base_of_prefix(cursor, end);
+    bool must_be_zero = base == 0 && prefix_base == 0 && cursor < end && *cursor == '0';
+    if (base == 0) base = prefix_base ? prefix_base : 10;
+    if (base == prefix_base) cursor += cursor + 2 < end && cursor[2] == '_' ? 3 : 2;
+
+    const char *digits = cursor;
+    size_t count = 0;
+    Limb magnitude = 0;
+    bool is_long = false;
+    for (; cursor < end; cursor++) {
+        if (*cursor == '_') {
+            if (cursor == digits || cursor[-1] == '_' || cursor + 1 == end) return VALUE_EMPTY;
+            continue;
+        }
+        int digit = digit_value(*cursor);
+        if (digit >= base) return VALUE_EMPTY;
+        is_long |= __builtin_mul_overflow(magnitude, base, &magnitude);
+        is_long |= __builtin_add_overflow(magnitude, digit, &magnitude);
+        count++;
+    }
+    if (count == 0) return VALUE_EMPTY;
+    if (is_over_digit_limit(count, base)) {
+        return raise_error(t, &value_error_type,
+                           "Exceeds the limit (%d digits) for integer string conversion: value has %zu digits; use "
+                           "sys.set_int_max_str_digits() to increase the limit",
+                           int_max_str_digits, count);
+    }
+    if (must_be_zero && (is_long || magnitude != 0)) return VALUE_EMPTY;
+    return is_long ? read_long(t, digits, end, base, is_negative) : int_from_magnitude(t, magnitude, is_negative);
+}
+
+enum { QUOTED_LENGTH = 200 };
+
+static Value raise_invalid_literal(Thread *t, Value text, int base) {
+    return raise_error(t, &value_error_type, "invalid literal for int() with base %d: %.200R", base, text);
+}
+
+Value int_from_text(Thread *t, const char *text, size_t length, int base) {
+    NumberText number;
+    number_text_of_ascii(&number, text, length);
+    Value result = read_int(t, &number, base);
+    if (!is_empty(result)) return result;
+    OWNED Value quoted = TRY(str_from_chars(t, 1, text, MIN(length, QUOTED_LENGTH)));
+    return raise_invalid_literal(t, quoted, base);
+}
+
+Value int_from_text_value(Thread *t, Value text, int base) {
+    SCOPED_NUMBER_TEXT NumberText number = {0};
+    if (!TRY_TEST(number_text_open(t, text, &number))) return VALUE_EMPTY;
+    Value result = read_int(t, &number, base);
+    if (!is_empty(result)) return result;
+    if (is_str(text)) return raise_invalid_literal(t, text, base);
+    OWNED Value quoted = TRY(bytes_from(t, number.view.data, MIN(number.view.length, QUOTED_LENGTH)));
+    return raise_invalid_literal(t, quoted, base);
+}
+
+// Writing
+
+static const char DIGIT_CHARACTERS[] = "0123456789abcdef";
+enum { PREFIX_SIZE = sizeof "-0x" - 1 };
+
+static char *write_limb_backward(char *end, Limb limb, int base) {
+    if (base == 10) return write_decimal_backward(end, limb);
+    int digit_bits = __builtin_ctz(base);
+    do {
+        *--end = DIGIT_CHARACTERS[limb & (base - 1)];
+        limb >>= digit_bits;
+    } while (limb);
+    return end;
+}
+
+static char *write_prefix_backward(char *end, Value v, int base) {
+    if (base != 10) {
+        *--end = (char)(base == 16 ? 'x' : base == 8 ? 'o' : 'b');
+        *--end = '0';
+    }
+    if (int_sign(v) < 0) *--end = '-';
+    return end;
+}
+
+static Value raise_too_many_digits(Thread *t) {
+    return raise_error(t, &value_error_type,
+                       "Exceeds the limit (%d digits) for integer string conversion; use sys.set_int_max_str_digits() "
+                       "to increase the limit",
+                       int_max_str_digits);
+}
+
+static Value append_long(Thread *t, Buffer *text, Value v, int base) {
+    OWNED Value exact = TRY(int_exact(t, v));
+    OPERAND(a, exact);
+    a.is_negative = false;
+    size_t most = mpz_sizeinbase(operand_integer(&a), base);  // It may be one too many.
+    if (is_over_digit_limit(most - 1, base)) return raise_too_many_digits(t);
+    if (!buffer_reserve(text, most + 1)) return raise_memory_error(t);
+    TRY(gmp_secure_scratch(t, a.length));
+    size_t count = strlen(mpz_get_str(text->data + text->length, base, operand_integer(&a)));
+    if (is_over_digit_limit(count, base)) return raise_too_many_digits(t);
+    text->length += count;
+    return VALUE_NONE;
+}
+
+Value int_append_digits(Thread *t, Buffer *text, Value v, int base) {
+    if (int_bit_length(v) > LIMB_BITS) return append_long(t, text, v, base);
+    char digits[LIMB_BITS];
+    char *end = digits + sizeof digits;
+    char *start = write_limb_backward(end, int_limb_at(v, 0), base);
+    buffer_append(text, start, end - start);
+    return text->failed ? raise_memory_error(t) : VALUE_NONE;
+}
+
+Value int_to_text(Thread *t, Value v, int base) {
+    char short_text[PREFIX_SIZE + LIMB_BITS];
+    char *end = short_text + sizeof short_text;
+    if (LIKELY(is_small_int(v)) || int_bit_length(v) <= LIMB_BITS) {
+        Limb magnitude = is_small_int(v) ? magnitude_of(small_int_value(v)) : int_limb_at(v, 0);
+        char *start = write_prefix_backward(write_limb_backward(end, magnitude, base), v, base);
+        return str_from_ascii(t, start, end - start);
+    }
+    SCOPED_BUFFER Buffer text = {0};
+    char *prefix = write_prefix_backward(end, v, base);
+    buffer_append(&text, prefix, end - prefix);
+    TRY(append_long(t, &text, v, base));
+    return text.failed ? raise_memory_error(t) : str_from_ascii(t, text.data, text.length);
+}

@@ -1,0 +1,44 @@
+// What int, float and complex share in reading and writing digits.
+#pragma once
+#include "base/buffer.h"
+#include "object/buffer_view.h"
+
+// The text of a number as ASCII, with the spaces around it left out.
+typedef struct {
+    const char *start, *end;
+    BufferView view;
+    Buffer copy;
+} NumberText;
+
+void number_text_close(NumberText *text);
+// `SCOPED_NUMBER_TEXT NumberText text = {0};` is closed when its scope ends.
+#define SCOPED_NUMBER_TEXT __attribute__((cleanup(number_text_close)))
+
+// Opens a str, in which any script's digits and spaces count, or a buffer. VALUE_FALSE for anything else.
+Value number_text_open(Thread *t, Value source, NumberText *text);
+void number_text_of_ascii(NumberText *text, const char *ascii, size_t length);
+// Removes underscores. VALUE_FALSE if one is not between two decimal digits.
+Value number_text_drop_underscores(Thread *t, NumberText *text);
+
+ALWAYS_INLINE bool is_ascii_digit(char character) { return character >= '0' && character <= '9'; }
+ALWAYS_INLINE bool is_ascii_space(char character) {
+    return character == ' ' || (character >= '\t' && character <= '\r');
+}
+
+enum { NOT_A_DIGIT = 36 };
+// The value of a digit or a letter, in any base up to 36.
+ALWAYS_INLINE int digit_value(char character) {
+    if (is_ascii_digit(character)) return character - '0';
+    char lower = (char)(character | ('a' - 'A'));
+    return lower >= 'a' && lower <= 'z' ? lower - 'a' + 10 : NOT_A_DIGIT;
+}
+
+// Steps over a sign if there is one, and says whether it was a minus.
+ALWAYS_INLINE bool skip_sign(const char **cursor, const char *end) {
+    if (*cursor == end || (**cursor != '+' && **cursor != '-')) return false;
+    return *(*cursor)++ == '-';
+}
+
+enum { UINT64_DECIMAL_DIGITS = 20 };
+// Writes the decimal digits of `number` so that they stop just before `end`, and returns where they start.
+char *write_decimal_backward(char *end, uint64_t number);
