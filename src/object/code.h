@@ -38,7 +38,8 @@ typedef struct Code {
     Value filename, name, qualified_name;
     Value line_table;
     struct Routine *routine;  // NULL until the code first runs.
-    void *reserved[5];
+    Value bytecode;           // co_code, or VALUE_EMPTY until it is first asked for.
+    void *reserved[4];
     CodeUnit units[];
 } Code;
 PUBLIC_OFFSET(Code, constants, 24);
@@ -91,5 +92,14 @@ typedef struct {
 Value code_new(Thread *t, const CodeParts *parts);
 // Gives `code`, and the code nested in it that shares its file name, the str `filename` instead.
 void code_rename_file(Code *code, Value filename);
-// co_freevars.
-Value code_free_names(Thread *t, const Code *code);
+// A tuple of the names of the variables that have the bit `kind`: co_varnames, co_cellvars or co_freevars.
+Value code_variable_names(Thread *t, const Code *code, int kind);
+
+// Whether one constant can stand for the other: equal, and of the same types all the way down, as 0, 0.0, -0.0 and
+// False are not. Values of types that no literal has are compared by identity.
+Value constants_identical(Thread *t, Value left, Value right);
+// Whether the str consists of ASCII letters, digits and underscores. Such a constant is interned.
+bool constant_looks_like_name(Value s);
+
+// Set by `-X no_debug_ranges`: new code objects keep their lines but not their columns.
+extern bool code_drops_columns;

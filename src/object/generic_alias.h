@@ -26,8 +26,8 @@ Value generic_alias_class_getitem(Thread *t, Value type, const Arg *args);
 
 // The rest is shared with unions.
 
-// The type variables found in the tuple `arguments`, in order and without repeats.
-Value generic_collect_parameters(Thread *t, Value arguments);
+// The type variables in the tuple `arguments`, in order and without repeats. They are kept in `*cache`.
+Value generic_cached_parameters(Thread *t, Value arguments, Value *cache);
 // The `arguments` of `generic`, with its `parameters` replaced by what `item` gives.
 Value generic_substitute(Thread *t, Value generic, Value arguments, Value parameters, Value item);
 // How an argument is shown between brackets: `int` or `decimal.Decimal` for a class, and otherwise its repr.

@@ -43,9 +43,10 @@ typedef struct AstNode {
 typedef AST_LIST_OF(Value) AstNameList;
 typedef AST_LIST_OF(void *) AstNodeList;
 
-// Loops with `item` holding each item of `list` in turn.
-#define AST_EACH(item, list)                                                                                     \
-    for (__typeof__((list)->items[0]) item, *item##_at = (list)->items, *item##_end = item##_at + (list)->count; \
+// Loops with `item` holding each item of `list` in turn. The list may be const: the comma drops that from the type.
+#define AST_EACH(item, list)                                                                  \
+    for (__typeof__((void)0, (list)->items[0]) item, *item##_at = (void *)(list)->items,      \
+                                                     *item##_end = item##_at + (list)->count; \
          item##_at < item##_end && ((item) = *item##_at, true); item##_at++)
 
 // A list of `count` zeroed items. Like the constructors of nodes, it gives NULL when memory runs out

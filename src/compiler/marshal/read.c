@@ -1,0 +1,373 @@
+// Unmarshalling. Every import runs through here, and the data may be damaged: each read is checked against the end,
+// and no count is believed before the bytes that it promises are known to be there.
+#include <limits.h>
+
+#include "base/vector.h"
+#include "compiler/marshal/format.h"
+#include "object/bytes.h"
+#include "object/code.h"
+#include "object/codec.h"
+#include "object/complex.h"
+#include "object/dict.h"
+#include "object/error.h"
+#include "object/float.h"
+#include "object/int.h"
+#include "object/list.h"
+#include "object/name.h"
+#include "object/set.h"
+#include "object/str.h"
+#include "object/upcalls.h"
+
+typedef struct {
+    Thread *t;
+    const uint8_t *next, *limit;
+    Value file;                // Or VALUE_EMPTY. It is read piece by piece, so `next` is always at `limit`.
+    Value piece;               // The bytes read from it last.
+    VECTOR(Value) remembered;  // Owned. One that cannot be referred to until it is complete is empty till then.
+    size_t mutable_from;       // How many were remembered when the innermost mutable container was opened.
+    int depth;
+} Reader;
+
+static Value read_value(Reader *reader);
+
+static COLD Value raise_bad_data(Reader *reader, const char *reason) {
+    return raise_error(reader->t, &value_error_type, "bad marshal data (%s)", reason);
+}
+
+// Bytes and numbers
+
+static Value read_piece(Reader *reader, size_t size) {
+    Thread *t = reader->t;
+    if (is_empty(reader->file)) return raise_error(t, &eof_error_type, "marshal data too short");
+    OWNED Value buffer = TRY(bytearray_from(t, NULL, size));
+    OWNED Value result = TRY(CALL_METHOD(t, reader->file, NAME(readinto), buffer));
+    ssize_t count;
+    TRY(index_to_size(t, result, &value_error_type, &count));
+    if (count > (ssize_t)size) {
+        return raise_error(t, &value_error_type, "read() returned too much data: %zd bytes requested, %zd returned",
+                           (ssize_t)size, count);
+    }
+    if (count < (ssize_t)size || bytearray_length(buffer) < count) {
+        return raise_error(t, &eof_error_type, "EOF read where not expected");
+    }
+    // A copy, since the file may have kept the bytearray.
+    replace(&reader->piece, TRY(bytes_from(t, bytearray_data(buffer), size)));
+    return VALUE_NONE;
+}
+
+// The next `size` bytes, good until the next read; or NULL, with an exception raised.
+ALWAYS_INLINE const uint8_t *read_bytes(Reader *reader, size_t size) {
+    const uint8_t *bytes = reader->next;
+    if (UNLIKELY(size > (size_t)(reader->limit - bytes))) {
+        return is_error(read_piece(reader, size)) ? NULL : (const uint8_t *)bytes_data(reader->piece);
+    }
+    reader->next += size;
+    return bytes;
+}
+
+#define TRY_BYTES(reader, size)                           \
+    ({                                                    \
+        const uint8_t *bytes_ = read_bytes(reader, size); \
+        if (UNLIKELY(!bytes_)) return VALUE_ERROR;        \
+        bytes_;                                           \
+    })
+
+ALWAYS_INLINE int32_t int32_at(const uint8_t *bytes) {
+    return (int32_t)(bytes[0] | bytes[1] << 8 | bytes[2] << 16 | (uint32_t)bytes[3] << 24);
+}
+
+#define TRY_INT32(reader) int32_at(TRY_BYTES(reader, sizeof(int32_t)))
+
+static COLD Value raise_missing_object(Reader *reader) {
+    if (!error_catch(reader->t, &eof_error_type)) return VALUE_ERROR;
+    return raise_error(reader->t, &eof_error_type, "EOF read where object expected");
+}
+
+// A tag or a short count.
+#define TRY_BYTE(reader)                                           \
+    ({                                                             \
+        const uint8_t *byte_ = read_bytes(reader, 1);              \
+        if (UNLIKELY(!byte_)) return raise_missing_object(reader); \
+        *byte_;                                                    \
+    })
+
+#define TRY_COUNT(reader, what)                                                             \
+    ({                                                                                      \
+        int32_t count_ = TRY_INT32(reader);                                                 \
+        if (UNLIKELY(count_ < 0)) return raise_bad_data(reader, what " size out of range"); \
+        (size_t) count_;                                                                    \
+    })
+
+static Value read_big_int(Reader *reader) {
+    int32_t signed_count = TRY_INT32(reader);
+    if (signed_count == INT32_MIN) return raise_bad_data(reader, "long size out of range");
+    size_t count = signed_count < 0 ? -signed_count : signed_count;
+    const uint8_t *digits = TRY_BYTES(reader, 2 * count);
+    SCOPED_BUFFER Buffer bytes = {0};
+    uint32_t pending = 0;
+    int pending_bits = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t digit = digits[2 * i] | digits[2 * i + 1] << CHAR_BIT;
+        if (digit >> MARSHAL_DIGIT_BITS) return raise_bad_data(reader, "digit out of range in long");
+        if (digit == 0 && i == count - 1) return raise_bad_data(reader, "unnormalized long data");
+        pending |= digit << pending_bits;
+        for (pending_bits += MARSHAL_DIGIT_BITS; pending_bits >= CHAR_BIT; pending_bits -= CHAR_BIT) {
+            buffer_append_byte(&bytes, pending);
+            pending >>= CHAR_BIT;
+        }
+    }
+    buffer_append_byte(&bytes, pending);
+    if (bytes.failed) return raise_memory_error(reader->t);
+    OWNED Value magnitude = TRY(int_from_bytes(reader->t, bytes.data, bytes.length, true, false));
+    return signed_count < 0 ? int_negate(reader->t, magnitude) : take(&magnitude);
+}
+
+static Value read_double(Reader *reader, bool is_text, double *number) {
+    if (!is_text) {
+        *number = double_unpack(TRY_BYTES(reader, sizeof(double)), sizeof(double), true);
+        return VALUE_NONE;
+    }
+    size_t length = TRY_BYTE(reader);
+    OWNED Value parsed = TRY(float_from_text(reader->t, (const char *)TRY_BYTES(reader, length), length));
+    *number = float_value(parsed);
+    return VALUE_NONE;
+}
+
+static Value read_float(Reader *reader, bool is_text, bool is_complex) {
+    double real, imaginary;
+    TRY(read_double(reader, is_text, &real));
+    if (!is_complex) return float_from(reader->t, real);
+    TRY(read_double(reader, is_text, &imaginary));
+    return complex_from(reader->t, real, imaginary);
+}
+
+// Text
+
+ALWAYS_INLINE Value read_ascii(Reader *reader, size_t length, bool is_interned) {
+    const char *text = (const char *)TRY_BYTES(reader, length);
+    return is_interned ? retain(str_intern_utf8(reader->t, text, length)) : str_from_chars(reader->t, 1, text, length);
+}
+
+static Value read_utf8(Reader *reader, bool is_interned) {
+    size_t size = TRY_COUNT(reader, "string");
+    OWNED Value text = TRY(utf8_to_str(reader->t, (const char *)TRY_BYTES(reader, size), size, "surrogatepass", NULL));
+    return is_interned ? retain(str_intern(reader->t, text)) : take(&text);
+}
+
+static Value read_bytes_object(Reader *reader) {
+    size_t size = TRY_COUNT(reader, "bytes object");
+    return bytes_from(reader->t, TRY_BYTES(reader, size), size);
+}
+
+// References
+
+#define NOT_REMEMBERED SIZE_MAX
+
+ALWAYS_INLINE Value remember(Reader *reader, size_t place, Value value) {
+    if (place != NOT_REMEMBERED) reader->remembered.items[place] = retain(value);
+    return value;
+}
+
+static Value read_reference(Reader *reader) {
+    size_t place = (uint32_t)TRY_INT32(reader);
+    Value value = place < reader->remembered.count ? reader->remembered.items[place] : VALUE_EMPTY;
+    if (UNLIKELY(is_empty(value))) return raise_bad_data(reader, "invalid reference");
+    ssize_t length = is_exact_tuple(value) ? tuple_length(value) : 0;
+    if (UNLIKELY(length > 0 && is_empty(tuple_items(value)[length - 1]))) {
+        // A tuple can contain itself only by way of something mutable. It gets no holes for that to stumble on.
+        if (place >= reader->mutable_from) return raise_bad_data(reader, "invalid reference");
+        while (length > 0 && is_empty(tuple_items(value)[length - 1])) tuple_items(value)[--length] = VALUE_NONE;
+    }
+    return retain(value);
+}
+
+// Containers
+
+static COLD Value raise_missing_item(Reader *reader, const char *container) {
+    return raise_error(reader->t, &type_error_type, "NULL object in marshal data for %s", container);
+}
+
+ALWAYS_INLINE Value read_item(Reader *reader, const char *container) {
+    Value item = read_value(reader);
+    return UNLIKELY(is_empty(item)) ? raise_missing_item(reader, container) : item;
+}
+
+static Value read_tuple(Reader *reader, size_t count, size_t place) {
+    if (count > (size_t)(reader->limit - reader->next) && is_empty(reader->file)) {
+        return raise_error(reader->t, &eof_error_type, "EOF read where object expected");
+    }
+    OWNED Value tuple = remember(reader, place, TRY(tuple_new(reader->t, count)));
+    for (size_t i = 0; i < count; i++) {
+        Value item = TRY(read_item(reader, "tuple"));
+        tuple_items(tuple)[i] = item;
+    }
+    return take(&tuple);
+}
+
+static Value fill_list(Reader *reader, Value list) {
+    for (size_t count = TRY_COUNT(reader, "list"); count > 0; count--) {
+        TRY(list_append_owned(reader->t, list, TRY(read_item(reader, "list"))));
+    }
+    return VALUE_NONE;
+}
+
+static Value fill_dict(Reader *reader, Value dict) {
+    for (;;) {
+        OWNED Value key = TRY(read_value(reader));
+        if (is_empty(key)) return VALUE_NONE;
+        OWNED Value value = TRY(read_value(reader));
+        if (is_empty(value)) return VALUE_NONE;
+        TRY(dict_set(reader->t, dict, key, value));
+    }
+}
+
+static Value fill_set(Reader *reader, Value set) {
+    for (size_t count = TRY_COUNT(reader, "set"); count > 0; count--) {
+        OWNED Value item = TRY(read_item(reader, "set"));
+        TRY(set_add(reader->t, set, item));
+    }
+    return VALUE_NONE;
+}
+
+// Consumes `empty`, a new container that its own items may refer to.
+static Value read_mutable(Reader *reader, size_t place, Value empty, Value (*fill)(Reader *reader, Value container)) {
+    OWNED Value container = remember(reader, place, TRY(empty));
+    size_t outer = reader->mutable_from;
+    reader->mutable_from = reader->remembered.count;
+    TRY(fill(reader, container));
+    reader->mutable_from = outer;
+    return take(&container);
+}
+
+static Value read_frozenset(Reader *reader) {
+    OWNED Value set = TRY(frozenset_from_iterable(reader->t, VALUE_EMPTY));
+    TRY(fill_set(reader, set));
+    return take(&set);
+}
+
+// Code
+
+// The bytecode is copied into the code object, so where it can it is left in the data until then.
+static Value read_bytecode(Reader *reader, CodeParts *parts) {
+    if (reader->next < reader->limit && *reader->next == MARSHAL_BYTES) {
+        reader->next++;
+        parts->bytecode_size = TRY_COUNT(reader, "bytes object");
+        parts->bytecode = TRY_BYTES(reader, parts->bytecode_size);
+        return VALUE_NONE;
+    }
+    OWNED Value bytes = TRY(read_item(reader, "code"));
+    if (!is_bytes(bytes)) return raise_bad_data(reader, "malformed code object");
+    parts->bytecode = bytes_data(bytes);
+    parts->bytecode_size = bytes_length(bytes);
+    return take(&bytes);
+}
+
+static Value read_code(Reader *reader) {
+    CodeParts parts;
+    parts.argument_count = TRY_INT32(reader);
+    parts.positional_only_count = TRY_INT32(reader);
+    parts.keyword_only_count = TRY_INT32(reader);
+    parts.stack_size = TRY_INT32(reader);
+    parts.flags = TRY_INT32(reader);
+    UNUSED OWNED Value bytecode = TRY(read_bytecode(reader, &parts));
+    UNUSED OWNED Value constants = parts.constants = TRY(read_item(reader, "code"));
+    UNUSED OWNED Value names = parts.names = TRY(read_item(reader, "code"));
+    UNUSED OWNED Value variable_names = parts.variable_names = TRY(read_item(reader, "code"));
+    UNUSED OWNED Value variable_kinds = parts.variable_kinds = TRY(read_item(reader, "code"));
+    UNUSED OWNED Value filename = parts.filename = TRY(read_item(reader, "code"));
+    UNUSED OWNED Value name = parts.name = TRY(read_item(reader, "code"));
+    UNUSED OWNED Value qualified_name = parts.qualified_name = TRY(read_item(reader, "code"));
+    parts.first_line = TRY_INT32(reader);
+    UNUSED OWNED Value line_table = parts.line_table = TRY(read_item(reader, "code"));
+    UNUSED OWNED Value exception_table = parts.exception_table = TRY(read_item(reader, "code"));
+    Value code = code_new(reader->t, &parts);
+    if (is_error(code) && error_catch(reader->t, &system_error_type))
+        return raise_bad_data(reader, "malformed code object");
+    return code;
+}
+
+// Any value
+
+// One that holds others.
+static Value read_container(Reader *reader, int tag, size_t place) {
+    Thread *t = reader->t;
+    TRY(stack_check(t, " while unmarshalling"));
+    switch (tag) {
+        case MARSHAL_SHORT_TUPLE: return read_tuple(reader, TRY_BYTE(reader), place);
+        case MARSHAL_TUPLE: return read_tuple(reader, TRY_COUNT(reader, "tuple"), place);
+        case MARSHAL_LIST: return read_mutable(reader, place, list_new(t), fill_list);
+        case MARSHAL_DICT: return read_mutable(reader, place, dict_new(t), fill_dict);
+        case MARSHAL_SET: return read_mutable(reader, place, set_new(t), fill_set);
+        case MARSHAL_FROZENSET: return remember(reader, place, read_frozenset(reader));
+        case MARSHAL_CODE: return remember(reader, place, read_code(reader));
+        default: return raise_bad_data(reader, "unknown type code");
+    }
+}
+
+// VALUE_EXHAUSTED if `tag` is not that of a number, a str or a bytes.
+ALWAYS_INLINE Value read_atom(Reader *reader, int tag) {
+    switch (tag) {
+        case MARSHAL_SHORT_ASCII_INTERNED: return read_ascii(reader, TRY_BYTE(reader), true);
+        case MARSHAL_SHORT_ASCII: return read_ascii(reader, TRY_BYTE(reader), false);
+        case MARSHAL_ASCII_INTERNED: return read_ascii(reader, TRY_COUNT(reader, "string"), true);
+        case MARSHAL_ASCII: return read_ascii(reader, TRY_COUNT(reader, "string"), false);
+        case MARSHAL_UTF8_INTERNED: return read_utf8(reader, true);
+        case MARSHAL_UTF8: return read_utf8(reader, false);
+        case MARSHAL_BYTES: return read_bytes_object(reader);
+        case MARSHAL_INT32: return small_int(TRY_INT32(reader));
+        case MARSHAL_INT64:
+            return int_from_bytes(reader->t, TRY_BYTES(reader, sizeof(int64_t)), sizeof(int64_t), true, true);
+        case MARSHAL_BIG_INT: return read_big_int(reader);
+        case MARSHAL_FLOAT: return read_float(reader, false, false);
+        case MARSHAL_FLOAT_TEXT: return read_float(reader, true, false);
+        case MARSHAL_COMPLEX: return read_float(reader, false, true);
+        case MARSHAL_COMPLEX_TEXT: return read_float(reader, true, true);
+        default: return VALUE_EXHAUSTED;
+    }
+}
+
+// VALUE_EMPTY for the mark that ends a dict.
+static Value read_value(Reader *reader) {
+    int marked_tag = TRY_BYTE(reader), tag = marked_tag & ~MARSHAL_REMEMBERED;
+    if (UNLIKELY(reader->depth >= MARSHAL_MOST_DEPTH)) {
+        return raise_error(reader->t, &value_error_type, "recursion limit exceeded");
+    }
+    switch (tag) {
+        case MARSHAL_REFERENCE: return read_reference(reader);
+        case MARSHAL_END_OF_DICT: return VALUE_EMPTY;
+        case MARSHAL_NONE: return VALUE_NONE;
+        case MARSHAL_FALSE: return VALUE_FALSE;
+        case MARSHAL_TRUE: return VALUE_TRUE;
+        case MARSHAL_ELLIPSIS: return VALUE_ELLIPSIS;
+        case MARSHAL_STOP_ITERATION: return value_of(&stop_iteration_type);
+        default: break;
+    }
+    size_t place = NOT_REMEMBERED;
+    if (marked_tag & MARSHAL_REMEMBERED) {
+        place = reader->remembered.count;
+        if (!vector_push(&reader->remembered, VALUE_EMPTY)) return raise_memory_error(reader->t);
+    }
+    Value value = read_atom(reader, tag);
+    if (!is_exhausted(value)) return remember(reader, place, value);
+    reader->depth++;
+    value = read_container(reader, tag, place);
+    reader->depth--;
+    return value;
+}
+
+static Value read_all(Reader *reader) {
+    Value value = read_item(reader, "object");
+    VECTOR_EACH(remembered, &reader->remembered) release(*remembered);
+    vector_free(&reader->remembered);
+    release(reader->piece);
+    return value;
+}
+
+Value marshal_load(Thread *t, const void *data, size_t size) {
+    return read_all(&(Reader){t, data, (const uint8_t *)data + size});
+}
+
+Value marshal_load_file(Thread *t, Value file) {
+    const uint8_t *nothing = (const uint8_t *)"";
+    return read_all(&(Reader){t, nothing, nothing, file});
+}

@@ -1,0 +1,306 @@
+// Marshalling. An object that has more than one reference may turn up again, so its address is noted.
+#include <limits.h>
+#include <stdlib.h>
+
+#include "compiler/marshal/format.h"
+#include "object/buffer_view.h"
+#include "object/bytes.h"
+#include "object/code.h"
+#include "object/codec.h"
+#include "object/complex.h"
+#include "object/dict.h"
+#include "object/error.h"
+#include "object/float.h"
+#include "object/int.h"
+#include "object/list.h"
+#include "object/number_format.h"
+#include "object/set.h"
+#include "object/str.h"
+
+typedef struct {
+    Value object;  // Owned, so that its address is not reused.
+    int32_t number;
+} Written;
+
+typedef struct {
+    Thread *t;
+    int version;
+    int depth;
+    Buffer out;
+    Written *written;  // An open-addressed table, at most half full.
+    size_t written_count, written_capacity;
+} Writer;
+
+static Value write_value(Writer *writer, Value value);
+
+static COLD Value raise_unmarshallable(Writer *writer) {
+    return raise_error(writer->t, &value_error_type, "unmarshallable object");
+}
+
+static void write_byte(Writer *writer, int byte) { buffer_append_byte(&writer->out, byte); }
+
+static void write_int32(Writer *writer, uint32_t number) {
+    const uint8_t bytes[] = {number, number >> 8, number >> 16, number >> 24};
+    buffer_append(&writer->out, bytes, sizeof bytes);
+}
+
+static Value write_count(Writer *writer, int tag, size_t count) {
+    if (count > INT32_MAX) return raise_unmarshallable(writer);
+    write_byte(writer, tag);
+    write_int32(writer, count);
+    return VALUE_NONE;
+}
+
+static Value write_bytes(Writer *writer, int tag, const void *data, size_t size) {
+    TRY(write_count(writer, tag, size));
+    buffer_append(&writer->out, data, size);
+    return VALUE_NONE;
+}
+
+// References
+
+static Written *find_written(const Writer *writer, Value object) {
+    for (size_t i = object.bits * UINT64_C(0x9E3779B97F4A7C15) >> 32;; i++) {
+        Written *entry = &writer->written[i & (writer->written_capacity - 1)];
+        if (is_empty(entry->object) || same(entry->object, object)) return entry;
+    }
+}
+
+static Value make_room(Writer *writer) {
+    enum { FIRST_CAPACITY = 32, GROWTH = 4 };
+    if (2 * writer->written_count < writer->written_capacity) return VALUE_NONE;
+    if (writer->written_count >= INT32_MAX / GROWTH)
+        return raise_error(writer->t, &value_error_type, "too many objects");
+    Written *old = writer->written;
+    size_t old_capacity = writer->written_capacity, capacity = old ? GROWTH * old_capacity : FIRST_CAPACITY;
+    writer->written = TRY_ALLOCATE(writer->t, calloc(capacity, sizeof(Written)));
+    writer->written_capacity = capacity;
+    for (size_t i = 0; i < old_capacity; i++) {
+        if (!is_empty(old[i].object)) *find_written(writer, old[i].object) = old[i];
+    }
+    free(old);
+    return VALUE_NONE;
+}
+
+// Numbers. Each `mark` is MARSHAL_REMEMBERED or zero, for the tag.
+
+static Value write_int(Writer *writer, Value value, int mark) {
+    int64_t number;
+    if (int_fits_int64(value, &number) && number >= INT32_MIN && number <= INT32_MAX) {
+        write_byte(writer, MARSHAL_INT32 | mark);
+        write_int32(writer, number);
+        return VALUE_NONE;
+    }
+    enum { SPARE_BYTES = 3 };  // A digit is cut from three bytes.
+    size_t bits = int_bit_length(value), count = (bits + MARSHAL_DIGIT_BITS - 1) / MARSHAL_DIGIT_BITS;
+    size_t size = bits / CHAR_BIT + SPARE_BYTES;
+    if (count > INT32_MAX) return raise_unmarshallable(writer);
+    OWNED Value magnitude = TRY(int_absolute(writer->t, value));
+    OWNED Value bytes = TRY(bytes_new(writer->t, size));
+    TRY(int_to_bytes(writer->t, magnitude, bytes_data(bytes), size, true, false));
+    write_byte(writer, MARSHAL_BIG_INT | mark);
+    write_int32(writer, int_sign(value) < 0 ? -count : count);
+    for (size_t bit = 0; bit < bits; bit += MARSHAL_DIGIT_BITS) {
+        const uint8_t *source = (const uint8_t *)bytes_data(bytes) + bit / CHAR_BIT;
+        int digit = ((source[0] | source[1] << 8 | source[2] << 16) >> bit % CHAR_BIT) % (1 << MARSHAL_DIGIT_BITS);
+        write_byte(writer, digit);
+        write_byte(writer, digit >> CHAR_BIT);
+    }
+    return VALUE_NONE;
+}
+
+static Value write_double(Writer *writer, double number) {
+    enum { EXACT_DIGITS = 17 };
+    if (writer->version >= VERSION_BINARY_FLOATS) {
+        char bytes[sizeof(double)];
+        TRY(double_pack(writer->t, number, bytes, sizeof bytes, true));
+        buffer_append(&writer->out, bytes, sizeof bytes);
+        return VALUE_NONE;
+    }
+    SCOPED_BUFFER Buffer text = {0};
+    double_append(&text, number, 'g', EXACT_DIGITS, 0);
+    if (text.failed) return raise_memory_error(writer->t);
+    write_byte(writer, (int)text.length);
+    buffer_append(&writer->out, text.data, text.length);
+    return VALUE_NONE;
+}
+
+static Value write_float(Writer *writer, Value value, int mark) {
+    write_byte(writer, (writer->version >= VERSION_BINARY_FLOATS ? MARSHAL_FLOAT : MARSHAL_FLOAT_TEXT) | mark);
+    return write_double(writer, float_value(value));
+}
+
+static Value write_complex(Writer *writer, Value value, int mark) {
+    write_byte(writer, (writer->version >= VERSION_BINARY_FLOATS ? MARSHAL_COMPLEX : MARSHAL_COMPLEX_TEXT) | mark);
+    TRY(write_double(writer, complex_value(value).real));
+    return write_double(writer, complex_value(value).imaginary);
+}
+
+// Text
+
+static Value write_str(Writer *writer, Value text, int mark) {
+    bool is_interned = writer->version >= VERSION_REFERENCES && str_is_interned(text);
+    if (writer->version < VERSION_SHORT_FORMS || !str_is_ascii(text)) {
+        OWNED Value utf8 = TRY(str_to_utf8(writer->t, text, "surrogatepass"));
+        int tag = is_interned ? MARSHAL_UTF8_INTERNED : MARSHAL_UTF8;
+        return write_bytes(writer, tag | mark, bytes_data(utf8), bytes_length(utf8));
+    }
+    size_t length = str_length(text);
+    if (length > UINT8_MAX) {
+        return write_bytes(writer, (is_interned ? MARSHAL_ASCII_INTERNED : MARSHAL_ASCII) | mark, str_data(text),
+                           length);
+    }
+    write_byte(writer, (is_interned ? MARSHAL_SHORT_ASCII_INTERNED : MARSHAL_SHORT_ASCII) | mark);
+    write_byte(writer, (int)length);
+    buffer_append(&writer->out, str_data(text), length);
+    return VALUE_NONE;
+}
+
+static Value write_buffer(Writer *writer, Value value, int mark) {
+    SCOPED_VIEW BufferView view = {0};
+    if (!has_buffer(value) || is_error(buffer_view_acquire(writer->t, value, &view, BUFFER_SIMPLE))) {
+        error_clear(writer->t);
+        return raise_unmarshallable(writer);
+    }
+    return write_bytes(writer, MARSHAL_BYTES | mark, view.data, view.length);
+}
+
+// Containers
+
+static Value write_values(Writer *writer, const Value *values, size_t count) {
+    for (size_t i = 0; i < count; i++) TRY(write_value(writer, values[i]));
+    return VALUE_NONE;
+}
+
+static Value write_tuple(Writer *writer, Value tuple, int mark) {
+    if (writer->version >= VERSION_SHORT_FORMS && tuple_length(tuple) <= UINT8_MAX) {
+        write_byte(writer, MARSHAL_SHORT_TUPLE | mark);
+        write_byte(writer, (int)tuple_length(tuple));
+    } else {
+        TRY(write_count(writer, MARSHAL_TUPLE | mark, tuple_length(tuple)));
+    }
+    return write_values(writer, tuple_items(tuple), tuple_length(tuple));
+}
+
+static Value write_list(Writer *writer, Value list, int mark) {
+    ssize_t count = list_length(list);
+    TRY(write_count(writer, MARSHAL_LIST | mark, count));
+    for (ssize_t i = 0; i < count; i++) {
+        if (list_length(list) != count)
+            return raise_error(writer->t, &runtime_error_type, "list changed size during iteration");
+        TRY(write_value(writer, list_items(list)[i]));
+    }
+    return VALUE_NONE;
+}
+
+static Value write_dict(Writer *writer, Value dict, int mark) {
+    write_byte(writer, MARSHAL_DICT | mark);
+    Value key, value;
+    for (size_t position = 0; dict_next(dict, &position, &key, &value);) {
+        // Only a key that is no plain str can run code that drops the value.
+        OWNED Value held = is_exact_str(key) ? VALUE_EMPTY : retain(value);
+        TRY(write_value(writer, key));
+        TRY(write_value(writer, is_empty(held) ? value : held));
+    }
+    write_byte(writer, MARSHAL_END_OF_DICT);
+    return VALUE_NONE;
+}
+
+// The items go in the order of their own marshalled forms, so that the result does not depend on hashes.
+static Value write_set(Writer *writer, Value set, int mark) {
+    Thread *t = writer->t;
+    OWNED Value items = TRY(tuple_from_iterable(t, set));
+    OWNED Value order = TRY(list_new(t));
+    for (ssize_t i = 0; i < tuple_length(items); i++) {
+        Value pair = TRY(TUPLE_OWNED(t, marshal_dump(t, tuple_items(items)[i], writer->version), small_int(i)));
+        TRY(list_append_owned(t, order, pair));
+    }
+    TRY(list_sort(t, order, VALUE_EMPTY, false));
+    TRY(write_count(writer, (is_exact_set(set) ? MARSHAL_SET : MARSHAL_FROZENSET) | mark, tuple_length(items)));
+    for (ssize_t i = 0; i < list_length(order); i++) {
+        TRY(write_value(writer, tuple_items(items)[small_int_value(tuple_items(list_items(order)[i])[1])]));
+    }
+    return VALUE_NONE;
+}
+
+static Value write_code(Writer *writer, const Code *code, int mark) {
+    write_byte(writer, MARSHAL_CODE | mark);
+    write_int32(writer, code->argument_count);
+    write_int32(writer, code->positional_only_count);
+    write_int32(writer, code->keyword_only_count);
+    write_int32(writer, code->stack_size);
+    write_int32(writer, code->flags);
+    TRY(write_bytes(writer, MARSHAL_BYTES, code->units, code->unit_count * sizeof(CodeUnit)));
+    TRY(write_values(writer, VALUES(code->constants, code->names, code->variable_names, code->variable_kinds)));
+    TRY(write_values(writer, VALUES(code->filename, code->name, code->qualified_name)));
+    write_int32(writer, code->first_line);
+    return write_values(writer, VALUES(code->line_table, code->exception_table));
+}
+
+// Any value
+
+// It is held, since a __buffer__ method within it may change the containers that are being written.
+static Value write_container(Writer *writer, Value value, int mark) {
+    TRY(stack_check(writer->t, " while marshalling"));
+    OWNED Value held = retain(value);
+    if (is_exact_tuple(held)) return write_tuple(writer, held, mark);
+    if (is_code(held)) return write_code(writer, as_code(held), mark);
+    if (is_exact_list(held)) return write_list(writer, held, mark);
+    if (is_exact_dict(held)) return write_dict(writer, held, mark);
+    if (is_exact_set(held) || is_exact_frozenset(held)) return write_set(writer, held, mark);
+    return write_buffer(writer, held, mark);
+}
+
+static Value write_contents(Writer *writer, Value value, int mark) {
+    const Type *type = type_of(value);
+    if (type == &str_type) return write_str(writer, value, mark);
+    if (type == &int_type) return write_int(writer, value, mark);
+    if (type == &bytes_type) return write_bytes(writer, MARSHAL_BYTES | mark, bytes_data(value), bytes_length(value));
+    if (type == &float_type) return write_float(writer, value, mark);
+    if (type == &complex_type) return write_complex(writer, value, mark);
+    writer->depth++;
+    TRY(write_container(writer, value, mark));
+    writer->depth--;
+    return VALUE_NONE;
+}
+
+// Zero if it is none.
+static int tag_of_singleton(Value value) {
+    if (is_none(value)) return MARSHAL_NONE;
+    if (is_bool(value)) return is_true(value) ? MARSHAL_TRUE : MARSHAL_FALSE;
+    if (same(value, VALUE_ELLIPSIS)) return MARSHAL_ELLIPSIS;
+    return same(value, value_of(&stop_iteration_type)) ? MARSHAL_STOP_ITERATION : 0;
+}
+
+static Value write_value(Writer *writer, Value value) {
+    if (writer->depth >= MARSHAL_MOST_DEPTH) {
+        return raise_error(writer->t, &value_error_type, "object too deeply nested to marshal");
+    }
+    int tag = tag_of_singleton(value);
+    if (tag) {
+        write_byte(writer, tag);
+        return VALUE_NONE;
+    }
+    if (writer->version < VERSION_REFERENCES || !is_pointer(value) || as_object(value)->count == 1) {
+        return write_contents(writer, value, 0);
+    }
+    TRY(make_room(writer));
+    Written *entry = find_written(writer, value);
+    if (!is_empty(entry->object)) return write_count(writer, MARSHAL_REFERENCE, entry->number);
+    *entry = (Written){retain(value), (int32_t)writer->written_count++};
+    return write_contents(writer, value, MARSHAL_REMEMBERED);
+}
+
+static void writer_free(Writer *writer) {
+    for (size_t i = 0; i < writer->written_capacity; i++) release(writer->written[i].object);
+    free(writer->written);
+    buffer_free(&writer->out);
+}
+
+Value marshal_dump(Thread *t, Value value, int version) {
+    __attribute__((cleanup(writer_free))) Writer writer = {t, version};
+    // The caller's reference may be borrowed from the value itself, if that is a cycle.
+    OWNED Value held = retain(value);
+    TRY(write_value(&writer, held));
+    return writer.out.failed ? raise_memory_error(t) : bytes_from(t, writer.out.data, writer.out.length);
+}

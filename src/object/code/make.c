@@ -1,0 +1,228 @@
+// Making code objects, whether their parts come from the compiler, from a file or from a program.
+#include <limits.h>
+
+#include "object/bytes.h"
+#include "object/code/tables.h"
+#include "object/complex.h"
+#include "object/error.h"
+#include "object/float.h"
+#include "object/int.h"
+#include "object/set.h"
+#include "object/str.h"
+#include "object/tuple.h"
+
+bool code_drops_columns;
+
+// Constants
+
+bool constant_looks_like_name(Value s) {
+    if (!str_is_ascii(s)) return false;
+    const char *text = str_data(s);
+    for (ssize_t i = 0; i < str_length(s); i++) {
+        char letter = (char)(text[i] | ('a' - 'A'));
+        if (!(letter >= 'a' && letter <= 'z') && !(text[i] >= '0' && text[i] <= '9') && text[i] != '_') return false;
+    }
+    return true;
+}
+
+// Unlike ==, it tells 0.0 from -0.0.
+static bool doubles_identical(double left, double right) {
+    return left == right && !__builtin_signbit(left) == !__builtin_signbit(right);
+}
+
+static Value tuples_identical(Thread *t, Value left, Value right) {
+    if (tuple_length(left) != tuple_length(right)) return VALUE_FALSE;
+    for (ssize_t i = 0; i < tuple_length(left); i++) {
+        if (!TRY_TEST(constants_identical(t, tuple_items(left)[i], tuple_items(right)[i]))) return VALUE_FALSE;
+    }
+    return VALUE_TRUE;
+}
+
+// Equal items have equal hashes, so an item's counterpart is among those with its hash.
+static Value has_identical_item(Thread *t, Value set, const SetEntry *wanted, size_t first_guess) {
+    const Set *table = as_set(set);
+    for (size_t i = 0; i <= table->mask; i++) {
+        const SetEntry *entry = &table->entries[(first_guess + i) & table->mask];
+        if (is_empty(entry->key) || entry->hash != wanted->hash) continue;
+        if (TRY_TEST(constants_identical(t, entry->key, wanted->key))) return VALUE_TRUE;
+    }
+    return VALUE_FALSE;
+}
+
+static Value frozensets_identical(Thread *t, Value left, Value right) {
+    if (set_length(left) != set_length(right)) return VALUE_FALSE;
+    Value key;
+    for (size_t position = 0; set_next(left, &position, &key);) {
+        SetEntry wanted = {key};
+        TRY(hash_of(t, key, &wanted.hash));
+        if (!TRY_TEST(has_identical_item(t, right, &wanted, wanted.hash))) return VALUE_FALSE;
+    }
+    return VALUE_TRUE;
+}
+
+Value constants_identical(Thread *t, Value left, Value right) {
+    if (same(left, right)) return VALUE_TRUE;
+    const Type *type = type_of(left);
+    if (type != type_of(right)) return VALUE_FALSE;
+    if (type == &str_type) return bool_from(str_equal(left, right));
+    if (type == &bytes_type) return bool_from(bytes_equal(left, right));
+    if (type == &int_type) return bool_from(int_compare(left, right) == 0);
+    if (type == &float_type) return bool_from(doubles_identical(float_value(left), float_value(right)));
+    if (type == &complex_type) {
+        ComplexPair a = complex_value(left), b = complex_value(right);
+        return bool_from(doubles_identical(a.real, b.real) && doubles_identical(a.imaginary, b.imaginary));
+    }
+    TRY(stack_check(t, " in comparison"));
+    if (type == &tuple_type) return tuples_identical(t, left, right);
+    if (type == &frozenset_type) return frozensets_identical(t, left, right);
+    return type == &code_type ? values_equal(t, left, right) : VALUE_FALSE;
+}
+
+// Interning. Tuples are changed in place, since no program can tell.
+
+static Value intern_in_place(Thread *t, Value *slot) {
+    if (!str_is_interned(*slot)) replace(slot, retain(TRY(str_intern(t, *slot))));
+    return VALUE_NONE;
+}
+
+static Value intern_names(Thread *t, Value names) {
+    for (ssize_t i = 0; i < tuple_length(names); i++) {
+        Value *slot = &tuple_items(names)[i];
+        if (!is_exact_str(*slot)) return raise_error(t, &system_error_type, "non-string found in code slot");
+        TRY(intern_in_place(t, slot));
+    }
+    return VALUE_NONE;
+}
+
+static bool needs_interning(Value constant) {
+    return is_exact_str(constant) && !str_is_interned(constant) && constant_looks_like_name(constant);
+}
+
+static Value intern_constants(Thread *t, Value constants);
+
+// A frozenset is replaced instead.
+static Value intern_frozenset(Thread *t, Value *slot) {
+    bool has_work = false;
+    Value key;
+    for (size_t position = 0; !has_work && set_next(*slot, &position, &key);) has_work = needs_interning(key);
+    if (!has_work) return VALUE_NONE;
+    OWNED Value items = TRY(tuple_from_iterable(t, *slot));
+    TRY(intern_constants(t, items));
+    replace(slot, TRY(frozenset_from_iterable(t, items)));
+    return VALUE_NONE;
+}
+
+static Value intern_constants(Thread *t, Value constants) {
+    TRY(stack_check(t, " while making a code object"));
+    for (ssize_t i = 0; i < tuple_length(constants); i++) {
+        Value *slot = &tuple_items(constants)[i];
+        if (needs_interning(*slot)) {
+            TRY(intern_in_place(t, slot));
+        } else if (is_exact_tuple(*slot)) {
+            TRY(intern_constants(t, *slot));
+        } else if (is_exact_frozenset(*slot)) {
+            TRY(intern_frozenset(t, slot));
+        }
+    }
+    return VALUE_NONE;
+}
+
+// Code objects
+
+static bool is_well_typed(const CodeParts *parts) {
+    return is_tuple(parts->constants) && is_tuple(parts->names) && is_tuple(parts->variable_names) &&
+           is_bytes(parts->variable_kinds) && is_bytes(parts->line_table) && is_bytes(parts->exception_table) &&
+           is_str(parts->filename) && is_str(parts->name) && is_str(parts->qualified_name) &&
+           tuple_length(parts->variable_names) == bytes_length(parts->variable_kinds);
+}
+
+static bool has_possible_counts(const CodeParts *parts) {
+    return parts->positional_only_count >= 0 && parts->argument_count >= parts->positional_only_count &&
+           parts->keyword_only_count >= 0 && parts->stack_size >= 0 && parts->flags >= 0;
+}
+
+static int count_variables(Value kinds, int kind) {
+    int count = 0;
+    for (ssize_t i = 0; i < bytes_length(kinds); i++) count += (bytes_data(kinds)[i] & kind) != 0;
+    return count;
+}
+
+static Value check_parts(Thread *t, const CodeParts *parts) {
+    if (!is_well_typed(parts) || !has_possible_counts(parts)) {
+        return raise_error(t, &system_error_type, "bad argument to internal function");
+    }
+    if (parts->bytecode_size > INT_MAX)
+        return raise_error(t, &overflow_error_type, "code: co_code larger than INT_MAX");
+    if (parts->bytecode_size % sizeof(CodeUnit)) return raise_error(t, &value_error_type, "code: co_code is malformed");
+    int64_t parameter_count = (int64_t)parts->argument_count + parts->keyword_only_count +
+                              __builtin_popcount(parts->flags & (CODE_VARARGS | CODE_VARKEYWORDS));
+    if (parameter_count > count_variables(parts->variable_kinds, VARIABLE_LOCAL)) {
+        return raise_error(t, &value_error_type, "code: co_varnames is too small");
+    }
+    // So that a frame's size in bytes fits an int.
+    if (parts->stack_size + tuple_length(parts->variable_names) >= INT_MAX / (ssize_t)sizeof(Value)) {
+        return raise_error(t, &overflow_error_type, "code: co_stacksize is too large");
+    }
+    return VALUE_NONE;
+}
+
+Value code_new(Thread *t, const CodeParts *parts) {
+    TRY(check_parts(t, parts));
+    TRY(intern_names(t, parts->names));
+    TRY(intern_names(t, parts->variable_names));
+    TRY(intern_constants(t, parts->constants));
+    OWNED Value line_table =
+        code_drops_columns ? TRY(location_table_without_columns(t, parts->line_table)) : retain(parts->line_table);
+
+    Code *code = TRY_ALLOCATE(t, object_allocate(SPACE_COLLECTED, &code_type, sizeof(Code) + parts->bytecode_size));
+    // It has a Prefix only so that it can be weakly referred to.
+    prefix_of(code)->generation = GENERATION_UNTRACKED;
+    *code = (Code){
+        .header = code->header,
+        .unit_count = (ssize_t)(parts->bytecode_size / sizeof(CodeUnit)),
+        .constants = retain(parts->constants),
+        .names = retain(parts->names),
+        .exception_table = retain(parts->exception_table),
+        .flags = parts->flags,
+        .argument_count = parts->argument_count,
+        .positional_only_count = parts->positional_only_count,
+        .keyword_only_count = parts->keyword_only_count,
+        .stack_size = parts->stack_size,
+        .first_line = parts->first_line,
+        .variable_count = (int)tuple_length(parts->variable_names),
+        .local_count = count_variables(parts->variable_kinds, VARIABLE_LOCAL),
+        .cell_count = count_variables(parts->variable_kinds, VARIABLE_CELL),
+        .free_count = count_variables(parts->variable_kinds, VARIABLE_FREE),
+        .variable_names = retain(parts->variable_names),
+        .variable_kinds = retain(parts->variable_kinds),
+        .filename = retain(parts->filename),
+        .name = retain(parts->name),
+        .qualified_name = retain(parts->qualified_name),
+        .line_table = take(&line_table),
+    };
+    memcpy(code->units, parts->bytecode, parts->bytecode_size);
+    return value_of(code);
+}
+
+Value code_variable_names(Thread *t, const Code *code, int kind) {
+    Value names = TRY(tuple_new(t, count_variables(code->variable_kinds, kind)));
+    Value *next = tuple_items(names);
+    for (int i = 0; i < code->variable_count; i++) {
+        if (bytes_data(code->variable_kinds)[i] & kind) *next++ = retain(tuple_items(code->variable_names)[i]);
+    }
+    return names;
+}
+
+static void rename_file(Code *code, Value old, Value new) {
+    if (!str_equal(code->filename, old)) return;
+    replace(&code->filename, retain(new));
+    for (ssize_t i = 0; i < tuple_length(code->constants); i++) {
+        Value constant = tuple_items(code->constants)[i];
+        if (is_code(constant)) rename_file(as_code(constant), old, new);
+    }
+}
+
+void code_rename_file(Code *code, Value filename) {
+    OWNED Value old = retain(code->filename);
+    if (!str_equal(old, filename)) rename_file(code, old, filename);
+}
