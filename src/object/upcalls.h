@@ -32,7 +32,9 @@ Value builtins_find(Value name);
 Value builtins_namespace(void);
 // Issues a warning, whose message is formatted as by raise_error. It raises if warnings are errors.
 Value warn(Thread *t, Type *category, int stack_level, const char *format, ...);
-// The same for a place in a source file.
+// A ResourceWarning about `source`.
+Value warn_resource(Thread *t, Value source, const char *format, ...);
+// A warning about a place in a source file.
 Value warn_at(Thread *t, Type *category, Value message, Value filename, int line);
 // Hands the pending exception to sys.unraisablehook. `where` completes "Exception ignored ...", or is NULL;
 // `object` may be VALUE_EMPTY.

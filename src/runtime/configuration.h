@@ -19,7 +19,7 @@ typedef struct {
     bool unbuffered, safe_path, dev_mode, utf8_mode, warn_default_encoding;
     bool fault_handler, import_time, no_debug_ranges, no_frozen_modules, show_reference_count;
     int int_max_str_digits;  // Negative for the default.
-    bool has_hash_seed;
+    bool has_hash_seed, wants_random_hash;
     uint32_t hash_seed;
     const char *check_hash_based_pycs;
     const char *pycache_prefix;  // Or NULL.
@@ -39,3 +39,5 @@ extern Configuration configuration;
 Status configuration_complete(Configuration *settings);
 // An environment variable, unless it is empty or -E is in force: then NULL.
 const char *configuration_variable(const Configuration *settings, const char *name);
+// A copy of `text` that lasts as long as the process, or NULL.
+char *configuration_copy(const char *text);

@@ -15,3 +15,10 @@ bool runtime_finalize(Thread *t);
 bool runtime_is_finalizing(void);
 // True from the start of runtime_finalize, when no thread may be started and the process may not fork.
 bool runtime_is_shutting_down(void);
+
+// The list that `atexit` fills, of (function, arguments, keywords or None); or VALUE_EMPTY.
+extern Value exit_functions;
+// Calls them, the newest first, and forgets them.
+void exit_functions_run(Thread *t);
+// Notes what `builtins` holds now, which is what finalisers will find there at the end.
+Value shutdown_remember_builtins(Thread *t);

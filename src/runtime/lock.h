@@ -6,6 +6,7 @@
 typedef struct {
     uint32_t is_held;
     uint32_t waiter_count;
+    uint32_t starved_in;  // See lock.c.
 } Lock;
 
 enum { LOCK_WAIT_FOREVER = -1 };
@@ -27,3 +28,6 @@ ALWAYS_INLINE void lock_release(Lock *lock) {
     lock->is_held = false;
     if (UNLIKELY(lock->waiter_count)) lock_wake_waiter(lock);
 }
+
+// For a forked child, in which the threads that were waiting do not exist.
+void locks_forget_waiters(void);

@@ -1,10 +1,23 @@
 // The list of Python threads. It is read and changed only under the global lock.
 #pragma once
 #include "object/thread.h"
+#include "runtime/lock.h"
+
+// Python's Lock.
+typedef struct {
+    Object header;
+    Lock lock;
+} LockObject;
+
+// How a `_thread._local` starts.
+typedef struct {
+    Object header;
+    Value dicts;  // From each thread's address to the attributes that it sees.
+} ThreadLocal;
 
 typedef struct ThreadRuntime {
-    Value locals;           // The dicts of this thread's `_thread._local` objects: see thread_local.c.
-    Value sentinel;         // A lock that is released when the thread has ended, or VALUE_EMPTY.
+    Value locals;           // A set of the addresses of the ThreadLocals that hold a dict for this thread.
+    Value sentinel;         // A LockObject that is released when the thread has ended, or VALUE_EMPTY.
     Value async_exception;  // A class to be raised at the next safe point, or VALUE_EMPTY.
 } ThreadRuntime;
 
@@ -21,7 +34,17 @@ void thread_bind(Thread *t, size_t stack_size);
 void thread_clear(Thread *thread);
 // Removes a cleared thread from the list and frees it.
 void thread_delete(Thread *thread);
+// Clears and unlists every thread but `t`, for when they can never run again.
+void threads_abandon_others(Thread *t);
 size_t thread_count(void);
+
+// The attributes that `t` sees, borrowed; or VALUE_EMPTY if it has none yet.
+Value thread_local_find(Thread *t, const ThreadLocal *local);
+// Gives `t` an empty dict, and lends it.
+Value thread_local_add(Thread *t, ThreadLocal *local);
+void thread_local_remove(Thread *thread, ThreadLocal *local);
+// To be called before `local` is freed.
+void thread_local_forget(const ThreadLocal *local);
 
 int recursion_limit_get(void);
 void recursion_limit_set(int limit);

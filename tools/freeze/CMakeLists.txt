@@ -2,11 +2,14 @@
 
 # NAME=PATH, the path being relative to the library.
 set(frozen_modules
-    _frozen_importlib=importlib/_bootstrap.py
-    _frozen_importlib_external=importlib/_bootstrap_external.py
+    importlib._bootstrap=importlib/_bootstrap.py
+    importlib._bootstrap_external=importlib/_bootstrap_external.py
     zipimport=zipimport.py
     abc=abc.py
     codecs=codecs.py
+    encodings=encodings/__init__.py
+    encodings.aliases=encodings/aliases.py
+    encodings.utf_8=encodings/utf_8.py
     io=io.py
     os=os.py
     site=site.py

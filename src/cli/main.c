@@ -1,0 +1,3 @@
+#include "cli/cli.h"
+
+int main(int count, char **arguments) { return imugi_main(count, arguments); }

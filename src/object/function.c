@@ -1,0 +1,258 @@
+// Python functions. Calling one is the interpreter's business (function_call); this file is what Python code sees.
+#include "object/function.h"
+
+#include "object/attribute.h"
+#include "object/dict.h"
+#include "object/error.h"
+#include "object/module.h"
+#include "object/name.h"
+#include "object/str.h"
+#include "object/tuple.h"
+#include "object/upcalls.h"
+
+static Value builtins_for(Thread *t, Value globals) {
+    Value builtins = dict_find_name(globals, NAME(__builtins__));
+    if (!is_empty(builtins)) return is_module(builtins) ? module_dict(builtins) : builtins;
+    builtins = running_builtins(t);
+    return is_empty(builtins) ? builtins_namespace() : builtins;
+}
+
+static Value doc_of(const Code *code) {
+    bool has_doc = tuple_length(code->constants) > 0 && is_str(tuple_items(code->constants)[0]);
+    return has_doc ? tuple_items(code->constants)[0] : VALUE_NONE;
+}
+
+Value function_new(Thread *t, Value code, Value globals) {
+    Function *function = TRY_ALLOCATE(t, object_allocate(SPACE_COLLECTED, &function_type, sizeof(Function)));
+    *function = (Function){
+        .header = function->header,
+        .globals = retain(globals),
+        .builtins = retain(builtins_for(t, globals)),
+        .name = retain(as_code(code)->name),
+        .qualified_name = retain(as_code(code)->qualified_name),
+        .code = retain(code),
+        .doc = retain(doc_of(as_code(code))),
+        .module = retain(dict_find_name(globals, NAME(__name__))),
+    };
+    return value_of(function);
+}
+
+static Value check_closure(Thread *t, const Code *code, Value closure) {
+    if (!is_tuple(closure) && !is_none(closure)) {
+        return raise_error(t, &type_error_type, "arg 5 (closure) must be None or tuple");
+    }
+    if (is_none(closure) && code->free_count) return raise_error(t, &type_error_type, "arg 5 (closure) must be tuple");
+    ssize_t length = is_none(closure) ? 0 : tuple_length(closure);
+    if (length != code->free_count) {
+        return raise_error(t, &value_error_type, "%U requires closure of length %d, not %zd", code->name,
+                           code->free_count, length);
+    }
+    for (ssize_t i = 0; i < length; i++) {
+        Value cell = tuple_items(closure)[i];
+        if (!is_cell(cell)) return raise_error(t, &type_error_type, "arg 5 (closure) expected cell, found %T", cell);
+    }
+    return VALUE_NONE;
+}
+
+static Value function_create(Thread *t, Value type, const Arg *args) {
+    Value code = args[0].value, globals = args[1].value, name = args[2].value;
+    Value defaults = args[3].value, closure = args[4].value;
+    if (!is_none(name) && !is_str(name)) return raise_error(t, &type_error_type, "arg 3 (name) must be None or string");
+    if (!is_none(defaults) && !is_tuple(defaults)) {
+        return raise_error(t, &type_error_type, "arg 4 (defaults) must be None or tuple");
+    }
+    TRY(check_closure(t, as_code(code), closure));
+    TRY(AUDIT(t, "function.__new__", code));
+
+    Function *function = as_function(TRY(function_new(t, code, globals)));
+    if (!is_none(name)) replace(&function->name, retain(name));
+    if (!is_none(defaults)) function->defaults = retain(defaults);
+    if (!is_none(closure)) function->closure = retain(closure);
+    return value_of(function);
+}
+
+static Value function_repr(Thread *t, Value self) {
+    return str_format(t, "<function %U at %p>", as_function(self)->qualified_name, as_object(self));
+}
+
+static Value function_bind(Thread *t, Value self, Value instance, Value owner) {
+    return is_given(instance) ? bound_method_new(t, self, instance) : retain(self);
+}
+
+// Attributes
+
+static Value get_audited(Thread *t, Value self, Value name, const Value *field) {
+    TRY(AUDIT(t, "object.__getattr__", self, name));
+    return retain_or_none(*field);
+}
+
+static Value get_code(Thread *t, Value self) { return get_audited(t, self, NAME(__code__), &as_function(self)->code); }
+
+static Value set_code(Thread *t, Value self, Value code) {
+    Function *function = as_function(self);
+    if (is_empty(code) || !is_code(code)) {
+        return raise_error(t, &type_error_type, "__code__ must be set to a code object");
+    }
+    TRY(AUDIT(t, "object.__setattr__", self, NAME(__code__), code));
+    ssize_t cell_count = is_empty(function->closure) ? 0 : tuple_length(function->closure);
+    if (cell_count != as_code(code)->free_count) {
+        return raise_error(t, &value_error_type, "%U() requires a code object with %zd free vars, not %d",
+                           function->name, cell_count, as_code(code)->free_count);
+    }
+    replace(&function->code, retain(code));
+    return VALUE_NONE;
+}
+
+// Stores an instance of `type`, or empties the field for None or a deletion.
+static Value set_optional(Thread *t, Value *field, Value name, const Type *type, Value value) {
+    if (is_given(value) && !is_instance_of(value, type)) {
+        return raise_error(t, &type_error_type, "%U must be set to a %s object", name, type->name);
+    }
+    replace(field, is_given(value) ? retain(value) : VALUE_EMPTY);
+    return VALUE_NONE;
+}
+
+static Value audit_change(Thread *t, Value self, Value name, Value value) {
+    if (is_given(value)) return AUDIT(t, "object.__setattr__", self, name, value);
+    return AUDIT(t, "object.__delattr__", self, name);
+}
+
+static Value get_defaults(Thread *t, Value self) {
+    return get_audited(t, self, NAME(__defaults__), &as_function(self)->defaults);
+}
+
+static Value set_defaults(Thread *t, Value self, Value value) {
+    TRY(audit_change(t, self, NAME(__defaults__), value));
+    return set_optional(t, &as_function(self)->defaults, NAME(__defaults__), &tuple_type, value);
+}
+
+static Value get_keyword_defaults(Thread *t, Value self) {
+    return get_audited(t, self, NAME(__kwdefaults__), &as_function(self)->keyword_defaults);
+}
+
+static Value set_keyword_defaults(Thread *t, Value self, Value value) {
+    TRY(audit_change(t, self, NAME(__kwdefaults__), value));
+    return set_optional(t, &as_function(self)->keyword_defaults, NAME(__kwdefaults__), &dict_type, value);
+}
+
+static Value get_annotations(Thread *t, Value self) {
+    Value *annotations = &as_function(self)->annotations;
+    if (is_empty(*annotations)) {
+        *annotations = TRY(dict_new(t));
+    } else if (is_tuple(*annotations)) {
+        const Value *items = tuple_items(*annotations);
+        replace(annotations, TRY(dict_from_pairs(t, items, items + 1, 2, tuple_length(*annotations) / 2)));
+    }
+    return retain(*annotations);
+}
+
+static Value set_annotations(Thread *t, Value self, Value value) {
+    return set_optional(t, &as_function(self)->annotations, NAME(__annotations__), &dict_type, value);
+}
+
+static Value set_text(Thread *t, Value *field, Value name, Value value) {
+    if (is_empty(value) || !is_str(value)) {
+        return raise_error(t, &type_error_type, "%U must be set to a string object", name);
+    }
+    replace(field, retain(value));
+    return VALUE_NONE;
+}
+
+static Value get_name(Thread *t, Value self) { return retain(as_function(self)->name); }
+
+static Value set_name(Thread *t, Value self, Value value) {
+    return set_text(t, &as_function(self)->name, NAME(__name__), value);
+}
+
+static Value get_qualified_name(Thread *t, Value self) { return retain(as_function(self)->qualified_name); }
+
+static Value set_qualified_name(Thread *t, Value self, Value value) {
+    return set_text(t, &as_function(self)->qualified_name, NAME(__qualname__), value);
+}
+
+static Value get_type_parameters(Thread *t, Value self) {
+    Value parameters = as_function(self)->type_parameters;
+    return retain(is_empty(parameters) ? EMPTY_TUPLE : parameters);
+}
+
+static Value set_type_parameters(Thread *t, Value self, Value value) {
+    if (is_empty(value) || !is_tuple(value)) {
+        return raise_error(t, &type_error_type, "__type_params__ must be set to a tuple");
+    }
+    replace(&as_function(self)->type_parameters, retain(value));
+    return VALUE_NONE;
+}
+
+static const Getter function_getters[] = {
+    {"__code__", get_code, set_code},
+    {"__defaults__", get_defaults, set_defaults},
+    {"__kwdefaults__", get_keyword_defaults, set_keyword_defaults},
+    {"__annotations__", get_annotations, set_annotations},
+    {"__dict__", object_get_dict, object_set_dict},
+    {"__name__", get_name, set_name},
+    {"__qualname__", get_qualified_name, set_qualified_name},
+    {"__type_params__", get_type_parameters, set_type_parameters},
+    {0},
+};
+
+static const Member function_members[] = {
+    {"__closure__", MEMBER_VALUE, offsetof(Function, closure)},
+    {"__doc__", MEMBER_VALUE, offsetof(Function, doc), WRITABLE},
+    {"__globals__", MEMBER_VALUE, offsetof(Function, globals)},
+    {"__module__", MEMBER_VALUE, offsetof(Function, module), WRITABLE},
+    {"__builtins__", MEMBER_VALUE, offsetof(Function, builtins)},
+    {0},
+};
+
+// The collector leaves the code, the namespaces and the closure alone, so a function can be called for as long as it
+// exists. Dicts and cells break their own cycles.
+static void function_traverse(Object *self, Visitor *visitor) {
+    const Function *function = (Function *)self;
+    visit(visitor, function->globals);
+    visit(visitor, function->builtins);
+    visit(visitor, function->name);
+    visit(visitor, function->qualified_name);
+    visit(visitor, function->code);
+    visit(visitor, function->defaults);
+    visit(visitor, function->keyword_defaults);
+    visit(visitor, function->closure);
+}
+
+static void function_clear(Object *self) {
+    Function *function = (Function *)self;
+    clear(&function->defaults);
+    clear(&function->keyword_defaults);
+    // These may be instances of a subclass of str, whose attributes lead back here.
+    replace(&function->name, retain(EMPTY_STR));
+    replace(&function->qualified_name, retain(EMPTY_STR));
+}
+
+static void function_destroy(Object *self) {
+    Function *function = (Function *)self;
+    release(function->globals);
+    release(function->builtins);
+    release(function->name);
+    release(function->qualified_name);
+    release(function->code);
+    release(function->defaults);
+    release(function->keyword_defaults);
+    release(function->closure);
+}
+
+static TypeTable function_table = {
+    .fields = FIELDS(Function, doc, type_parameters),
+    .traverse = function_traverse,
+    .clear = function_clear,
+    .destroy = function_destroy,
+    .constructor = {"function(code: code, globals: dict, name=None, argdefs=None, closure=None)", function_create},
+    .getters = function_getters,
+    .members = function_members,
+    .repr = function_repr,
+    .call = function_call,
+    .descriptor_get = function_bind,
+};
+
+STATIC_TYPE(function_type, .name = "function", .basic_size = sizeof(Function),
+            .flags = TYPE_COLLECTED | TYPE_WEAKLY_REFERABLE | TYPE_METHOD_DESCRIPTOR,
+            .dict_offset = offsetof(Function, dict), .table = &function_table,
+            .doc = "A function that runs a code object in the given globals.");

@@ -1,0 +1,107 @@
+// The modules that are part of the executable: native ones, which the linker gathers, and frozen ones.
+#include "compiler/marshal.h"
+#include "object/dict.h"
+#include "object/error.h"
+#include "object/list.h"
+#include "object/name.h"
+#include "object/str.h"
+#include "runtime/configuration.h"
+#include "runtime/import.h"
+#include "runtime/system.h"
+#include "vm/eval.h"
+
+extern const NativeModule *const first_native_module[] __asm__("__start_imugi_modules");
+extern const NativeModule *const end_of_native_modules[] __asm__("__stop_imugi_modules");
+
+const NativeModule *native_module_find(Value name) {
+    for (const NativeModule *const *entry = first_native_module; entry < end_of_native_modules; entry++) {
+        if (str_equals_ascii(name, (*entry)->name)) return *entry;
+    }
+    return NULL;
+}
+
+Value native_module_names(Thread *t) {
+    OWNED Value names = TRY(list_new(t));
+    for (const NativeModule *const *entry = first_native_module; entry < end_of_native_modules; entry++) {
+        TRY(list_append(t, names, TRY(str_intern_c(t, (*entry)->name))));
+    }
+    TRY(list_sort(t, names, VALUE_EMPTY, false));
+    return list_to_tuple(t, names);
+}
+
+Value native_module_create(Thread *t, const NativeModule *native) {
+    OWNED Value module = TRY(module_new(t, TRY(str_intern_c(t, native->name))));
+    AS(Module, module)->native = native;
+    if (native->doc) TRY(module_add(t, module, "__doc__", str_from_c(t, native->doc)));
+    if (native->functions) TRY(module_add_functions(t, module, native->functions));
+    return take(&module);
+}
+
+Value native_module_populate(Thread *t, Value module) {
+    Module *self = AS(Module, module);
+    // The state marks a module as populated, so that reloading it changes nothing.
+    if (!self->native || !self->native->populate || self->public_state) return VALUE_NONE;
+    self->public_state = self;
+    TRY_DISCARD(self->native->populate(t, module));
+    return VALUE_NONE;
+}
+
+// Frozen modules
+
+int frozen_modules_override;
+
+static const struct {
+    const char *name, *original;
+} aliases[] = {
+    {"_frozen_importlib", "importlib._bootstrap"},
+    {"_frozen_importlib_external", "importlib._bootstrap_external"},
+    {"os.path", "posixpath"},
+};
+
+static bool is_part_of_importing(const char *name) {
+    return strstr(name, "importlib._bootstrap") || strcmp(name, "zipimport") == 0;
+}
+
+// importlib's own two modules are frozen only under their aliases, so that they can be imported from source too.
+static bool is_only_an_original(const char *name) { return strstr(name, "._bootstrap"); }
+
+static const FrozenModule *find_enabled(const char *name) {
+    bool uses_all = frozen_modules_override ? frozen_modules_override > 0 : !configuration.no_frozen_modules;
+    for (const FrozenModule *frozen = frozen_modules; frozen->name; frozen++) {
+        if (strcmp(frozen->name, name) == 0) return uses_all || is_part_of_importing(name) ? frozen : NULL;
+    }
+    return NULL;
+}
+
+const FrozenModule *frozen_module_find(Value name) {
+    if (!str_is_ascii(name) || strlen(str_data(name)) != (size_t)str_length(name)) return NULL;
+    for (size_t i = 0; i < COUNT_OF(aliases); i++) {
+        if (str_equals_ascii(name, aliases[i].name)) return find_enabled(aliases[i].original);
+    }
+    return is_only_an_original(str_data(name)) ? NULL : find_enabled(str_data(name));
+}
+
+static Value list_if_frozen(Thread *t, Value names, const char *text) {
+    Value name = TRY(str_intern_c(t, text));
+    return frozen_module_find(name) ? list_append(t, names, name) : VALUE_NONE;
+}
+
+Value frozen_module_names(Thread *t) {
+    OWNED Value names = TRY(list_new(t));
+    for (size_t i = 0; i < COUNT_OF(aliases); i++) TRY(list_if_frozen(t, names, aliases[i].name));
+    for (const FrozenModule *frozen = frozen_modules; frozen->name; frozen++) {
+        TRY(list_if_frozen(t, names, frozen->name));
+    }
+    return take(&names);
+}
+
+Value frozen_module_run(Thread *t, const FrozenModule *frozen, Value name) {
+    OWNED Value code = TRY(marshal_load(t, frozen->code, frozen->size));
+    OWNED Value module = TRY(import_add_module(t, name));
+    Value globals = module_dict(module);
+    TRY(dict_set(t, globals, NAME(__builtins__), builtins_dict));
+    TRY(module_add(t, module, "__origname__", str_from_c(t, frozen->name)));
+    if (frozen->is_package) TRY(module_add(t, module, "__path__", list_new(t)));
+    TRY_DISCARD(eval_code(t, code, globals, globals, VALUE_EMPTY));
+    return take(&module);
+}

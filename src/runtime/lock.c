@@ -1,0 +1,56 @@
+// A waiter sleeps on the lock's word, but claims the lock only once it holds the global lock again. By then the
+// releasing thread may have taken it back. A waiter that loses that race marks the lock as starved, and the next
+// release reserves it for the waiters.
+#include "runtime/lock.h"
+
+#include <linux/futex.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "object/upcalls.h"
+#include "runtime/clock.h"
+
+enum { LOCK_FREE, LOCK_HELD, LOCK_RESERVED };
+
+// The mark of starvation is this number, so that a fork can void all marks at once.
+static uint32_t generation = 1;
+
+void locks_forget_waiters(void) { generation++; }
+
+void lock_wake_waiter(Lock *lock) {
+    if (lock->starved_in == generation) lock->is_held = LOCK_RESERVED;
+    syscall(SYS_futex, &lock->is_held, FUTEX_WAKE_PRIVATE, 1);
+}
+
+// Sleeps until the lock is released, a signal arrives or the deadline passes, and says whether it then got the lock.
+static bool wait_once(Thread *t, Lock *lock, int64_t deadline) {
+    struct timespec until = timespec_from_nanoseconds(deadline);
+    lock->waiter_count++;
+    uint32_t seen = lock->is_held;
+    global_lock_release(t);
+    long outcome = syscall(SYS_futex, &lock->is_held, FUTEX_WAIT_BITSET_PRIVATE, seen,
+                           deadline == INT64_MAX ? NULL : &until, NULL, FUTEX_BITSET_MATCH_ANY);
+    global_lock_acquire(t);
+    lock->waiter_count--;
+    bool is_won = lock->is_held != LOCK_HELD;
+    lock->is_held = LOCK_HELD;
+    lock->starved_in = !is_won && outcome == 0 ? generation : 0;
+    return is_won;
+}
+
+static Value acquire(Thread *t, Lock *lock, int64_t timeout, bool minds_signals) {
+    if (lock_try_acquire(lock)) return VALUE_TRUE;
+    if (timeout == 0) return VALUE_FALSE;
+    int64_t deadline = timeout < 0 ? INT64_MAX : deadline_after(timeout);
+    do {
+        if (minds_signals) TRY(signals_check(t));
+        if (lock_try_acquire(lock) || wait_once(t, lock, deadline)) return VALUE_TRUE;
+    } while (timeout < 0 || monotonic_now() < deadline);
+    return VALUE_FALSE;
+}
+
+Value lock_acquire(Thread *t, Lock *lock, int64_t timeout) { return acquire(t, lock, timeout, true); }
+
+bool lock_acquire_uninterrupted(Thread *t, Lock *lock, int64_t timeout) {
+    return is_true(acquire(t, lock, timeout, false));
+}

@@ -1,0 +1,120 @@
+// Start-up, in three steps: the objects; `sys`, `builtins` and the import system; the streams, `__main__` and `site`.
+#include <sys/auxv.h>
+#include <sys/resource.h>
+
+#include "object/attribute.h"
+#include "object/codec.h"
+#include "object/dict.h"
+#include "object/error.h"
+#include "object/hash.h"
+#include "object/int.h"
+#include "object/name.h"
+#include "object/operations.h"
+#include "object/str.h"
+#include "runtime/display.h"
+#include "runtime/import.h"
+#include "runtime/lifecycle.h"
+#include "runtime/signals.h"
+#include "runtime/streams.h"
+#include "runtime/system.h"
+#include "runtime/threads.h"
+#include "runtime/warnings.h"
+
+// A larger stack would only make runaway recursion take longer to be refused.
+enum { LARGEST_MAIN_STACK = 256 * 1024 * 1024 };
+
+// The kernel puts the name of the executable at the very top of the main thread's stack.
+static size_t main_stack_remaining(void) {
+    struct rlimit limit = {0};
+    getrlimit(RLIMIT_STACK, &limit);
+    size_t used = getauxval(AT_EXECFN) - (uintptr_t)__builtin_frame_address(0);
+    return MIN(limit.rlim_cur, LARGEST_MAIN_STACK) - used;
+}
+
+static Value create_namespaces(Thread *t) {
+    loaded_modules = TRY(dict_new(t));
+    sys_dict = TRY(dict_new(t));
+    builtins_dict = TRY(dict_new(t));
+    return warnings_initialize(t);
+}
+
+Status runtime_initialize_objects(const Configuration *settings) {
+    configuration = *settings;
+    types_initialize();
+    if (settings->has_hash_seed) {
+        hash_use_seed(settings->hash_seed);
+    } else if (!hash_use_random_key()) {
+        return STATUS_FAILURE("failed to get random numbers to initialize Python");
+    }
+    if (settings->int_max_str_digits >= 0) int_max_str_digits = settings->int_max_str_digits;
+
+    main_thread = current_thread = thread_new();
+    if (!main_thread || !names_initialize()) return STATUS_FAILURE("out of memory");
+    thread_bind(main_thread, main_stack_remaining());
+    return is_error(create_namespaces(main_thread)) ? STATUS_FAILURE("out of memory") : STATUS_SUCCESS;
+}
+
+static Value create_core_module(Thread *t, Value name, Value *dict) {
+    OWNED Value module = TRY(native_module_create(t, native_module_find(name)));
+    replace(dict, retain(module_dict(module)));
+    TRY(dict_set(t, loaded_modules, name, module));
+    return native_module_populate(t, module);
+}
+
+static Value start_importing(Thread *t) {
+    TRY(create_core_module(t, NAME(sys), &sys_dict));
+    TRY(create_core_module(t, NAME(builtins), &builtins_dict));
+    return import_initialize(t);
+}
+
+// Until now file names were read as UTF-8, since another encoding's codec must itself be imported.
+static Value settle_file_system_codec(Thread *t) {
+    OWNED Value codec = TRY(codec_lookup(t, configuration.filesystem_encoding));
+    OWNED Value name = TRY(attribute_get(t, codec, NAME(name)));
+    const char *encoding = str_to_c(t, TRY(str_intern(t, name)));
+    if (!encoding) return VALUE_ERROR;
+    if (strcmp(encoding, "utf-8") == 0) return VALUE_NONE;
+    file_system_codec.encoding = encoding;
+    return sys_publish_texts(t);
+}
+
+static Value start_signals(Thread *t) {
+    // Writing then fails with an error that Python code can catch.
+    signal_install(SIGPIPE, SIG_IGN);
+    signal_install(SIGXFSZ, SIG_IGN);
+    TRY_DISCARD(import_module(t, "_signal"));
+    if (!configuration.fault_handler) return VALUE_NONE;
+    OWNED Value module = TRY(import_module(t, "faulthandler"));
+    TRY_DISCARD(CALL_METHOD(t, module, NAME(enable), small_int(2)));
+    return VALUE_NONE;
+}
+
+static Value create_main_module(Thread *t) {
+    OWNED Value module = TRY(import_add_module(t, NAME(__main__)));
+    TRY(module_add(t, module, "__annotations__", dict_new(t)));
+    TRY(module_add(t, module, "__builtins__", import_module(t, "builtins")));
+    return module_add(t, module, "__loader__", import_attribute(t, "_frozen_importlib", NAME(BuiltinImporter)));
+}
+
+static Value import_startup_modules(Thread *t) {
+    if (configuration.warning_options.count > 0) TRY_DISCARD(import_module(t, "warnings"));
+    if (!configuration.no_site) TRY_DISCARD(import_module(t, "site"));
+    return VALUE_NONE;
+}
+
+// An exception that is pending when a step fails stays so, for the caller to show.
+Status runtime_initialize(const Configuration *settings) {
+    TRY_STATUS(runtime_initialize_objects(settings));
+    Thread *t = main_thread;
+    if (is_error(start_importing(t))) return STATUS_FAILURE("failed to initialize importlib");
+    if (is_error(settle_file_system_codec(t))) {
+        return STATUS_FAILURE("failed to get the Python codec of the filesystem encoding");
+    }
+    codec_checks_names = settings->dev_mode;
+    if (is_error(start_signals(t))) return STATUS_FAILURE("can't initialize signals");
+    if (is_error(streams_open(t))) return STATUS_FAILURE("can't initialize sys standard streams");
+    if (is_error(create_main_module(t))) return STATUS_FAILURE("can't create __main__ module");
+    if (is_error(shutdown_remember_builtins(t))) return STATUS_FAILURE("out of memory");
+    if (is_error(import_startup_modules(t))) return STATUS_FAILURE("Failed to import the site module");
+    return STATUS_SUCCESS;
+}

@@ -1,0 +1,15 @@
+// Standard input, output and error.
+#pragma once
+#include "object/value.h"
+
+// Sets sys.stdin, sys.stdout and sys.stderr. One whose descriptor is closed becomes None.
+Value streams_open(Thread *t);
+// Flushes sys.stdout and sys.stderr at the end. False if either failed.
+bool streams_flush(Thread *t);
+
+// Shows `prompt` and reads a line from the terminal, as bytes with their newline; they are empty at the end of input.
+typedef Value ConsoleReader(Thread *t, const char *prompt);
+// The readline module stores its line editor here.
+extern ConsoleReader *console_line_editor;
+// Through the editor, if there is one and both standard input and output are terminals.
+ConsoleReader console_read_line;

@@ -1,0 +1,125 @@
+#include "runtime/threads.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+#include "object/dict.h"
+#include "object/error.h"
+#include "object/set.h"
+#include "vm/eval.h"
+
+enum { DEFAULT_RECURSION_LIMIT = 1000 };
+// What is kept back of the C stack, for the code that runs between two checks and for raising RecursionError.
+enum { STACK_RESERVE = 256 * 1024 };
+
+Thread *first_thread, *main_thread;
+static int recursion_limit = DEFAULT_RECURSION_LIMIT;
+
+Thread *thread_new(void) {
+    struct {
+        Thread thread;
+        ThreadRuntime runtime;
+    } *block = calloc(1, sizeof *block);
+    if (!block) return NULL;
+    Thread *thread = &block->thread;
+    thread->runtime = &block->runtime;
+    thread->recursion_limit = thread->recursion_remaining = recursion_limit;
+    thread->handled = &thread->outermost_handled;
+    thread->next = first_thread;
+    if (first_thread) first_thread->previous = thread;
+    first_thread = thread;
+    return thread;
+}
+
+void thread_bind(Thread *t, size_t stack_size) {
+    t->identifier = pthread_self();
+    t->stack_limit = (const char *)__builtin_frame_address(0) - stack_size + MIN(stack_size / 3, STACK_RESERVE);
+}
+
+static void unlist(Thread *thread) {
+    *(thread->previous ? &thread->previous->next : &first_thread) = thread->next;
+    if (thread->next) thread->next->previous = thread->previous;
+}
+
+size_t thread_count(void) {
+    size_t count = 0;
+    for (const Thread *thread = first_thread; thread; thread = thread->next) count++;
+    return count;
+}
+
+// Thread-local data. Threads and locals know each other by address alone, so neither keeps the other alive; and since
+// such keys are small ints, no lookup here can fail or run Python code.
+
+static Value address_key(const void *address) { return small_int((intptr_t)address); }
+
+Value thread_local_find(Thread *t, const ThreadLocal *local) { return dict_find(t, local->dicts, address_key(t)); }
+
+Value thread_local_add(Thread *t, ThreadLocal *local) {
+    if (is_empty(t->runtime->locals)) t->runtime->locals = TRY(set_new(t));
+    TRY(set_add(t, t->runtime->locals, address_key(local)));
+    OWNED Value dict = TRY(dict_new(t));
+    TRY(dict_set(t, local->dicts, address_key(t), dict));
+    return dict;
+}
+
+void thread_local_remove(Thread *thread, ThreadLocal *local) {
+    release(dict_pop(current_thread, local->dicts, address_key(thread)));
+}
+
+void thread_local_forget(const ThreadLocal *local) {
+    for (Thread *thread = first_thread; thread; thread = thread->next) {
+        Value locals = thread->runtime->locals;
+        if (!is_empty(locals)) set_discard(current_thread, locals, address_key(local));
+    }
+}
+
+static void clear_locals(Thread *thread) {
+    Value locals = thread->runtime->locals;
+    if (is_empty(locals)) return;
+    while (set_length(locals) > 0) {
+        thread_local_remove(thread, (ThreadLocal *)small_int_value(set_pop(current_thread, locals)));
+    }
+    clear(&thread->runtime->locals);
+}
+
+void thread_clear(Thread *thread) {
+    trace_set_function(thread, VALUE_EMPTY);
+    trace_set_profile(thread, VALUE_EMPTY);
+    clear(&thread->context);
+    clear_locals(thread);
+    clear(&thread->runtime->async_exception);
+    clear(&thread->outermost_handled.exception);
+    clear(&thread->reprs_in_progress);
+    clear(&thread->async_generator_first_iteration);
+    clear(&thread->async_generator_finalizer);
+    clear(&thread->exception);
+
+    OWNED Value sentinel = take(&thread->runtime->sentinel);
+    if (!is_empty(sentinel)) lock_release(&AS(LockObject, sentinel)->lock);
+}
+
+void thread_delete(Thread *thread) {
+    unlist(thread);
+    frames_finalize(thread);
+    free(thread);
+}
+
+// Their memory stays, since frame objects and generators may still point into it.
+void threads_abandon_others(Thread *t) {
+    while (first_thread != t || t->next) {
+        Thread *other = first_thread != t ? first_thread : t->next;
+        thread_clear(other);
+        unlist(other);
+    }
+}
+
+int recursion_limit_get(void) { return recursion_limit; }
+
+void recursion_limit_set(int limit) {
+    recursion_limit = limit;
+    for (Thread *thread = first_thread; thread; thread = thread->next) {
+        int depth = thread->recursion_limit - thread->recursion_remaining;
+        thread->recursion_limit = limit;
+        thread->recursion_remaining = limit - depth;
+    }
+}
