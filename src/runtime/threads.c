@@ -47,6 +47,12 @@ size_t thread_count(void) {
     return count;
 }
 
+Thread *thread_find(unsigned long identifier) {
+    Thread *thread = first_thread;
+    while (thread && thread->identifier != identifier) thread = thread->next;
+    return thread;
+}
+
 // Thread-local data. Threads and locals know each other by address alone, so neither keeps the other alive; and since
 // such keys are small ints, no lookup here can fail or run Python code.
 

@@ -37,6 +37,8 @@ void thread_delete(Thread *thread);
 // Clears and unlists every thread but `t`, for when they can never run again.
 void threads_abandon_others(Thread *t);
 size_t thread_count(void);
+// NULL if no thread has that identifier.
+Thread *thread_find(unsigned long identifier);
 
 // The attributes that `t` sees, borrowed; or VALUE_EMPTY if it has none yet.
 Value thread_local_find(Thread *t, const ThreadLocal *local);

@@ -29,6 +29,10 @@ int frame_line(const Frame *frame);
 Value frame_locals(Thread *t, Frame *frame);
 // The frame as a Python object, made if this is the first time that it is asked for.
 Value frame_object(Thread *t, Frame *frame);
+// The frame that a frame object stands for, running or not.
+Frame *frame_of_object(Value object);
+// Adds the running frame, if there is one, to the traceback of the pending exception.
+void traceback_add_running_frame(Thread *t);
 
 // sys.settrace and sys.setprofile for `thread`; None or VALUE_EMPTY turns it off.
 void trace_set_function(Thread *thread, Value function);

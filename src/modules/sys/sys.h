@@ -1,0 +1,9 @@
+// The parts of the sys module.
+#pragma once
+#include "object/native.h"
+
+// Adds the constants that describe this interpreter and its configuration (facts.c).
+Value sys_add_facts(Thread *t, Value module);
+
+extern const Method sys_frame_functions[];  // frames.c
+extern const Method sys_hook_functions[];   // hooks.c
