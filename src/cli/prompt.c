@@ -76,7 +76,8 @@ static Value read_line(Thread *t, void *context, bool is_first) {
 // VALUE_FALSE once the input has ended.
 static Value run_statement(Thread *t, CompileOptions *options) {
     SCOPED_AST Ast tree = {0};
-    ParseOptions parsing = {.filename = options->filename, .mode = options->mode, .flags = options->flags, .trace = options->trace};
+    ParseOptions parsing = {
+        .filename = options->filename, .mode = options->mode, .flags = options->flags, .trace = options->trace};
     if (!TRY_TEST(parse_prompt(t, &tree, read_line, NULL, &parsing))) return VALUE_FALSE;
     OWNED Value code = TRY(compile_tree(t, &tree, options));
     TRY(run_code(t, code));

@@ -114,10 +114,12 @@ static Value compile_script(Thread *t, Buffer *contents, Value filename, bool sk
 static Value run_contents(Thread *t, Value globals, Buffer *contents, Value filename, bool skips_first_line) {
     bool is_bytecode = str_ends_with(filename, TRY(str_intern_c(t, ".pyc"))) || starts_with_magic(contents, 2);
     if (!str_equals_ascii(filename, "<stdin>")) {
-        OWNED Value loader = TRY(import_external_attribute(t, is_bytecode ? NAME(SourcelessFileLoader) : NAME(SourceFileLoader)));
+        OWNED Value loader =
+            TRY(import_external_attribute(t, is_bytecode ? NAME(SourcelessFileLoader) : NAME(SourceFileLoader)));
         TRY(dict_set_owned(t, globals, "__loader__", CALL(t, loader, NAME(__main__), filename)));
     }
-    OWNED Value code = TRY(is_bytecode ? load_bytecode(t, contents) : compile_script(t, contents, filename, skips_first_line));
+    OWNED Value code =
+        TRY(is_bytecode ? load_bytecode(t, contents) : compile_script(t, contents, filename, skips_first_line));
     return run_code(t, code);
 }
 

@@ -38,7 +38,8 @@ static Value atexit_clear(Thread *t, Value module, const Arg *args) {
 static Value atexit_count(Thread *t, Value module, const Arg *args) { return small_int(list_length(exit_functions)); }
 
 static const Method functions[] = {
-    {"register(*args, **kwargs)", atexit_register, "Have the first argument called with the others at exit, and return it."},
+    {"register(*args, **kwargs)", atexit_register,
+     "Have the first argument called with the others at exit, and return it."},
     {"unregister(func, /)", atexit_unregister, "Cancel every registration of func."},
     {"_run_exitfuncs()", atexit_run, "Call the registered functions now, and forget them."},
     {"_clear()", atexit_clear, "Forget the registered functions."},

@@ -71,7 +71,9 @@ static Value raise_frozen_error(Thread *t, const char *format, Value name) {
     return raise_import_error(t, &import_error_type, message, name, VALUE_EMPTY, VALUE_EMPTY);
 }
 
-static Value raise_not_frozen(Thread *t, Value name) { return raise_frozen_error(t, "No such frozen object named %R", name); }
+static Value raise_not_frozen(Thread *t, Value name) {
+    return raise_frozen_error(t, "No such frozen object named %R", name);
+}
 
 static Value imp_is_frozen(Thread *t, Value module, const Arg *args) {
     return bool_from(frozen_module_find(args[0].value) != NULL);
@@ -100,7 +102,8 @@ static Value imp_get_frozen_object(Thread *t, Value module, const Arg *args) {
     OWNED Value code = marshal_load(t, view.data, view.length);
     error_clear(t);
     if (is_error(code)) return raise_frozen_error(t, "Frozen object named %R is invalid", name);
-    return is_code(code) ? take(&code) : raise_error(t, &type_error_type, "frozen object %R is not a code object", name);
+    return is_code(code) ? take(&code)
+                         : raise_error(t, &type_error_type, "frozen object %R is not a code object", name);
 }
 
 static Value imp_init_frozen(Thread *t, Value module, const Arg *args) {
@@ -147,7 +150,8 @@ static const Method functions[] = {
     {"_override_frozen_modules_for_tests(override: int, /)", imp_override_frozen_modules,
      "Use frozen modules (1), avoid them (-1), or follow the configuration (0)."},
     {"_fix_co_filename(code: code, path: str, /)", imp_fix_co_filename, "Point code that has moved at its new file."},
-    {"source_hash(key: index, source: buffer)", imp_source_hash, "The hash of source that a hash-based .pyc file records."},
+    {"source_hash(key: index, source: buffer)", imp_source_hash,
+     "The hash of source that a hash-based .pyc file records."},
     {0},
 };
 

@@ -23,7 +23,7 @@
 // How Python code spells SIG_DFL and SIG_IGN.
 enum { HANDLER_DEFAULT, HANDLER_IGNORE };
 
-static Value timer_error;
+static Type *timer_error;
 
 static Value check_number(Thread *t, int number) {
     return number > 0 && number < NSIG ? VALUE_NONE : raise_error(t, &value_error_type, "signal number out of range");
@@ -51,7 +51,8 @@ static Value signal_signal(Thread *t, Value module, const Arg *args) {
     } else if (same(handler, small_int(HANDLER_IGNORE))) {
         action = SIG_IGN;
     } else if (!is_callable(handler)) {
-        return raise_error(t, &type_error_type, "signal handler must be signal.SIG_IGN, signal.SIG_DFL, or a callable object");
+        return raise_error(t, &type_error_type,
+                           "signal handler must be signal.SIG_IGN, signal.SIG_DFL, or a callable object");
     }
     TRY(signals_check(t));
     if (!signal_install(number, action)) return raise_os_error(t, VALUE_EMPTY, VALUE_EMPTY);
@@ -117,7 +118,8 @@ static Value timeval_from(Thread *t, Value seconds, struct timeval *result) {
     TRY(timeout_from_value(t, seconds, NANOSECONDS_PER_SECOND, &nanoseconds));
     // Rounding up keeps a tiny delay from switching the timer off.
     struct timespec time = timespec_from_nanoseconds(
-        nanoseconds > 0 ? MIN(nanoseconds, INT64_MAX - NANOSECONDS_PER_MICROSECOND) + NANOSECONDS_PER_MICROSECOND - 1 : nanoseconds);
+        nanoseconds > 0 ? MIN(nanoseconds, INT64_MAX - NANOSECONDS_PER_MICROSECOND) + NANOSECONDS_PER_MICROSECOND - 1
+                        : nanoseconds);
     TIMESPEC_TO_TIMEVAL(result, &time);
     return VALUE_NONE;
 }
@@ -131,7 +133,7 @@ static Value describe_timer(Thread *t, int outcome, const struct itimerval *time
     if (outcome == 0) return TUPLE_OWNED(t, seconds_from(t, timer->it_value), seconds_from(t, timer->it_interval));
     int error = errno;
     OWNED Value text = TRY(str_from_c(t, strerror(error)));
-    OWNED Value exception = TRY(CALL(t, timer_error, small_int(error), text));
+    OWNED Value exception = TRY(CALL(t, value_of(timer_error), small_int(error), text));
     return raise_instance(t, exception);
 }
 
@@ -230,7 +232,8 @@ static const Method functions[] = {
      "Have handler(signalnum, frame) called for a signal, or set SIG_DFL or SIG_IGN. Returns the former handler."},
     {"getsignal(signalnum: int, /)", signal_getsignal, "The signal's handler; None if it was not set from Python."},
     {"strsignal(signalnum: int, /)", signal_strsignal, "The system's description of the signal, or None."},
-    {"siginterrupt(signalnum: int, flag: int, /)", signal_siginterrupt, "Set whether the signal interrupts system calls."},
+    {"siginterrupt(signalnum: int, flag: int, /)", signal_siginterrupt,
+     "Set whether the signal interrupts system calls."},
     {"set_wakeup_fd(fd: int, /, *, warn_on_full_buffer: bool = True)", signal_set_wakeup_fd,
      "Have each signal's number written to fd as it arrives; -1 for none. Returns the former descriptor."},
     {"raise_signal(signalnum: int, /)", signal_raise_signal, "Send a signal to this process."},
@@ -241,7 +244,8 @@ static const Method functions[] = {
     {"getitimer(which: int, /)", signal_getitimer, "A timer's (delay, interval)."},
     {"valid_signals()", signal_valid_signals, "The set of all signal numbers."},
     {"sigpending()", signal_sigpending, "The set of blocked signals that wait for this thread."},
-    {"pthread_sigmask(how: int, mask, /)", signal_pthread_sigmask, "Change which signals this thread blocks. Returns the former set."},
+    {"pthread_sigmask(how: int, mask, /)", signal_pthread_sigmask,
+     "Change which signals this thread blocks. Returns the former set."},
     {"pause()", signal_pause, "Wait for any signal."},
     {"sigwait(sigset, /)", signal_sigwait, "Wait for one of these signals, and return its number."},
     {"sigwaitinfo(sigset, /)", signal_sigwaitinfo, "Wait for one of these signals, and describe it."},
@@ -250,49 +254,17 @@ static const Method functions[] = {
 };
 
 static const IntConstant constants[] = {
-    {"SIG_DFL", HANDLER_DEFAULT}, {"SIG_IGN", HANDLER_IGNORE},
-INT_CONSTANT(NSIG),
-INT_CONSTANT(SIG_BLOCK),
-INT_CONSTANT(SIG_UNBLOCK),
-INT_CONSTANT(SIG_SETMASK),
-INT_CONSTANT(SIGHUP),
-INT_CONSTANT(SIGINT),
-INT_CONSTANT(SIGQUIT),
-INT_CONSTANT(SIGILL),
-INT_CONSTANT(SIGTRAP),
-INT_CONSTANT(SIGIOT),
-INT_CONSTANT(SIGABRT),
-INT_CONSTANT(SIGFPE),
-INT_CONSTANT(SIGKILL),
-INT_CONSTANT(SIGBUS),
-INT_CONSTANT(SIGSEGV),
-INT_CONSTANT(SIGSYS),
-INT_CONSTANT(SIGPIPE),
-INT_CONSTANT(SIGALRM),
-INT_CONSTANT(SIGTERM),
-INT_CONSTANT(SIGUSR1),
-INT_CONSTANT(SIGUSR2),
-INT_CONSTANT(SIGCLD),
-INT_CONSTANT(SIGCHLD),
-INT_CONSTANT(SIGPWR),
-INT_CONSTANT(SIGIO),
-INT_CONSTANT(SIGURG),
-INT_CONSTANT(SIGWINCH),
-INT_CONSTANT(SIGPOLL),
-INT_CONSTANT(SIGSTOP),
-INT_CONSTANT(SIGTSTP),
-INT_CONSTANT(SIGCONT),
-INT_CONSTANT(SIGTTIN),
-INT_CONSTANT(SIGTTOU),
-INT_CONSTANT(SIGVTALRM),
-INT_CONSTANT(SIGPROF),
-INT_CONSTANT(SIGXCPU),
-INT_CONSTANT(SIGXFSZ),
-INT_CONSTANT(SIGSTKFLT),
-INT_CONSTANT(ITIMER_REAL),
-INT_CONSTANT(ITIMER_VIRTUAL),
-INT_CONSTANT(ITIMER_PROF),
-    {0},
+    {"SIG_DFL", HANDLER_DEFAULT}, {"SIG_IGN", HANDLER_IGNORE},  INT_CONSTANT(NSIG),        INT_CONSTANT(SIG_BLOCK),
+    INT_CONSTANT(SIG_UNBLOCK),    INT_CONSTANT(SIG_SETMASK),    INT_CONSTANT(SIGHUP),      INT_CONSTANT(SIGINT),
+    INT_CONSTANT(SIGQUIT),        INT_CONSTANT(SIGILL),         INT_CONSTANT(SIGTRAP),     INT_CONSTANT(SIGIOT),
+    INT_CONSTANT(SIGABRT),        INT_CONSTANT(SIGFPE),         INT_CONSTANT(SIGKILL),     INT_CONSTANT(SIGBUS),
+    INT_CONSTANT(SIGSEGV),        INT_CONSTANT(SIGSYS),         INT_CONSTANT(SIGPIPE),     INT_CONSTANT(SIGALRM),
+    INT_CONSTANT(SIGTERM),        INT_CONSTANT(SIGUSR1),        INT_CONSTANT(SIGUSR2),     INT_CONSTANT(SIGCLD),
+    INT_CONSTANT(SIGCHLD),        INT_CONSTANT(SIGPWR),         INT_CONSTANT(SIGIO),       INT_CONSTANT(SIGURG),
+    INT_CONSTANT(SIGWINCH),       INT_CONSTANT(SIGPOLL),        INT_CONSTANT(SIGSTOP),     INT_CONSTANT(SIGTSTP),
+    INT_CONSTANT(SIGCONT),        INT_CONSTANT(SIGTTIN),        INT_CONSTANT(SIGTTOU),     INT_CONSTANT(SIGVTALRM),
+    INT_CONSTANT(SIGPROF),        INT_CONSTANT(SIGXCPU),        INT_CONSTANT(SIGXFSZ),     INT_CONSTANT(SIGSTKFLT),
+    INT_CONSTANT(ITIMER_REAL),    INT_CONSTANT(ITIMER_VIRTUAL), INT_CONSTANT(ITIMER_PROF), {0},
 };
 
 // Notes the handlers that the process was started with, and takes charge of SIGINT unless that is being ignored.

@@ -154,10 +154,8 @@ void exception_display(Thread *t, Value file, Value exception) {
 enum { UNRAISABLE_TYPE, UNRAISABLE_VALUE, UNRAISABLE_TRACEBACK, UNRAISABLE_MESSAGE, UNRAISABLE_OBJECT };
 
 static const StructField unraisable_fields[] = {
-    {"exc_type", "The exception's class."},
-    {"exc_value", "The exception."},
-    {"exc_traceback", "Its traceback."},
-    {"err_msg", "What was going on, or None."},
+    {"exc_type", "The exception's class."},       {"exc_value", "The exception."},
+    {"exc_traceback", "Its traceback."},          {"err_msg", "What was going on, or None."},
     {"object", "The object concerned, or None."},
 };
 STRUCT_SEQUENCE_TYPE(unraisable_hook_arguments_type, "UnraisableHookArgs", "What sys.unraisablehook is given.",

@@ -245,7 +245,8 @@ static Value raise_missing_name(Thread *t, Value module, Value module_name, Valu
     if (is_empty(path)) {
         format = "cannot import name %R from %R (unknown location)";
     } else if (is_initializing(t, module)) {
-        format = "cannot import name %R from partially initialized module %R (most likely due to a circular import) (%U)";
+        format =
+            "cannot import name %R from partially initialized module %R (most likely due to a circular import) (%U)";
     }
     OWNED Value message = TRY(str_format(t, format, name, shown, path));
     return raise_import_error(t, &import_error_type, message, module_name, path, name);
@@ -268,7 +269,8 @@ static Value raise_bad_export(Thread *t, Value module, Value name, bool is_liste
     if (!is_str(module_name)) {
         return raise_error(t, &type_error_type, "module __name__ must be a string, not %T", module_name);
     }
-    const char *format = is_listed ? "Item in %U.__all__ must be str, not %T" : "Key in %U.__dict__ must be str, not %T";
+    const char *format =
+        is_listed ? "Item in %U.__all__ must be str, not %T" : "Key in %U.__dict__ must be str, not %T";
     return raise_error(t, &type_error_type, format, module_name, name);
 }
 

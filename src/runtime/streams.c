@@ -29,12 +29,14 @@ static Value open_text(Thread *t, Value io, const StandardStream *stream, Value 
     bool is_input = stream->descriptor == STDIN_FILENO;
     // Reading text needs a buffer, whatever -u says.
     bool is_buffered = is_input || !configuration.unbuffered;
-    OWNED Value binary = TRY(CALL_METHOD(t, io, NAME(open), small_int(stream->descriptor), is_input ? NAME(rb) : NAME(wb),
-                                         small_int(is_buffered ? -1 : 0), VALUE_NONE, VALUE_NONE, VALUE_NONE, VALUE_FALSE));
+    OWNED Value binary =
+        TRY(CALL_METHOD(t, io, NAME(open), small_int(stream->descriptor), is_input ? NAME(rb) : NAME(wb),
+                        small_int(is_buffered ? -1 : 0), VALUE_NONE, VALUE_NONE, VALUE_NONE, VALUE_FALSE));
     OWNED Value raw = is_buffered ? TRY(attribute_get(t, binary, NAME(raw))) : retain(binary);
     TRY(attribute_set(t, raw, NAME(name), TRY(str_intern_c(t, stream->label))));
 
-    bool is_line_buffered = !configuration.unbuffered && (stream->descriptor == STDERR_FILENO || isatty(stream->descriptor));
+    bool is_line_buffered =
+        !configuration.unbuffered && (stream->descriptor == STDERR_FILENO || isatty(stream->descriptor));
     OWNED Value errors = TRY(file_system_decode_c(t, stream->errors));
     OWNED Value text = TRY(CALL_METHOD(t, io, NAME(TextIOWrapper), binary, encoding, errors, TRY(str_intern_c(t, "\n")),
                                        bool_from(is_line_buffered), bool_from(configuration.unbuffered)));

@@ -23,5 +23,6 @@ Value audit_add_hook(Thread *t, Value hook);
 Value audit_dispatch(Thread *t, Value event, Value arguments);
 void audit_clear_hooks(void);
 
-// Sets the attributes of `sys` that hold the configuration's paths and arguments, as the file system's codec reads them.
+// Sets the attributes of `sys` that hold the configuration's paths and arguments, as the file system's codec reads
+// them.
 Value sys_publish_texts(Thread *t);

@@ -140,7 +140,8 @@ static Value decide(Thread *t, const Warning *warning, Value text) {
     if (str_equal(action, NAME(default))) return VALUE_TRUE;
     if (str_equal(action, NAME(once))) return record_once(t, warning, text);
     if (str_equal(action, NAME(module))) {
-        return has_registry ? record(t, warning->registry, TUPLE(t, text, warning->category, small_int(0))) : VALUE_TRUE;
+        return has_registry ? record(t, warning->registry, TUPLE(t, text, warning->category, small_int(0)))
+                            : VALUE_TRUE;
     }
     return raise_error(t, &runtime_error_type, "Unrecognized action (%R) in warnings.filters:\n %R", action, filter);
 }
@@ -268,5 +269,6 @@ Value warn_resource(Thread *t, Value source, const char *format, ...) {
 }
 
 Value warn_at(Thread *t, Type *category, Value message, Value filename, int line) {
-    return warning_issue(t, &(Warning){message, value_of(category), filename, line, VALUE_EMPTY, VALUE_NONE, VALUE_NONE});
+    return warning_issue(t,
+                         &(Warning){message, value_of(category), filename, line, VALUE_EMPTY, VALUE_NONE, VALUE_NONE});
 }

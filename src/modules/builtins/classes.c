@@ -51,7 +51,8 @@ static Value check_class_cell(Thread *t, Value cell, Value name, Value class) {
     if (!is_type(class) || !is_cell(cell) || same(as_cell(cell)->value, class)) return VALUE_NONE;
     if (is_empty(as_cell(cell)->value)) {
         return raise_error(t, &runtime_error_type,
-                           "__class__ not set defining %R as %R. Was __classcell__ propagated to type.__new__?", name, class);
+                           "__class__ not set defining %R as %R. Was __classcell__ propagated to type.__new__?", name,
+                           class);
     }
     OWNED Value other = retain(as_cell(cell)->value);
     return raise_error(t, &type_error_type, "__class__ set to %R defining %R as %R", other, name, class);

@@ -62,8 +62,10 @@ static Value audit_source(Thread *t, Source source, Value filename) {
 // compile
 
 static Value choose_mode(Thread *t, const char *name, CompileOptions *options) {
-    static const char *const names[] = {
-        [PARSE_MODULE] = "exec", [PARSE_EXPRESSION] = "eval", [PARSE_INTERACTIVE] = "single", [PARSE_FUNCTION_TYPE] = "func_type"};
+    static const char *const names[] = {[PARSE_MODULE] = "exec",
+                                        [PARSE_EXPRESSION] = "eval",
+                                        [PARSE_INTERACTIVE] = "single",
+                                        [PARSE_FUNCTION_TYPE] = "func_type"};
     bool wants_tree = options->flags & COMPILE_ONLY_TREE;
     for (options->mode = 0; options->mode < COUNT_OF(names); options->mode++) {
         if (strcmp(name, names[options->mode]) != 0) continue;
@@ -110,7 +112,8 @@ static Value builtin_compile(Thread *t, Value module, const Arg *args) {
     if (ast_is_node_object(input)) return compile_node(t, input, &options);
 
     Source source = {0};
-    OWNED Value holder = TRY(source_from(t, input, &source, &options, "compile() arg 1 must be a string, bytes or AST object"));
+    OWNED Value holder =
+        TRY(source_from(t, input, &source, &options, "compile() arg 1 must be a string, bytes or AST object"));
     TRY(audit_source(t, source, filename));
     if (options.flags & COMPILE_ONLY_TREE) return parse_to_objects(t, source, &options, args[6].integer);
     return compile_source(t, source.text, source.size, &options);
@@ -119,7 +122,8 @@ static Value builtin_compile(Thread *t, Value module, const Arg *args) {
 // eval and exec
 
 static Value compile_text(Thread *t, Value text, ParseMode mode, const char *complaint) {
-    CompileOptions options = {TRY(str_intern_c(t, "<string>")), mode, inherited_futures(t), configuration.optimization_level};
+    CompileOptions options = {TRY(str_intern_c(t, "<string>")), mode, inherited_futures(t),
+                              configuration.optimization_level};
     Source source = {0};
     OWNED Value holder = TRY(source_from(t, text, &source, &options, complaint));
     size_t indentation = mode == PARSE_EXPRESSION ? strspn(source.text, " \t") : 0;
@@ -160,12 +164,14 @@ static Value check_closure(Thread *t, Value source, Value closure) {
     int count = is_code(source) ? as_code(source)->free_count : 0;
     if (count == 0) {
         if (is_none(closure)) return VALUE_NONE;
-        return raise_error(t, &type_error_type, is_code(source) ? "cannot use a closure with this code object"
-                                                                : "closure can only be used when source is a code object");
+        return raise_error(t, &type_error_type,
+                           is_code(source) ? "cannot use a closure with this code object"
+                                           : "closure can only be used when source is a code object");
     }
     bool fits = is_exact_tuple(closure) && tuple_length(closure) == count;
     for (int i = 0; fits && i < count; i++) fits = is_cell(tuple_items(closure)[i]);
-    return fits ? VALUE_NONE : raise_error(t, &type_error_type, "code object requires a closure of exactly length %d", count);
+    return fits ? VALUE_NONE
+                : raise_error(t, &type_error_type, "code object requires a closure of exactly length %d", count);
 }
 
 static Value builtin_exec(Thread *t, Value module, const Arg *args) {

@@ -102,7 +102,8 @@ ALWAYS_INLINE Value extreme(Thread *t, CompareOp op, const char *name, const Arg
     }
     if (count == 0) return raise_error(t, &type_error_type, "%s expected at least 1 argument, got 0", name);
     if (count > 1 && !is_empty(fallback)) {
-        return raise_error(t, &type_error_type, "Cannot specify a default for %s() with multiple positional arguments", name);
+        return raise_error(t, &type_error_type, "Cannot specify a default for %s() with multiple positional arguments",
+                           name);
     }
     OWNED Value candidates = count == 1 ? retain(values[0]) : TRY(tuple_from_values(t, values, count));
     Value best = best_item(t, op, candidates, key);
@@ -167,7 +168,8 @@ static Value builtin_sum(Thread *t, Value module, const Arg *args) {
     TRY(walk_start(t, &walk, args[0].value));
     OWNED Value total = retain(args[1].value);
     if (!is_small_int(total)) {
-        if (is_str(total)) return raise_error(t, &type_error_type, "sum() can't sum strings [use ''.join(seq) instead]");
+        if (is_str(total))
+            return raise_error(t, &type_error_type, "sum() can't sum strings [use ''.join(seq) instead]");
         if (is_bytes(total) || is_bytearray(total)) {
             return raise_error(t, &type_error_type, "sum() can't sum %s [use b''.join(seq) instead]",
                                is_bytes(total) ? "bytes" : "bytearray");
@@ -240,7 +242,9 @@ static Value forward(Thread *t, Value self, Value name, const Value *values, siz
     return substitute_default(t, self, call_vector(t, method, values, count, VALUE_EMPTY));
 }
 
-static Value defaulted_send(Thread *t, Value self, const Arg *args) { return forward(t, self, NAME(send), &args[0].value, 1); }
+static Value defaulted_send(Thread *t, Value self, const Arg *args) {
+    return forward(t, self, NAME(send), &args[0].value, 1);
+}
 
 static Value defaulted_throw(Thread *t, Value self, const Arg *args) {
     return forward(t, self, NAME(throw), args[0].rest->values, args[0].rest->count);

@@ -52,7 +52,8 @@ static Value builtin_hex(Thread *t, Value module, const Arg *args) { return int_
 static Value builtin_chr(Thread *t, Value module, const Arg *args) {
     int code_point = (int)small_int_value(args[0].value);
     if (!same(small_int(code_point), args[0].value)) TRY(int_to_int(t, args[0].value, &code_point));
-    if ((unsigned)code_point > MAX_CODE_POINT) return raise_error(t, &value_error_type, "chr() arg not in range(0x110000)");
+    if ((unsigned)code_point > MAX_CODE_POINT)
+        return raise_error(t, &value_error_type, "chr() arg not in range(0x110000)");
     return str_from_char(t, code_point);
 }
 
@@ -64,7 +65,7 @@ static Value builtin_ord(Thread *t, Value module, const Arg *args) {
         if (length == 1) return small_int(str_char_at(text, 0));
     } else if (is_bytes(text) || is_bytearray(text)) {
         length = is_bytes(text) ? bytes_length(text) : bytearray_length(text);
-        if (length == 1) return small_int((uint8_t)*(is_bytes(text) ? bytes_data(text) : bytearray_data(text)));
+        if (length == 1) return small_int((uint8_t) * (is_bytes(text) ? bytes_data(text) : bytearray_data(text)));
     } else {
         return raise_error(t, &type_error_type, "ord() expected string of length 1, but %T found", text);
     }
@@ -99,7 +100,9 @@ static Value builtin_id(Thread *t, Value module, const Arg *args) {
     return take(&identity);
 }
 
-static Value builtin_callable(Thread *t, Value module, const Arg *args) { return bool_from(is_callable(args[0].value)); }
+static Value builtin_callable(Thread *t, Value module, const Arg *args) {
+    return bool_from(is_callable(args[0].value));
+}
 
 static Value builtin_isinstance(Thread *t, Value module, const Arg *args) {
     return instance_check(t, args[0].value, args[1].value);
@@ -112,7 +115,8 @@ static Value builtin_issubclass(Thread *t, Value module, const Arg *args) {
 // Attributes
 
 ALWAYS_INLINE Value check_name(Thread *t, Value name) {
-    return LIKELY(is_str(name)) ? name : raise_error(t, &type_error_type, "attribute name must be string, not '%T'", name);
+    return LIKELY(is_str(name)) ? name
+                                : raise_error(t, &type_error_type, "attribute name must be string, not '%T'", name);
 }
 
 static Value builtin_getattr(Thread *t, Value module, const Arg *args) {
@@ -213,11 +217,11 @@ static const Method functions[] = {
 };
 
 static Type *const types[] = {
-    &bool_type,      &memoryview_type, &bytearray_type,     &bytes_type,    &class_method_type,
-    &complex_type,   &dict_type,       &enumerate_type,     &filter_type,   &float_type,
-    &frozenset_type, &property_type,   &int_type,           &list_type,     &map_type,
-    &object_type,    &range_type,      &reversed_type,      &set_type,      &slice_type,
-    &static_method_type, &str_type,    &super_type,         &tuple_type,    &type_type,     &zip_type,
+    &bool_type, &memoryview_type, &bytearray_type,     &bytes_type,  &class_method_type, &complex_type,
+    &dict_type, &enumerate_type,  &filter_type,        &float_type,  &frozenset_type,    &property_type,
+    &int_type,  &list_type,       &map_type,           &object_type, &range_type,        &reversed_type,
+    &set_type,  &slice_type,      &static_method_type, &str_type,    &super_type,        &tuple_type,
+    &type_type, &zip_type,
 };
 
 static Value populate(Thread *t, Value module) {
@@ -235,5 +239,6 @@ static Value populate(Thread *t, Value module) {
     return exceptions_add_classes(t, module_dict(module));
 }
 
-NATIVE_MODULE(builtins, .doc = "The functions, types, exceptions and constants that every module sees without an import.",
+NATIVE_MODULE(builtins,
+              .doc = "The functions, types, exceptions and constants that every module sees without an import.",
               .functions = functions, .populate = populate);

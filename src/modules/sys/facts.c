@@ -58,13 +58,16 @@ static Value library_name_set(Thread *t) {
 // The version
 
 enum { FINAL_RELEASE = 0xF0, EXTENSION_API_VERSION = 1013 };
-enum { HEX_VERSION = LANGUAGE_MAJOR_VERSION << 24 | LANGUAGE_MINOR_VERSION << 16 | LIBRARY_PATCH_LEVEL << 8 | FINAL_RELEASE };
+enum {
+    HEX_VERSION = LANGUAGE_MAJOR_VERSION << 24 | LANGUAGE_MINOR_VERSION << 16 | LIBRARY_PATCH_LEVEL << 8 | FINAL_RELEASE
+};
 
 static const StructField version_fields[] = {{"major"}, {"minor"}, {"micro"}, {"releaselevel"}, {"serial"}};
 STRUCT_SEQUENCE_TYPE(version_info_type, "sys.version_info", "The version of Python, in parts.", version_fields,
                      COUNT_OF(version_fields), TYPE_NOT_INSTANTIABLE);
 
-// Installers choose wheels by the implementation's name, so it is that of the binary interface; `_imugi` tells the truth.
+// Installers choose wheels by the implementation's name, so it is that of the binary interface; `_imugi` tells the
+// truth.
 static Value describe_implementation(Thread *t, Value version) {
     OWNED Value dict = TRY(dict_new(t));
     TRY(dict_set(t, dict, NAME(name), NAME(cpython)));
@@ -77,8 +80,9 @@ static Value describe_implementation(Thread *t, Value version) {
 }
 
 static Value add_version(Thread *t, Value module) {
-    OWNED Value version = TRY(STRUCT_SEQUENCE(t, &version_info_type, small_int(LANGUAGE_MAJOR_VERSION),
-        small_int(LANGUAGE_MINOR_VERSION), small_int(LIBRARY_PATCH_LEVEL), retain(NAME(final)), small_int(0)));
+    OWNED Value version =
+        TRY(STRUCT_SEQUENCE(t, &version_info_type, small_int(LANGUAGE_MAJOR_VERSION), small_int(LANGUAGE_MINOR_VERSION),
+                            small_int(LIBRARY_PATCH_LEVEL), retain(NAME(final)), small_int(0)));
     TRY(module_add(t, module, "version_info", retain(version)));
     TRY(module_add(t, module, "version", str_from_c(t, version_text)));
     TRY(module_add(t, module, "_git", TUPLE(t, NAME(CPython), EMPTY_STR, EMPTY_STR)));
@@ -87,19 +91,22 @@ static Value add_version(Thread *t, Value module) {
 
 // Numbers and threads
 
-static const StructField float_fields[] = {{"max"}, {"max_exp"},  {"max_10_exp"}, {"min"},   {"min_exp"}, {"min_10_exp"},
-                                           {"dig"}, {"mant_dig"}, {"epsilon"},    {"radix"}, {"rounds"}};
+static const StructField float_fields[] = {{"max"},     {"max_exp"},    {"max_10_exp"}, {"min"},
+                                           {"min_exp"}, {"min_10_exp"}, {"dig"},        {"mant_dig"},
+                                           {"epsilon"}, {"radix"},      {"rounds"}};
 STRUCT_SEQUENCE_TYPE(float_info_type, "sys.float_info", "The limits of float, as C's float.h gives them.", float_fields,
                      COUNT_OF(float_fields), 0);
 
 static const StructField int_fields[] = {
     {"bits_per_digit"}, {"sizeof_digit"}, {"default_max_str_digits"}, {"str_digits_check_threshold"}};
-STRUCT_SEQUENCE_TYPE(int_info_type, "sys.int_info", "The form in which extensions see an int, and the limits on its text.",
-                     int_fields, COUNT_OF(int_fields), 0);
+STRUCT_SEQUENCE_TYPE(int_info_type, "sys.int_info",
+                     "The form in which extensions see an int, and the limits on its text.", int_fields,
+                     COUNT_OF(int_fields), 0);
 
 static const StructField hash_fields[] = {{"width"},     {"modulus"},   {"inf"},       {"nan"},   {"imag"},
                                           {"algorithm"}, {"hash_bits"}, {"seed_bits"}, {"cutoff"}};
-STRUCT_SEQUENCE_TYPE(hash_info_type, "sys.hash_info", "The parameters of hashing.", hash_fields, COUNT_OF(hash_fields), 0);
+STRUCT_SEQUENCE_TYPE(hash_info_type, "sys.hash_info", "The parameters of hashing.", hash_fields, COUNT_OF(hash_fields),
+                     0);
 
 static const StructField thread_fields[] = {{"name"}, {"lock"}, {"version"}};
 STRUCT_SEQUENCE_TYPE(thread_info_type, "sys.thread_info", "What threads are built on.", thread_fields,
@@ -128,11 +135,23 @@ static Value add_machine(Thread *t, Value module) {
 // Flags
 
 static const StructField flag_fields[] = {
-    {"debug", "-d"}, {"inspect", "-i"}, {"interactive", "-i"}, {"optimize", "-O or -OO"},
-    {"dont_write_bytecode", "-B"}, {"no_user_site", "-s"}, {"no_site", "-S"}, {"ignore_environment", "-E"},
-    {"verbose", "-v"}, {"bytes_warning", "-b"}, {"quiet", "-q"}, {"hash_randomization", "-R"},
-    {"isolated", "-I"}, {"dev_mode", "-X dev"}, {"utf8_mode", "-X utf8"},
-    {"warn_default_encoding", "-X warn_default_encoding"}, {"safe_path", "-P"},
+    {"debug", "-d"},
+    {"inspect", "-i"},
+    {"interactive", "-i"},
+    {"optimize", "-O or -OO"},
+    {"dont_write_bytecode", "-B"},
+    {"no_user_site", "-s"},
+    {"no_site", "-S"},
+    {"ignore_environment", "-E"},
+    {"verbose", "-v"},
+    {"bytes_warning", "-b"},
+    {"quiet", "-q"},
+    {"hash_randomization", "-R"},
+    {"isolated", "-I"},
+    {"dev_mode", "-X dev"},
+    {"utf8_mode", "-X utf8"},
+    {"warn_default_encoding", "-X warn_default_encoding"},
+    {"safe_path", "-P"},
     {"int_max_str_digits", "-X int_max_str_digits"},
 };
 STRUCT_SEQUENCE_TYPE(flags_type, "sys.flags", "What the command line and the environment asked for.", flag_fields,
@@ -140,13 +159,13 @@ STRUCT_SEQUENCE_TYPE(flags_type, "sys.flags", "What the command line and the env
 
 static Value describe_flags(Thread *t, const Configuration *settings) {
     return STRUCT_SEQUENCE(
-        t, &flags_type, small_int(settings->parser_debug), small_int(settings->inspect), small_int(settings->interactive),
-        small_int(settings->optimization_level), small_int(settings->dont_write_bytecode), small_int(settings->no_user_site),
-        small_int(settings->no_site), small_int(settings->ignore_environment), small_int(settings->verbose),
-        small_int(settings->bytes_warning), small_int(settings->quiet),
-        small_int(!settings->has_hash_seed || settings->hash_seed != 0), small_int(settings->isolated),
-        bool_from(settings->dev_mode), small_int(settings->utf8_mode), small_int(settings->warn_default_encoding),
-        bool_from(settings->safe_path), small_int(int_max_str_digits));
+        t, &flags_type, small_int(settings->parser_debug), small_int(settings->inspect),
+        small_int(settings->interactive), small_int(settings->optimization_level),
+        small_int(settings->dont_write_bytecode), small_int(settings->no_user_site), small_int(settings->no_site),
+        small_int(settings->ignore_environment), small_int(settings->verbose), small_int(settings->bytes_warning),
+        small_int(settings->quiet), small_int(!settings->has_hash_seed || settings->hash_seed != 0),
+        small_int(settings->isolated), bool_from(settings->dev_mode), small_int(settings->utf8_mode),
+        small_int(settings->warn_default_encoding), bool_from(settings->safe_path), small_int(int_max_str_digits));
 }
 
 static const struct {
@@ -158,14 +177,16 @@ static const struct {
     {"_framework", ""},
     {"byteorder", "little"},
     {"float_repr_style", "short"},
-    {"copyright", "Imugi: copyright its authors.\n\nThe pure-Python library: copyright the Python Software Foundation and others."},
+    {"copyright",
+     "Imugi: copyright its authors.\n\nThe pure-Python library: copyright the Python Software Foundation and others."},
 };
 
 static const IntConstant integers[] = {
     {"hexversion", HEX_VERSION}, {"api_version", EXTENSION_API_VERSION}, {"maxunicode", MAX_CODE_POINT}, {0}};
 
 Value sys_add_facts(Thread *t, Value module) {
-    for (size_t i = 0; i < COUNT_OF(texts); i++) TRY(module_add(t, module, texts[i].name, str_from_c(t, texts[i].text)));
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        TRY(module_add(t, module, texts[i].name, str_from_c(t, texts[i].text)));
     TRY(module_add_constants(t, module, integers));
     TRY(add_version(t, module));
     TRY(add_machine(t, module));

@@ -114,14 +114,17 @@ static Value sys_call_tracing(Thread *t, Value module, const Arg *args) {
 
 // Limits
 
-static Value sys_getrecursionlimit(Thread *t, Value module, const Arg *args) { return small_int(recursion_limit_get()); }
+static Value sys_getrecursionlimit(Thread *t, Value module, const Arg *args) {
+    return small_int(recursion_limit_get());
+}
 
 static Value sys_setrecursionlimit(Thread *t, Value module, const Arg *args) {
     int limit = args[0].integer, depth = t->recursion_limit - t->recursion_remaining;
     if (limit < 1) return raise_error(t, &value_error_type, "recursion limit must be greater or equal than 1");
     if (depth >= limit) {
         return raise_error(t, &recursion_error_type,
-                           "cannot set the recursion limit to %d at the recursion depth %d: the limit is too low", limit, depth);
+                           "cannot set the recursion limit to %d at the recursion depth %d: the limit is too low",
+                           limit, depth);
     }
     recursion_limit_set(limit);
     return VALUE_NONE;
@@ -139,7 +142,9 @@ static Value sys_setswitchinterval(Thread *t, Value module, const Arg *args) {
 
 // Coroutines and asynchronous generators
 
-static Value sys_get_origin_depth(Thread *t, Value module, const Arg *args) { return small_int(t->coroutine_origin_depth); }
+static Value sys_get_origin_depth(Thread *t, Value module, const Arg *args) {
+    return small_int(t->coroutine_origin_depth);
+}
 
 static Value sys_set_origin_depth(Thread *t, Value module, const Arg *args) {
     if (args[0].integer < 0) return raise_error(t, &value_error_type, "depth must be >= 0");
@@ -151,8 +156,8 @@ static const StructField hook_fields[] = {
     {"firstiter", "Called when an asynchronous generator is first iterated."},
     {"finalizer", "Called when an unfinished one is about to be collected."},
 };
-STRUCT_SEQUENCE_TYPE(asyncgen_hooks_type, "builtins.asyncgen_hooks", "An event loop's hooks for asynchronous generators.",
-                     hook_fields, COUNT_OF(hook_fields), 0);
+STRUCT_SEQUENCE_TYPE(asyncgen_hooks_type, "builtins.asyncgen_hooks",
+                     "An event loop's hooks for asynchronous generators.", hook_fields, COUNT_OF(hook_fields), 0);
 
 static Value sys_get_asyncgen_hooks(Thread *t, Value module, const Arg *args) {
     return STRUCT_SEQUENCE(t, &asyncgen_hooks_type, retain_or_none(t->async_generator_first_iteration),
@@ -171,7 +176,8 @@ static Value set_hook(Thread *t, Value *field, Value hook, const char *name, con
 
 static Value sys_set_asyncgen_hooks(Thread *t, Value module, const Arg *args) {
     TRY(set_hook(t, &t->async_generator_finalizer, args[1].value, "finalizer", "sys.set_asyncgen_hooks_finalizer"));
-    return set_hook(t, &t->async_generator_first_iteration, args[0].value, "firstiter", "sys.set_asyncgen_hooks_firstiter");
+    return set_hook(t, &t->async_generator_first_iteration, args[0].value, "firstiter",
+                    "sys.set_asyncgen_hooks_firstiter");
 }
 
 const Method sys_frame_functions[] = {
@@ -191,10 +197,14 @@ const Method sys_frame_functions[] = {
     {"getrecursionlimit()", sys_getrecursionlimit, "How deeply Python calls may nest."},
     {"setrecursionlimit(limit: int, /)", sys_setrecursionlimit, "Set how deeply Python calls may nest."},
     {"getswitchinterval()", sys_getswitchinterval, "The seconds for which a thread runs while another waits."},
-    {"setswitchinterval(interval: float, /)", sys_setswitchinterval, "Set the seconds for which a thread runs while another waits."},
-    {"get_coroutine_origin_tracking_depth()", sys_get_origin_depth, "How many frames a new coroutine's cr_origin records."},
-    {"set_coroutine_origin_tracking_depth(depth: int)", sys_set_origin_depth, "Set how many frames a new coroutine's cr_origin records."},
+    {"setswitchinterval(interval: float, /)", sys_setswitchinterval,
+     "Set the seconds for which a thread runs while another waits."},
+    {"get_coroutine_origin_tracking_depth()", sys_get_origin_depth,
+     "How many frames a new coroutine's cr_origin records."},
+    {"set_coroutine_origin_tracking_depth(depth: int)", sys_set_origin_depth,
+     "Set how many frames a new coroutine's cr_origin records."},
     {"get_asyncgen_hooks()", sys_get_asyncgen_hooks, "This thread's hooks for asynchronous generators."},
-    {"set_asyncgen_hooks(firstiter=?, finalizer=?)", sys_set_asyncgen_hooks, "Set this thread's hooks for asynchronous generators."},
+    {"set_asyncgen_hooks(firstiter=?, finalizer=?)", sys_set_asyncgen_hooks,
+     "Set this thread's hooks for asynchronous generators."},
     {0},
 };

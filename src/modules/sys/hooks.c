@@ -38,7 +38,8 @@ static Value sys_displayhook(Thread *t, Value module, const Arg *args) {
 
 static Value sys_excepthook(Thread *t, Value module, const Arg *args) {
     Value exception = args[1].value, traceback = args[2].value;
-    if (is_exception(exception) && has_type(traceback, &traceback_type) && !is_given(as_exception(exception)->traceback)) {
+    if (is_exception(exception) && has_type(traceback, &traceback_type) &&
+        !is_given(as_exception(exception)->traceback)) {
         replace(&as_exception(exception)->traceback, retain(traceback));
     }
     OWNED Value file = retain(sys_find(NAME(stderr)));
@@ -66,7 +67,8 @@ static Value sys_breakpointhook(Thread *t, Value module, const Arg *args) {
     if (choice && strcmp(choice, "0") == 0) return VALUE_NONE;
     OWNED Value target = TRY(file_system_decode_c(t, choice ? choice : "pdb.set_trace"));
     OWNED Value debugger = find_debugger(t, target);
-    if (!is_error(debugger)) return call_vector(t, debugger, args[0].rest->values, args[0].rest->count, args[0].rest->names);
+    if (!is_error(debugger))
+        return call_vector(t, debugger, args[0].rest->values, args[0].rest->count, args[0].rest->names);
     if (!error_catch(t, &import_error_type) && !error_catch(t, &attribute_error_type)) return VALUE_ERROR;
     return warn(t, &runtime_warning_type, 0, "Ignoring unimportable $PYTHONBREAKPOINT: \"%U\"", target);
 }
@@ -75,7 +77,8 @@ static Value sys_addaudithook(Thread *t, Value module, const Arg *args) { return
 
 static Value sys_audit(Thread *t, Value module, const Arg *args) {
     const Arguments *given = args[0].rest;
-    if (given->count == 0) return raise_error(t, &type_error_type, "audit() missing 1 required positional argument: 'event'");
+    if (given->count == 0)
+        return raise_error(t, &type_error_type, "audit() missing 1 required positional argument: 'event'");
     if (!audit_is_active) return VALUE_NONE;
     Value event = given->values[0];
     if (!is_str(event)) return raise_error(t, &type_error_type, "expected str for argument 1, not '%T'", event);
@@ -84,10 +87,13 @@ static Value sys_audit(Thread *t, Value module, const Arg *args) {
 }
 
 const Method sys_hook_functions[] = {
-    {"displayhook(object, /)", sys_displayhook, "Show a value that was typed at the prompt, and keep it in builtins._."},
+    {"displayhook(object, /)", sys_displayhook,
+     "Show a value that was typed at the prompt, and keep it in builtins._."},
     {"excepthook(exctype, value, traceback, /)", sys_excepthook, "Show an uncaught exception on sys.stderr."},
-    {"unraisablehook(unraisable, /)", sys_unraisablehook, "Show an exception that had nowhere to go, such as one in __del__."},
-    {"breakpointhook(*args, **kws: forward)", sys_breakpointhook, "Start the debugger that PYTHONBREAKPOINT names, or pdb."},
+    {"unraisablehook(unraisable, /)", sys_unraisablehook,
+     "Show an exception that had nowhere to go, such as one in __del__."},
+    {"breakpointhook(*args, **kws: forward)", sys_breakpointhook,
+     "Start the debugger that PYTHONBREAKPOINT names, or pdb."},
     {"addaudithook(hook)", sys_addaudithook, "Have hook(event, args) called at every auditing event from now on."},
     {"audit(*args)", sys_audit, "Raise the auditing event that the first argument names."},
     {0},

@@ -31,7 +31,9 @@ static Value sys_intern(Thread *t, Value module, const Arg *args) {
     return retain(str_intern(t, args[0].value));
 }
 
-static Value sys_interned_size(Thread *t, Value module, const Arg *args) { return small_int((int64_t)str_interned_count()); }
+static Value sys_interned_size(Thread *t, Value module, const Arg *args) {
+    return small_int((int64_t)str_interned_count());
+}
 static Value sys_getdefaultencoding(Thread *t, Value module, const Arg *args) { return str_from_c(t, "utf-8"); }
 
 static Value sys_getfilesystemencoding(Thread *t, Value module, const Arg *args) {
@@ -100,7 +102,8 @@ static Value sys_setdlopenflags(Thread *t, Value module, const Arg *args) {
 
 static const Method functions[] = {
     {"exit(status=None, /)", sys_exit,
-     "Raise SystemExit. None means success, an int is the exit status, and anything else is printed and means failure."},
+     "Raise SystemExit. None means success, an int is the exit status, and anything else is printed and means "
+     "failure."},
     {"is_finalizing()", sys_is_finalizing, "Whether the interpreter is shutting down."},
     {"intern(string: str, /)", sys_intern, "The one shared copy of this string."},
     {"getunicodeinternedsize()", sys_interned_size, "How many strings are interned."},

@@ -90,7 +90,8 @@ static Value thread_start(Thread *t, Value module, const Arg *args) {
 static Value thread_stack_size(Thread *t, Value module, const Arg *args) {
     ssize_t size = args[0].index, former = chosen_stack_size;
     if (size < 0) return raise_error(t, &value_error_type, "size must be 0 or a positive value");
-    if (size > 0 && size < SMALLEST_STACK_SIZE) return raise_error(t, &value_error_type, "size not valid: %zd bytes", size);
+    if (size > 0 && size < SMALLEST_STACK_SIZE)
+        return raise_error(t, &value_error_type, "size not valid: %zd bytes", size);
     chosen_stack_size = size;
     return int_from(t, former);
 }
@@ -102,7 +103,9 @@ static Value thread_set_sentinel(Thread *t, Value module, const Arg *args) {
     return retain(t->runtime->sentinel);
 }
 
-static Value thread_exit(Thread *t, Value module, const Arg *args) { return raise_with(t, &system_exit_type, VALUE_EMPTY); }
+static Value thread_exit(Thread *t, Value module, const Arg *args) {
+    return raise_with(t, &system_exit_type, VALUE_EMPTY);
+}
 static Value thread_get_ident(Thread *t, Value module, const Arg *args) { return int_from_unsigned(t, t->identifier); }
 static Value thread_get_native_id(Thread *t, Value module, const Arg *args) { return small_int(gettid()); }
 static Value thread_running_count(Thread *t, Value module, const Arg *args) { return small_int(running_count); }
@@ -154,7 +157,8 @@ static const Method functions[] = {
     {"get_native_id()", thread_get_native_id, "The kernel's number for this thread."},
     {"stack_size(size: index = 0, /)", thread_stack_size,
      "Set the stack size of new threads, 0 being the default, and return the former one."},
-    {"interrupt_main(signum: int = 2, /)", thread_interrupt_main, "Act as if a signal, by default SIGINT, had arrived."},
+    {"interrupt_main(signum: int = 2, /)", thread_interrupt_main,
+     "Act as if a signal, by default SIGINT, had arrived."},
     {"daemon_threads_allowed()", answer_yes, "Whether daemon threads may be started."},
     {"_is_main_interpreter()", answer_yes, "Whether this is the main interpreter."},
     {"_count()", thread_running_count, "How many threads are running, the main one aside."},
