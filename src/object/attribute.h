@@ -4,7 +4,8 @@
 #pragma once
 #include "object/instance.h"
 
-// In all of these, `name` is a str.
+// Raises unless `name` is a str, as it must be in all that follow.
+Value attribute_check_name(Thread *t, Value name);
 Value attribute_get(Thread *t, Value object, Value name);
 // VALUE_EMPTY in place of AttributeError, which is not even made if that can be avoided.
 Value attribute_find(Thread *t, Value object, Value name);
@@ -18,9 +19,15 @@ Value attribute_find_special(Thread *t, Value object, Value name);
 // object.__getattribute__ and object.__setattr__.
 Value object_get_attribute(Thread *t, Value object, Value name);
 Value object_set_attribute(Thread *t, Value object, Value name, Value value);
+// The first, with VALUE_EMPTY in place of the AttributeError for a name that is nowhere to be found.
+Value object_find_attribute(Thread *t, Value object, Value name);
+// That AttributeError.
+COLD Value raise_no_attribute(Thread *t, Value object, Value name);
 // The Getter of __dict__, for a type with a dict_offset or TYPE_SHAPED.
 Value object_get_dict(Thread *t, Value object);
 Value object_set_dict(Thread *t, Value object, Value dict);
+// The __dict__ of any object, or None if it has no attributes of its own.
+Value object_dict_unless_empty(Thread *t, Value object);
 
 // super(type, self).name, as attribute_get_method gives it.
 Value super_get_method(Thread *t, Value type, Value self, Value name, bool *takes_self);
@@ -30,7 +37,7 @@ Value super_lookup(Type *type, Type *start, Value name);
 typedef enum {
     RESOLVED_GENERIC,  // No short cut: ask the type's table.
     // Loads and stores:
-    RESOLVED_FIELD,     // The Value at `offset` bytes into the object. If it is empty, go the generic way.
+    RESOLVED_FIELD,     // The Value at `offset` bytes into the object. If it is empty, a load goes the generic way.
     RESOLVED_SPILLED,   // The annex's spilled[offset].
     RESOLVED_PROPERTY,  // `value` is an exact property.
     // Loads only:

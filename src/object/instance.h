@@ -43,10 +43,26 @@ ALWAYS_INLINE Object *instance_allocate(Type *type) {
 
 // For object_new: chooses the class's root_shape and instance_size. False if memory ran out.
 bool instance_prepare_class(Type *type);
-// For the collector and object_destroy, on an instance of any heap type: these two see to its __slots__ and, if it
-// is shaped, to its attributes and its annex. The reference to the class is left to the caller.
+// For the collector and object_destroy, on an instance of a heap or shaped type: these two see to its __slots__ and, if
+// it is shaped, to its attributes and its annex. The reference to the class is left to the caller.
 void instance_traverse(Object *instance, Visitor *visitor);
 void instance_clear(Object *instance);
+
+// The `dispose` of a class that has no finaliser and no native base but object.
+void instance_dispose(Object *instance);
+
+// The instance's __dict__, borrowed, and made first if need be.
+Value instance_dict(Thread *t, Object *instance);
+// Makes `dict` the instance's __dict__; VALUE_EMPTY leaves it with no attributes.
+Value instance_set_dict(Thread *t, Object *instance, Value dict);
+// These take an instance whose shape is not SHAPE_DICT, and an interned name.
+Value instance_store(Thread *t, Object *instance, Value name, Value value);
+// False if there was no such attribute.
+Value instance_delete(Thread *t, Object *instance, Value name);
+// Stores the attribute that `next_shape` adds to the instance's shape.
+Value instance_append(Thread *t, Object *instance, uint32_t next_shape, Value value);
+// Gives the instance the shape that it would have in `type`, which the caller must then make its class.
+Value instance_reshape(Thread *t, Object *instance, Type *type);
 
 // For a dict that is a view of `instance`. None of these runs Python code.
 

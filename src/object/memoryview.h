@@ -18,3 +18,12 @@ BufferView *memoryview_buffer(Value memoryview);
 Value memoryview_release(Thread *t, Value memoryview);
 // Copies the items of a buffer of any layout to `destination`, which holds as many bytes, in `order`: 'C', 'F' or 'A'.
 void buffer_view_gather(const BufferView *view, void *destination, char order);
+
+// For __buffer__ and __release_buffer__.
+
+// memoryview(exporter), with the buffer supplied by `get_buffer` and not by the exporter's class.
+Value memoryview_from_entry(Thread *t, Value exporter, Value (*get_buffer)(Thread *, Value, BufferView *, int),
+                            int flags);
+// Shows a view that is being released, without owning it. Nothing more may be exported from the result.
+Value memoryview_from_dying_view(Thread *t, const BufferView *view);
+bool memoryview_is_released(Value memoryview);

@@ -13,8 +13,8 @@ typedef struct {
 // Declares a native module and enrols it for import:
 //
 //     NATIVE_MODULE(math, .doc = "...", .functions = math_functions, .populate = math_populate);
-#define NATIVE_MODULE(identifier, ...)                                                             \
-    static const NativeModule identifier##_module = {.name = #identifier, __VA_ARGS__};            \
+#define NATIVE_MODULE(identifier, ...)                                                                           \
+    static const NativeModule identifier##_module = {.name = #identifier, __VA_ARGS__};                          \
     static const NativeModule *const identifier##_module_entry __attribute__((used, section("imugi_modules"))) = \
         &identifier##_module
 
@@ -34,6 +34,9 @@ ALWAYS_INLINE bool is_module(Value v) { return has_type_flag(v, TYPE_MODULE_SUBC
 ALWAYS_INLINE Value module_dict(Value module) { return AS(Module, module)->dict; }
 
 Value module_new(Thread *t, Value name);
+// The `get_attribute` of modules, and the same with VALUE_EMPTY in place of most AttributeErrors.
+Value module_get_attribute(Thread *t, Value module, Value name);
+Value module_find_attribute(Thread *t, Value module, Value name);
 // Consumes `value`, and passes on an error, so a call that makes it can stand as the argument.
 Value module_add(Thread *t, Value module, const char *name, Value value);
 Value module_add_functions(Thread *t, Value module, const Method *functions);
@@ -45,6 +48,7 @@ typedef struct {
     int64_t value;
 } IntConstant;
 // A row for the C constant of the same name.
-#define INT_CONSTANT(name) {#name, name}
+#define INT_CONSTANT(name) \
+    { #name, name }
 // The table ends with {0}.
 Value module_add_constants(Thread *t, Value module, const IntConstant *constants);

@@ -48,12 +48,12 @@ Value hash_unsupported(Thread *t, Value v, Hash *result);
 // Whether `op` holds of two things whose three-way comparison gave `order`.
 ALWAYS_INLINE bool order_satisfies(int order, CompareOp op) {
     switch (op) {
-    case OP_LESS: return order < 0;
-    case OP_LESS_EQUAL: return order <= 0;
-    case OP_EQUAL: return order == 0;
-    case OP_NOT_EQUAL: return order != 0;
-    case OP_GREATER: return order > 0;
-    default: return order >= 0;
+        case OP_LESS: return order < 0;
+        case OP_LESS_EQUAL: return order <= 0;
+        case OP_EQUAL: return order == 0;
+        case OP_NOT_EQUAL: return order != 0;
+        case OP_GREATER: return order > 0;
+        default: return order >= 0;
     }
 }
 
@@ -78,12 +78,18 @@ Value item_set(Thread *t, Value container, Value key, Value value);
 // item_get, but VALUE_EMPTY in place of KeyError.
 Value item_find(Thread *t, Value mapping, Value key);
 Value container_has(Thread *t, Value container, Value item);
+// container_has, by iteration alone.
+Value iterable_has(Thread *t, Value iterable, Value item);
 bool is_sequence(Value v);
 bool is_mapping(Value v);
 bool is_iterable(Value v);
 bool is_iterator(Value v);
 
 Value iter_open(Thread *t, Value iterable);
+// iter_open, for a value that has no __iter__.
+Value iter_open_by_index(Thread *t, Value iterable);
+// The `next` of a class that has lost its __next__, since a loop may still hold an instance.
+Value iter_next_unsupported(Thread *t, Value v);
 // The `iter` of an iterator.
 Value iter_self(Thread *t, Value self);
 // After an error: VALUE_EXHAUSTED, dropping it, if it is StopIteration; or else VALUE_ERROR.
@@ -97,3 +103,11 @@ ALWAYS_INLINE Value iter_next(Thread *t, Value iterator) {
 // isinstance and issubclass, with their hooks and tuples (subtype.c).
 Value instance_check(Thread *t, Value v, Value classes);
 Value subclass_check(Thread *t, Value derived, Value classes);
+
+// A metaclass's __instancecheck__ or __subclasscheck__ that does nothing but call `check`, which can therefore be
+// called in its place while nobody traces.
+typedef struct {
+    Value hook;
+    Value (*check)(Thread *t, Value base, Value subject);
+} CheckShortCut;
+extern CheckShortCut instance_check_short_cut, subclass_check_short_cut;

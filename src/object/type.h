@@ -53,7 +53,7 @@ typedef struct {
     uint16_t offset, count;
 } FieldRun;
 #define FIELDS(structure, first, last) \
-    {offsetof(structure, first), (offsetof(structure, last) - offsetof(structure, first)) / sizeof(Value) + 1}
+    { offsetof(structure, first), (offsetof(structure, last) - offsetof(structure, first)) / sizeof(Value) + 1 }
 
 // What a type can do. A missing entry is inherited. Each operation also appears in the type's dict
 // under its special name, and a class that defines the name gets an entry that calls it.
@@ -62,8 +62,8 @@ typedef struct TypeTable {
     // released at the end, with no code. The functions below see to whatever else the object owns.
     FieldRun fields;
     void (*traverse)(Object *self, Visitor *visitor);
-    void (*clear)(Object *self);     // Drops references to break a cycle; the object must stay usable.
-    void (*destroy)(Object *self);   // Releases what it owns, but not the object's own memory.
+    void (*clear)(Object *self);              // Drops references to break a cycle; the object must stay usable.
+    void (*destroy)(Object *self);            // Releases what it owns, but not the object's own memory.
     void (*finalize)(Thread *t, Value self);  // __del__: runs once, first, and may resurrect.
     // For the hottest types, and never inherited: does all of object_destroy for an exact instance.
     void (*dispose)(Object *self);
@@ -156,6 +156,8 @@ enum {
 #define TYPE_WEAKLY_REFERABLE (1UL << 32)  // Needs TYPE_COLLECTED, since the mark is in the Prefix.
 #define TYPE_FLOAT_SUBCLASS (1UL << 33)
 #define TYPE_MODULE_SUBCLASS (1UL << 34)
+#define TYPE_MAY_CLAIM_CLASS (1UL << 35)  // An instance's __class__ may be other than its type.
+#define TYPE_UNVERSIONED (1UL << 36)      // Its MRO has a class that is no base, whose changes it would not hear of.
 
 struct Type {
     Object header;
@@ -195,7 +197,7 @@ PUBLIC_SIZE(Type, 416);
 //
 //     STATIC_TYPE(cell_type, .name = "cell", .basic_size = sizeof(Cell), .flags = TYPE_COLLECTED, .doc = "...",
 //                 .table = &cell_table);
-#define STATIC_TYPE(variable, ...)                                     \
+#define STATIC_TYPE(variable, ...)                                      \
     Type variable = {.header = STATIC_HEADER(&type_type), __VA_ARGS__}; \
     static Type *const variable##_entry __attribute__((used, section("imugi_types"))) = &variable
 
@@ -247,9 +249,13 @@ void type_spread_flags(Type *type, unsigned long mask, unsigned long flags);
 // The __new__ and __init__ that `table` holds, however it declares them.
 Value table_create(Thread *t, TypeTable *table, Value type, const Value *values, size_t count, Value names);
 Value table_initialize(Thread *t, TypeTable *table, Value self, const Value *values, size_t count, Value names);
+// The `create` of a type whose instances start out zeroed. It leaves the arguments to __init__.
+Value type_create_zeroed(Thread *t, Value type, const Value *values, size_t count, Value names);
 // The `call` of `type`: __new__, then __init__.
 Value type_call(Thread *t, Value type, const Value *values, size_t count, Value names);
 // Whether calling the class comes down to object.__new__ followed by __init__. Holds as long as its version does.
 bool type_has_plain_construction(Type *type);
+// A private `name` as it stands inside a class: `__x` becomes `_Class__x`. `class_name` may be VALUE_EMPTY.
+Value name_mangle(Thread *t, Value class_name, Value name);
 // A class as the class statement makes one: `bases` is a tuple and `namespace` a dict.
 Value class_new(Thread *t, const char *name, Value bases, Value namespace);

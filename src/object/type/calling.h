@@ -1,0 +1,21 @@
+// Passing arguments on, and calling special methods without binding them.
+#pragma once
+#include "object/error.h"
+#include "object/function.h"
+#include "object/tuple.h"
+#include "object/type/lookup.h"
+#include "object/upcalls.h"
+
+ALWAYS_INLINE size_t keyword_count_of(Value names) { return is_empty(names) ? 0 : (size_t)tuple_length(names); }
+ALWAYS_INLINE bool has_keywords(Value names) { return keyword_count_of(names) > 0; }
+
+Value call_found_slowly(Thread *t, Value method, const Value *values, size_t count);
+
+// Calls `method`, which was found in the class of values[0], as a method of that value.
+ALWAYS_INLINE Value call_found(Thread *t, Value method, const Value *values, size_t count) {
+    // The class may drop the method while it runs.
+    OWNED Value held = retain(method);
+    if (UNLIKELY(!is_function(held))) return call_found_slowly(t, held, values, count);
+    TRY(stack_check(t, " while calling a Python object"));
+    return function_call(t, held, values, count, VALUE_EMPTY);
+}

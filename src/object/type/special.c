@@ -1,0 +1,278 @@
+// The list of special methods, and the choice of each entry of a class's table from what its MRO holds.
+#include "object/type/special.h"
+
+#include "object/dict.h"
+#include "object/module.h"
+#include "object/name.h"
+
+enum { SPECIAL_METHOD_COUNT = 87 };
+// Ends with a zeroed row.
+static SpecialMethod special_methods[SPECIAL_METHOD_COUNT + 1];
+
+Value binary_names[BINARY_OP_COUNT], reflected_names[BINARY_OP_COUNT], in_place_names[BINARY_OP_COUNT];
+Value comparison_names[OP_GREATER_EQUAL + 1];
+
+#define ROW(name, field, wrapping, dispatcher, doc) {name, ENTRY(field), wrapping, (Entry)(dispatcher), doc},
+#define COMPARISON_ROW(name, op, symbol) \
+    {name, ENTRY(compare), WRAP_COMPARE, (Entry)dispatch_compare, "Give self " symbol " value.", op},
+#define UNARY_ROW(identifier, name, field, doc) ROW(name, field, WRAP_UNARY, dispatch_##identifier, doc)
+#define ARITHMETIC_ROWS(identifier, op, name, reflected, in_place_name, symbol)                                 \
+    ROW(name, binary[op], (op) == OP_POWER ? WRAP_POWER : WRAP_BINARY, dispatch_##identifier,                   \
+        "Give self " symbol " value.")                                                                          \
+    ROW(reflected, binary[op], (op) == OP_POWER ? WRAP_REFLECTED_POWER : WRAP_REFLECTED, dispatch_##identifier, \
+        "Give value " symbol " self.")                                                                          \
+    ROW(in_place_name, in_place[op], WRAP_BINARY, dispatch_in_place_##identifier, "Do self " symbol "= value.")
+
+static const SpecialMethod *first_row_of_entry(const SpecialMethod *row) {
+    while (row > special_methods && row[-1].offset == row->offset) row--;
+    return row;
+}
+
+static void index_operator_names(void) {
+    for (const SpecialMethod *row = special_methods; row->offset; row++) {
+        size_t binary_op = (row->offset - ENTRY(binary)) / sizeof(Entry);
+        size_t in_place_op = (row->offset - ENTRY(in_place)) / sizeof(Entry);
+        Value *names = row == first_row_of_entry(row) ? binary_names : reflected_names;
+        if (binary_op < BINARY_OP_COUNT) names[binary_op] = row->name;
+        if (in_place_op < BINARY_OP_COUNT) in_place_names[in_place_op] = row->name;
+        if (row->wrapping == WRAP_COMPARE) comparison_names[row->op] = row->name;
+    }
+}
+
+// A function, since a NAME cannot stand in static data.
+void special_methods_initialize(void) {
+    // clang-format off
+    const SpecialMethod rows[] = {
+        UNARY_METHODS(UNARY_ROW)
+        ROW(NAME(__hash__), hash, WRAP_HASH, dispatch_hash, "Give hash(self).")
+        ROW(NAME(__call__), call, WRAP_CALL, dispatch_call, "Call self.")
+        ROW(NAME(__getattribute__), get_attribute, WRAP_GET_ATTRIBUTE, dispatch_get_attribute, "Get an attribute.")
+        ROW(NAME(__getattr__), get_attribute, WRAP_NONE, dispatch_get_attribute, NULL)
+        ROW(NAME(__setattr__), set_attribute, WRAP_SET_ATTRIBUTE, dispatch_set_attribute, "Set an attribute.")
+        ROW(NAME(__delattr__), set_attribute, WRAP_DELETE_ATTRIBUTE, dispatch_set_attribute, "Delete an attribute.")
+        COMPARISON_ROW(NAME(__lt__), OP_LESS, "<")
+        COMPARISON_ROW(NAME(__le__), OP_LESS_EQUAL, "<=")
+        COMPARISON_ROW(NAME(__eq__), OP_EQUAL, "==")
+        COMPARISON_ROW(NAME(__ne__), OP_NOT_EQUAL, "!=")
+        COMPARISON_ROW(NAME(__gt__), OP_GREATER, ">")
+        COMPARISON_ROW(NAME(__ge__), OP_GREATER_EQUAL, ">=")
+        ROW(NAME(__iter__), iter, WRAP_UNARY, dispatch_iter, "Give iter(self).")
+        ROW(NAME(__next__), next, WRAP_NEXT, dispatch_next, "Give next(self).")
+        ROW(NAME(__get__), descriptor_get, WRAP_DESCRIPTOR_GET, dispatch_descriptor_get,
+            "Get the attribute that self describes, from instance or from the class owner.")
+        ROW(NAME(__set__), descriptor_set, WRAP_SET, dispatch_descriptor_set, "Set the attribute that self describes.")
+        ROW(NAME(__delete__), descriptor_set, WRAP_DELETE, dispatch_descriptor_set,
+            "Delete the attribute that self describes.")
+        ROW(NAME(__init__), initialize, WRAP_INITIALIZE, dispatch_initialize,
+            "Set up a new instance. The class's own documentation gives the arguments.")
+        ROW(NAME(__new__), create, WRAP_NONE, dispatch_create, NULL)
+        ROW(NAME(__del__), finalize, WRAP_FINALIZE, dispatch_finalize, "Tidy up before self is destroyed.")
+        ROW(NAME(__buffer__), get_buffer, WRAP_GET_BUFFER, dispatch_get_buffer, "Give a memoryview of self's memory.")
+        ROW(NAME(__release_buffer__), release_buffer, WRAP_RELEASE_BUFFER, dispatch_release_buffer,
+            "Release a memoryview that __buffer__ gave.")
+        ARITHMETIC_METHODS(ARITHMETIC_ROWS)
+        ROW(NAME(__divmod__), binary[OP_DIVMOD], WRAP_BINARY, dispatch_divmod, "Give divmod(self, value).")
+        ROW(NAME(__rdivmod__), binary[OP_DIVMOD], WRAP_REFLECTED, dispatch_divmod, "Give divmod(value, self).")
+        ROW(NAME(__pow__), power_modulo, WRAP_NONE, dispatch_power_modulo, NULL)
+        ROW(NAME(__bool__), truth, WRAP_UNARY, dispatch_truth, "Give bool(self).")
+        ROW(NAME(__len__), length, WRAP_LENGTH, dispatch_length, "Give len(self).")
+        ROW(NAME(__getitem__), get_item, WRAP_BINARY, dispatch_get_item, "Give self[key].")
+        ROW(NAME(__setitem__), set_item, WRAP_SET, dispatch_set_item, "Do self[key] = value.")
+        ROW(NAME(__delitem__), set_item, WRAP_DELETE, dispatch_set_item, "Do del self[key].")
+        ROW(NAME(__add__), concatenate, WRAP_BINARY, NULL, "Give self + value.")
+        ROW(NAME(__mul__), repeat, WRAP_REPEAT, NULL, "Give self * value.")
+        ROW(NAME(__rmul__), repeat, WRAP_REPEAT, NULL, "Give value * self.")
+        ROW(NAME(__contains__), contains, WRAP_BINARY, dispatch_contains, "Tell whether key is in self.")
+        ROW(NAME(__iadd__), concatenate_in_place, WRAP_BINARY, NULL, "Do self += value.")
+        ROW(NAME(__imul__), repeat_in_place, WRAP_REPEAT, NULL, "Do self *= value.")
+    };
+    // clang-format on
+    _Static_assert(COUNT_OF(rows) == SPECIAL_METHOD_COUNT, "SPECIAL_METHOD_COUNT counts the rows");
+    memcpy(special_methods, rows, sizeof rows);
+    index_operator_names();
+}
+
+// From a static type's entries to its dict
+
+bool type_declares(const Type *type, size_t offset) {
+    // Each built-in exception has its own __new__ and __init__, which decides whose are used under multiple
+    // inheritance.
+    if ((type->flags & TYPE_EXCEPTION_SUBCLASS) && (offset == ENTRY(create) || offset == ENTRY(initialize)))
+        return true;
+    if (type->base && type->base->table == type->table) return false;
+    size_t index = offset / sizeof(Entry);
+    return type->table->own_entries[index / 64] >> index % 64 & 1;
+}
+
+Value special_methods_add_wrappers(Thread *t, Type *type, Value dict) {
+    for (const SpecialMethod *row = special_methods; row->offset; row++) {
+        if (row->wrapping == WRAP_NONE || !type_declares(type, row->offset)) continue;
+        bool is_unhashable = table_entry(type->table, row->offset) == (Entry)hash_unsupported;
+        OWNED Value wrapper = is_unhashable ? VALUE_NONE : TRY(slot_wrapper_new(t, type, row));
+        TRY_DISCARD(dict_set_default(t, dict, row->name, wrapper));
+    }
+    return VALUE_NONE;
+}
+
+// From a class's MRO to its entries
+
+static Value search(Type *type, Value name) {
+    Value *cell = type_search_mro(type, name);
+    return cell ? *cell : VALUE_EMPTY;
+}
+
+// The static type whose own implementation of the row's method `found` is, if it suits instances of `type`.
+static Type *native_owner(Type *type, const SpecialMethod *row, Value found) {
+    bool is_wrapper = has_type(found, &slot_wrapper_type);
+    if (!is_wrapper && !is_method_descriptor(found)) return NULL;
+    const Descriptor *descriptor = AS(Descriptor, found);
+    if (!same(descriptor->name, row->name) || !type_is_subtype(type, descriptor->owner)) return NULL;
+    bool stands_for_entry = is_wrapper || (row->wrapping != WRAP_NONE && type_declares(descriptor->owner, row->offset));
+    return stands_for_entry ? descriptor->owner : NULL;
+}
+
+static Entry native_entry(const Type *owner, size_t offset) {
+    Entry entry = table_entry(owner->table, offset);
+    // So that += stays in place for a subclass of list that defines __add__.
+    return !entry && offset == ENTRY(in_place[OP_ADD]) ? (Entry)owner->table->concatenate_in_place : entry;
+}
+
+// The native entry that all the rows of one offset agree on, or else their dispatcher.
+static Entry choose_entry(Type *type, const SpecialMethod *first) {
+    Entry chosen = NULL;
+    for (const SpecialMethod *row = first; row->offset == first->offset; row++) {
+        Value found = search(type, row->name);
+        if (is_empty(found)) continue;
+        if (row->offset == ENTRY(hash) && is_none(found)) return (Entry)hash_unsupported;
+        const Type *owner = native_owner(type, row, found);
+        if (!owner) return row->dispatcher;
+        Entry entry = native_entry(owner, row->offset);
+        if (entry && chosen && entry != chosen) return row->dispatcher;
+        if (entry) chosen = entry;
+    }
+    return chosen;
+}
+
+// The table of the static type whose method the MRO holds for this row, or NULL.
+static const TypeTable *native_table(Type *type, const SpecialMethod *row) {
+    Value found = search(type, row->name);
+    const Type *owner = is_empty(found) ? NULL : native_owner(type, row, found);
+    return owner ? owner->table : NULL;
+}
+
+static void choose_initializer(Type *type, const SpecialMethod *row) {
+    const TypeTable *source = native_table(type, row);
+    type->table->initialize = source ? source->initialize : dispatch_initialize;
+    type->table->initializer = source ? source->initializer : (Method){0};
+    type->table->initializer_signature = NULL;
+}
+
+// Instances must be made by the base that gives them their layout, whichever native __new__ comes first in the MRO.
+static void choose_constructor(Type *type, const SpecialMethod *row) {
+    Value found = search(type, row->name);
+    const TypeTable *source = NULL;
+    if (!is_empty(found) && is_builtin_function(found) && AS(BuiltinFunction, found)->method == &native_new_method) {
+        const TypeTable *native = type_native_base(type)->table;
+        bool is_suitable = tables_create_alike(as_type(AS(BuiltinFunction, found)->self)->table, native);
+        source = is_suitable ? native : type->base->table;
+    }
+    type->table->create = source ? source->create : dispatch_create;
+    type->table->constructor = source ? source->constructor : (Method){0};
+    type->table->constructor_signature = NULL;
+}
+
+static void update_entry(Type *type, const SpecialMethod *first) {
+    if (first->offset == ENTRY(initialize)) {
+        choose_initializer(type, first);
+        return;
+    }
+    if (first->offset == ENTRY(create)) {
+        choose_constructor(type, first);
+        return;
+    }
+    Entry entry = choose_entry(type, first);
+    if (entry == (Entry)dispatch_get_attribute) {
+        const TypeTable *native = native_table(type, first);
+        if (native && native->get_attribute == object_get_attribute) entry = (Entry)dispatch_get_attribute_or_fallback;
+    }
+    if (!entry && first->offset == ENTRY(next) && type->table->next) entry = (Entry)iter_next_unsupported;
+    // Callers count on the entries that object has, even if a metaclass has left it out of the MRO.
+    if (!entry) entry = table_entry(object_type.table, first->offset);
+    table_set_entry(type->table, first->offset, entry);
+}
+
+bool attributes_are_plain(const TypeTable *table) {
+    BinaryFunction *get = table->get_attribute;
+    return get == object_get_attribute || get == dispatch_get_attribute_or_fallback || get == type_get_attribute ||
+           get == module_get_attribute;
+}
+
+// Sets what follows from the entries.
+static void draw_conclusions(Type *type) {
+    TypeTable *table = type->table;
+    Type *native = type_native_base(type);
+    table->is_only_mapping = table->get_item != dispatch_get_item && native->table->is_only_mapping;
+    table->dispose = native == &object_type && !table->finalize ? instance_dispose : NULL;
+    bool has_plain_class = same(search(type, NAME(__class__)), search(&object_type, NAME(__class__)));
+    type->flags &= ~TYPE_MAY_CLAIM_CLASS;
+    if (!has_plain_class || !attributes_are_plain(table)) type->flags |= TYPE_MAY_CLAIM_CLASS;
+}
+
+static void update_all_entries(Type *type) {
+    for (const SpecialMethod *row = special_methods; row->offset; row++) {
+        if (row == first_row_of_entry(row)) update_entry(type, row);
+    }
+}
+
+// Whether the class's MRO is its base's with itself in front, so that only its own dict can make a difference.
+static bool only_extends_base(const Type *type) {
+    const Type *base = type->base;
+    ssize_t count = is_empty(base->mro) ? 0 : tuple_length(base->mro);
+    if ((!is_heap_type(base) && base != &object_type) || tuple_length(type->mro) != count + 1 || count == 0)
+        return false;
+    return as_type(tuple_items(type->mro)[0]) == type &&
+           memcmp(tuple_items(type->mro) + 1, tuple_items(base->mro), (size_t)count * sizeof(Value)) == 0;
+}
+
+void special_methods_adopt(Type *type) {
+    if (only_extends_base(type)) {
+        for (const SpecialMethod *row = special_methods; row->offset; row++) {
+            if (dict_find_cell(type->dict, row->name)) update_entry(type, first_row_of_entry(row));
+        }
+    } else {
+        update_all_entries(type);
+    }
+    draw_conclusions(type);
+}
+
+// Other classes' caches rest on whether the values in their dicts are descriptors, and on how they are called.
+static unsigned outside_reliance(const Type *type) {
+    const TypeTable *table = type->table;
+    bool is_plain_metaclass = table->call == type_call;
+    return (table->descriptor_get != NULL) | (table->descriptor_set != NULL) << 1 | is_plain_metaclass << 2;
+}
+
+static void update_family(Type *type, const SpecialMethod *row) {
+    if (is_empty(type->mro)) return;
+    unsigned reliance = outside_reliance(type);
+    if (row) {
+        update_entry(type, first_row_of_entry(row));
+    } else {
+        update_all_entries(type);
+    }
+    draw_conclusions(type);
+    if (outside_reliance(type) != reliance) types_modified_all();
+    FOR_EACH_SUBCLASS(link, type) {
+        if (!row || !dict_find_cell(link->subclass->dict, row->name)) update_family(link->subclass, row);
+    }
+}
+
+void special_methods_update(Type *type, Value name) {
+    if (is_empty(name) || same(name, NAME(__class__))) {
+        update_family(type, NULL);
+        return;
+    }
+    for (const SpecialMethod *row = special_methods; row->offset; row++) {
+        if (same(row->name, name)) update_family(type, row);
+    }
+}
