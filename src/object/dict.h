@@ -10,6 +10,7 @@ typedef struct {
     struct DictTable *table;  // Never NULL: dicts with no entries, and views, share one empty table.
     Object *instance;         // The instance whose slots a view shows (instance.h), not owned; or NULL.
     uint32_t layout;          // See dict_layout.
+    uint32_t first;  // No entry before this one is in use.
 } Dict;
 PUBLIC_OFFSET(Dict, length, 16);
 PUBLIC_SIZE(Dict, 48);
@@ -90,6 +91,12 @@ Value dict_new_view(Thread *t, Object *instance);
 ALWAYS_INLINE bool dict_is_view(Value dict) { return as_dict(dict)->instance != NULL; }
 // MOVES the slots' references into a table of the dict's own: unless this fails, the instance must forget them.
 Value dict_end_view(Thread *t, Value dict);
+
+// What keys(), values() and items() give.
+typedef struct {
+    Object header;
+    Value dict;
+} DictView;
 
 typedef struct {
     Object header;

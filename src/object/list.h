@@ -1,6 +1,7 @@
 // Lists. `items` comes from memory_allocate, or is NULL while `capacity` is zero. Any Python code may
 // resize a list, so its length and items must be read afresh after each call that can run some.
 #pragma once
+#include "object/slice.h"
 #include "object/tuple.h"
 
 typedef struct {
@@ -72,6 +73,10 @@ Value list_pop(Thread *t, Value list, ssize_t index);
 Value list_slice(Thread *t, Value list, ssize_t start, ssize_t stop);
 // Deletes the slice if `iterable` is VALUE_EMPTY.
 Value list_set_slice(Thread *t, Value list, ssize_t start, ssize_t stop, Value iterable);
+// The same for a range that has been unpacked but not yet adjusted, and whose step is not one.
+Value list_set_extended_slice(Thread *t, Value list, SliceRange range, Value iterable);
+Value list_repeat(Thread *t, Value list, ssize_t times);
+Value list_repeat_in_place(Thread *t, Value list, ssize_t times);
 Value list_concatenate(Thread *t, Value left, Value right);
 void list_clear(Value list);
 void list_reverse(Value list);

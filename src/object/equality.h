@@ -1,0 +1,70 @@
+// Hashing and equality for containers. The commonest keys and items (small ints, floats, exact strs) are
+// dealt with inline, with no call and no chance for Python code to change the container.
+#pragma once
+#include "object/int.h"
+#include "object/operations.h"
+#include "object/str.h"
+#include "object/tuple.h"
+
+// Stores the hash of a small int, or of an exact str that has been hashed before.
+ALWAYS_INLINE bool hash_is_at_hand(Value key, Hash *hash) {
+    if (is_small_int(key)) {
+        *hash = small_int_hash(key);
+        return true;
+    }
+    if (!is_exact_str(key)) return false;
+    *hash = as_str(key)->hash;
+    return LIKELY(*hash != HASH_UNKNOWN);
+}
+
+ALWAYS_INLINE Value hash_quickly(Thread *t, Value key, Hash *hash) {
+    return hash_is_at_hand(key, hash) ? VALUE_NONE : hash_of(t, key, hash);
+}
+
+typedef enum { VERDICT_UNEQUAL, VERDICT_EQUAL, VERDICT_UNDECIDED } Verdict;
+
+// Equality as containers see it, where that can be told without asking the values.
+ALWAYS_INLINE Verdict equal_plainly(Value left, Value right) {
+    if (same(left, right)) return VERDICT_EQUAL;
+    if (is_small_int(left) && is_small_int(right)) return VERDICT_UNEQUAL;
+    if (is_exact_str(left) && is_exact_str(right)) return str_equal(left, right) ? VERDICT_EQUAL : VERDICT_UNEQUAL;
+    if (!is_small_float(left) || !is_small_float(right)) return VERDICT_UNDECIDED;
+    return small_float_value(left) == small_float_value(right) ? VERDICT_EQUAL : VERDICT_UNEQUAL;
+}
+
+// The same for two keys whose hashes match. Tuples of plain values are common keys, so it looks inside them.
+ALWAYS_INLINE Verdict keys_equal_plainly(Value left, Value right) {
+    if (!is_exact_tuple(left) || !is_exact_tuple(right)) return equal_plainly(left, right);
+    if (tuple_length(left) != tuple_length(right)) return VERDICT_UNDECIDED;
+    for (ssize_t i = 0; i < tuple_length(left); i++) {
+        Verdict verdict = equal_plainly(tuple_items(left)[i], tuple_items(right)[i]);
+        if (verdict != VERDICT_EQUAL) return verdict;
+    }
+    return VERDICT_EQUAL;
+}
+
+// values_equal for two values that are only lent by containers, which __eq__ may empty.
+Value lent_values_equal(Thread *t, Value left, Value right);
+
+ALWAYS_INLINE Value equal_quickly(Thread *t, Value left, Value right) {
+    Verdict verdict = equal_plainly(left, right);
+    return verdict == VERDICT_UNDECIDED ? lent_values_equal(t, left, right) : bool_from(verdict == VERDICT_EQUAL);
+}
+
+// Whether left < right. Both may be lent.
+Value lent_values_less(Thread *t, Value left, Value right);
+
+ALWAYS_INLINE Value less_quickly(Thread *t, Value left, Value right) {
+    if (is_small_int(left) && is_small_int(right)) return bool_from((int64_t)left.bits < (int64_t)right.bits);
+    if (is_small_float(left) && is_small_float(right)) {
+        return bool_from(small_float_value(left) < small_float_value(right));
+    }
+    return lent_values_less(t, left, right);
+}
+
+// The truth of an owned result, which it consumes.
+ALWAYS_INLINE Value truth_of_owned(Thread *t, Value owned) {
+    if (is_bool(owned) || is_error(owned)) return owned;
+    OWNED Value result = owned;
+    return truth_of(t, result);
+}
