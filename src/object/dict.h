@@ -10,7 +10,7 @@ typedef struct {
     struct DictTable *table;  // Never NULL: dicts with no entries, and views, share one empty table.
     Object *instance;         // The instance whose slots a view shows (instance.h), not owned; or NULL.
     uint32_t layout;          // See dict_layout.
-    uint32_t first;  // No entry before this one is in use.
+    uint32_t first;           // No entry before this one is in use.
 } Dict;
 PUBLIC_OFFSET(Dict, length, 16);
 PUBLIC_SIZE(Dict, 48);
@@ -53,6 +53,10 @@ Value dict_set_default(Thread *t, Value dict, Value key, Value fallback);
 Value dict_delete(Thread *t, Value dict, Value key);
 // Removes `key` and gives its value; or VALUE_EMPTY if it is absent.
 Value dict_pop(Thread *t, Value dict, Value key);
+// Removes the last or the first item of a dict that is not empty, and gives it as a pair.
+Value dict_pop_item(Thread *t, Value dict, bool from_end);
+// Makes `key` the last or the first, and says whether it had to move. Raises KeyError if it is absent.
+Value dict_move_to_end(Thread *t, Value dict, Value key, bool to_last);
 Value dict_clear(Thread *t, Value dict);
 
 // For a caller that already has the key's hash.
@@ -67,10 +71,19 @@ Value dict_pop_hashed(Thread *t, Value dict, Value key, Hash hash);
 bool dict_next(Value dict, size_t *position, Value *key, Value *value);
 // The hash of the key that dict_next has just lent, given the position it left.
 Hash dict_hash_before(Value dict, size_t position);
+// The same as dict_next, from the last item to the first; `*position` starts at SIZE_MAX.
+bool dict_previous(Value dict, size_t *position, Value *key, Value *value);
 // New lists.
 Value dict_keys(Thread *t, Value dict);
 Value dict_values(Thread *t, Value dict);
 Value dict_items(Thread *t, Value dict);
+
+// A list of what mapping.keys() gives, for any mapping.
+Value mapping_keys(Thread *t, Value mapping);
+Value dict_equal(Thread *t, Value left, Value right);
+Value dict_repr(Thread *t, Value dict);
+// The class method `fromkeys`, given (iterable, value).
+Value dict_from_keys(Thread *t, Value type, const Arg *args);
 
 typedef enum {
     MERGE_OVERRIDE,
@@ -82,6 +95,8 @@ Value dict_merge(Thread *t, Value dict, Value mapping, MergeRule rule);
 // dict.update(source), where `source` is a mapping or an iterable of pairs.
 Value dict_update(Thread *t, Value dict, Value source);
 
+typedef enum { DICT_KEYS, DICT_VALUES, DICT_ITEMS } DictPart;
+Value dict_iterator_new(Thread *t, Value dict, DictPart part, bool is_reversed);
 // Advances an iterator of dict_item_iterator_type without making a tuple. The key and value are owned.
 // Gives VALUE_NONE, VALUE_EXHAUSTED or VALUE_ERROR.
 Value dict_iterator_next_pair(Thread *t, Value iterator, Value *key, Value *value);
@@ -97,6 +112,9 @@ typedef struct {
     Object header;
     Value dict;
 } DictView;
+
+// `type` is dict_keys_type, dict_values_type, dict_items_type or one derived from them.
+Value dict_view_new(Thread *t, Type *type, Value dict);
 
 typedef struct {
     Object header;

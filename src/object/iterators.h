@@ -32,13 +32,18 @@ Value iterator_builtin(Thread *t, Value name);
 // The __reduce__ of an iterator that has reached `index` of `*sequence`, which is empty once it is exhausted.
 Value iterator_reduce_at(Thread *t, const Value *sequence, const ssize_t *index);
 
+// The __reduce__ of an iterator over a hash table: `copy`, which is consumed, is read into a list.
+Value iterator_reduce_to_list(Thread *t, Value copy);
 // Converts the argument of a __setstate__ that takes a position.
 Value iterator_state_to_index(Thread *t, Value state, ssize_t *index);
 
 // Rows for an iterator's Method table.
-#define LENGTH_HINT_METHOD(function) {"__length_hint__($self, /)", function, "Estimate how many items remain."}
-#define REDUCE_METHOD(function) {"__reduce__($self, /)", function, "Describe the object for pickling and copying."}
-#define SET_STATE_METHOD(function) {"__setstate__($self, state, /)", function, "Restore what __reduce__ saved."}
+#define LENGTH_HINT_METHOD(function) \
+    { "__length_hint__($self, /)", function, "Estimate how many items remain." }
+#define REDUCE_METHOD(function) \
+    { "__reduce__($self, /)", function, "Describe the object for pickling and copying." }
+#define SET_STATE_METHOD(function) \
+    { "__setstate__($self, state, /)", function, "Restore what __reduce__ saved." }
 
 // Runs the statement that follows for each item, which is owned by the loop. An error returns VALUE_ERROR.
 //

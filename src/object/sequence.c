@@ -195,12 +195,12 @@ static const Method iterator_methods[] = {
     {0},
 };
 
-#define SEQUENCE_ITERATOR_TYPE(variable, type_name, next_function)                                             \
-    static TypeTable variable##_table = {.fields = FIELDS(SequenceIterator, sequence, sequence),               \
-                                         .dispose = iterator_dispose,                                          \
-                                         .methods = iterator_methods,                                          \
-                                         .iter = iter_self,                                                    \
-                                         .next = next_function};                                               \
+#define SEQUENCE_ITERATOR_TYPE(variable, type_name, next_function)                                            \
+    static TypeTable variable##_table = {.fields = FIELDS(SequenceIterator, sequence, sequence),              \
+                                         .dispose = iterator_dispose,                                         \
+                                         .methods = iterator_methods,                                         \
+                                         .iter = iter_self,                                                   \
+                                         .next = next_function};                                              \
     STATIC_TYPE(variable, .name = type_name, .basic_size = sizeof(SequenceIterator), .flags = TYPE_COLLECTED, \
                 .table = &variable##_table)
 

@@ -44,6 +44,12 @@ Value set_add(Thread *t, Value set, Value key);
 // Whether `key` was there to be removed.
 Value set_discard(Thread *t, Value set, Value key);
 Value set_update(Thread *t, Value set, Value iterable);
+// Removes the items of `iterable`.
+Value set_subtract(Thread *t, Value set, Value iterable);
+// Removes those of them that it has, and adds the others.
+Value set_toggle(Thread *t, Value set, Value iterable);
+// A new set, or a frozenset if `set` is one.
+Value set_intersection(Thread *t, Value set, Value iterable);
 Value set_pop(Thread *t, Value set);
 void set_clear(Value set);
 // Lends the next key; `*position` starts at zero. Safe whatever happens to the set between calls.

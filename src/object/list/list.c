@@ -217,9 +217,9 @@ static void leaving_release(Leaving *leaving) {
     if (leaving->items && leaving->items != leaving->inline_items) memory_free(leaving->items);
 }
 
-#define LEAVING(t, name, capacity)                                                                            \
-    __attribute__((cleanup(leaving_release))) Leaving name;                                                   \
-    name.count = 0;                                                                                           \
+#define LEAVING(t, name, capacity)                                                                                     \
+    __attribute__((cleanup(leaving_release))) Leaving name;                                                            \
+    name.count = 0;                                                                                                    \
     name.items = (capacity) <= LEAVING_INLINE_COUNT ? name.inline_items : memory_allocate((capacity) * sizeof(Value)); \
     if (!name.items) return raise_memory_error(t)
 

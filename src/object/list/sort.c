@@ -65,7 +65,7 @@ ALWAYS_INLINE int64_t float_rank(double number) {
 
 // The first eight bytes of the text in UTF-8, whose byte order is that of the characters.
 static int64_t str_rank(Value text, size_t start) {
-    uint8_t bytes[sizeof(uint64_t) + UTF8_MAX_SIZE] = {0};
+    uint8_t bytes[sizeof(uint64_t) + UTF8_MAX_LENGTH] = {0};
     size_t length = str_length(text);
     if (str_is_ascii(text) && length - start >= sizeof(uint64_t)) {
         memcpy(bytes, (const char *)str_data(text) + start, sizeof(uint64_t));

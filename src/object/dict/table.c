@@ -1,0 +1,79 @@
+// Making, copying and growing the tables of dicts.
+#include "object/dict/table.h"
+
+#include "object/error.h"
+
+struct EmptyDictTable empty_dict_table;
+
+#define LARGEST_MASK (SLOT_TAKEN - 1)
+
+ALWAYS_INLINE size_t slots_size(uint32_t mask) { return ((size_t)mask + 1) * sizeof(uint32_t); }
+
+ALWAYS_INLINE size_t allocation_size(uint32_t mask, bool keeps_hashes) {
+    size_t entry_size = sizeof(DictEntry) + (keeps_hashes ? sizeof(Hash) : 0);
+    return slots_size(mask) + sizeof(DictTable) + capacity_for_mask(mask) * entry_size;
+}
+
+size_t table_size(const DictTable *table) {
+    return table == EMPTY_DICT_TABLE ? 0 : allocation_size(table->mask, table->keeps_hashes);
+}
+
+ALWAYS_INLINE DictTable *table_with_mask(uint32_t mask, bool keeps_hashes) {
+    char *block = memory_allocate(allocation_size(mask, keeps_hashes));
+    if (UNLIKELY(!block)) return NULL;
+    memset(block, SLOT_FREE, slots_size(mask));
+    DictTable *table = (DictTable *)(block + slots_size(mask));
+    *table = (DictTable){.mask = mask, .room = (uint32_t)capacity_for_mask(mask), .keeps_hashes = keeps_hashes};
+    return table;
+}
+
+DictTable *table_new(size_t count, bool keeps_hashes) {
+    // Most tables are the smallest, whose sizes are constants here.
+    if (LIKELY(count <= capacity_for_mask(SMALLEST_MASK))) return table_with_mask(SMALLEST_MASK, keeps_hashes);
+    if (count > capacity_for_mask(LARGEST_MASK)) return NULL;
+    uint32_t mask = SMALLEST_MASK;
+    while (capacity_for_mask(mask) < count) mask = mask * 2 + 1;
+    return table_with_mask(mask, keeps_hashes);
+}
+
+DictTable *table_clone(const DictTable *table) {
+    char *block = memory_allocate(allocation_size(table->mask, table->keeps_hashes));
+    if (UNLIKELY(!block)) return NULL;
+    size_t slots = slots_size(table->mask);
+    memcpy(block, (const char *)table - slots, slots + sizeof(DictTable));
+    DictTable *clone = (DictTable *)(block + slots);
+    for (size_t i = 0, used = table->used; i < used; i++) {
+        clone->entries[i] = (DictEntry){retain(table->entries[i].key), retain(table->entries[i].value)};
+    }
+    if (table->keeps_hashes) memcpy(table_hashes(clone), table_hashes(table), table->used * sizeof(Hash));
+    return clone;
+}
+
+Value dict_rebuild(Thread *t, Dict *dict, size_t count, size_t gap, bool keeps_hashes) {
+    DictTable *old = dict->table;
+    DictTable *table = TRY_ALLOCATE(t, table_new(count, keeps_hashes));
+    if (gap > 0) {
+        memset(table->entries, 0, gap * sizeof(DictEntry));
+        table->used = (uint32_t)gap;
+        table->room -= (uint32_t)gap;
+    }
+    for (size_t i = dict->first, used = old->used; i < used; i++) {
+        if (!is_empty(old->entries[i].key)) table_append(table, old->entries[i], table_hash_at(old, i));
+    }
+    table_free(old);
+    dict->table = table;
+    dict->first = (uint32_t)gap;
+    dict->layout = 0;
+    return VALUE_NONE;
+}
+
+void dict_release_entries(Dict *dict) {
+    DictTable *table = dict->table;
+    size_t first = dict->first;
+    dict_reset(dict);
+    for (size_t i = first, used = table->used; i < used; i++) {
+        release(table->entries[i].key);
+        release(table->entries[i].value);
+    }
+    table_free(table);
+}

@@ -1,0 +1,308 @@
+// A set's open-addressed table. The order in which a set iterates is that of its entries, and programs print it,
+// so the sequence of probes, the moments of growth and the sizes chosen all give the order that CPython shows.
+//
+// A search looks at a short run of neighbouring entries, then jumps to a place that more bits of the hash choose.
+#include "object/set/table.h"
+
+#include "object/dict.h"
+#include "object/equality.h"
+#include "object/error.h"
+#include "object/iterators.h"
+#include "object/list.h"
+
+enum { RUN_LENGTH = 10, JUMP_SHIFT = 5, JUMP_FACTOR = 5, REMOVED_HASH = -1 };
+
+typedef struct {
+    SetEntry *entry, *run_end;
+    size_t run_start, unused_hash;
+} SetProbe;
+
+ALWAYS_INLINE void probe_run(SetProbe *probe, const Set *set, size_t start) {
+    probe->run_start = start;
+    probe->entry = &set->entries[start];
+    probe->run_end = probe->entry + (start + RUN_LENGTH - 1 <= set->mask ? RUN_LENGTH : 1);
+}
+
+ALWAYS_INLINE SetProbe probe_start(const Set *set, Hash hash) {
+    SetProbe probe = {.unused_hash = (size_t)hash};
+    probe_run(&probe, set, (size_t)hash & set->mask);
+    return probe;
+}
+
+ALWAYS_INLINE void probe_advance(SetProbe *probe, const Set *set) {
+    if (++probe->entry < probe->run_end) return;
+    probe->unused_hash >>= JUMP_SHIFT;
+    probe_run(probe, set, (probe->run_start * JUMP_FACTOR + 1 + probe->unused_hash) & set->mask);
+}
+
+// Searching
+
+// Whether `entry` holds an equal key, by asking the keys; or VALUE_EMPTY if that changed the table under the search.
+static NOINLINE Value ask_keys(Thread *t, const Set *set, const SetEntry *entry, Value key) {
+    Verdict verdict = keys_equal_plainly(entry->key, key);
+    if (verdict != VERDICT_UNDECIDED) return bool_from(verdict == VERDICT_EQUAL);
+    const SetEntry *entries = set->entries;
+    size_t mask = set->mask;
+    Value candidate = entry->key;
+    Value is_equal = TRY(lent_values_equal(t, candidate, key));
+    return set->entries == entries && set->mask == mask && same(entry->key, candidate) ? is_equal : VALUE_EMPTY;
+}
+
+// Whether the key is present. Stores its entry, or else the one that it would take.
+ALWAYS_INLINE Value search(Thread *t, const Set *set, SetEntry wanted, SetEntry **place) {
+    SetEntry *removed = NULL;
+    for (SetProbe probe = probe_start(set, wanted.hash);;) {
+        SetEntry *entry = *place = probe.entry;
+        if (same(entry->key, wanted.key)) return VALUE_TRUE;
+        if (is_empty(entry->key)) {
+            // Comparing keys may have filled the entry that was noted.
+            if (removed && removed->hash == REMOVED_HASH) *place = removed;
+            return VALUE_FALSE;
+        }
+        if (entry->hash == wanted.hash) {
+            Value answer = ask_keys(t, set, entry, wanted.key);
+            if (is_empty(answer)) {
+                probe = probe_start(set, wanted.hash);
+                removed = NULL;
+                continue;
+            }
+            if (!is_false(answer)) return answer;
+        } else if (entry->hash == REMOVED_HASH) {
+            removed = entry;
+        }
+        probe_advance(&probe, set);
+    }
+}
+
+// Sizes
+
+ALWAYS_INLINE void set_reset(Set *set) {
+    memset(set->small_entries, 0, sizeof set->small_entries);
+    set->entries = set->small_entries;
+    set->mask = SET_SMALL_SIZE - 1;
+    set->filled = set->length = 0;
+}
+
+// Puts in an entry whose key is known to be absent, in a table that has had none removed.
+ALWAYS_INLINE void place_entry(Set *set, SetEntry entry) {
+    SetProbe probe = probe_start(set, entry.hash);
+    while (!is_empty(probe.entry->key)) probe_advance(&probe, set);
+    *probe.entry = entry;
+}
+
+// Moves the keys to the smallest table that has more than `least` entries.
+static Value resize(Thread *t, Set *set, size_t least) {
+    size_t size = SET_SMALL_SIZE, old_size = set->mask + 1;
+    while (size <= least) size *= 2;
+    SetEntry saved[SET_SMALL_SIZE], *old = set->entries;
+    bool was_small = old == set->small_entries;
+    if (size > SET_SMALL_SIZE) {
+        set->entries = TRY_ALLOCATE(t, memory_allocate_zeroed(size * sizeof(SetEntry)));
+    } else {
+        if (was_small && set->filled == set->length) return VALUE_NONE;
+        if (was_small) old = memcpy(saved, old, sizeof saved);
+        set->entries = memset(set->small_entries, 0, sizeof set->small_entries);
+    }
+    set->mask = size - 1;
+    set->filled = set->length;
+    for (size_t i = 0; i < old_size; i++) {
+        if (set_entry_is_live(&old[i])) place_entry(set, old[i]);
+    }
+    if (!was_small) memory_free(old);
+    return VALUE_NONE;
+}
+
+ALWAYS_INLINE bool is_crowded(const Set *set, size_t extra) { return (set->filled + extra) * 5 >= set->mask * 3; }
+
+static Value grow(Thread *t, Set *set) {
+    enum { LARGE = 50000 };
+    return resize(t, set, set->length * (set->length > LARGE ? 2 : 4));
+}
+
+static Value reserve(Thread *t, Set *set, size_t extra) {
+    return is_crowded(set, extra) ? resize(t, set, (set->length + extra) * 2) : VALUE_NONE;
+}
+
+Value set_tidy(Thread *t, Value self) {
+    Set *set = as_set(self);
+    return (size_t)(set->filled - set->length) > set->mask / 4 ? grow(t, set) : VALUE_NONE;
+}
+
+// Single keys
+
+ALWAYS_INLINE Value add(Thread *t, Set *set, SetEntry entry) {
+    OWNED Value key = retain(entry.key);
+    SetEntry *place;
+    if (TRY_TEST(search(t, set, entry, &place))) return VALUE_NONE;
+    bool is_fresh = is_empty(place->key);
+    // A table that could not grow keeps one entry unused, at which searches end.
+    if (UNLIKELY(is_fresh && (size_t)set->filled >= set->mask)) return raise_memory_error(t);
+    *place = (SetEntry){take(&key), entry.hash};
+    set->length++;
+    set->filled += is_fresh;
+    return is_fresh && UNLIKELY(is_crowded(set, 0)) ? grow(t, set) : VALUE_NONE;
+}
+
+ALWAYS_INLINE Value remove_entry(Set *set, SetEntry *entry) {
+    Value key = entry->key;
+    *entry = (SetEntry){SET_KEY_REMOVED, REMOVED_HASH};
+    set->length--;
+    return key;
+}
+
+Value set_add_hashed(Thread *t, Value set, SetEntry entry) { return add(t, as_set(set), entry); }
+
+Value set_contains_hashed(Thread *t, Value set, SetEntry entry) {
+    OWNED UNUSED Value key = retain(entry.key);
+    SetEntry *place;
+    return search(t, as_set(set), entry, &place);
+}
+
+Value set_discard_hashed(Thread *t, Value set, SetEntry entry) {
+    OWNED UNUSED Value key = retain(entry.key);
+    SetEntry *place;
+    if (!TRY_TEST(search(t, as_set(set), entry, &place))) return VALUE_FALSE;
+    release(remove_entry(as_set(set), place));
+    return VALUE_TRUE;
+}
+
+Value set_add(Thread *t, Value set, Value key) {
+    Hash hash;
+    TRY(hash_quickly(t, key, &hash));
+    return add(t, as_set(set), (SetEntry){key, hash});
+}
+
+// A set has no hash, but can be looked for all the same: as the frozenset that equals it.
+static NOINLINE Value apply_to_any_key(Thread *t, Value set, Value key, Value (*action)(Thread *, Value, SetEntry)) {
+    Hash hash;
+    if (!is_error(hash_of(t, key, &hash))) return action(t, set, (SetEntry){key, hash});
+    if (!is_set(key) || !error_catch(t, &type_error_type)) return VALUE_ERROR;
+    OWNED Value frozen = TRY(frozenset_from_iterable(t, key));
+    return apply_to_any_key(t, set, frozen, action);
+}
+
+Value set_contains(Thread *t, Value set, Value key) {
+    Hash hash;
+    if (!hash_is_at_hand(key, &hash)) return apply_to_any_key(t, set, key, set_contains_hashed);
+    SetEntry *place;
+    return search(t, as_set(set), (SetEntry){key, hash}, &place);
+}
+
+Value set_discard(Thread *t, Value set, Value key) {
+    Hash hash;
+    if (!hash_is_at_hand(key, &hash)) return apply_to_any_key(t, set, key, set_discard_hashed);
+    return set_discard_hashed(t, set, (SetEntry){key, hash});
+}
+
+Value set_pop(Thread *t, Value self) {
+    Set *set = as_set(self);
+    if (set->length == 0) return raise_error(t, &key_error_type, "pop from an empty set");
+    size_t index = set->finger & set->mask;
+    while (!set_entry_is_live(&set->entries[index])) index = (index + 1) & set->mask;
+    set->finger = index + 1;
+    return remove_entry(set, &set->entries[index]);
+}
+
+// Whole sets
+
+bool set_next(Value set, size_t *position, Value *key) {
+    SetEntry entry;
+    if (!set_walk(set, position, &entry)) return false;
+    *key = entry.key;
+    return true;
+}
+
+void set_clear(Value self) {
+    Set *set = as_set(self);
+    SetEntry saved[SET_SMALL_SIZE], *entries = set->entries;
+    size_t size = set->mask + 1;
+    if (entries == set->small_entries) entries = memcpy(saved, entries, sizeof saved);
+    set_reset(set);
+    for (size_t i = 0; i < size; i++) release(entries[i].key);
+    if (entries != saved) memory_free(entries);
+}
+
+static void copy_table(Set *set, const Set *from, bool is_small) {
+    set->filled = from->filled;
+    set->length = from->length;
+    set->mask = from->mask;
+    set->entries = is_small ? set->small_entries : from->entries;
+    memcpy(set->small_entries, from->small_entries, sizeof set->small_entries);
+}
+
+void set_swap_tables(Value left, Value right) {
+    Set saved = *as_set(left);
+    bool left_is_small = saved.mask < SET_SMALL_SIZE, right_is_small = as_set(right)->mask < SET_SMALL_SIZE;
+    copy_table(as_set(left), as_set(right), right_is_small);
+    copy_table(as_set(right), &saved, left_is_small);
+}
+
+// Fills a table that has never had a key, so no key need be compared.
+static void fill_from_set(Set *set, const Set *from) {
+    bool keeps_places = set->mask == from->mask && from->filled == from->length;
+    for (size_t i = 0; i <= from->mask; i++) {
+        if (!set_entry_is_live(&from->entries[i])) continue;
+        SetEntry entry = {retain(from->entries[i].key), from->entries[i].hash};
+        if (keeps_places) {
+            set->entries[i] = entry;
+        } else {
+            place_entry(set, entry);
+        }
+    }
+    set->filled = set->length = from->length;
+}
+
+static Value update_from_set(Thread *t, Value self, Value source) {
+    if (same(self, source) || set_length(source) == 0) return VALUE_NONE;
+    TRY(reserve(t, as_set(self), set_length(source)));
+    if (as_set(self)->filled == 0) {
+        fill_from_set(as_set(self), as_set(source));
+        return VALUE_NONE;
+    }
+    SetEntry entry;
+    for (size_t position = 0; set_walk(source, &position, &entry);) TRY(add(t, as_set(self), entry));
+    return VALUE_NONE;
+}
+
+static Value update_from_dict(Thread *t, Value self, Value dict) {
+    TRY(reserve(t, as_set(self), dict_length(dict)));
+    Value key, value;
+    for (size_t position = 0; dict_next(dict, &position, &key, &value);) {
+        TRY(set_add_hashed(t, self, (SetEntry){key, dict_hash_before(dict, position)}));
+    }
+    return VALUE_NONE;
+}
+
+static Value update_from_sequence(Thread *t, Value self, Value sequence) {
+    for (ssize_t i = 0; i < sequence_length(sequence); i++) {
+        OWNED Value key = retain(sequence_items(sequence)[i]);
+        TRY(set_add(t, self, key));
+    }
+    return VALUE_NONE;
+}
+
+Value set_update(Thread *t, Value self, Value iterable) {
+    if (is_exact_list(iterable) || is_exact_tuple(iterable)) return update_from_sequence(t, self, iterable);
+    if (is_any_set(iterable)) return update_from_set(t, self, iterable);
+    if (is_exact_dict(iterable)) return update_from_dict(t, self, iterable);
+    OWNED Value iterator = TRY(iter_open(t, iterable));
+    FOR_EACH(t, key, iterator) TRY(set_add(t, self, key));
+    return VALUE_NONE;
+}
+
+Value set_new_of_type(Thread *t, Type *type, Value iterable) {
+    bool is_exact = type == &set_type || type == &frozenset_type;
+    OWNED Value self =
+        is_exact ? value_of(TRY_ALLOCATE(t, object_allocate(SPACE_COLLECTED, type, sizeof(Set)))) : TRY(object_new(t, type, 0));
+    Set *set = as_set(self);
+    set_reset(set);
+    set->hash = HASH_UNKNOWN;
+    set->finger = 0;
+    set->public_weak_list = NULL;
+    if (!is_empty(iterable)) TRY(set_update(t, self, iterable));
+    return take(&self);
+}
+
+Value set_new(Thread *t) { return set_new_of_type(t, &set_type, VALUE_EMPTY); }
+Value set_from_iterable(Thread *t, Value iterable) { return set_new_of_type(t, &set_type, iterable); }
+Value frozenset_from_iterable(Thread *t, Value iterable) { return set_new_of_type(t, &frozenset_type, iterable); }
