@@ -147,8 +147,9 @@ static Value merge_pair(Thread *t, Value dict, Value element, ssize_t number) {
                            number);
     }
     if (sequence_length(pair) != 2) {
-        return raise_error(t, &value_error_type, "dictionary update sequence element #%zd has length %zd; 2 is required",
-                           number, sequence_length(pair));
+        return raise_error(t, &value_error_type,
+                           "dictionary update sequence element #%zd has length %zd; 2 is required", number,
+                           sequence_length(pair));
     }
     OWNED Value key = retain(sequence_items(pair)[0]);
     OWNED Value value = retain(sequence_items(pair)[1]);

@@ -76,16 +76,17 @@ static Value iterator_reduce(Thread *t, Value self, const Arg *args) {
                                                         iterator->expected_length, iterator->remaining));
 }
 
-static const Method iterator_methods[] = {LENGTH_HINT_METHOD(iterator_length_hint), REDUCE_METHOD(iterator_reduce), {0}};
+static const Method iterator_methods[] = {
+    LENGTH_HINT_METHOD(iterator_length_hint), REDUCE_METHOD(iterator_reduce), {0}};
 
-#define DICT_ITERATOR_TYPE(variable, type_name, part, is_reversed)                                          \
+#define DICT_ITERATOR_TYPE(variable, type_name, part, is_reversed)                                            \
     static Value variable##_next(Thread *t, Value self) { return iterator_next(t, self, part, is_reversed); } \
-    static TypeTable variable##_table = {.fields = FIELDS(DictIterator, dict, dict),                        \
-                                         .dispose = iterator_dispose,                                       \
-                                         .methods = iterator_methods,                                       \
-                                         .iter = iter_self,                                                 \
-                                         .next = variable##_next};                                          \
-    STATIC_TYPE(variable, .name = type_name, .basic_size = sizeof(DictIterator), .flags = TYPE_COLLECTED,   \
+    static TypeTable variable##_table = {.fields = FIELDS(DictIterator, dict, dict),                          \
+                                         .dispose = iterator_dispose,                                         \
+                                         .methods = iterator_methods,                                         \
+                                         .iter = iter_self,                                                   \
+                                         .next = variable##_next};                                            \
+    STATIC_TYPE(variable, .name = type_name, .basic_size = sizeof(DictIterator), .flags = TYPE_COLLECTED,     \
                 .table = &variable##_table)
 
 DICT_ITERATOR_TYPE(dict_key_iterator_type, "dict_keyiterator", DICT_KEYS, false);

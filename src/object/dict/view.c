@@ -145,22 +145,25 @@ static Value view_xor(Thread *t, Value left, Value right) {
     return combine(t, left, right, set_toggle);
 }
 
-#define REVERSED_METHOD {"__reversed__($self, /)", view_reversed, "Return an iterator from the newest to the oldest."}
+#define REVERSED_METHOD \
+    { "__reversed__($self, /)", view_reversed, "Return an iterator from the newest to the oldest." }
 
 static const Method values_methods[] = {REVERSED_METHOD, {0}};
 static const Method set_like_methods[] = {
-    {"isdisjoint($self, other, /)", view_is_disjoint, "Return whether the view and the iterable have nothing in common."},
+    {"isdisjoint($self, other, /)", view_is_disjoint,
+     "Return whether the view and the iterable have nothing in common."},
     REVERSED_METHOD,
     {0},
 };
 
 static const Getter view_getters[] = {{"mapping", view_get_mapping, NULL, "A read-only proxy of the dict."}, {0}};
 
-#define VIEW_OPERATIONS                                                                                  \
+#define VIEW_OPERATIONS                                                                                   \
     .traverse = view_traverse, .destroy = view_destroy, .dispose = view_dispose, .getters = view_getters, \
     .repr = view_repr, .length = view_length
-#define SET_LIKE_OPERATIONS                                               \
-    VIEW_OPERATIONS, .methods = set_like_methods, .compare = view_compare, \
+#define SET_LIKE_OPERATIONS                                   \
+    VIEW_OPERATIONS,                                          \
+        .methods = set_like_methods, .compare = view_compare, \
         .binary = {[OP_SUBTRACT] = view_subtract, [OP_AND] = view_and, [OP_OR] = view_or, [OP_XOR] = view_xor}
 
 static TypeTable keys_table = {SET_LIKE_OPERATIONS, .iter = keys_iter, .contains = keys_contain};

@@ -28,7 +28,8 @@ static Value iterator_from(Thread *t, SetIterator model) {
 }
 
 static Value set_iter(Thread *t, Value self) {
-    return iterator_from(t, (SetIterator){.set = self, .expected_length = set_length(self), .remaining = set_length(self)});
+    return iterator_from(
+        t, (SetIterator){.set = self, .expected_length = set_length(self), .remaining = set_length(self)});
 }
 
 static Value iterator_next(Thread *t, Value self) {
@@ -57,7 +58,8 @@ static Value iterator_reduce(Thread *t, Value self, const Arg *args) {
     return iterator_reduce_to_list(t, iterator_from(t, *AS(SetIterator, self)));
 }
 
-static const Method iterator_methods[] = {LENGTH_HINT_METHOD(iterator_length_hint), REDUCE_METHOD(iterator_reduce), {0}};
+static const Method iterator_methods[] = {
+    LENGTH_HINT_METHOD(iterator_length_hint), REDUCE_METHOD(iterator_reduce), {0}};
 
 static TypeTable iterator_table = {
     .fields = FIELDS(SetIterator, set, set),
@@ -174,14 +176,14 @@ static Value set_keep_shared(Thread *t, Value self, Value other) {
 }
 
 // Operators, unlike methods, take only sets.
-#define SET_OPERATOR(name, combine, update)                                                         \
-    static Value name(Thread *t, Value left, Value right) {                                         \
+#define SET_OPERATOR(name, combine, update)                                                             \
+    static Value name(Thread *t, Value left, Value right) {                                             \
         return is_any_set(left) && is_any_set(right) ? combine(t, left, right) : VALUE_NOT_IMPLEMENTED; \
-    }                                                                                               \
-    static Value name##_in_place(Thread *t, Value self, Value other) {                              \
-        if (!is_any_set(other)) return VALUE_NOT_IMPLEMENTED;                                       \
-        TRY(update(t, self, other));                                                                \
-        return retain(self);                                                                        \
+    }                                                                                                   \
+    static Value name##_in_place(Thread *t, Value self, Value other) {                                  \
+        if (!is_any_set(other)) return VALUE_NOT_IMPLEMENTED;                                           \
+        TRY(update(t, self, other));                                                                    \
+        return retain(self);                                                                            \
     }
 
 SET_OPERATOR(operator_or, set_union, set_update)
@@ -314,10 +316,11 @@ static const Method set_methods[] = {
     {0},
 };
 
-#define SHARED_OPERATIONS                                                                                   \
-    .traverse = set_traverse, .clear = set_break_cycles, .destroy = set_destroy, .repr = set_repr,          \
-    .compare = set_compare, .iter = set_iter, .length = set_get_length, .contains = set_contains,           \
-    .binary = {[OP_OR] = operator_or, [OP_AND] = operator_and, [OP_SUBTRACT] = operator_subtract, [OP_XOR] = operator_xor}
+#define SHARED_OPERATIONS                                                                          \
+    .traverse = set_traverse, .clear = set_break_cycles, .destroy = set_destroy, .repr = set_repr, \
+    .compare = set_compare, .iter = set_iter, .length = set_get_length, .contains = set_contains,  \
+    .binary = {                                                                                    \
+        [OP_OR] = operator_or, [OP_AND] = operator_and, [OP_SUBTRACT] = operator_subtract, [OP_XOR] = operator_xor}
 
 static TypeTable set_table = {
     SHARED_OPERATIONS,

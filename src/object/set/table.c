@@ -292,8 +292,8 @@ Value set_update(Thread *t, Value self, Value iterable) {
 
 Value set_new_of_type(Thread *t, Type *type, Value iterable) {
     bool is_exact = type == &set_type || type == &frozenset_type;
-    OWNED Value self =
-        is_exact ? value_of(TRY_ALLOCATE(t, object_allocate(SPACE_COLLECTED, type, sizeof(Set)))) : TRY(object_new(t, type, 0));
+    OWNED Value self = is_exact ? value_of(TRY_ALLOCATE(t, object_allocate(SPACE_COLLECTED, type, sizeof(Set))))
+                                : TRY(object_new(t, type, 0));
     Set *set = as_set(self);
     set_reset(set);
     set->hash = HASH_UNKNOWN;
