@@ -38,7 +38,9 @@ void struct_sequence_traverse(Object *self, Visitor *visitor) {
     values_visit(visitor, ((Tuple *)self)->items, layout_of(self->type)->field_count);
 }
 
-void struct_sequence_destroy(Object *self) { values_release(((Tuple *)self)->items, layout_of(self->type)->field_count); }
+void struct_sequence_destroy(Object *self) {
+    values_release(((Tuple *)self)->items, layout_of(self->type)->field_count);
+}
 
 static Value check_length(Thread *t, const Type *type, size_t length) {
     size_t least = layout_of(type)->visible_count, most = layout_of(type)->field_count;
@@ -76,7 +78,8 @@ Value struct_sequence_populate(Thread *t, Type *type, Value dict) {
             unnamed_count++;
             continue;
         }
-        layout->members[i] = (Member){field->name, MEMBER_VALUE, sizeof(Tuple) + i * sizeof(Value), READ_ONLY, field->doc};
+        layout->members[i] =
+            (Member){field->name, MEMBER_VALUE, sizeof(Tuple) + i * sizeof(Value), READ_ONLY, field->doc};
         TRY(dict_set_owned(t, dict, field->name, member_descriptor_new(t, type, &layout->members[i])));
         if (i < layout->visible_count) TRY(list_append(t, match_names, TRY(str_intern_c(t, field->name))));
     }

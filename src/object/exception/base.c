@@ -40,7 +40,8 @@ Value exception_initialize(Thread *t, Value self, const Value *values, size_t co
 
 Value exception_construct(Thread *t, Value type, const Value *values, size_t count, Value names) {
     const TypeTable *table = as_type(type)->table;
-    if (table->initialize == exception_initialize && is_empty(names)) return table->create(t, type, values, count, names);
+    if (table->initialize == exception_initialize && is_empty(names))
+        return table->create(t, type, values, count, names);
     OWNED Value self = TRY(table->create(t, type, values, count, names));
     TRY(table->initialize(t, self, values, count, names));
     return take(&self);

@@ -20,10 +20,10 @@ ALWAYS_INLINE Value or_none(Value v) { return is_empty(v) ? VALUE_NONE : v; }
 
 // The rest of the arguments are entries of the table. The fields of Exception are seen to by BaseException's
 // functions, which leaves `fields` for those that the structure adds.
-#define EXCEPTION_CLASS(variable, class_name, base_class, structure, class_doc, ...)                                    \
+#define EXCEPTION_CLASS(variable, class_name, base_class, structure, class_doc, ...)                                   \
     static TypeTable variable##_table = {.construct = exception_construct, .dispose = exception_dispose, __VA_ARGS__}; \
-    STATIC_TYPE(variable, .name = class_name, .base = base_class, .basic_size = sizeof(structure), .doc = class_doc,    \
-                .flags = TYPE_COLLECTED | TYPE_SUBCLASSABLE | TYPE_EXCEPTION_SUBCLASS,                                  \
+    STATIC_TYPE(variable, .name = class_name, .base = base_class, .basic_size = sizeof(structure), .doc = class_doc,   \
+                .flags = TYPE_COLLECTED | TYPE_SUBCLASSABLE | TYPE_EXCEPTION_SUBCLASS,                                 \
                 .dict_offset = offsetof(Exception, dict), .table = &variable##_table)
 
 // A class that adds no field. It has its own __new__ and __init__, which matters to a class with several bases.
@@ -31,4 +31,5 @@ ALWAYS_INLINE Value or_none(Value v) { return is_empty(v) ? VALUE_NONE : v; }
     EXCEPTION_CLASS(variable, class_name, &base_class, Exception, class_doc, .create = exception_create, \
                     .initialize = exception_initialize, __VA_ARGS__)
 
-#define EXCEPTION_MEMBER(name, structure, field, doc) {name, MEMBER_VALUE, offsetof(structure, field), WRITABLE, doc}
+#define EXCEPTION_MEMBER(name, structure, field, doc) \
+    { name, MEMBER_VALUE, offsetof(structure, field), WRITABLE, doc }

@@ -37,7 +37,8 @@ static Value check_keywords(Thread *t, const char *class_name, const Keyword *ke
 static Value store_keywords(Thread *t, const char *class_name, const Keyword *keywords, size_t count,
                             const Value *values, Value names) {
     if (has_keywords(names)) TRY(check_keywords(t, class_name, keywords, count, names));
-    for (size_t i = 0; i < count; i++) replace(keywords[i].field, retain(find_keyword(keywords[i].name, values, names)));
+    for (size_t i = 0; i < count; i++)
+        replace(keywords[i].field, retain(find_keyword(keywords[i].name, values, names)));
     return VALUE_NONE;
 }
 
@@ -149,8 +150,10 @@ EXCEPTION_CLASS(attribute_error_type, "AttributeError", &exception_type, Attribu
 
 // ImportError
 
-#define IMPORT_KEYWORDS(error) \
-    {{NAME(name), &(error)->name}, {NAME(path), &(error)->path}, {NAME(name_from), &(error)->name_from}}
+#define IMPORT_KEYWORDS(error)                                                                               \
+    {                                                                                                        \
+        {NAME(name), &(error)->name}, {NAME(path), &(error)->path}, { NAME(name_from), &(error)->name_from } \
+    }
 
 static Value import_error_initialize(Thread *t, Value self, const Value *values, size_t count, Value names) {
     ImportError *error = AS(ImportError, self);

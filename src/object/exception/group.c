@@ -25,7 +25,8 @@ Value exception_group_class(Thread *t) {
 
 static Value check_arguments(Thread *t, const Value *values, size_t count) {
     if (count != 2) {
-        return raise_error(t, &type_error_type, "BaseExceptionGroup.__new__() takes exactly 2 arguments (%zu given)", count);
+        return raise_error(t, &type_error_type, "BaseExceptionGroup.__new__() takes exactly 2 arguments (%zu given)",
+                           count);
     }
     if (!is_str(values[0])) {
         return raise_error(t, &type_error_type, "BaseExceptionGroup.__new__() argument 1 must be str, not %s",
@@ -100,7 +101,8 @@ static Value copy_notes(Thread *t, Value from, Value to) {
 static Value derive_part(Thread *t, Value original, Value members) {
     if (list_length(members) == 0) return VALUE_NONE;
     OWNED Value part = TRY(CALL_METHOD(t, original, NAME(derive), members));
-    if (!is_group(part)) return raise_error(t, &type_error_type, "derive must return an instance of BaseExceptionGroup");
+    if (!is_group(part))
+        return raise_error(t, &type_error_type, "derive must return an instance of BaseExceptionGroup");
     const Exception *from = as_exception(original);
     if (!is_empty(from->traceback)) replace(&as_exception(part)->traceback, retain(from->traceback));
     replace(&as_exception(part)->context, retain(from->context));
@@ -133,7 +135,8 @@ static Value split(Thread *t, const Matcher *matcher, Value group) {
     OWNED Value matched = TRY(list_new(t));
     OWNED Value others = TRY(list_new(t));
     TRY(split_into(t, matcher, group, matched, others));
-    return matcher->wants_rest ? TUPLE(t, first_or_none(matched), first_or_none(others)) : retain(first_or_none(matched));
+    return matcher->wants_rest ? TUPLE(t, first_or_none(matched), first_or_none(others))
+                               : retain(first_or_none(matched));
 }
 
 static bool names_classes(Value condition) {
@@ -207,7 +210,8 @@ Value exception_group_prepare_reraise(Thread *t, Value original, Value raised) {
     for (ssize_t i = 0; i < list_length(raised); i++) {
         Value exception = list_items(raised)[i];
         if (is_none(exception)) continue;
-        TRY(is_passed_on(exception, original) ? collect_leaves(t, exception, leaves) : list_append(t, outgoing, exception));
+        TRY(is_passed_on(exception, original) ? collect_leaves(t, exception, leaves)
+                                              : list_append(t, outgoing, exception));
     }
     TRY(split_into(t, &(Matcher){BY_IDENTITY, leaves}, original, outgoing, VALUE_EMPTY));
     return list_length(outgoing) > 1 ? group_new(t, EMPTY_STR, outgoing) : retain(first_or_none(outgoing));

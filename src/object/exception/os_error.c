@@ -116,13 +116,15 @@ static Value os_error_reduce(Thread *t, Value self, const Arg *args) {
     }
     const Value all[ARGUMENT_COUNT] = {tuple_items(given)[NUMBER], tuple_items(given)[DESCRIPTION], error->filename,
                                        VALUE_NONE, error->second_filename};
-    OWNED Value arguments = TRY(tuple_from_values(t, all, is_empty(all[SECOND_FILENAME]) ? WINDOWS_NUMBER : ARGUMENT_COUNT));
+    OWNED Value arguments =
+        TRY(tuple_from_values(t, all, is_empty(all[SECOND_FILENAME]) ? WINDOWS_NUMBER : ARGUMENT_COUNT));
     return exception_reduce_with(t, self, arguments, error->base.dict);
 }
 
 static Value get_written(Thread *t, Value self) {
     ssize_t written = AS(OSError, self)->written;
-    return written == NOTHING_WRITTEN ? raise_error(t, &attribute_error_type, "characters_written") : int_from(t, written);
+    return written == NOTHING_WRITTEN ? raise_error(t, &attribute_error_type, "characters_written")
+                                      : int_from(t, written);
 }
 
 static Value set_written(Thread *t, Value self, Value value) {
@@ -151,13 +153,17 @@ EXCEPTION_CLASS(os_error_type, "OSError", &exception_type, OSError, "A call to t
 #define OS_ERROR_CLASS(variable, name, base, doc) \
     EXCEPTION_CLASS(variable, name, &base, OSError, doc, .initialize = os_error_initialize)
 
-OS_ERROR_CLASS(blocking_io_error_type, "BlockingIOError", os_error_type, "An operation that may not wait would have to.");
+OS_ERROR_CLASS(blocking_io_error_type, "BlockingIOError", os_error_type,
+               "An operation that may not wait would have to.");
 OS_ERROR_CLASS(child_process_error_type, "ChildProcessError", os_error_type, "There is no such child process.");
 OS_ERROR_CLASS(connection_error_type, "ConnectionError", os_error_type, "The base of errors in a connection.");
 OS_ERROR_CLASS(broken_pipe_error_type, "BrokenPipeError", connection_error_type, "The other end has stopped reading.");
-OS_ERROR_CLASS(connection_aborted_error_type, "ConnectionAbortedError", connection_error_type, "The connection was given up.");
-OS_ERROR_CLASS(connection_refused_error_type, "ConnectionRefusedError", connection_error_type, "The peer would not connect.");
-OS_ERROR_CLASS(connection_reset_error_type, "ConnectionResetError", connection_error_type, "The peer broke off the connection.");
+OS_ERROR_CLASS(connection_aborted_error_type, "ConnectionAbortedError", connection_error_type,
+               "The connection was given up.");
+OS_ERROR_CLASS(connection_refused_error_type, "ConnectionRefusedError", connection_error_type,
+               "The peer would not connect.");
+OS_ERROR_CLASS(connection_reset_error_type, "ConnectionResetError", connection_error_type,
+               "The peer broke off the connection.");
 OS_ERROR_CLASS(file_exists_error_type, "FileExistsError", os_error_type, "The file to be made is already there.");
 OS_ERROR_CLASS(file_not_found_error_type, "FileNotFoundError", os_error_type, "There is no such file or directory.");
 OS_ERROR_CLASS(interrupted_error_type, "InterruptedError", os_error_type, "A signal cut a system call short.");

@@ -26,7 +26,8 @@ static Value initialize(Activity activity, Thread *t, Value self, const Value *v
     TRY(exception_initialize(t, self, values, count, names));
     size_t first = activity == TRANSLATING ? 0 : 1;
     if (count != first + COUNT) {
-        return raise_error(t, &type_error_type, "function takes exactly %zu arguments (%zu given)", first + COUNT, count);
+        return raise_error(t, &type_error_type, "function takes exactly %zu arguments (%zu given)", first + COUNT,
+                           count);
     }
     UnicodeError *error = AS(UnicodeError, self);
     TRY(require_str(t, values, 0));
@@ -111,4 +112,5 @@ static const Member unicode_error_members[] = {
 
 UNICODE_ERROR_CLASS(unicode_encode_error_type, "UnicodeEncodeError", ENCODING, "Text could not be encoded.");
 UNICODE_ERROR_CLASS(unicode_decode_error_type, "UnicodeDecodeError", DECODING, "Bytes could not be decoded.");
-UNICODE_ERROR_CLASS(unicode_translate_error_type, "UnicodeTranslateError", TRANSLATING, "Text could not be translated.");
+UNICODE_ERROR_CLASS(unicode_translate_error_type, "UnicodeTranslateError", TRANSLATING,
+                    "Text could not be translated.");

@@ -13,7 +13,8 @@ ALWAYS_INLINE Value inner_next(Thread *t, Value inner) {
         SequenceIterator *iterator = AS(SequenceIterator, inner);
         Value sequence = iterator->sequence;
         if (LIKELY(!is_empty(sequence) && iterator->index < sequence_length(sequence))) {
-            return retain((type == &list_iterator_type ? list_items(sequence) : tuple_items(sequence))[iterator->index++]);
+            return retain(
+                (type == &list_iterator_type ? list_items(sequence) : tuple_items(sequence))[iterator->index++]);
         }
     }
     // Wrappers can be nested to any depth.
@@ -31,11 +32,11 @@ ALWAYS_INLINE Value inner_next_or_end(Thread *t, Value inner) {
 ALWAYS_INLINE bool is_ending(Value v) { return UNLIKELY((v.bits & TAG_MASK) == TAG_SENTINEL); }
 
 // The next item of `inner`; but if there is none, the enclosing function ends in the same way.
-#define NEXT_OR_RETURN(t, inner)              \
-    ({                                        \
-        Value item_ = inner_next(t, inner);   \
-        if (is_ending(item_)) return item_;   \
-        item_;                                \
+#define NEXT_OR_RETURN(t, inner)            \
+    ({                                      \
+        Value item_ = inner_next(t, inner); \
+        if (is_ending(item_)) return item_; \
+        item_;                              \
     })
 
 // Keywords are refused, unless a subclass has an __init__ of its own to take them.
@@ -69,7 +70,7 @@ Value filter_constructor(Thread *t, Value type, const Arg *args);
 Value filter_next_where(Thread *t, Value filter, bool wanted);
 
 // Defines a subclassable iterator type. The rest of the arguments are entries of its table.
-#define ADAPTER_TYPE(variable, type_name, structure, type_doc, ...)                                  \
-    static TypeTable variable##_table = {.iter = iter_self, __VA_ARGS__};                            \
-    STATIC_TYPE(variable, .name = type_name, .basic_size = sizeof(structure), .doc = type_doc,       \
+#define ADAPTER_TYPE(variable, type_name, structure, type_doc, ...)                            \
+    static TypeTable variable##_table = {.iter = iter_self, __VA_ARGS__};                      \
+    STATIC_TYPE(variable, .name = type_name, .basic_size = sizeof(structure), .doc = type_doc, \
                 .flags = TYPE_COLLECTED | TYPE_SUBCLASSABLE, .table = &variable##_table)

@@ -85,7 +85,8 @@ static Value zip_new(Thread *t, Type *type, const Value *iterables, size_t count
 static Value zip_create(Thread *t, Value type, const Value *values, size_t count, Value names) {
     if (!has_keywords(names)) return zip_new(t, as_type(type), values, count, false);
     if (tuple_length(names) > 1) {
-        return raise_error(t, &type_error_type, "zip() takes at most 1 keyword argument (%zd given)", tuple_length(names));
+        return raise_error(t, &type_error_type, "zip() takes at most 1 keyword argument (%zd given)",
+                           tuple_length(names));
     }
     if (!str_equal(tuple_items(names)[0], NAME(strict))) {
         return raise_error(t, &type_error_type, "'%U' is an invalid keyword argument for zip()", tuple_items(names)[0]);
@@ -141,8 +142,8 @@ ALWAYS_INLINE void row_free(Row *row) {
     if (row->items != row->inline_items) memory_free(row->items);
 }
 
-#define ROW(t, name, count)                                                                                    \
-    __attribute__((cleanup(row_free))) Row name;                                                               \
+#define ROW(t, name, count)                                                                                  \
+    __attribute__((cleanup(row_free))) Row name;                                                             \
     name.items = (count) <= ROW_INLINE_COUNT ? name.inline_items : memory_allocate((count) * sizeof(Value)); \
     if (!name.items) return raise_memory_error(t)
 

@@ -72,7 +72,9 @@ static TypeTable forward_table = {
 STATIC_TYPE(index_iterator_type, .name = "iterator", .basic_size = sizeof(SequenceIterator), .flags = TYPE_COLLECTED,
             .table = &forward_table);
 
-Value index_iterator_new(Thread *t, Value sequence) { return sequence_iterator_new(t, &index_iterator_type, sequence, 0); }
+Value index_iterator_new(Thread *t, Value sequence) {
+    return sequence_iterator_new(t, &index_iterator_type, sequence, 0);
+}
 
 static Value reversed_constructor(Thread *t, Value type, const Arg *args) {
     Value sequence = args[0].value;
