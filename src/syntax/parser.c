@@ -147,8 +147,10 @@ static void refuse_further_statements(Parser *p) {
 
 // The last token of a text that stops in mid-line might have gone on.
 static bool ran_out_of_input(const Tokenizer *tokenizer) {
+    if (tokenizer->fault == FAULT_RAISED) return tokenizer->ended_in_string;
+    if (tokenizer->fault != FAULT_NONE) return tokenizer->fault == FAULT_EARLY_END;
     if (tokenizer->reached_end) return true;
-    if (tokenizer->fault != FAULT_NONE || tokenizer->cursor < tokenizer->text.length) return false;
+    if (tokenizer->cursor < tokenizer->text.length) return false;
     return !strchr("\n'\"", *tokenizer_text_at(tokenizer, tokenizer->cursor - 1));
 }
 

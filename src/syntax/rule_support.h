@@ -30,7 +30,7 @@ ALWAYS_INLINE Token *parser_advance(Parser *p) {
 
 #define TAKE(wanted) (parser_peek(p) == (wanted) ? parser_advance(p) : NULL)
 #define TAKE_ANY(set) (set_has(set, parser_peek(p)) ? parser_advance(p) : NULL)
-#define DEMAND(call, description) ((call) ?: (Token *)ERROR_AT_NEXT("expected %s", description))
+#define DEMAND(call, description) ((call) ?: (Token *)ERROR_AT(p->at, "expected %s", description))
 // The sets leave out what the diagnoses start with, so nothing is skipped while those are tried.
 #define MAY_START(set) (set_has(set, parser_peek(p)) || IS_DIAGNOSING)
 

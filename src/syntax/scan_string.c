@@ -64,6 +64,7 @@ static TokenKind scan_plain_string(Tokenizer *tokenizer, char quote, int quote_c
     // In a replacement field, the f-string's own closing quote means that a brace is missing.
     const OpenFString *outer = scan_open_fstring(tokenizer);
     bool closes_outer = outer && outer->quote == quote && outer->quote_count == quote_count;
+    tokenizer->ended_in_string = tokenizer->reached_end && !closes_outer;
     return refuse_unterminated(tokenizer, tokenizer->token_start, quote_count, closes_outer ? NULL : "string");
 }
 
@@ -144,5 +145,6 @@ TokenKind scan_fstring_text(Tokenizer *tokenizer, uint32_t *extra) {
         if (c == '}') return TOKEN_FSTRING_MIDDLE;
         if (c == '\\' && !scan_fstring_escape(tokenizer, fstring, &in_character_name)) return TOKEN_ERRORTOKEN;
     }
+    tokenizer->ended_in_string = tokenizer->reached_end && fstring->quote_count == TRIPLE;
     return refuse_unterminated(tokenizer, fstring->start, fstring->quote_count, "f-string");
 }

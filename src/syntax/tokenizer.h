@@ -74,7 +74,8 @@ struct Tokenizer {
     TextMark token_start;
 
     TokenizerFault fault;
-    bool reached_end;  // It has tried to read past the end of input.
+    bool reached_end;      // It has tried to read past the end of input.
+    bool ended_in_string;  // And more input could have closed that string.
     bool at_line_start;
     bool line_is_blank;
     int pending_indents;  // Negative for dedents.
