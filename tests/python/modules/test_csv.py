@@ -1,0 +1,41 @@
+"""csv: reading and writing rows."""
+
+import csv
+import io
+import random
+
+from support import raises
+
+
+def test_awkward_fields_round_trip_in_each_dialect():
+    chance = random.Random(3)
+    rows = [["".join(chance.choices('a가,"\\ \r\n', k=chance.randrange(5))) for _ in range(3)] for _ in range(100)]
+    dialects = [
+        {},
+        {"quoting": csv.QUOTE_ALL},
+        {"doublequote": False, "escapechar": "\\"},
+        {"quoting": csv.QUOTE_NONE, "escapechar": "\\"},
+    ]
+    for dialect in dialects:
+        file = io.StringIO(newline="")
+        csv.writer(file, **dialect).writerows(rows)
+        file.seek(0)
+        assert list(csv.reader(file, **dialect)) == rows, dialect
+
+
+def test_quoted_field_spans_lines():
+    reader = csv.reader(['a,"b\n', 'c"\n', "\n"])
+    assert (next(reader), reader.line_num, next(reader)) == (["a", "b\nc"], 2, [])
+
+
+def test_only_a_strict_dialect_minds_stray_quotes():
+    assert list(csv.reader(['"a"b,"c'])) == [["ab", "c"]]
+    with raises(csv.Error, "',' expected after '\"'"):
+        list(csv.reader(['"a"b'], strict=True))
+    with raises(csv.Error, "unexpected end of data"):
+        list(csv.reader(['"a'], strict=True))
+
+
+def test_overlong_field_is_refused():
+    with raises(csv.Error, "field larger than field limit (131072)"):
+        list(csv.reader(["x" * 131073]))
