@@ -1,0 +1,249 @@
+// The handlers of the PLAIN instructions of instructions.def. This is part of the body of `interpret`.
+
+// Moving values
+
+HANDLER(NOTHING) { GO_ON(WORDS_NOTHING); }
+
+HANDLER(MOVE) {
+    store_result(frame, ip, REGISTER(b));
+    GO_ON(WORDS_MOVE);
+}
+
+HANDLER(COPY) {
+    store_result(frame, ip, retain(REGISTER(b)));
+    GO_ON(WORDS_COPY);
+}
+
+HANDLER(COPY_CONSTANT) {
+    store_result(frame, ip, retain(ip->constant));
+    GO_ON(WORDS_COPY_CONSTANT);
+}
+
+HANDLER(LEND_CONSTANT) {
+    REGISTER(a) = ip->constant;
+    GO_ON(WORDS_LEND_CONSTANT);
+}
+
+HANDLER(RELEASE) {
+    if (is_object(REGISTER(b))) drop_object(frame, ip, as_object(REGISTER(b)));
+    GO_ON(WORDS_RELEASE);
+}
+
+HANDLER(SWAP) {
+    Value first = REGISTER(a);
+    REGISTER(a) = REGISTER(b);
+    REGISTER(b) = first;
+    GO_ON(WORDS_SWAP);
+}
+
+HANDLER(CHECK_BOUND) {
+    if (UNLIKELY(is_empty(REGISTER(b)))) RAISE(raise_unbound(t, frame, ip->b));
+    GO_ON(WORDS_CHECK_BOUND);
+}
+
+HANDLER(TAKE_LOCAL) {
+    REGISTER(a) = take(&REGISTER(b));
+    GO_ON(WORDS_TAKE_LOCAL);
+}
+
+// Cells
+
+HANDLER(LOAD_CELL) {
+    Value value = as_cell(REGISTER(b))->value;
+    if (UNLIKELY(is_empty(value))) RAISE(raise_unbound(t, frame, ip->b));
+    store_result(frame, ip, hold(value));
+    GO_ON(WORDS_LOAD_CELL);
+}
+
+HANDLER(STORE_CELL) {
+    Step step = step_begin(t, frame, ip, READS_B);
+    overwrite(&step, &as_cell(REGISTER(c))->value, take_operand(ip, LEFT, step.left));
+    GO_ON(WORDS_STORE_CELL);
+}
+
+HANDLER(COPY_CLOSURE) {
+    const Value *cells = tuple_items(frame->function->closure);
+    for (size_t i = 0; i < ip->c; i++) {
+        object_retain(as_object(cells[i]));
+        REGISTER(a + i) = cells[i];
+    }
+    GO_ON(WORDS_COPY_CLOSURE);
+}
+
+// Control
+
+HANDLER(JUMP) { JUMP_BY(ip->number); }
+
+HANDLER(LOOP) {
+    POLL();
+    JUMP_BY(ip->number);
+}
+
+HANDLER(JUMP_IF_NONE) { BRANCH(test_operand_is_none(frame, ip), WORDS_JUMP_IF_NONE); }
+HANDLER(JUMP_IF_NOT_NONE) { BRANCH(!test_operand_is_none(frame, ip), WORDS_JUMP_IF_NOT_NONE); }
+
+HANDLER(JUMP_IF_TRUE) {
+    Value truth = test_operand(t, frame, ip);
+    if (is_error(truth)) goto raised;
+    BRANCH(is_true(truth), WORDS_JUMP_IF_TRUE);
+}
+
+HANDLER(JUMP_IF_FALSE) {
+    Value truth = test_operand(t, frame, ip);
+    if (is_error(truth)) goto raised;
+    BRANCH(!is_true(truth), WORDS_JUMP_IF_FALSE);
+}
+
+HANDLER(RERAISE) {
+    frame->ip = ip;
+    ip = unwind_reraised(t, frame);
+    if (!ip) goto escaped;
+    DISPATCH();
+}
+
+// Sequences
+
+HANDLER(UNPACK_2) {
+    if (!unpack(t, frame, ip, 2, items)) goto raised;
+    GO_ON(WORDS_UNPACK_2);
+}
+
+HANDLER(UNPACK_3) {
+    if (!unpack(t, frame, ip, 3, items)) goto raised;
+    GO_ON(WORDS_UNPACK_3);
+}
+
+HANDLER(UNPACK_4) {
+    if (!unpack(t, frame, ip, 4, items)) goto raised;
+    GO_ON(WORDS_UNPACK_4);
+}
+
+HANDLER(SMALL_TUPLE) {
+    Step step = step_begin(t, frame, ip, READS_NOTHING);
+    Tuple *tuple = tuple_allocate(ip->c);
+    if (UNLIKELY(!tuple)) {
+        drop_listed(&step, ip->c);
+        RAISE(raise_memory_error(t));
+    }
+    take_arguments(&step, tuple->items, ip->c);
+    store_result(frame, ip, value_of(tuple));
+    GO_ON(WORDS_SMALL_TUPLE);
+}
+
+HANDLER(BUILD_TUPLE) {
+    Tuple *tuple = ip->c > 0 ? tuple_allocate(ip->c) : as_tuple(EMPTY_TUPLE);
+    if (!move_slots(frame, ip, tuple ? tuple->items : NULL)) RAISE(raise_memory_error(t));
+    store_result(frame, ip, value_of(tuple));
+    GO_ON(WORDS_BUILD_TUPLE);
+}
+
+HANDLER(BUILD_LIST) {
+    List *list = list_allocate(ip->c);
+    if ((!list || ip->c > 0) && !move_slots(frame, ip, list ? list->items : NULL)) RAISE(raise_memory_error(t));
+    store_result(frame, ip, value_of(list));
+    GO_ON(WORDS_BUILD_LIST);
+}
+
+HANDLER(LIST_APPEND) {
+    frame->ip = ip;
+    if (is_error(list_append_owned(t, REGISTER(c), take_operand(ip, LEFT, REGISTER(b))))) goto raised;
+    GO_ON(WORDS_LIST_APPEND);
+}
+
+// Calls
+
+HANDLER(CALL_SLOTS) {
+    frame->ip = ip;
+    Value result = call_slots(t, &REGISTER(d), ip->c, ip->constant);
+    CHECK_OUTCOME(result, WORDS_CALL_SLOTS);
+    store_call_result(frame, ip, result);
+    GO_ON(WORDS_CALL_SLOTS);
+}
+
+HANDLER(CALL_UNPACKING) {
+    frame->ip = ip;
+    Value *slots = &REGISTER(d + 1);
+    Value result = call_with_unpacking(t, slots[0], slots[1], ip->c > 1 ? slots[2] : VALUE_EMPTY);
+    release_slots(slots, 1 + ip->c);
+    CHECK_OUTCOME(result, WORDS_CALL_UNPACKING);
+    store_call_result(frame, ip, result);
+    GO_ON(WORDS_CALL_UNPACKING);
+}
+
+HANDLER(ENTER_WITH) {
+    frame->ip = ip;
+    Value result = call_context_enter(t, &REGISTER(b));
+    CHECK_OUTCOME(result, WORDS_ENTER_WITH);
+    store_call_result(frame, ip, result);
+    GO_ON(WORDS_ENTER_WITH);
+}
+
+#define RETURN_TO_CALLER(result)                        \
+    do {                                                \
+        outcome = (result);                             \
+        if (UNLIKELY(frame->traits)) {                  \
+            frame->ip = ip;                             \
+            goto leave_slowly;                          \
+        }                                               \
+        Frame *caller = frame->caller;                  \
+        ip = frame->continuation;                       \
+        frame_unlink(t, frame);                         \
+        frame_release_contents(frame);                  \
+        t->frames.top = (char *)frame;                  \
+        frame = caller;                                 \
+        store_call_result(frame, frame->ip, outcome);   \
+        DISPATCH();                                     \
+    } while (0)
+
+HANDLER(RETURN) { RETURN_TO_CALLER(take_operand(ip, LEFT, REGISTER(b))); }
+HANDLER(RETURN_CONSTANT) { RETURN_TO_CALLER(hold(ip->constant)); }
+
+// Generators
+
+HANDLER(START_GENERATOR) {
+    frame->ip = ip;
+    Value generator = generator_new(t, frame);
+    if (is_error(generator)) goto raised;
+    // The generator has taken the frame's contents, so only its room is left to give back.
+    uint64_t traits = frame->traits;
+    continuation = frame->continuation;
+    frame_unlink(t, frame);
+    frame_deallocate(t, frame);
+    if (traits & FRAME_CALLED_FROM_C) return generator;
+    frame = t->frames.frame;
+    if (UNLIKELY(traits & (FRAME_INITIALIZES | FRAME_OPERATES))) {
+        generator = call_complete(t, frame, traits, generator);
+        if (is_error(generator)) goto raised;
+    }
+    store_call_result(frame, frame->ip, generator);
+    ip = continuation;
+    DISPATCH();
+}
+
+HANDLER(YIELD) {
+    Value item = take_operand(ip, LEFT, REGISTER(b));
+    frame->ip = ip;
+    generator_unlink(t, generator_of(frame), GENERATOR_SUSPENDED);
+    if (frame->traits & FRAME_CALLED_FROM_C) {
+        frame->traits &= ~(uint64_t)FRAME_CALLED_FROM_C;
+        return item;
+    }
+    ip = frame->continuation;
+    frame = frame->caller;
+    store_result(frame, frame->ip, item);
+    DISPATCH();
+}
+
+HANDLER(SEND) {
+    if (can_resume_with(t, REGISTER(c), REGISTER(b))) {
+        Generator *generator = as_generator(REGISTER(c));
+        Value sent = take_operand(ip, LEFT, REGISTER(b));
+        RESUME_GENERATOR(generator, sent, instruction_after(ip, WORDS_SEND));
+    }
+    frame->ip = ip;
+    bool returned = false;
+    Value result = send_to_other(t, frame, ip, &returned);
+    if (is_error(result)) goto raised;
+    REGISTER(a) = result;
+    BRANCH(returned, WORDS_SEND);
+}

@@ -1,0 +1,152 @@
+// The actions of paths.def that call. Arguments go straight from wherever they are into the callee's frame, or
+// for a native function into the call's stack slots. Either way each is counted once, as stack code would
+// count it, which sys.getrefcount and extensions can tell.
+#pragma once
+#include "vm/paths/actions.h"
+
+ALWAYS_INLINE void take_arguments(const Step *step, Value *into, int count) {
+    for (int i = 0; i < LISTED_OPERANDS && i < count; i++) into[i] = take_listed(step->frame, step->ip, i);
+}
+
+ALWAYS_INLINE void drop_listed(const Step *step, int count) {
+    for (int i = 0; i < count; i++) {
+        drop_operand(step->frame, step->ip, i, step->frame->registers[step->ip->operands[i]]);
+    }
+}
+
+ALWAYS_INLINE void drop_callee(const Step *step) { drop_operand(step->frame, step->ip, LISTED_OPERANDS, step->left); }
+ALWAYS_INLINE Value take_callee(const Step *step) { return take_operand(step->ip, LISTED_OPERANDS, step->left); }
+ALWAYS_INLINE Value *call_slots_of(const Step *step) { return &step->frame->registers[step->ip->d]; }
+
+// Python functions. Each of these gives NULL if there was no room for a frame.
+
+// A frame for `function` with `first`, unless that is VALUE_EMPTY, and then `count` listed arguments.
+// Consumes them all.
+ALWAYS_INLINE Frame *enter_function(Step *step, Value function, bool has_first, Value first, int count) {
+    Frame *callee = frame_push(step->t, as_code(as_function(function)->code)->routine);
+    if (UNLIKELY(!callee)) {
+        release(function);
+        release(first);
+        drop_listed(step, count);
+        return NULL;
+    }
+    callee->function = as_function(function);
+    if (has_first) callee->registers[0] = first;
+    take_arguments(step, callee->registers + has_first, count);
+    frame_unbind_from(callee, has_first + count);
+    return callee;
+}
+
+#define DEFINE_ENTRIES(count)                                                        \
+    ALWAYS_INLINE Frame *enter_with_##count(Step *step) {                            \
+        return enter_function(step, take_callee(step), false, VALUE_EMPTY, (count)); \
+    }                                                                                \
+    ALWAYS_INLINE Frame *enter_method_with_##count(Step *step) {                     \
+        return enter_function(step, step->left, true, step->right, (count));         \
+    }
+DEFINE_ENTRIES(0)
+DEFINE_ENTRIES(1)
+DEFINE_ENTRIES(2)
+DEFINE_ENTRIES(3)
+DEFINE_ENTRIES(4)
+
+ALWAYS_INLINE Frame *enter_getter(Step *step) {
+    Value getter = hold(AS(Property, step->ip->cached)->getter);
+    return enter_function(step, getter, true, take_operand(step->ip, LEFT, step->left), 0);
+}
+
+ALWAYS_INLINE Frame *enter_initializer(Step *step) {
+    Value instance = instance_new(step->t, as_type(step->left));
+    Value initializer = hold(step->ip->cached);
+    drop_callee(step);
+    if (is_error(instance)) {
+        release(initializer);
+        drop_listed(step, step->ip->c);
+        return NULL;
+    }
+    Frame *callee = enter_function(step, initializer, true, instance, step->ip->c);
+    if (UNLIKELY(!callee)) return NULL;
+    callee->traits |= FRAME_INITIALIZES;
+    *call_slots_of(step) = hold(instance);
+    return callee;
+}
+
+// Native functions
+
+ALWAYS_INLINE Value listed_argument(const Step *step, int index) {
+    return step->frame->registers[step->ip->operands[index]];
+}
+
+ALWAYS_INLINE Value finish_builtin(Step *step, int count, Value result) {
+    drop_callee(step);
+    drop_listed(step, count);
+    return result;
+}
+
+ALWAYS_INLINE Value call_length(Step *step) {
+    Value sized = listed_argument(step, 0);
+    const unsigned long has_length_field = TYPE_LIST_SUBCLASS | TYPE_TUPLE_SUBCLASS | TYPE_STR_SUBCLASS |
+                                           TYPE_BYTES_SUBCLASS | TYPE_DICT_SUBCLASS;
+    unsigned long flags = type_of(sized)->flags;
+    if ((flags & has_length_field) && !(flags & TYPE_HEAP)) {
+        return finish_builtin(step, 1, small_int(sequence_length(sized)));
+    }
+    ssize_t length = 0;
+    Value outcome = length_of(step->t, sized, &length);
+    return finish_builtin(step, 1, is_error(outcome) ? outcome : int_from(step->t, length));
+}
+
+ALWAYS_INLINE Value call_isinstance(Step *step) {
+    Value instance = listed_argument(step, 0), classes = listed_argument(step, 1);
+    bool is_exact = same(value_of(type_of(instance)), classes);
+    return finish_builtin(step, 2, is_exact ? VALUE_TRUE : instance_check(step->t, instance, classes));
+}
+
+ALWAYS_INLINE Value call_type(Step *step) {
+    return finish_builtin(step, 1, hold(value_of(type_of(listed_argument(step, 0)))));
+}
+
+ALWAYS_INLINE Value call_directly(Step *step, NativeFunction *function, Value self) {
+    Value *arguments = call_slots_of(step) + 2;
+    int count = step->ip->c;
+    take_arguments(step, arguments, count);
+    Value result = function(step->t, self, (const Arg *)arguments);
+    for (int i = 0; i < LISTED_OPERANDS && i < count; i++) drop(step->frame, step->ip, arguments[i]);
+    return result;
+}
+
+ALWAYS_INLINE Value call_native(Step *step) {
+    const BuiltinFunction *callee = AS(BuiltinFunction, step->left);
+    Value result = call_directly(step, callee->function, callee->self);
+    drop_callee(step);
+    return result;
+}
+
+ALWAYS_INLINE Value finish_native_method(Step *step, Value result) {
+    drop(step->frame, step->ip, step->right);
+    drop_object(step->frame, step->ip, as_object(step->left));
+    return result;
+}
+
+ALWAYS_INLINE Value call_native_method(Step *step) {
+    return finish_native_method(step, call_directly(step, AS(MethodDescriptor, step->left)->function, step->right));
+}
+
+ALWAYS_INLINE Value call_append(Step *step) {
+    return finish_native_method(step, list_append_owned(step->t, step->right, take_listed(step->frame, step->ip, 0)));
+}
+
+// Anything else
+
+ALWAYS_INLINE Value call_any_method(Step *step) {
+    Value *slots = call_slots_of(step);
+    take_arguments(step, slots + 2, step->ip->c);
+    return call_slots(step->t, slots, step->ip->c, VALUE_EMPTY);
+}
+
+ALWAYS_INLINE Value call_any(Step *step) {
+    Value *slots = call_slots_of(step);
+    slots[0] = VALUE_EMPTY;
+    slots[1] = take_callee(step);
+    return call_any_method(step);
+}

@@ -1,0 +1,72 @@
+// A Routine is a code object's register code, with the tables that lead from it back to the bytecode.
+//
+// There are two translations, with the same registers. The fused one is what normally runs. The unfused one
+// has an instruction for each of the bytecode's and keeps every stack slot filled and owned; a frame
+// switches to it when it is traced.
+#pragma once
+#include "object/code.h"
+#include "vm/instruction.h"
+
+// Only the slots below this depth can be pending reads or constants; deeper ones are always owned.
+enum { TRACKED_SLOTS = 16 };
+enum { ALL_SLOTS_OWNED = (1 << TRACKED_SLOTS) - 1 };
+
+// An instruction's place in the bytecode, and what it leaves on the stack if it raises.
+typedef struct {
+    uint32_t position;  // Bytes into the register code.
+    uint32_t unit;
+    uint16_t depth;
+    uint16_t owned;  // A bit for each tracked slot.
+} Site;
+
+typedef struct {
+    Handler handler;
+    uint32_t position;  // Of the handler's target.
+} Landing;
+
+// What the unfused translation keeps about each bytecode unit that starts an instruction.
+typedef struct {
+    uint32_t position;
+    int32_t depth;  // Before the instruction; UNREACHED if nothing leads to it.
+    bool is_label;
+} UnitFacts;
+enum { UNREACHED = -1 };
+
+typedef struct Routine {
+    Code *code;  // Which owns the routine.
+    int32_t plain_argument_count;  // How many arguments a call can simply copy in; negative if they need binding.
+    uint32_t variable_count;
+    uint32_t frame_size;  // In bytes.
+    uint32_t size;        // Of the instructions, in bytes.
+    uint32_t site_count, landing_count;
+    Site *sites;
+    Landing *landings;
+    struct Routine *unfused;   // Of a fused routine, once it has been needed.
+    UnitFacts *units;          // NULL in a fused routine.
+    struct TracePoint *points;  // See trace.c.
+    uint64_t instructions[];
+} Routine;
+
+ALWAYS_INLINE bool routine_is_fused(const Routine *routine) { return routine->units == NULL; }
+
+ALWAYS_INLINE Instruction *routine_instruction(const Routine *routine, uint32_t position) {
+    return instruction_at(routine->instructions, position);
+}
+
+ALWAYS_INLINE uint32_t routine_position(const Routine *routine, const Instruction *instruction) {
+    return (uint32_t)((const char *)instruction - (const char *)routine->instructions);
+}
+
+// These two translate on first use. NULL if that raised.
+Routine *routine_translate(Thread *t, Code *code);
+Routine *routine_unfused(Thread *t, Code *code);
+
+ALWAYS_INLINE Routine *routine_of(Thread *t, Code *code) {
+    return LIKELY(code->routine) ? code->routine : routine_translate(t, code);
+}
+
+const Site *routine_site(const Routine *routine, const Instruction *instruction);
+// The handler that covers a bytecode unit, or NULL.
+const Landing *routine_landing(const Routine *routine, uint32_t unit);
+// The register code as text, an instruction to a line.
+Value routine_listing(Thread *t, const Routine *routine);

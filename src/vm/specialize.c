@@ -1,0 +1,203 @@
+// An instruction chooses its path the second time that it runs, since most code runs only once, and chooses
+// again at each miss. After MISS_LIMIT misses it may only move on to a wider path, so a site that sees many
+// types soon rests at ANY. There `misses` goes on counting executions, and when it wraps round the
+// instruction gets a few more chances, in case the program has moved on to another phase.
+//
+// Choosing has two steps. First the family's observer looks at the operands and fills the inline cache; then
+// the guards of each path are tried in turn, exactly as its handler will try them.
+#include "vm/specialize.h"
+
+#include "object/upcalls.h"
+#include "vm/paths/actions.h"
+
+enum { MISS_LIMIT = 8, CHANCES_AFTER_RETRY = 2 };
+
+// What an observer can find, beyond the kinds of Resolution.
+enum {
+    FOUND_NOTHING = RESOLVED_GENERIC,
+    FOUND_IN_GLOBALS = 100,
+    FOUND_IN_BUILTINS,
+    FOUND_IN_MODULE,
+    FOUND_IN_CLASS,
+    FOUND_CLASS_METHOD,
+    FOUND_LEN,
+    FOUND_ISINSTANCE,
+    FOUND_PLAIN_CLASS,
+};
+
+typedef struct {
+    unsigned kind;
+    bool is_shaped;     // The receiver has a shape.
+    bool is_attribute;  // The field is one of that shape's, and so is never empty.
+} Observation;
+
+#define BOTH_FORMS(op, function) [op] = (function), [(op) + OP_DIVMOD] = (function)
+BinaryFunction *const int_operations[2 * OP_DIVMOD] = {
+    BOTH_FORMS(OP_ADD, int_add),
+    BOTH_FORMS(OP_SUBTRACT, int_subtract),
+    BOTH_FORMS(OP_MULTIPLY, int_multiply),
+    BOTH_FORMS(OP_FLOOR_DIVIDE, int_floor_divide),
+    BOTH_FORMS(OP_REMAINDER, int_remainder),
+    BOTH_FORMS(OP_POWER, int_power),
+    BOTH_FORMS(OP_AND, int_and),
+    BOTH_FORMS(OP_OR, int_or),
+    BOTH_FORMS(OP_XOR, int_xor),
+    BOTH_FORMS(OP_LEFT_SHIFT, int_left_shift),
+    BOTH_FORMS(OP_RIGHT_SHIFT, int_right_shift),
+};
+
+// Observers
+
+static unsigned observe_global(const Step *step) {
+    const Function *function = step->frame->function;
+    Instruction *ip = step->ip;
+    if (!is_exact_dict(function->globals) || !is_exact_dict(function->builtins)) return FOUND_NOTHING;
+    ip->version = dict_layout(function->globals);
+    if (!ip->version) return FOUND_NOTHING;
+    ip->cell = dict_find_cell(function->globals, step_name(step));
+    if (ip->cell) return FOUND_IN_GLOBALS;
+    ip->detail = dict_layout(function->builtins);
+    ip->cell = dict_find_cell(function->builtins, step_name(step));
+    return ip->detail && ip->cell ? FOUND_IN_BUILTINS : FOUND_NOTHING;
+}
+
+static bool is_data_descriptor(Value v) { return !is_empty(v) && table_of(v)->descriptor_set; }
+
+static unsigned observe_module_attribute(Instruction *ip, Value module, Value name) {
+    if (is_data_descriptor(type_lookup(&module_type, name))) return FOUND_NOTHING;
+    ip->version = dict_layout(module_dict(module));
+    ip->cell = dict_find_cell(module_dict(module), name);
+    return ip->version && ip->cell ? FOUND_IN_MODULE : FOUND_NOTHING;
+}
+
+static unsigned observe_class_attribute(Instruction *ip, Type *type, Value name) {
+    Type *metaclass = type->header.type;
+    bool reads_as_type = same(type_lookup(metaclass, NAME(__getattribute__)), type_lookup(&type_type, NAME(__getattribute__)));
+    if (!reads_as_type || !is_empty(type_lookup(metaclass, name))) return FOUND_NOTHING;
+    ip->cell = type_lookup_cell(type, name);
+    ip->version = type_version(metaclass);
+    ip->detail = type_version(type);
+    if (!ip->cell || !ip->version || !ip->detail) return FOUND_NOTHING;
+    Value found = *ip->cell;
+    if (has_type(found, &class_method_type)) return FOUND_CLASS_METHOD;
+    bool is_plain = is_function(found) || has_type(found, &static_method_type) || !table_of(found)->descriptor_get;
+    return is_plain ? FOUND_IN_CLASS : FOUND_NOTHING;
+}
+
+static Observation adopt_resolution(Instruction *ip, Value receiver, const Resolution *resolution) {
+    const Type *type = type_of(receiver);
+    bool is_shaped = type->flags & TYPE_SHAPED;
+    if (!type->version || resolution->offset > UINT16_MAX) return (Observation){FOUND_NOTHING};
+    ip->version = type->version;
+    ip->detail = is_shaped ? prefix_of(as_object(receiver))->shape : SHAPE_DICT;
+    ip->d = (uint16_t)resolution->offset;
+    ip->cached = resolution->value;
+    return (Observation){resolution->kind, is_shaped, is_shaped && resolution->offset >= type->basic_size};
+}
+
+static Observation observe_load(const Step *step) {
+    Value receiver = step->left, name = step_name(step);
+    unsigned kind = FOUND_NOTHING;
+    if (has_type(receiver, &module_type)) kind = observe_module_attribute(step->ip, receiver, name);
+    if (is_type(receiver)) kind = observe_class_attribute(step->ip, as_type(receiver), name);
+    if (kind != FOUND_NOTHING) return (Observation){kind};
+
+    Observation seen = adopt_resolution(step->ip, receiver, resolve_load(receiver, name));
+    // Getters may raise AttributeError, after which a __getattr__ must have its turn.
+    bool may_raise = seen.kind == RESOLVED_PROPERTY || seen.kind == RESOLVED_GETTER;
+    if (may_raise && !is_empty(type_lookup(type_of(receiver), NAME(__getattr__)))) seen.kind = FOUND_NOTHING;
+    return seen;
+}
+
+static unsigned observe_super(const Step *step) {
+    Type *type = type_of(step->left);
+    if (!is_type(step->third) || is_type(step->left) || !type_is_subtype(type, as_type(step->third))) {
+        return FOUND_NOTHING;
+    }
+    Instruction *ip = step->ip;
+    ip->cached = super_lookup(as_type(step->third), type, step_name(step));
+    ip->version = type_version(type);
+    ip->detail = type_version(as_type(step->third));
+    bool is_method = !is_empty(ip->cached) && has_type_flag(ip->cached, TYPE_METHOD_DESCRIPTOR);
+    return is_method && ip->version && ip->detail ? RESOLVED_METHOD : FOUND_NOTHING;
+}
+
+static bool is_builtin_named(Thread *t, Value callee, Value name) {
+    const BuiltinFunction *function = AS(BuiltinFunction, callee);
+    return function->signature && is_object(function->self) && is_module(function->self) &&
+           same(module_dict(function->self), builtins_namespace()) && same(method_name(t, function->method), name);
+}
+
+static unsigned observe_callee(const Step *step) {
+    Instruction *ip = step->ip;
+    if (is_builtin_function(step->left)) {
+        ip->native = AS(BuiltinFunction, step->left)->method;
+        if (is_builtin_named(step->t, step->left, NAME(len))) return FOUND_LEN;
+        return is_builtin_named(step->t, step->left, NAME(isinstance)) ? FOUND_ISINSTANCE : FOUND_NOTHING;
+    }
+    ip->cached = plain_initializer_of(step->left);
+    if (is_empty(ip->cached)) return FOUND_NOTHING;
+    ip->number = (int32_t)type_version(as_type(step->left));
+    return ip->number ? FOUND_PLAIN_CLASS : FOUND_NOTHING;
+}
+
+static Observation observe(const Step *step, Operation family) {
+    switch (family) {
+        case DO_LOAD_GLOBAL:
+        case DO_LOAD_NAME:
+        case DO_STORE_GLOBAL:
+        case DO_STORE_NAME: return (Observation){observe_global(step)};
+        case DO_LOAD_ATTRIBUTE:
+        case DO_LOAD_METHOD: return observe_load(step);
+        case DO_STORE_ATTRIBUTE: return adopt_resolution(step->ip, step->left, resolve_store(step->left, step_name(step)));
+        case DO_LOAD_SUPER_METHOD: return (Observation){observe_super(step)};
+        case DO_CALL: return (Observation){observe_callee(step)};
+        default: return (Observation){FOUND_NOTHING};
+    }
+}
+
+// Whether the loop's item goes straight into an UNPACK_2.
+static bool unpacks_pair(const Instruction *loop) {
+    const Instruction *next = instruction_at(loop, loop->number);
+    return next->operation == DO_UNPACK_2 && (loop->flags & RESULT_IS_TEMPORARY) && next->b == loop->a &&
+           owns_operand(next, LEFT);
+}
+
+// Choosing
+
+static const struct {
+    uint16_t any;
+    uint8_t sources;
+} family_facts[] = {
+#define FAMILY(name, words, sources, delivery, listing) [DO_##name] = {DO_##name##_ANY, sources},
+#include "vm/instructions.def"
+};
+
+// The first of the family's paths that comes after `narrowest` and whose guards pass.
+static Operation choose(Step step, Observation seen, Operation family, Operation narrowest) {
+#define WHEN(condition) &&(condition)
+#define UNTIL_RETRY
+#define PATH(path_family, name, guards, action) \
+    if (family == DO_##path_family && DO_##path_family##_##name > narrowest guards) return DO_##path_family##_##name;
+#include "vm/paths.def"
+    return family_facts[family].any;
+}
+
+Operation specialize(Thread *t, Frame *frame, Instruction *ip) {
+    Operation family = instruction_family(ip), any = family_facts[family].any;
+    if (ip->operation == family && ip->misses++ == 0) return any;
+    if (ip->operation == any) {
+        ip->misses = MISS_LIMIT - CHANCES_AFTER_RETRY;
+    } else if (ip->misses < MISS_LIMIT) {
+        ip->misses++;
+    }
+
+    Step step = step_begin(t, frame, ip, family_facts[family].sources);
+    Operation narrowest = ip->misses < MISS_LIMIT ? family : ip->operation;
+    ip->operation = choose(step, observe(&step, family), family, narrowest);
+    if (ip->operation == DO_LOAD_ATTRIBUTE_ANY || ip->operation == DO_LOAD_METHOD_ANY ||
+        ip->operation == DO_STORE_ATTRIBUTE_ANY) {
+        ip->cached = step_name(&step);
+    }
+    return any;
+}

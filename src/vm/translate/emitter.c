@@ -1,0 +1,226 @@
+#include "vm/translate/emitter.h"
+
+enum { LONGEST_INSTRUCTION = sizeof(Instruction) / sizeof(uint64_t) };
+
+Instruction *emit(Emitter *e, Operation operation) {
+    e->last_freedom = 0;
+    Site site = {emitter_position(e), (uint32_t)e->current.unit, (uint16_t)e->depth, (uint16_t)~e->unsettled};
+    if (!vector_reserve(&e->words, LONGEST_INSTRUCTION) || !vector_push(&e->sites, site)) {
+        e->lacks_memory = true;
+        return &e->scratch;
+    }
+    e->last_position = site.position;
+    e->words.count += operation_facts[operation].words;
+    Instruction *instruction = instruction_at(e->words.items, site.position);
+    *instruction = (Instruction){.operation = operation};
+    return instruction;
+}
+
+Instruction *emit_reading(Emitter *e, Operation operation, const Operand *operands, int count) {
+    Instruction *instruction = emit(e, operation);
+    uint16_t *fields[] = {&instruction->b, &instruction->c, &instruction->d};
+    for (int i = 0; i < count; i++) {
+        *fields[i] = operands[i].source;
+        if (operands[i].is_owned) instruction->flags |= OWNS_FIRST << i;
+    }
+    return instruction;
+}
+
+void emit_target(Emitter *e, int unit, bool is_exit) {
+    if (!vector_push(&e->fixups, (Fixup){e->last_position, unit, is_exit})) e->lacks_memory = true;
+}
+
+// The stack
+
+static bool is_settled(const Emitter *e, int slot) { return slot >= TRACKED_SLOTS || !(e->unsettled >> slot & 1); }
+
+static Slot slot_at(const Emitter *e, int slot) {
+    return slot < 0 || is_settled(e, slot) ? (Slot){.kind = SLOT_OWNED} : e->slots[slot];
+}
+
+static void set_slot(Emitter *e, int index, Slot slot) {
+    if (index >= TRACKED_SLOTS) return;
+    e->slots[index] = slot;
+    e->unsettled = (e->unsettled & ~(1U << index)) | (unsigned)(slot.kind != SLOT_OWNED) << index;
+}
+
+Slot stack_peek(const Emitter *e, int distance) { return slot_at(e, e->depth - distance); }
+
+// Gives `target` a reference of its own to what `slot` stands for.
+static void emit_copy(Emitter *e, uint16_t target, Slot slot) {
+    Instruction *copy = emit(e, slot.kind == SLOT_CONSTANT ? DO_COPY_CONSTANT : DO_COPY);
+    copy->a = target;
+    copy->b = slot.source;
+    copy->constant = slot.constant;
+    if (target >= e->code->variable_count) copy->flags = RESULT_IS_TEMPORARY;
+}
+
+static void emit_move(Emitter *e, uint16_t target, uint16_t source) {
+    Instruction *move = emit(e, DO_MOVE);
+    move->a = target;
+    move->b = source;
+    if (target >= e->code->variable_count) move->flags = RESULT_IS_TEMPORARY;
+}
+
+void stack_push(Emitter *e, Slot slot) {
+    if (slot.kind != SLOT_OWNED && (!e->fuses || e->depth >= TRACKED_SLOTS)) {
+        emit_copy(e, next_register(e), slot);
+        slot.kind = SLOT_OWNED;
+    }
+    set_slot(e, e->depth++, slot);
+}
+
+void stack_push_owned(Emitter *e, int count) { e->depth += count; }
+
+void stack_push_result(Emitter *e, Instruction *instruction, unsigned freedom) {
+    instruction->a = next_register(e);
+    instruction->flags |= RESULT_IS_TEMPORARY;
+    stack_push_owned(e, 1);
+    if (e->fuses && !e->lacks_memory) e->last_freedom = freedom;
+}
+
+void stack_drop(Emitter *e, int count) {
+    e->is_malformed |= count > e->depth;
+    e->depth = MAX(e->depth - count, 0);
+    if (e->depth < TRACKED_SLOTS) e->unsettled &= (1U << e->depth) - 1;
+}
+
+void stack_pop_operands(Emitter *e, Operand *operands, int count) {
+    for (int i = 0; i < count; i++) {
+        int index = e->depth - count + i;
+        Slot slot = slot_at(e, index);
+        operands[i].source = slot.kind == SLOT_PENDING ? slot.source : slot_register(e, index);
+        operands[i].is_owned = slot.kind == SLOT_OWNED;
+        if (slot.kind != SLOT_CONSTANT) continue;
+        Instruction *lend = emit(e, DO_LEND_CONSTANT);
+        lend->a = operands[i].source;
+        lend->constant = slot.constant;
+    }
+    stack_drop(e, count);
+}
+
+Operand stack_pop_operand(Emitter *e) {
+    Operand operand;
+    stack_pop_operands(e, &operand, 1);
+    return operand;
+}
+
+void stack_settle(Emitter *e, int from, int to) {
+    for (int slot = MAX(from, 0); slot < MIN(to, TRACKED_SLOTS) && e->unsettled >> slot; slot++) {
+        if (is_settled(e, slot)) continue;
+        emit_copy(e, slot_register(e, slot), e->slots[slot]);
+        set_slot(e, slot, (Slot){.kind = SLOT_OWNED});
+    }
+}
+
+void stack_settle_top(Emitter *e, int count) { stack_settle(e, e->depth - count, e->depth); }
+
+void stack_settle_readers(Emitter *e, uint16_t source) {
+    for (int index = 0; e->unsettled >> index; index++) {
+        Slot slot = slot_at(e, index);
+        if (slot.kind == SLOT_PENDING && slot.source == source) stack_settle(e, index, index + 1);
+    }
+}
+
+void stack_reset(Emitter *e, int depth) {
+    e->depth = depth;
+    e->unsettled = 0;
+    e->last_freedom = 0;
+}
+
+// Redirecting the last result
+
+static bool is_unpack(const Instruction *instruction) {
+    return instruction->operation >= DO_UNPACK_2 && instruction->operation <= DO_UNPACK_4;
+}
+
+// The last instruction, if the top of the stack is its result and it allows `freedom`; or else NULL.
+static Instruction *producer_of_top(Emitter *e, unsigned freedom) {
+    if (!(e->last_freedom & freedom) || stack_peek(e, 1).kind != SLOT_OWNED) return NULL;
+    Instruction *last = instruction_at(e->words.items, e->last_position);
+    uint16_t target = is_unpack(last) ? last->operands[e->unpacked_targets] : last->a;
+    return target == next_register(e) - 1 ? last : NULL;
+}
+
+// The last instruction has taken over the current one's work, so the boundary after it lies further on.
+static void absorb_current(Emitter *e) {
+    e->last_freedom = 0;
+    if (e->boundary && emitter_position(e) == e->boundary_position) e->boundary->exists = false;
+}
+
+void stack_discard(Emitter *e) {
+    Instruction *producer = producer_of_top(e, RESULT_MAY_BE_DISCARDED);
+    bool is_owned = stack_peek(e, 1).kind == SLOT_OWNED;
+    stack_drop(e, 1);
+    if (producer) {
+        producer->flags |= RESULT_IS_DISCARDED;
+        absorb_current(e);
+    } else if (is_owned) {
+        emit(e, DO_RELEASE)->b = next_register(e);
+    }
+}
+
+// An UNPACK has a bit in `d` for each target that is still a temporary.
+static void redirect_unpacked(Emitter *e, Instruction *unpack, uint16_t variable) {
+    unpack->operands[e->unpacked_targets] = variable;
+    unpack->d &= ~(1U << e->unpacked_targets);
+    if (++e->unpacked_targets < unpack->c) e->last_freedom = RESULT_MAY_MOVE;
+}
+
+void stack_store(Emitter *e, uint16_t variable) {
+    stack_settle_readers(e, variable);
+    Instruction *producer = producer_of_top(e, RESULT_MAY_MOVE);
+    Slot slot = stack_peek(e, 1);
+    stack_drop(e, 1);
+    if (producer) {
+        absorb_current(e);
+        if (is_unpack(producer)) {
+            redirect_unpacked(e, producer, variable);
+        } else {
+            producer->a = variable;
+            producer->flags &= ~RESULT_IS_TEMPORARY;
+        }
+    } else if (slot.kind == SLOT_OWNED) {
+        emit_move(e, variable, next_register(e));
+    } else {
+        emit_copy(e, variable, slot);
+    }
+}
+
+// A slot that stands for a deeper one would outlive it if the two changed places.
+static void settle_readers_of_slots(Emitter *e, int from) {
+    for (int index = from; index < TRACKED_SLOTS && e->unsettled >> index; index++) {
+        Slot slot = slot_at(e, index);
+        if (slot.kind == SLOT_PENDING && slot.source >= e->code->variable_count) stack_settle(e, index, index + 1);
+    }
+}
+
+void stack_swap(Emitter *e, int distance) {
+    int top = e->depth - 1, other = e->depth - distance;
+    if (other < 0 || other >= top) return;
+    settle_readers_of_slots(e, other);
+    if (top >= TRACKED_SLOTS) stack_settle(e, other, other + 1);
+    Slot upper = slot_at(e, top), lower = slot_at(e, other);
+    Instruction *producer = producer_of_top(e, RESULT_MAY_MOVE);
+
+    if (upper.kind == SLOT_OWNED && lower.kind == SLOT_OWNED) {
+        Instruction *swap = emit(e, DO_SWAP);
+        swap->a = slot_register(e, other);
+        swap->b = slot_register(e, top);
+    } else if (producer && !is_unpack(producer)) {
+        producer->a = slot_register(e, other);
+        absorb_current(e);
+    } else if (upper.kind == SLOT_OWNED) {
+        emit_move(e, slot_register(e, other), slot_register(e, top));
+    } else if (lower.kind == SLOT_OWNED) {
+        emit_move(e, slot_register(e, top), slot_register(e, other));
+    }
+    set_slot(e, top, lower);
+    set_slot(e, other, upper);
+}
+
+void emitter_offer_boundary(Emitter *e) {
+    if (!e->boundary || e->boundary->exists || emitter_position(e) != e->boundary_position) return;
+    *e->boundary = (Boundary){.exists = true, .unit = e->current.start, .depth = e->depth};
+    for (int slot = 0; slot < MIN(e->depth, TRACKED_SLOTS); slot++) e->boundary->slots[slot] = slot_at(e, slot);
+}
