@@ -37,11 +37,15 @@ ALWAYS_INLINE Value *frame_stack(Frame *frame) { return frame->registers + frame
 Frame *frame_allocate_in_new_chunk(Thread *t, size_t size);
 void frame_leave_chunk(Thread *t);
 
+ALWAYS_INLINE bool frame_fits(const Thread *t, const Routine *routine) {
+    return LIKELY(routine->frame_size <= (size_t)(t->frames.limit - t->frames.top));
+}
+
 // Room for a frame that is about to run `routine`, or NULL with MemoryError raised. The caller fills in the
 // function, with a reference, and every variable.
 ALWAYS_INLINE Frame *frame_push(Thread *t, Routine *routine) {
     Frame *frame = (Frame *)t->frames.top;
-    if (LIKELY(routine->frame_size <= (size_t)(t->frames.limit - t->frames.top))) {
+    if (frame_fits(t, routine)) {
         t->frames.top += routine->frame_size;
         frame->traits = 0;
     } else {
@@ -54,6 +58,12 @@ ALWAYS_INLINE Frame *frame_push(Thread *t, Routine *routine) {
     frame->locals = VALUE_EMPTY;
     frame->object = NULL;
     return frame;
+}
+
+// Consumes `mapping`.
+ALWAYS_INLINE void frame_set_locals(Frame *frame, Value mapping) {
+    frame->traits |= FRAME_HAS_EXTRAS;
+    replace(&frame->locals, mapping);
 }
 
 ALWAYS_INLINE void frame_unbind_from(Frame *frame, size_t first) {
@@ -126,6 +136,8 @@ typedef struct FrameObject {
     int line;  // While a trace function runs, the line that it is told of; otherwise zero.
     bool traces_lines, traces_opcodes;
     bool locals_were_shown;  // f_locals was read, so what a trace function wrote there must be copied back.
+    int last_traced_unit;
+    Value native_callee;  // The built-in function whose return a profiler is yet to be told of.
     uint64_t storage[];
 } FrameObject;
 PUBLIC_OFFSET(FrameObject, trace, 32);

@@ -19,7 +19,7 @@ void trace_exception(Thread *t, Frame *frame);
 void trace_unwound(Thread *t, Frame *frame);
 
 // Sets f_lineno from within a trace function.
-Value trace_jump(Thread *t, FrameObject *object, int line);
+Value trace_jump(Thread *t, FrameObject *object, Value line);
 // Reports the StopIteration that ends a loop or a delegation, though the generator raised none. If the tracer
 // raises, `returned` is released.
 Value trace_generator_returned(Thread *t, Frame *frame, Value returned);

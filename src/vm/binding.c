@@ -1,0 +1,212 @@
+// The frame is pushed with every variable empty and is filled in place, so that a failure at any point
+// needs only to pop it.
+#include "vm/binding.h"
+
+#include "object/dict.h"
+#include "object/error.h"
+#include "object/list.h"
+#include "object/str_builder.h"
+
+static Value parameter_name(const Code *code, size_t index) { return tuple_items(code->variable_names)[index]; }
+static size_t named_parameter_count(const Code *code) { return (size_t)code->argument_count + code->keyword_only_count; }
+static const char *plural(size_t count) { return count == 1 ? "" : "s"; }
+
+static size_t default_count(const Function *function) {
+    return is_empty(function->defaults) ? 0 : (size_t)tuple_length(function->defaults);
+}
+
+// Errors
+
+static size_t count_bound(const Frame *frame, size_t from, size_t to) {
+    size_t count = 0;
+    for (size_t i = from; i < to; i++) count += !is_empty(frame->registers[i]);
+    return count;
+}
+
+static COLD Value raise_too_many(Thread *t, const Frame *frame, size_t given) {
+    const Code *code = frame_code_of(frame);
+    size_t most = (size_t)code->argument_count, defaults = default_count(frame->function);
+    size_t keywords = count_bound(frame, most, named_parameter_count(code));
+    OWNED Value expected =
+        TRY(defaults > 0 ? str_format(t, "from %zd to %zu positional arguments", (ssize_t)(most - defaults), most)
+                         : str_format(t, "%zu positional argument%s", most, plural(most)));
+    Value name = frame->function->qualified_name;
+    if (keywords == 0) {
+        return raise_error(t, &type_error_type, "%U() takes %U but %zu %s given", name, expected, given,
+                           given == 1 ? "was" : "were");
+    }
+    return raise_error(t, &type_error_type,
+                       "%U() takes %U but %zu positional argument%s (and %zu keyword-only argument%s) were given", name,
+                       expected, given, plural(given), keywords, plural(keywords));
+}
+
+static COLD Value raise_missing(Thread *t, const Frame *frame, size_t from, size_t to, const char *kind) {
+    size_t missing = to - from - count_bound(frame, from, to), listed = 0;
+    STR_BUILDER(out);
+    for (size_t i = from; i < to; i++) {
+        if (!is_empty(frame->registers[i])) continue;
+        if (listed > 0) str_builder_append_c(&out, missing > 2 ? ", " : " ");
+        if (++listed == missing && missing > 1) str_builder_append_c(&out, "and ");
+        TRY(str_builder_append_repr(t, &out, parameter_name(frame_code_of(frame), i)));
+    }
+    OWNED Value names = TRY(str_builder_finish(t, &out));
+    return raise_error(t, &type_error_type, "%U() missing %zu required %s argument%s: %U",
+                       frame->function->qualified_name, missing, kind, plural(missing), names);
+}
+
+static COLD Value raise_unexpected(Thread *t, const Frame *frame, Value names, Value name) {
+    const Code *code = frame_code_of(frame);
+    STR_BUILDER(out);
+    for (int i = 0; i < code->positional_only_count; i++) {
+        if (!TRY_TEST(container_has(t, names, parameter_name(code, i)))) continue;
+        if (out.length > 0) str_builder_append_c(&out, ", ");
+        str_builder_append(&out, parameter_name(code, i));
+    }
+    Value function = frame->function->qualified_name;
+    if (out.length == 0) {
+        return raise_error(t, &type_error_type, "%U() got an unexpected keyword argument '%S'", function, name);
+    }
+    OWNED Value misplaced = TRY(str_builder_finish(t, &out));
+    return raise_error(t, &type_error_type, "%U() got some positional-only arguments passed as keyword arguments: '%U'",
+                       function, misplaced);
+}
+
+// Binding
+
+static Value bind_positional(Thread *t, Frame *frame, Value first, const Value *values, size_t count) {
+    const Code *code = frame_code_of(frame);
+    size_t room = (size_t)code->argument_count, filled = 0;
+    if (!is_empty(first) && room > 0) frame->registers[filled++] = retain(take(&first));
+    size_t used = MIN(count, room - filled);
+    for (size_t i = 0; i < used; i++) frame->registers[filled + i] = retain(values[i]);
+    if (!(code->flags & CODE_VARARGS)) return VALUE_NONE;
+
+    size_t leading = !is_empty(first), rest = leading + count - used;
+    Tuple *tuple = rest > 0 ? TRY_ALLOCATE(t, tuple_allocate(rest)) : as_tuple(EMPTY_TUPLE);
+    if (leading) tuple->items[0] = retain(first);
+    for (size_t i = used; i < count; i++) tuple->items[leading + i - used] = retain(values[i]);
+    frame->registers[named_parameter_count(code)] = value_of(tuple);
+    return VALUE_NONE;
+}
+
+// The index, as an int, of the parameter that a keyword names; or None.
+static Value find_parameter(Thread *t, const Frame *frame, Value name) {
+    const Code *code = frame_code_of(frame);
+    size_t count = named_parameter_count(code);
+    for (size_t i = (size_t)code->positional_only_count; i < count; i++) {
+        if (same(parameter_name(code, i), name)) return small_int((int64_t)i);
+    }
+    if (!is_str(name)) {
+        return raise_error(t, &type_error_type, "%U() keywords must be strings", frame->function->qualified_name);
+    }
+    if (str_is_interned(name)) return VALUE_NONE;
+    for (size_t i = (size_t)code->positional_only_count; i < count; i++) {
+        if (TRY_TEST(values_equal(t, name, parameter_name(code, i)))) return small_int((int64_t)i);
+    }
+    return VALUE_NONE;
+}
+
+static Value bind_keywords(Thread *t, Frame *frame, const Value *values, Value names, Value extras) {
+    for (ssize_t i = 0; i < tuple_length(names); i++) {
+        Value name = tuple_items(names)[i];
+        Value index = TRY(find_parameter(t, frame, name));
+        if (is_none(index)) {
+            if (is_empty(extras)) return raise_unexpected(t, frame, names, name);
+            TRY(dict_set(t, extras, name, values[i]));
+            continue;
+        }
+        Value *variable = &frame->registers[small_int_value(index)];
+        if (!is_empty(*variable)) {
+            return raise_error(t, &type_error_type, "%U() got multiple values for argument '%S'",
+                               frame->function->qualified_name, name);
+        }
+        *variable = retain(values[i]);
+    }
+    return VALUE_NONE;
+}
+
+static Value bind_defaults(Thread *t, Frame *frame, size_t given) {
+    const Code *code = frame_code_of(frame);
+    const Function *function = frame->function;
+    size_t count = (size_t)code->argument_count, defaults = default_count(function);
+    bool lacks_some = false;
+    for (size_t i = given; i < count; i++) {
+        if (!is_empty(frame->registers[i])) continue;
+        if (count - i > defaults) {
+            lacks_some = true;
+        } else {
+            frame->registers[i] = retain(tuple_items(function->defaults)[defaults - (count - i)]);
+        }
+    }
+    if (lacks_some) return raise_missing(t, frame, 0, count, "positional");
+
+    for (size_t i = count; i < named_parameter_count(code); i++) {
+        if (is_empty(frame->registers[i]) && !is_empty(function->keyword_defaults)) {
+            frame->registers[i] = retain(dict_find_name(function->keyword_defaults, parameter_name(code, i)));
+        }
+        lacks_some |= is_empty(frame->registers[i]);
+    }
+    return lacks_some ? raise_missing(t, frame, count, named_parameter_count(code), "keyword-only") : VALUE_NONE;
+}
+
+static Value bind_all(Thread *t, Frame *frame, Value first, Arguments arguments) {
+    const Code *code = frame_code_of(frame);
+    Value extras = VALUE_EMPTY;
+    if (code->flags & CODE_VARKEYWORDS) {
+        extras = TRY(dict_new(t));
+        frame->registers[named_parameter_count(code) + (bool)(code->flags & CODE_VARARGS)] = extras;
+    }
+    TRY(bind_positional(t, frame, first, arguments.values, arguments.count));
+    if (!is_empty(arguments.names)) {
+        TRY(bind_keywords(t, frame, arguments.values + arguments.count, arguments.names, extras));
+    }
+    size_t given = arguments.count + !is_empty(first);
+    if (given > (size_t)code->argument_count && !(code->flags & CODE_VARARGS)) return raise_too_many(t, frame, given);
+    return bind_defaults(t, frame, given);
+}
+
+Frame *frame_bind(Thread *t, Function *function, Value first, Arguments arguments) {
+    Routine *routine = routine_of(t, as_code(function->code));
+    Frame *frame = routine ? frame_push(t, routine) : NULL;
+    if (!frame) return NULL;
+    object_retain(&function->header);
+    frame->function = function;
+
+    size_t leading = !is_empty(first);
+    if ((ssize_t)(leading + arguments.count) == routine->plain_argument_count && is_empty(arguments.names)) {
+        if (leading) frame->registers[0] = retain(first);
+        for (size_t i = 0; i < arguments.count; i++) frame->registers[leading + i] = retain(arguments.values[i]);
+        frame_unbind_from(frame, leading + arguments.count);
+        return frame;
+    }
+    frame_unbind_from(frame, 0);
+    if (!(routine->code->flags & CODE_OPTIMIZED)) frame_set_locals(frame, retain(function->globals));
+    if (!is_error(bind_all(t, frame, first, arguments))) return frame;
+    frame_pop(t, frame);
+    return NULL;
+}
+
+// Moves the arguments in, if no more is needed than that and some defaults. Otherwise NULL, with nothing raised.
+static Frame *move_arguments(Thread *t, Function *function, const Value *values, size_t count) {
+    Routine *routine = as_code(function->code)->routine;
+    if (!routine || (ssize_t)count > routine->plain_argument_count || !frame_fits(t, routine)) return NULL;
+    size_t wanted = (size_t)routine->plain_argument_count, defaults = default_count(function);
+    if (wanted - count > defaults) return NULL;
+
+    Frame *frame = frame_push(t, routine);
+    frame->function = function;
+    for (size_t i = 0; i < wanted; i++) {
+        frame->registers[i] = i < count ? values[i] : retain(tuple_items(function->defaults)[defaults - (wanted - i)]);
+    }
+    frame_unbind_from(frame, wanted);
+    return frame;
+}
+
+Frame *frame_bind_owned(Thread *t, Function *function, const Value *values, size_t count) {
+    Frame *frame = move_arguments(t, function, values, count);
+    if (frame) return frame;
+    frame = frame_bind(t, function, VALUE_EMPTY, (Arguments){values, count});
+    for (size_t i = 0; i < count; i++) release(values[i]);
+    object_release(&function->header);
+    return frame;
+}
