@@ -133,10 +133,12 @@ typedef struct FrameObject {
     Value back;  // Once the frame has ended, its caller's frame object; or VALUE_EMPTY.
     Frame *frame;
     Value trace;
-    int line;  // While a trace function runs, the line that it is told of; otherwise zero.
+    int line;  // While a trace function runs, the line in progress; otherwise zero.
     bool traces_lines, traces_opcodes;
     bool locals_were_shown;  // f_locals was read, so what a trace function wrote there must be copied back.
-    int last_traced_unit;
+    uint8_t last_opcode;     // Of the last bytecode instruction that was traced,
+    int last_line;           // and its line.
+    Value event;             // The name of the event that a trace function is being told of; or VALUE_EMPTY.
     Value native_callee;  // The built-in function whose return a profiler is yet to be told of.
     uint64_t storage[];
 } FrameObject;

@@ -17,13 +17,15 @@ FrameObject *frame_object_of(Frame *frame) {
     size_t size = sizeof(FrameObject) + sizeof(Frame) + frame->routine->variable_count * sizeof(Value);
     FrameObject *object = object_allocate(SPACE_COLLECTED, &frame_type, size);
     if (!object) return NULL;
-    *object = (FrameObject){.header = object->header, .frame = frame, .traces_lines = true, .last_traced_unit = -1};
+    *object = (FrameObject){.header = object->header, .frame = frame, .traces_lines = true};
     frame->object = object;
     frame->traits |= FRAME_HAS_EXTRAS;
     return object;
 }
 
 Value frame_object(Thread *t, Frame *frame) { return retain(value_of(TRY_ALLOCATE(t, frame_object_of(frame)))); }
+
+Frame *frame_of_object(Value object) { return frame_of(object); }
 
 static void frame_object_traverse(Object *self, Visitor *visitor) {
     FrameObject *object = (FrameObject *)self;

@@ -27,6 +27,10 @@ void traceback_add(Thread *t, Frame *frame, int unit) {
     if (entry) *head = value_of(entry);
 }
 
+void traceback_add_running_frame(Thread *t) {
+    if (t->frames.frame) traceback_add(t, t->frames.frame, frame_unit(t->frames.frame));
+}
+
 static void traceback_dispose(Object *self) {
     if (!destruction_enter(self)) return;
     release(((Traceback *)self)->next);
