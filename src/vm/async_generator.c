@@ -65,7 +65,8 @@ static Value check_usable(Thread *t, Request *request) {
     if (request->stage == STARTED || !generator_in(request)->is_running_async) return VALUE_NONE;
     request->stage = SPENT;
     static const char *const prefixes[] = {[ASEND] = "", [ATHROW] = "athrow(): ", [ACLOSE] = "aclose(): "};
-    return raise_error(t, &runtime_error_type, "%sasynchronous generator is already running", prefixes[request->purpose]);
+    return raise_error(t, &runtime_error_type, "%sasynchronous generator is already running",
+                       prefixes[request->purpose]);
 }
 
 static void begin(Request *request) {
@@ -79,7 +80,8 @@ static Value start_throwing(Thread *t, Request *request, Value sent) {
         request->stage = SPENT;
         return raise_with(t, &stop_async_iteration_type, VALUE_EMPTY);
     }
-    if (!is_none(sent)) return raise_error(t, &runtime_error_type, "can't send non-None value to a just-started coroutine");
+    if (!is_none(sent))
+        return raise_error(t, &runtime_error_type, "can't send non-None value to a just-started coroutine");
     begin(request);
     if (request->purpose == ACLOSE) generator->is_closed = true;
     return conclude(t, request, generator_throw(t, request->generator, (const Arg *)request->parts, false));
@@ -129,15 +131,19 @@ static void request_destroy(Object *self) {
 
 static const Method request_methods[] = {
     {"send($self, value, /)", request_send, "Resume the generator with this value."},
-    {"throw($self, type, value=?, traceback=?, /)", request_throw, "Raise an exception in the generator.", WORDING_EXPECTED},
+    {"throw($self, type, value=?, traceback=?, /)", request_throw, "Raise an exception in the generator.",
+     WORDING_EXPECTED},
     {"close($self, /)", request_close, "Give up this awaitable."},
     {0},
 };
 
-#define REQUEST_TYPE(variable, type_name)                                                                         \
-    STATIC_TYPE(variable, .name = (type_name), .basic_size = sizeof(Request), .flags = TYPE_COLLECTED,            \
-                .table = &(TypeTable){.traverse = request_traverse, .destroy = request_destroy,                  \
-                                      .methods = request_methods, .iter = iter_self, .next = request_next,       \
+#define REQUEST_TYPE(variable, type_name)                                                              \
+    STATIC_TYPE(variable, .name = (type_name), .basic_size = sizeof(Request), .flags = TYPE_COLLECTED, \
+                .table = &(TypeTable){.traverse = request_traverse,                                    \
+                                      .destroy = request_destroy,                                      \
+                                      .methods = request_methods,                                      \
+                                      .iter = iter_self,                                               \
+                                      .next = request_next,                                            \
                                       .await = iter_self})
 REQUEST_TYPE(async_send_type, "async_generator_asend");
 REQUEST_TYPE(async_throw_type, "async_generator_athrow");
@@ -164,7 +170,9 @@ static Value request_new(Thread *t, Value generator, Purpose purpose, const Valu
 }
 
 static Value async_next(Thread *t, Value self) { return request_new(t, self, ASEND, VALUES(VALUE_NONE)); }
-static Value async_send(Thread *t, Value self, const Arg *args) { return request_new(t, self, ASEND, VALUES(args[0].value)); }
+static Value async_send(Thread *t, Value self, const Arg *args) {
+    return request_new(t, self, ASEND, VALUES(args[0].value));
+}
 
 static Value async_throw(Thread *t, Value self, const Arg *args) {
     TRY(generator_check_throw_form(t, "athrow", args));

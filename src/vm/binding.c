@@ -8,7 +8,9 @@
 #include "object/str_builder.h"
 
 static Value parameter_name(const Code *code, size_t index) { return tuple_items(code->variable_names)[index]; }
-static size_t named_parameter_count(const Code *code) { return (size_t)code->argument_count + code->keyword_only_count; }
+static size_t named_parameter_count(const Code *code) {
+    return (size_t)code->argument_count + code->keyword_only_count;
+}
 static const char *plural(size_t count) { return count == 1 ? "" : "s"; }
 
 static size_t default_count(const Function *function) {

@@ -60,7 +60,8 @@ ALWAYS_INLINE size_t keyword_count(Value names) { return is_empty(names) ? 0 : (
 // Consumes the function and the `total` values, keywords included.
 static Frame *bind_consuming(Thread *t, Value function, const Value *values, size_t total, Value names) {
     if (is_empty(names)) return frame_bind_owned(t, as_function(function), values, total);
-    Frame *frame = frame_bind(t, as_function(function), VALUE_EMPTY, (Arguments){values, total - keyword_count(names), names});
+    Frame *frame =
+        frame_bind(t, as_function(function), VALUE_EMPTY, (Arguments){values, total - keyword_count(names), names});
     release_all(values, total);
     release(function);
     return frame;
@@ -177,11 +178,12 @@ static Value open_context(Thread *t, Value *slot, ContextProtocol protocol, bool
         return raise_error(t, &type_error_type, "'%T' object does not support the %s protocol", *slot, protocol.kind);
     }
     if (is_unbound) *is_unbound = is_function(found);
-    OWNED Value method = is_unbound && *is_unbound ? retain(found) : TRY(descriptor_bind(t, found, *slot, type_of(*slot)));
+    OWNED Value method =
+        is_unbound && *is_unbound ? retain(found) : TRY(descriptor_bind(t, found, *slot, type_of(*slot)));
     Value exit = TRY(attribute_find_special(t, *slot, protocol.exit));
     if (is_empty(exit)) {
-        return raise_error(t, &type_error_type, "'%T' object does not support the %s protocol (missed %U method)", *slot,
-                           protocol.kind, protocol.exit);
+        return raise_error(t, &type_error_type, "'%T' object does not support the %s protocol (missed %U method)",
+                           *slot, protocol.kind, protocol.exit);
     }
     replace(slot, exit);
     return take(&method);

@@ -11,7 +11,9 @@ typedef struct {
 
 static Value wrapped(Value self) { return AS(Wrapper, self)->coroutine; }
 static Value wrapper_next(Thread *t, Value self) { return generator_send(t, wrapped(self), VALUE_NONE); }
-static Value wrapper_send(Thread *t, Value self, const Arg *args) { return generator_send(t, wrapped(self), args[0].value); }
+static Value wrapper_send(Thread *t, Value self, const Arg *args) {
+    return generator_send(t, wrapped(self), args[0].value);
+}
 static Value wrapper_close(Thread *t, Value self, const Arg *args) { return generator_close(t, wrapped(self), args); }
 
 static Value wrapper_throw(Thread *t, Value self, const Arg *args) {
@@ -24,7 +26,8 @@ static void wrapper_destroy(Object *self) { release(wrapped(value_of(self))); }
 
 static const Method wrapper_methods[] = {
     {"send($self, value, /)", wrapper_send, "Send a value into the coroutine."},
-    {"throw($self, type, value=?, traceback=?, /)", wrapper_throw, "Raise an exception in the coroutine.", WORDING_EXPECTED},
+    {"throw($self, type, value=?, traceback=?, /)", wrapper_throw, "Raise an exception in the coroutine.",
+     WORDING_EXPECTED},
     {"close($self, /)", wrapper_close, "Close the coroutine."},
     {0},
 };

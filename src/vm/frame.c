@@ -3,8 +3,8 @@
 
 #include <stdlib.h>
 
-#include "object/dict.h"
 #include "object/bytes.h"
+#include "object/dict.h"
 #include "object/error.h"
 #include "object/name.h"
 #include "object/tuple.h"
@@ -68,7 +68,8 @@ void frame_leave_chunk(Thread *t) {
 }
 
 void frames_finalize(Thread *t) {
-    // A thread that was stopped mid-call, by a fork or at exit, may have frame objects that still point into its chunks.
+    // A thread that was stopped mid-call, by a fork or at exit, may have frame objects that still point into its
+    // chunks.
     if (t->frames.frame) return;
     FrameChunk *chunk = t->frames.chunk;
     while (chunk && chunk->below) chunk = chunk->below;
@@ -160,7 +161,8 @@ Value frame_export_variables(Thread *t, Frame *frame) {
         OWNED Value value = retain(*variable_place(frame, i));
         if (is_empty(value) && is_exact_dict(locals)) {
             TRY_DISCARD(dict_pop(t, locals, name));
-        } else if (is_error(item_set(t, locals, name, value)) && !(is_empty(value) && error_catch(t, &key_error_type))) {
+        } else if (is_error(item_set(t, locals, name, value)) &&
+                   !(is_empty(value) && error_catch(t, &key_error_type))) {
             return VALUE_ERROR;
         }
     }

@@ -11,7 +11,7 @@ enum {
     FRAME_CALLED_FROM_C = 1 << 0,
     FRAME_IN_GENERATOR = 1 << 1,
     FRAME_STARTS_CHUNK = 1 << 2,
-    FRAME_HAS_EXTRAS = 1 << 3,  // `locals` or `object` is set.
+    FRAME_HAS_EXTRAS = 1 << 3,   // `locals` or `object` is set.
     FRAME_INITIALIZES = 1 << 4,  // An __init__, whose instance waits in the caller's register `d`.
     FRAME_OPERATES = 1 << 5,     // An operator method, whose operands wait in the caller's registers from `d`.
 };
@@ -139,7 +139,7 @@ typedef struct FrameObject {
     uint8_t last_opcode;     // Of the last bytecode instruction that was traced,
     int last_line;           // and its line.
     Value event;             // The name of the event that a trace function is being told of; or VALUE_EMPTY.
-    Value native_callee;  // The built-in function whose return a profiler is yet to be told of.
+    Value native_callee;     // The built-in function whose return a profiler is yet to be told of.
     uint64_t storage[];
 } FrameObject;
 PUBLIC_OFFSET(FrameObject, trace, 32);

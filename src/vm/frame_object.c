@@ -80,8 +80,12 @@ static Value get_locals(Thread *t, Value self) {
 
 static Value get_globals(Thread *t, Value self) { return retain(frame_globals(frame_of(self))); }
 static Value get_builtins(Thread *t, Value self) { return retain(frame_builtins(frame_of(self))); }
-static Value get_offset(Thread *t, Value self) { return small_int(frame_unit(frame_of(self)) * (int64_t)sizeof(CodeUnit)); }
-static Value get_line(Thread *t, Value self) { return line_of(self) == NO_LINE ? VALUE_NONE : small_int(line_of(self)); }
+static Value get_offset(Thread *t, Value self) {
+    return small_int(frame_unit(frame_of(self)) * (int64_t)sizeof(CodeUnit));
+}
+static Value get_line(Thread *t, Value self) {
+    return line_of(self) == NO_LINE ? VALUE_NONE : small_int(line_of(self));
+}
 static Value get_trace(Thread *t, Value self) { return retain_or_none(as_frame_object(self)->trace); }
 
 static Value get_code(Thread *t, Value self) {

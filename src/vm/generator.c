@@ -108,7 +108,8 @@ static Value warn_never_awaited(Thread *t, Value coroutine) {
         report_unraisable(t, NULL, coroutine);
     }
     error_clear(t);
-    return warn(t, &runtime_warning_type, 1, "coroutine '%S' was never awaited", as_generator(coroutine)->qualified_name);
+    return warn(t, &runtime_warning_type, 1, "coroutine '%S' was never awaited",
+                as_generator(coroutine)->qualified_name);
 }
 
 static Value finalize(Thread *t, Value self) {
@@ -235,7 +236,8 @@ static Value close_delegate(Thread *t, Generator *generator) {
 // Whether closing could run any of the generator's code. Its outermost handler only disguises StopIteration.
 static bool has_cleanup(const Thread *t, const Frame *frame) {
     const Landing *landing = routine_landing(frame->routine, (uint32_t)frame_unit(frame));
-    return thread_is_traced(t) || frame->ip->c || (landing && frame_code_of(frame)->units[landing->handler.target].opcode != BC_CALL_INTRINSIC_1);
+    return thread_is_traced(t) || frame->ip->c ||
+           (landing && frame_code_of(frame)->units[landing->handler.target].opcode != BC_CALL_INTRINSIC_1);
 }
 
 Value generator_close(Thread *t, Value self, const Arg *args) {
@@ -299,7 +301,8 @@ Value generator_throw(Thread *t, Value self, const Arg *args, bool closes_delega
     OWNED Value delegate = retain(generator_delegate(generator));
     if (is_empty(delegate)) return throw_here(t, generator, args);
     if (closes_delegate && exception_matches(args[0].value, value_of(&generator_exit_type))) {
-        return is_error(close_delegate(t, generator)) ? throw_pending(t, generator, false) : throw_here(t, generator, args);
+        return is_error(close_delegate(t, generator)) ? throw_pending(t, generator, false)
+                                                      : throw_here(t, generator, args);
     }
     bool is_native = is_generator(delegate) || is_coroutine(delegate);
     OWNED Value target = is_native ? retain(delegate) : TRY(attribute_find(t, delegate, NAME(throw)));
@@ -379,11 +382,8 @@ static const Getter generator_getters[] = {
 };
 
 static TypeTable generator_table = {
-    GENERATOR_TABLE_ENTRIES,
-    .methods = generator_methods,
-    .getters = generator_getters,
-    .iter = iter_self,
-    .next = generator_next,
+    GENERATOR_TABLE_ENTRIES, .methods = generator_methods, .getters = generator_getters,
+    .iter = iter_self,       .next = generator_next,
 };
 
 STATIC_TYPE(generator_type, .name = "generator", .basic_size = sizeof(Generator),

@@ -30,10 +30,10 @@ typedef int HandlerAddress;
 enum { DO_WATCH = OPERATION_COUNT };
 #define HANDLER(name) case DO_##name:
 #define HANDLER_ADDRESS(name) DO_##name
-#define GO_TO(address)     \
-    do {                   \
+#define GO_TO(address)      \
+    do {                    \
         chosen = (address); \
-        goto choose;       \
+        goto choose;        \
     } while (0)
 #endif
 
@@ -67,39 +67,39 @@ void interpreter_set_watched(bool is_watched) {
         call;           \
         goto raised;    \
     } while (0)
-#define POLL()                                                \
-    do {                                                      \
-        if (interrupt_is_pending()) {                         \
-            frame->ip = ip;                                   \
+#define POLL()                                               \
+    do {                                                     \
+        if (interrupt_is_pending()) {                        \
+            frame->ip = ip;                                  \
             if (is_error(interrupts_handle(t))) goto raised; \
-        }                                                     \
+        }                                                    \
     } while (0)
 // For what a call gave: an error, a frame to run or the end of an iterator leaves the handler here.
-#define CHECK_OUTCOME(value, words)                             \
-    do {                                                        \
+#define CHECK_OUTCOME(value, words)                                \
+    do {                                                           \
         if (UNLIKELY(((value).bits & TAG_MASK) == TAG_SENTINEL)) { \
-            outcome = (value);                                  \
-            continuation = instruction_after(ip, words);        \
-            goto no_result;                                     \
-        }                                                       \
+            outcome = (value);                                     \
+            continuation = instruction_after(ip, words);           \
+            goto no_result;                                        \
+        }                                                          \
     } while (0)
 // Starts on the first instruction of `callee`, which has been linked.
-#define START(callee, then)                                                                 \
-    do {                                                                                    \
-        (callee)->continuation = (then);                                                    \
-        frame = (callee);                                                                   \
-        ip = frame->ip;                                                                     \
+#define START(callee, then)                                                                    \
+    do {                                                                                       \
+        (callee)->continuation = (then);                                                       \
+        frame = (callee);                                                                      \
+        ip = frame->ip;                                                                        \
         if (UNLIKELY(t->recursion_remaining < 0) || interrupt_is_pending()) goto start_slowly; \
-        DISPATCH();                                                                         \
+        DISPATCH();                                                                            \
     } while (0)
-#define RESUME_GENERATOR(generator, sent, then)  \
-    do {                                         \
-        frame->ip = ip;                          \
+#define RESUME_GENERATOR(generator, sent, then)   \
+    do {                                          \
+        frame->ip = ip;                           \
         (generator)->frame.continuation = (then); \
-        generator_link(t, generator);            \
-        frame = &(generator)->frame;             \
-        ip = generator_deliver(frame, sent);     \
-        DISPATCH();                              \
+        generator_link(t, generator);             \
+        frame = &(generator)->frame;              \
+        ip = generator_deliver(frame, sent);      \
+        DISPATCH();                               \
     } while (0)
 
 #define REGISTER(field) (frame->registers[ip->field])
@@ -109,54 +109,54 @@ void interpreter_set_watched(bool is_watched) {
 #define WHEN(condition)
 #define UNTIL_RETRY &&(ip->operation != (uint16_t)OPERATION || ++ip->misses != 0)
 
-#define DELIVER()                                                                                      \
-    switch ((Delivery)DELIVERY) {                                                                      \
-        case TO_NOWHERE: break;                                                                        \
-        case TO_REGISTER: store_result(frame, ip, step.result); break;                                 \
-        case TO_CALL_RESULT: store_call_result(frame, ip, step.result); break;                         \
-        case TO_CALL_SLOTS:                                                                            \
-            REGISTER(a) = step.method;                                                                 \
-            REGISTER(a + 1) = step.result;                                                             \
-            break;                                                                                     \
-        case TO_BRANCH: BRANCH(is_true(step.result) != (bool)(ip->flags & JUMPS_IF_FALSE), WORDS);     \
-        case TO_LOOP: store_result(frame, ip, step.result); JUMP_BY(ip->number);                       \
-    }                                                                                                  \
+#define DELIVER()                                                                                  \
+    switch ((Delivery)DELIVERY) {                                                                  \
+        case TO_NOWHERE: break;                                                                    \
+        case TO_REGISTER: store_result(frame, ip, step.result); break;                             \
+        case TO_CALL_RESULT: store_call_result(frame, ip, step.result); break;                     \
+        case TO_CALL_SLOTS:                                                                        \
+            REGISTER(a) = step.method;                                                             \
+            REGISTER(a + 1) = step.result;                                                         \
+            break;                                                                                 \
+        case TO_BRANCH: BRANCH(is_true(step.result) != (bool)(ip->flags & JUMPS_IF_FALSE), WORDS); \
+        case TO_LOOP: store_result(frame, ip, step.result); JUMP_BY(ip->number);                   \
+    }                                                                                              \
     GO_ON(WORDS)
 
-#define CONSUME(action)                     \
+#define CONSUME(action)                      \
     if (UNLIKELY(!action(&step))) goto miss; \
     DELIVER()
 #define NUMERIC(action) CONSUME(action)
-#define INLINE(action)                       \
-    if (UNLIKELY(!action(&step))) goto miss; \
-    step_drop_operands(&step, (Sources)SOURCES);      \
+#define INLINE(action)                           \
+    if (UNLIKELY(!action(&step))) goto miss;     \
+    step_drop_operands(&step, (Sources)SOURCES); \
     DELIVER()
-#define UNBOUND(action)                                    \
-    if (UNLIKELY(!action(&step))) goto miss;               \
-    step.method = step.result;                             \
-    step.result = take_operand(ip, LEFT, step.left);       \
-    if ((Sources)SOURCES == READS_B_C_D) {                          \
-        drop_operand(frame, ip, RIGHT, step.right);        \
-        drop_operand(frame, ip, THIRD, step.third);        \
-    }                                                      \
+#define UNBOUND(action)                              \
+    if (UNLIKELY(!action(&step))) goto miss;         \
+    step.method = step.result;                       \
+    step.result = take_operand(ip, LEFT, step.left); \
+    if ((Sources)SOURCES == READS_B_C_D) {           \
+        drop_operand(frame, ip, RIGHT, step.right);  \
+        drop_operand(frame, ip, THIRD, step.third);  \
+    }                                                \
     DELIVER()
 #define ADVANCE(action)                                                  \
     if (UNLIKELY(!action(&step))) GO_TO(true_handlers[DO_FOR_ITER_ANY]); \
     DELIVER()
-#define ADVANCE_PAIR(action)              \
-    frame->ip = ip;                       \
-    step.result = action(&step, items);   \
-    CHECK_OUTCOME(step.result, WORDS);    \
-    ip = instruction_at(ip, ip->number);  \
+#define ADVANCE_PAIR(action)                \
+    frame->ip = ip;                         \
+    step.result = action(&step, items);     \
+    CHECK_OUTCOME(step.result, WORDS);      \
+    ip = instruction_at(ip, ip->number);    \
     store_unpacked(frame, ip, 0, items[0]); \
     store_unpacked(frame, ip, 1, items[1]); \
     GO_ON(WORDS_UNPACK_2)
 #define JUMP_IF(test) BRANCH(test(&step), WORDS)
-#define CALL_OUT(action)                \
-    frame->ip = ip;                     \
-    step.result = action(&step);        \
+#define CALL_OUT(action)                         \
+    frame->ip = ip;                              \
+    step.result = action(&step);                 \
     step_drop_operands(&step, (Sources)SOURCES); \
-    CHECK_OUTCOME(step.result, WORDS);  \
+    CHECK_OUTCOME(step.result, WORDS);           \
     DELIVER()
 #define CALL_CONSUMING(action)         \
     frame->ip = ip;                    \
@@ -297,26 +297,26 @@ choose:
 #include "vm/handlers.inc"
 
 #define FAMILY(name, ...) HANDLER(name) goto miss;
-#define GENERAL(name, function, inputs, outputs)                                       \
-    HANDLER(name) {                                                                    \
-        frame->ip = ip;                                                                \
-        Value result = function(t, frame, &REGISTER(b), ip->number);                   \
-        if (is_error(result)) goto raised;                                             \
-        if ((outputs) == IN_PLACE) GO_ON(GENERAL_WORDS);                               \
+#define GENERAL(name, function, inputs, outputs)                                                         \
+    HANDLER(name) {                                                                                      \
+        frame->ip = ip;                                                                                  \
+        Value result = function(t, frame, &REGISTER(b), ip->number);                                     \
+        if (is_error(result)) goto raised;                                                               \
+        if ((outputs) == IN_PLACE) GO_ON(GENERAL_WORDS);                                                 \
         for (int i = 0; i < ((inputs) == BY_ARGUMENT ? ip->c : (inputs)); i++) release(REGISTER(b + i)); \
-        if ((outputs) == 1) store_result(frame, ip, result);                           \
-        GO_ON(GENERAL_WORDS);                                                          \
+        if ((outputs) == 1) store_result(frame, ip, result);                                             \
+        GO_ON(GENERAL_WORDS);                                                                            \
     }
 #include "vm/instructions.def"
 
-#define PATH(family, name, guards, action)                                                                 \
-    HANDLER(family##_##name) {                                                                             \
-        enum { OPERATION = DO_##family##_##name, WORDS = WORDS_##family };                                  \
-        enum { SOURCES = SOURCES_##family, DELIVERY = DELIVERY_##family };                                 \
-        if ((Delivery)DELIVERY == TO_LOOP) POLL();                                                         \
-        Step step = step_begin(t, frame, ip, (Sources)SOURCES);                                            \
-        if (UNLIKELY(!(true guards))) goto miss;                                                           \
-        action;                                                                                            \
+#define PATH(family, name, guards, action)                                 \
+    HANDLER(family##_##name) {                                             \
+        enum { OPERATION = DO_##family##_##name, WORDS = WORDS_##family }; \
+        enum { SOURCES = SOURCES_##family, DELIVERY = DELIVERY_##family }; \
+        if ((Delivery)DELIVERY == TO_LOOP) POLL();                         \
+        Step step = step_begin(t, frame, ip, (Sources)SOURCES);            \
+        if (UNLIKELY(!(true guards))) goto miss;                           \
+        action;                                                            \
     }
 #include "vm/paths.def"
 

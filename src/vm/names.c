@@ -21,8 +21,8 @@ Value raise_unbound(Thread *t, const Frame *frame, int index) {
                            "cannot access local variable '%U' where it is not associated with a value", name);
     }
     return raise_name_error(
-        t, &name_error_type, "cannot access free variable '%U' where it is not associated with a value in enclosing scope",
-        name);
+        t, &name_error_type,
+        "cannot access free variable '%U' where it is not associated with a value in enclosing scope", name);
 }
 
 // Owned, or VALUE_EMPTY.
@@ -61,7 +61,8 @@ Value super_load(Thread *t, const Value operands[3], Value name, bool is_explici
     if (takes_self && same(super, value_of(&super_type)) && is_type(type)) {
         return super_get_method(t, type, self, name, takes_self);
     }
-    OWNED Value proxy = TRY(call_vector(t, super, operands + 1, is_explicit || same(super, value_of(&super_type)) ? 2 : 0, VALUE_EMPTY));
+    OWNED Value proxy = TRY(
+        call_vector(t, super, operands + 1, is_explicit || same(super, value_of(&super_type)) ? 2 : 0, VALUE_EMPTY));
     return attribute_get(t, proxy, name);
 }
 

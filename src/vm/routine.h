@@ -33,7 +33,7 @@ typedef struct {
 enum { UNREACHED = -1 };
 
 typedef struct Routine {
-    Code *code;  // Which owns the routine.
+    Code *code;                    // Which owns the routine.
     int32_t plain_argument_count;  // How many arguments a call can simply copy in; negative if they need binding.
     uint32_t variable_count;
     uint32_t frame_size;  // In bytes.
@@ -41,8 +41,8 @@ typedef struct Routine {
     uint32_t site_count, landing_count;
     Site *sites;
     Landing *landings;
-    struct Routine *unfused;   // Of a fused routine, once it has been needed.
-    UnitFacts *units;          // NULL in a fused routine.
+    struct Routine *unfused;    // Of a fused routine, once it has been needed.
+    UnitFacts *units;           // NULL in a fused routine.
     struct TracePoint *points;  // See trace.c.
     uint64_t instructions[];
 } Routine;

@@ -72,7 +72,8 @@ static unsigned observe_module_attribute(Instruction *ip, Value module, Value na
 
 static unsigned observe_class_attribute(Instruction *ip, Type *type, Value name) {
     Type *metaclass = type->header.type;
-    bool reads_as_type = same(type_lookup(metaclass, NAME(__getattribute__)), type_lookup(&type_type, NAME(__getattribute__)));
+    bool reads_as_type =
+        same(type_lookup(metaclass, NAME(__getattribute__)), type_lookup(&type_type, NAME(__getattribute__)));
     if (!reads_as_type || !is_empty(type_lookup(metaclass, name))) return FOUND_NOTHING;
     ip->cell = type_lookup_cell(type, name);
     ip->version = type_version(metaclass);
@@ -149,7 +150,8 @@ static Observation observe(const Step *step, Operation family) {
         case DO_STORE_NAME: return (Observation){observe_global(step)};
         case DO_LOAD_ATTRIBUTE:
         case DO_LOAD_METHOD: return observe_load(step);
-        case DO_STORE_ATTRIBUTE: return adopt_resolution(step->ip, step->left, resolve_store(step->left, step_name(step)));
+        case DO_STORE_ATTRIBUTE:
+            return adopt_resolution(step->ip, step->left, resolve_store(step->left, step_name(step)));
         case DO_LOAD_SUPER_METHOD: return (Observation){observe_super(step)};
         case DO_CALL: return (Observation){observe_callee(step)};
         default: return (Observation){FOUND_NOTHING};

@@ -95,7 +95,8 @@ static Value find_boundary(Thread *t, Frame *frame, const Instruction *ip, Bound
     TRY(translate_to_boundary(t, frame_code_of(frame), position, boundary));
     // Nor may a loop at the very start of a function pass through it a second time.
     bool is_starting = frame->ip->operation == DO_START_GENERATOR;
-    if (boundary->exists && !is_starting && frame_code_of(frame)->units[boundary->unit].opcode == BC_RESUME) boundary->unit++;
+    if (boundary->exists && !is_starting && frame_code_of(frame)->units[boundary->unit].opcode == BC_RESUME)
+        boundary->unit++;
     return VALUE_NONE;
 }
 
@@ -175,7 +176,8 @@ static Value begin_native_call(Thread *t, FrameObject *object, const Value *slot
     OWNED Value callee = VALUE_EMPTY;
     if (is_builtin_function(callable)) {
         callee = retain(callable);
-    } else if (is_method_descriptor(callable) && !is_empty(self) && is_instance_of(self, AS(MethodDescriptor, callable)->owner)) {
+    } else if (is_method_descriptor(callable) && !is_empty(self) &&
+               is_instance_of(self, AS(MethodDescriptor, callable)->owner)) {
         callee = TRY(descriptor_bind(t, callable, self, type_of(self)));
     } else {
         return VALUE_NONE;
@@ -186,8 +188,8 @@ static Value begin_native_call(Thread *t, FrameObject *object, const Value *slot
 }
 
 static Value report_line(Thread *t, FrameObject *object, const TracePoint *point) {
-    bool is_new = point->line != object->last_line || object->last_opcode == BC_RESUME ||
-                  object->last_opcode == BC_JUMP_BACKWARD;
+    bool is_new =
+        point->line != object->last_line || object->last_opcode == BC_RESUME || object->last_opcode == BC_JUMP_BACKWARD;
     if (!point->may_start_line || !is_new || !object->traces_lines || is_empty(object->trace)) return VALUE_NONE;
     object->line = point->line;
     Value outcome = tell_tracer(t, object, NAME(line), VALUE_NONE);
@@ -204,8 +206,8 @@ static Value report_instruction(Thread *t, FrameObject *object, const TracePoint
     if (object->traces_opcodes) TRY(tell_tracer(t, object, NAME(opcode), VALUE_NONE));
     switch (point->opcode) {
         case BC_RETURN_VALUE:
-        case BC_YIELD_VALUE: return tell_both(t, object, NAME(return), frame->registers[ip->b]);
-        case BC_RETURN_CONST: return tell_both(t, object, NAME(return), ip->constant);
+        case BC_YIELD_VALUE: return tell_both(t, object, NAME(return ), frame->registers[ip->b]);
+        case BC_RETURN_CONST: return tell_both(t, object, NAME(return ), ip->constant);
         case BC_CALL:
         case BC_CALL_FUNCTION_EX:
             if (is_empty(t->profile_function)) return VALUE_NONE;
@@ -228,7 +230,8 @@ static Value report_events(Thread *t, Frame *frame) {
 
 Instruction *trace_instruction(Thread *t, Frame *frame, Instruction *ip) {
     // With no memory to unfuse it, the frame's stack cannot be described well enough to raise; it runs on untraced.
-    if (routine_is_fused(frame->routine) && is_error(unfuse(t, frame, &ip))) report_unraisable(t, "while tracing", VALUE_EMPTY);
+    if (routine_is_fused(frame->routine) && is_error(unfuse(t, frame, &ip)))
+        report_unraisable(t, "while tracing", VALUE_EMPTY);
     if (routine_is_fused(frame->routine)) return ip;
     frame->ip = ip;
     if (!point_of(frame)->starts_instruction || !is_error(report_events(t, frame))) return frame->ip;
@@ -251,13 +254,14 @@ static void report_with_pending(Thread *t, Frame *frame, Value event) {
     FrameObject *object = frame_object_of(frame);
     if (!object) return;
     OWNED Value exception = error_take(t);
-    Value outcome = same(event, NAME(exception)) ? report_exception(t, object, exception) : tell_both(t, object, event, VALUE_NONE);
+    Value outcome =
+        same(event, NAME(exception)) ? report_exception(t, object, exception) : tell_both(t, object, event, VALUE_NONE);
     if (!is_error(outcome)) error_restore(t, take(&exception));
 }
 
 void trace_thrown(Thread *t, Frame *frame) { report_with_pending(t, frame, NAME(call)); }
 void trace_exception(Thread *t, Frame *frame) { report_with_pending(t, frame, NAME(exception)); }
-void trace_unwound(Thread *t, Frame *frame) { report_with_pending(t, frame, NAME(return)); }
+void trace_unwound(Thread *t, Frame *frame) { report_with_pending(t, frame, NAME(return )); }
 
 Value trace_generator_returned(Thread *t, Frame *frame, Value returned) {
     if (!frame->object) return VALUE_NONE;

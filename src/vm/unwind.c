@@ -54,8 +54,8 @@ Instruction *unwind_reraised(Thread *t, Frame *frame) {
     error_restore(t, frame->registers[reraise->b]);
     if (reraise->c > 0) {
         // The frame may have changed translation since, and then it keeps its place.
-        uintptr_t position = (uintptr_t)small_int_value(frame->registers[reraise->b - reraise->c]) -
-                             (uintptr_t)routine->instructions;
+        uintptr_t position =
+            (uintptr_t)small_int_value(frame->registers[reraise->b - reraise->c]) - (uintptr_t)routine->instructions;
         if (position < routine->size) frame->ip = routine_instruction(routine, (uint32_t)position);
     }
     return unwind_from(t, frame, site);

@@ -46,7 +46,8 @@ GENERAL_FUNCTION(general_open_awaitable) {
 GENERAL_FUNCTION(general_open_async_iterator) {
     UnaryFunction *open = table_of(slots[0])->async_iter;
     if (!open) {
-        return raise_error(t, &type_error_type, "'async for' requires an object with __aiter__ method, got %T", slots[0]);
+        return raise_error(t, &type_error_type, "'async for' requires an object with __aiter__ method, got %T",
+                           slots[0]);
     }
     OWNED Value iterator = TRY(open(t, slots[0]));
     if (table_of(iterator)->async_next) return take(&iterator);
@@ -58,7 +59,8 @@ GENERAL_FUNCTION(general_next_awaitable) {
     Value iterator = slots[-1];
     UnaryFunction *next = table_of(iterator)->async_next;
     if (!next) {
-        return raise_error(t, &type_error_type, "'async for' requires an iterator with __anext__ method, got %T", iterator);
+        return raise_error(t, &type_error_type, "'async for' requires an iterator with __anext__ method, got %T",
+                           iterator);
     }
     OWNED Value pending = TRY(next(t, iterator));
     Value awaitable = awaitable_open(t, pending);

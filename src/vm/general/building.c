@@ -33,7 +33,9 @@ GENERAL_FUNCTION(general_build_keyed_dict) {
     return dict_from_pairs(t, tuple_items(slots[argument]), slots, 1, (size_t)argument);
 }
 
-GENERAL_FUNCTION(general_build_slice) { return slice_new(t, slots[0], slots[1], argument == 3 ? slots[2] : VALUE_NONE); }
+GENERAL_FUNCTION(general_build_slice) {
+    return slice_new(t, slots[0], slots[1], argument == 3 ? slots[2] : VALUE_NONE);
+}
 GENERAL_FUNCTION(general_build_string) { return str_join_values(t, VALUE_EMPTY, slots, (size_t)argument); }
 
 static Value convert(Thread *t, Value value, int conversion) {
@@ -126,7 +128,8 @@ static Value unpack_items(Thread *t, Value iterator, Unpacked *items, int before
 }
 
 static Value unpack_iterable(Thread *t, Value iterable, Value *reversed_items, int before, int after) {
-    if (!is_iterable(iterable)) return raise_error(t, &type_error_type, "cannot unpack non-iterable %T object", iterable);
+    if (!is_iterable(iterable))
+        return raise_error(t, &type_error_type, "cannot unpack non-iterable %T object", iterable);
     OWNED Value iterator = TRY(iter_open(t, iterable));
     Value *end = reversed_items + before + after + 1;
     __attribute__((cleanup(unpacked_release))) Unpacked items = {end, end};

@@ -20,8 +20,9 @@ GENERAL_FUNCTION(general_raise) {
     }
     OWNED Value exception = TRY(instantiate(t, slots[0], "exceptions must derive from BaseException"));
     if (argument == 2) {
-        OWNED Value cause = is_none(slots[1]) ? VALUE_NONE
-                                              : TRY(instantiate(t, slots[1], "exception causes must derive from BaseException"));
+        OWNED Value cause = is_none(slots[1])
+                                ? VALUE_NONE
+                                : TRY(instantiate(t, slots[1], "exception causes must derive from BaseException"));
         exception_set_cause(exception, cause);
     }
     return raise_instance(t, exception);

@@ -20,7 +20,8 @@ GENERAL_FUNCTION(general_import_name) {
 GENERAL_FUNCTION(general_import_from) { return import_from(t, slots[-1], code_name_at(frame, argument)); }
 
 GENERAL_FUNCTION(general_load_super_attribute) {
-    return super_load(t, slots, code_name_at(frame, argument >> SUPER_NAME_SHIFT), argument & SUPER_HAS_ARGUMENTS, NULL);
+    return super_load(t, slots, code_name_at(frame, argument >> SUPER_NAME_SHIFT), argument & SUPER_HAS_ARGUMENTS,
+                      NULL);
 }
 
 GENERAL_FUNCTION(general_delete_attribute) {

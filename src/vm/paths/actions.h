@@ -41,11 +41,15 @@ ALWAYS_INLINE bool read_cached(Step *step) {
 }
 
 ALWAYS_INLINE bool read_attribute(Step *step) { return give(step, hold(*field_at(step->left, step->ip->d))); }
-ALWAYS_INLINE bool read_field(Step *step) { return !is_empty(*field_at(step->left, step->ip->d)) && read_attribute(step); }
+ALWAYS_INLINE bool read_field(Step *step) {
+    return !is_empty(*field_at(step->left, step->ip->d)) && read_attribute(step);
+}
 ALWAYS_INLINE bool read_spilled(Step *step) { return give(step, hold(*spilled_at(step->left, step->ip->d))); }
 
 // A class can gain __get__ without the classes that hold its instances noticing.
-ALWAYS_INLINE bool read_class_value(Step *step) { return !table_of(*step->ip->cell)->descriptor_get && read_cell(step); }
+ALWAYS_INLINE bool read_class_value(Step *step) {
+    return !table_of(*step->ip->cell)->descriptor_get && read_cell(step);
+}
 
 ALWAYS_INLINE bool read_class_cell(Step *step) {
     Value found = *step->ip->cell;

@@ -29,7 +29,7 @@ typedef struct {
     Decoded current;
     int depth;
     Slot slots[TRACKED_SLOTS];
-    unsigned unsettled;  // A bit for each slot that is not owned.
+    unsigned unsettled;   // A bit for each slot that is not owned.
     Value keyword_names;  // From a KW_NAMES, for the CALL after it.
 
     uint32_t last_position;

@@ -132,8 +132,8 @@ Routine *translate(Thread *t, Code *code, bool fuses) {
 
 Value translate_to_boundary(Thread *t, Code *code, uint32_t position, Boundary *boundary) {
     boundary->exists = false;
-    __attribute__((cleanup(emitter_free))) Emitter emitter = {
-        .code = code, .fuses = true, .boundary = boundary, .boundary_position = position};
+    __attribute__((cleanup(emitter_free)))
+    Emitter emitter = {.code = code, .fuses = true, .boundary = boundary, .boundary_position = position};
     TRY(run_emitter(t, &emitter));
     return VALUE_NONE;
 }
