@@ -89,6 +89,8 @@ bool is_iterable(Value v);
 bool is_iterator(Value v);
 
 Value iter_open(Thread *t, Value iterable);
+// iter_open, with the complaint that `in` makes.
+Value iter_open_to_search(Thread *t, Value iterable);
 // iter_open, for a value that has no __iter__.
 Value iter_open_by_index(Thread *t, Value iterable);
 // The `next` of a class that has lost its __next__, since a loop may still hold an instance.

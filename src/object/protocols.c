@@ -66,12 +66,14 @@ Value container_has(Thread *t, Value container, Value item) {
     return LIKELY(contains) ? contains(t, container, item) : iterable_has(t, container, item);
 }
 
+Value iter_open_to_search(Thread *t, Value iterable) {
+    Value iterator = iter_open(t, iterable);
+    if (!is_error(iterator) || !error_catch(t, &type_error_type)) return iterator;
+    return raise_error(t, &type_error_type, "argument of type '%T' is not iterable", iterable);
+}
+
 Value iterable_has(Thread *t, Value iterable, Value item) {
-    OWNED Value iterator = iter_open(t, iterable);
-    if (is_error(iterator)) {
-        if (!error_catch(t, &type_error_type)) return VALUE_ERROR;
-        return raise_error(t, &type_error_type, "argument of type '%T' is not iterable", iterable);
-    }
+    OWNED Value iterator = TRY(iter_open_to_search(t, iterable));
     FOR_EACH(t, candidate, iterator) {
         if (TRY_TEST(values_equal(t, candidate, item))) return VALUE_TRUE;
     }
