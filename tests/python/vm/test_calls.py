@@ -1,0 +1,83 @@
+from support import raises
+
+
+def takes_all(a, b=2, /, c=3, *rest, d, e=5, **extra):
+    return a, b, c, rest, d, e, extra
+
+
+def takes_few(a, b, c=0, *, d):
+    pass
+
+
+def test_arguments_reach_every_kind_of_parameter():
+    assert takes_all(1, d=4) == (1, 2, 3, (), 4, 5, {})
+    assert takes_all(1, 2, 3, 4, 5, d=6, a=7) == (1, 2, 3, (4, 5), 6, 5, {"a": 7})
+    assert takes_all(*"xy", **{"d": 0, "c": 1}) == ("x", "y", 1, (), 0, 5, {})
+
+
+def test_self_can_land_among_the_starred_arguments():
+    class Open:
+        def gather(*everything):
+            return everything
+
+    thing = Open()
+    bound = thing.gather
+    assert bound(*[1, 2]) == thing.gather(1, 2) == (thing, 1, 2)
+
+
+def test_wrong_arguments_are_named():
+    with raises(TypeError, "takes_few() missing 2 required positional arguments: 'a' and 'b'"):
+        takes_few()
+    with raises(TypeError, "takes_few() missing 1 required keyword-only argument: 'd'"):
+        takes_few(1, 2)
+    with raises(TypeError, "takes_few() takes from 2 to 3 positional arguments but 4 were given"):
+        takes_few(1, 2, 3, 4)
+    with raises(TypeError, "takes_few() got multiple values for argument 'a'"):
+        takes_few(1, a=1)
+    with raises(TypeError, "takes_few() got an unexpected keyword argument 'z'"):
+        takes_few(z=1)
+
+
+def test_bad_unpacking_in_a_call_is_named():
+    with raises(TypeError, "len() argument after * must be an iterable, not int"):
+        len(*1)
+    with raises(TypeError, "len() argument after ** must be a mapping, not list"):
+        len(**[])
+    with raises(TypeError, "dict() got multiple values for keyword argument 'a'"):
+        dict(a=1, **{"a": 2})
+
+
+def test_runaway_recursion_raises_whatever_it_goes_through():
+    class Endless:
+        def __init__(self, deeper=False):
+            if deeper:
+                Endless(True)
+
+        @property
+        def value(self):
+            return self.value
+
+        def __add__(self, other):
+            return self + other
+
+        def __repr__(self):
+            return repr(self)
+
+    def delegate():
+        yield from delegate()
+
+    for attempt in (lambda: Endless(True), lambda: Endless().value, lambda: Endless() + 1, lambda: repr(Endless())):
+        with raises(RecursionError):
+            attempt()
+    with raises(RecursionError):
+        list(delegate())
+
+
+def test_a_context_manager_must_have_both_methods():
+    class Half:
+        def __enter__(self):
+            pass
+
+    with raises(TypeError, "'Half' object does not support the context manager protocol (missed __exit__ method)"):
+        with Half():
+            pass
