@@ -5,6 +5,7 @@
 #include "object/int.h"
 #include "object/operations.h"
 #include "object/str.h"
+#include "object/type/special.h"
 
 // Arithmetic
 
@@ -25,9 +26,12 @@ static const char *const binary_symbols[BINARY_OP_COUNT] = {
     [OP_DIVMOD] = "divmod()",
 };
 
-COLD static Value raise_unsupported(Thread *t, BinaryOp op, const char *suffix, Value left, Value right) {
+Value binary_method_name(BinaryOp op) { return binary_names[op]; }
+
+Value raise_unsupported_operands(Thread *t, BinaryOp op, bool is_in_place, Value left, Value right) {
+    const char *suffix = op == OP_POWER ? " or pow()" : "";
     return raise_error(t, &type_error_type, "unsupported operand type(s) for %s%s: '%T' and '%T'", binary_symbols[op],
-                       suffix, left, right);
+                       is_in_place ? "=" : suffix, left, right);
 }
 
 // The left operand is asked first, unless the right one is of a class derived from it.
@@ -73,7 +77,7 @@ Value binary_operation(Thread *t, BinaryOp op, Value left, Value right) {
                            "Did you mean \"print(<message>, file=<output_stream>)\"?",
                            left, right);
     }
-    return raise_unsupported(t, op, op == OP_POWER ? " or pow()" : "", left, right);
+    return raise_unsupported_operands(t, op, false, left, right);
 }
 
 Value in_place_operation(Thread *t, BinaryOp op, Value left, Value right) {
@@ -86,7 +90,7 @@ Value in_place_operation(Thread *t, BinaryOp op, Value left, Value right) {
     if (op == OP_ADD && table->concatenate_in_place) return table->concatenate_in_place(t, left, right);
     if (op == OP_MULTIPLY && table->repeat_in_place) return repeat_with(t, table->repeat_in_place, left, right);
     result = ask_sequences(t, op, left, right);
-    return is_not_implemented(result) ? raise_unsupported(t, op, "=", left, right) : result;
+    return is_not_implemented(result) ? raise_unsupported_operands(t, op, true, left, right) : result;
 }
 
 Value power_operation(Thread *t, Value base, Value exponent, Value modulus) {

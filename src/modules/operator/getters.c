@@ -26,11 +26,6 @@ static Value fetcher_new(Thread *t, Value type, const Arguments *rest, Value pla
     return self;
 }
 
-static Value check_call(Thread *t, const char *name, size_t count, Value names) {
-    if (has_keywords(names)) return raise_error(t, &type_error_type, "%s() takes no keyword arguments", name);
-    return count == 1 ? VALUE_NONE : raise_error(t, &type_error_type, "%s expected 1 argument, got %zu", name, count);
-}
-
 // The result of `fetch` for the one request, or a tuple of those for several.
 ALWAYS_INLINE Value fetch_each(Thread *t, BinaryFunction *fetch, Value object, Value requests) {
     ssize_t count = tuple_length(requests);
@@ -99,7 +94,7 @@ static Value parse_path(Thread *t, Value dotted) {
 
 static Value attribute_getter_new(Thread *t, Value type, const Arg *args) {
     const Arguments *rest = args[0].rest;
-    if (rest->count == 0) return check_call(t, "attrgetter", 0, VALUE_EMPTY);
+    if (rest->count == 0) return arity_check(t, "attrgetter", 0, VALUE_EMPTY, 1, 1);
     OWNED Value paths = TRY(tuple_new(t, rest->count));
     for (size_t i = 0; i < rest->count; i++) tuple_items(paths)[i] = TRY(parse_path(t, rest->values[i]));
     return fetcher_new(t, type, rest, paths);
@@ -113,7 +108,7 @@ static Value follow_path(Thread *t, Value object, Value path) {
 }
 
 static Value attribute_getter_call(Thread *t, Value self, const Value *values, size_t count, Value names) {
-    TRY(check_call(t, "attrgetter", count, names));
+    TRY(arity_check(t, "attrgetter", count, names, 1, 1));
     return fetch_each(t, follow_path, values[0], as_fetcher(self)->plan);
 }
 
@@ -131,7 +126,7 @@ STATIC_TYPE(attribute_getter_type, .name = "operator.attrgetter", .basic_size = 
 // itemgetter
 
 static Value item_getter_new(Thread *t, Value type, const Arg *args) {
-    if (args[0].rest->count == 0) return check_call(t, "itemgetter", 0, VALUE_EMPTY);
+    if (args[0].rest->count == 0) return arity_check(t, "itemgetter", 0, VALUE_EMPTY, 1, 1);
     return fetcher_new(t, type, args[0].rest, VALUE_EMPTY);
 }
 
@@ -142,7 +137,7 @@ static Value fetch_item(Thread *t, Value container, Value key) {
 }
 
 static Value item_getter_call(Thread *t, Value self, const Value *values, size_t count, Value names) {
-    TRY(check_call(t, "itemgetter", count, names));
+    TRY(arity_check(t, "itemgetter", count, names, 1, 1));
     return fetch_each(t, fetch_item, values[0], as_fetcher(self)->arguments);
 }
 
@@ -168,7 +163,7 @@ static Value method_caller_new(Thread *t, Value type, const Arg *args) {
 }
 
 static Value method_caller_call(Thread *t, Value self, const Value *values, size_t count, Value names) {
-    TRY(check_call(t, "methodcaller", count, names));
+    TRY(arity_check(t, "methodcaller", count, names, 1, 1));
     const Fetcher *caller = as_fetcher(self);
     bool takes_self;
     OWNED Value method = TRY(attribute_get_method(t, values[0], caller->plan, &takes_self));

@@ -1,5 +1,6 @@
 // Passing arguments on, and calling special methods without binding them.
 #pragma once
+#include "object/arity.h"
 #include "object/error.h"
 #include "object/function.h"
 #include "object/tuple.h"
@@ -7,7 +8,6 @@
 #include "object/upcalls.h"
 
 ALWAYS_INLINE size_t keyword_count_of(Value names) { return is_empty(names) ? 0 : (size_t)tuple_length(names); }
-ALWAYS_INLINE bool has_keywords(Value names) { return keyword_count_of(names) > 0; }
 
 Value call_found_slowly(Thread *t, Value method, const Value *values, size_t count);
 

@@ -2,7 +2,7 @@ import abc
 import gc
 import weakref
 
-from support import raises
+from support import only_imugi, raises
 
 
 def test_diamond_is_searched_in_c3_order():
@@ -85,6 +85,7 @@ def test_failed_change_of_bases_is_undone():
     assert (Middle.__mro__, Leaf.__mro__) == before
 
 
+@only_imugi
 def test_change_to_a_class_that_only_the_mro_names_is_seen():
     class Stranger:
         value = 1

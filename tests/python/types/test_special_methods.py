@@ -57,7 +57,8 @@ def test_loop_survives_the_loss_of_next():
             del Fickle.__next__
 
     with raises(TypeError, "'Fickle' object is not iterable"):
-        list(Fickle())
+        for _ in Fickle():
+            pass
 
 
 def test_equality_without_hash_is_unhashable():
