@@ -3,10 +3,8 @@
 #include "runtime/display.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "object/attribute.h"
-#include "object/bytes.h"
 #include "object/code.h"
 #include "object/codec.h"
 #include "object/exception.h"
@@ -18,6 +16,7 @@
 #include "runtime/configuration.h"
 #include "runtime/lifecycle.h"
 #include "runtime/system.h"
+#include "syntax/source.h"
 #include "vm/eval.h"
 
 enum { DEFAULT_TRACEBACK_LIMIT = 1000 };
@@ -27,23 +26,10 @@ enum { RECURSION_HEADROOM = 200 };
 static const char traceback_heading[] = "Traceback (most recent call last):\n";
 
 Value source_line_at(Thread *t, Value filename, int line) {
-    OWNED Value path = is_str(filename) ? file_system_encode(t, filename) : VALUE_ERROR;
-    FILE *file = is_error(path) || bytes_data(path)[0] == '<' ? NULL : fopen(bytes_data(path), "re");
+    OWNED Value text = is_str(filename) ? source_read_line(t, filename, line) : VALUE_NONE;
+    Value stripped = is_error(text) || is_none(text) ? VALUE_ERROR : CALL_METHOD(t, text, NAME(strip));
     error_clear(t);
-    if (!file) return VALUE_EMPTY;
-    char *text = NULL;
-    size_t capacity = 0;
-    int number = 0;
-    while (number < line && getline(&text, &capacity, file) >= 0) number++;
-    Value result = VALUE_EMPTY;
-    if (number == line && line > 0) {
-        const char *start = text + strspn(text, " \t\f");
-        result = utf8_to_str(t, start, strcspn(start, "\r\n"), "replace", NULL);
-    }
-    free(text);
-    fclose(file);
-    error_clear(t);
-    return is_error(result) ? VALUE_EMPTY : result;
+    return is_error(stripped) ? VALUE_EMPTY : stripped;
 }
 
 // How many of the innermost entries to show.

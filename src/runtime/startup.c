@@ -3,6 +3,7 @@
 #include <sys/resource.h>
 
 #include "object/attribute.h"
+#include "object/code.h"
 #include "object/codec.h"
 #include "object/dict.h"
 #include "object/error.h"
@@ -46,6 +47,7 @@ Status runtime_initialize_objects(const Configuration *settings) {
     } else if (!hash_use_random_key()) {
         return STATUS_FAILURE("failed to get random numbers to initialize Python");
     }
+    code_drops_columns = settings->no_debug_ranges;
     if (settings->int_max_str_digits >= 0) int_max_str_digits = settings->int_max_str_digits;
 
     main_thread = current_thread = thread_new();

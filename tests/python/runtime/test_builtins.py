@@ -1,0 +1,90 @@
+import io
+import types
+
+from support import raises
+
+
+def test_print_writes_each_piece_separately():
+    pieces = []
+    print(1, "둘", sep="$", end=None, file=types.SimpleNamespace(write=pieces.append))
+    assert pieces == ["1", "$", "둘", "\n"]
+    with raises(TypeError, "sep must be None or a string, not int"):
+        print(sep=1, file=io.StringIO())
+
+
+def test_sum_moves_from_small_ints_to_big_ones_and_floats():
+    assert sum([2**62 - 1, 1, True]) == 2**62 + 1
+    assert sum([1, 0.5, 2, 1j]) == 3.5 + 1j
+    assert sum([0.1] * 10) == 1.0
+    assert sum([1e100, 1.0, -1e100]) == 1.0
+    assert sum([[1], [2]], []) == [1, 2]
+
+
+def test_min_and_max_keep_the_first_of_equals():
+    assert (repr(min(1, 1.0)), repr(max([1.0, 1]))) == ("1", "1.0")
+    assert max("a", "bb", "cc", key=len) == "bb"
+    assert min([], default=None) is None
+    with raises(ValueError, "max() iterable argument is empty"):
+        max([])
+
+
+def test_max_survives_a_key_that_empties_the_list():
+    items = [[1], [2], [3]]
+    assert max(items, key=lambda item: items.clear() or item) == [1]
+
+
+def test_next_passes_on_the_value_of_a_finished_generator():
+    def answer():
+        return 42
+        yield
+
+    with raises(StopIteration, "42"):
+        next(answer())
+    assert next(answer(), "done") == "done"
+
+
+def test_a_base_may_stand_for_other_classes():
+    class Alias:
+        def __mro_entries__(self, bases):
+            return (dict,)
+
+    alias = Alias()
+
+    class Derived(alias):
+        pass
+
+    assert (Derived.__bases__, Derived.__orig_bases__) == ((dict,), (alias,))
+
+
+def test_eval_sees_the_callers_locals_and_ignores_indentation():
+    hidden = 6
+    assert eval(" \thidden * 7") == hidden * 7
+
+
+def test_exec_refuses_a_closure_of_the_wrong_size():
+    free = 1
+    with raises(TypeError, "code object requires a closure of exactly length 1"):
+        exec((lambda: free).__code__, {}, closure=())
+
+
+def test_code_must_suit_the_closure_of_its_function():
+    free = 1
+
+    def plain():
+        pass
+
+    with raises(ValueError, "plain() requires a code object with 0 free vars, not 1"):
+        plain.__code__ = (lambda: free).__code__
+
+
+def test_methods_are_equal_by_the_identity_of_their_instance():
+    class Always:
+        def __eq__(self, other):
+            return True
+
+        def method(self):
+            pass
+
+    first, second = Always(), Always()
+    assert first.method == first.method
+    assert first.method != second.method

@@ -1,0 +1,59 @@
+import builtins
+import importlib
+import sys
+import warnings
+from pathlib import Path
+
+from support import raises
+
+
+def write_modules(**sources):
+    for name, source in sources.items():
+        path = Path(name.replace("__in__", "/") + ".py")
+        path.parent.mkdir(exist_ok=True)
+        path.write_text(source)
+    sys.path.insert(0, str(Path.cwd()))
+    importlib.invalidate_caches()
+
+
+def test_a_replaced_import_function_sees_even_loaded_modules():
+    original, seen = builtins.__import__, []
+    builtins.__import__ = lambda name, *rest: seen.append(name) or original(name, *rest)
+    try:
+        exec("import sys")
+    finally:
+        builtins.__import__ = original
+    assert seen == ["sys"]
+
+
+def test_submodules_may_import_each_other():
+    write_modules(ring__in__first="from . import second", ring__in__second="from . import first")
+    ring = __import__("ring.first")
+    assert ring.first.second.first is ring.first
+
+
+def test_a_circular_import_is_named_as_the_likely_cause():
+    write_modules(chicken="from egg import laid\nhatched = 1", egg="from chicken import hatched\nlaid = 1")
+    with raises(ImportError) as caught:
+        __import__("chicken")
+    assert "partially initialized module 'chicken' (most likely due to a circular import)" in str(caught.value)
+
+
+def test_a_star_import_skips_private_names_unless_they_are_listed():
+    write_modules(unlisted="shown = _hidden = 1", listed="__all__ = ['_chosen']\n_chosen = other = 1")
+    names = {}
+    exec("from unlisted import *\nfrom listed import *", {}, names)
+    assert sorted(names) == ["_chosen", "shown"]
+
+
+def test_a_relative_import_cannot_leave_its_package():
+    with raises(ImportError, "attempted relative import beyond top-level package"):
+        __import__("x", {"__package__": "top"}, level=2)
+
+
+def test_a_warning_at_import_blames_the_importer():
+    write_modules(old="import warnings; warnings.warn('old', stacklevel=2)")
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        __import__("old")
+    assert [warning.filename for warning in caught] == [__file__]

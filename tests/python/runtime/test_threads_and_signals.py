@@ -1,0 +1,111 @@
+import contextvars
+import os
+import signal
+import threading
+import weakref
+
+from support import raises
+
+
+def run_in_thread(function):
+    thread = threading.Thread(target=function)
+    thread.start()
+    thread.join()
+
+
+def test_every_spinning_thread_gets_a_turn():
+    turns, stop = set(), []
+
+    def spin(number):
+        while not stop:
+            turns.add(number)
+
+    threads = [threading.Thread(target=spin, args=(number,)) for number in range(4)]
+    for thread in threads:
+        thread.start()
+    while len(turns) < len(threads):
+        pass
+    stop.append(True)
+    for thread in threads:
+        thread.join()
+    assert turns == {0, 1, 2, 3}
+
+
+def test_a_lock_that_is_always_retaken_still_reaches_a_waiter():
+    lock, served = threading.Lock(), []
+
+    def wait():
+        with lock:
+            served.append(True)
+
+    lock.acquire()
+    thread = threading.Thread(target=wait)
+    thread.start()
+    while not served:
+        lock.release()
+        lock.acquire()
+    lock.release()
+    thread.join()
+    assert served == [True]
+
+
+def test_lock_arguments_are_checked():
+    lock = threading.Lock()
+    with raises(ValueError, "can't specify a timeout for a non-blocking call"):
+        lock.acquire(False, 1)
+    with raises(RuntimeError, "release unlocked lock"):
+        lock.release()
+    assert lock.acquire()
+    assert not lock.acquire(timeout=0.001)
+
+
+def test_only_the_owner_holds_a_reentrant_lock():
+    lock, seen = threading.RLock(), []
+    with lock, lock:
+        run_in_thread(lambda: seen.append(lock.acquire(False)))
+    run_in_thread(lambda: seen.append(lock.acquire(False)))
+    assert seen == [False, True]
+
+
+def test_thread_local_data_dies_with_its_thread():
+    class Local(threading.local):
+        def __init__(self, start):
+            self.items = {start}
+
+    local, references = Local(1), []
+    local.items.add(2)
+    run_in_thread(lambda: references.extend([set(local.items), weakref.ref(local.items)]))
+    assert (references[0], references[1](), local.items) == ({1}, None, {1, 2})
+
+
+def test_a_signal_interrupts_a_wait_for_a_lock():
+    def ring(number, frame):
+        raise TimeoutError(number)
+
+    former = signal.signal(signal.SIGALRM, ring)
+    lock = threading.Lock()
+    lock.acquire()
+    with raises(TimeoutError, str(int(signal.SIGALRM))):
+        signal.setitimer(signal.ITIMER_REAL, 0.01)
+        lock.acquire()
+    signal.signal(signal.SIGALRM, former)
+
+
+def test_handlers_run_in_the_main_thread():
+    handled_by = []
+    former = signal.signal(signal.SIGUSR1, lambda *_: handled_by.append(threading.current_thread()))
+    run_in_thread(lambda: os.kill(os.getpid(), signal.SIGUSR1))
+    while not handled_by:
+        pass
+    signal.signal(signal.SIGUSR1, former)
+    assert handled_by == [threading.main_thread()]
+
+
+def test_a_copied_context_is_independent():
+    variable = contextvars.ContextVar("variable", default=0)
+    token = variable.set(1)
+    copy = contextvars.copy_context()
+    copy.run(variable.set, 2)
+    assert (variable.get(), copy[variable]) == (1, 2)
+    variable.reset(token)
+    assert (variable.get(), copy[variable]) == (0, 2)
