@@ -1,0 +1,165 @@
+// Reading a class from its words. A set is a list of members that ends with RE_FAILURE.
+#include "modules/sre/class.h"
+
+#include <ctype.h>
+
+#include "object/str.h"
+
+enum {
+    WORD_BITS = 32,
+    BITMAP_WORDS = LATIN1_COUNT / WORD_BITS,
+    // A big set has a count of bitmaps, a byte for each 256 characters that says which is theirs, and the bitmaps.
+    DIRECTORY_WORDS = LATIN1_COUNT / sizeof(Word),
+};
+
+bool category_has(Category category, uint32_t character) {
+    bool is_ascii = character <= MAX_ASCII;
+    switch (category) {
+        case CATEGORY_DIGIT: return character >= '0' && character <= '9';
+        case CATEGORY_SPACE: return character == ' ' || (character >= '\t' && character <= '\r');
+        case CATEGORY_WORD: return character == '_' || (is_ascii && unicode_is_alphanumeric(character));
+        case CATEGORY_LINE_BREAK: return character == '\n';
+        case CATEGORY_LOCALE_WORD: return character == '_' || (character <= MAX_LATIN1 && isalnum((int)character));
+        case CATEGORY_UNICODE_DIGIT: return unicode_is_decimal(character);
+        case CATEGORY_UNICODE_SPACE: return unicode_is_space(character);
+        case CATEGORY_UNICODE_WORD: return character == '_' || unicode_is_alphanumeric(character);
+        default: return unicode_has(character, CHAR_LINE_BREAK);
+    }
+}
+
+uint32_t fold_case(Folding folding, uint32_t character) {
+    if (folding == FOLD_NOTHING) return character;
+    if (folding == FOLD_LOCALE) return character <= MAX_LATIN1 ? (uint32_t)tolower((int)character) : character;
+    if (character >= 'A' && character <= 'Z') return character + ('a' - 'A');
+    return folding == FOLD_UNICODE && character > MAX_ASCII ? unicode_to_lower(character) : character;
+}
+
+static uint32_t locale_upper(uint32_t character) {
+    return character <= MAX_LATIN1 ? (uint32_t)toupper((int)character) : character;
+}
+
+// Sets
+
+// Zero for what is no member. At least two words must be there to read.
+static size_t member_size(const Word *member) {
+    switch (member[0]) {
+        case RE_NEGATE: return 1;
+        case RE_LITERAL:
+        case RE_CATEGORY: return 2;
+        case RE_RANGE:
+        case RE_RANGE_FOLDED: return 3;
+        case RE_CHARSET: return 1 + BITMAP_WORDS;
+        case RE_BIG_CHARSET: return 2 + DIRECTORY_WORDS + (size_t)member[1] * BITMAP_WORDS;
+        default: return 0;
+    }
+}
+
+static const uint8_t *directory_of(const Word *big_set) { return (const uint8_t *)(big_set + 2); }
+
+static bool is_valid_member(const Word *member) {
+    if (member[0] == RE_CATEGORY) return member[1] < 2 * CATEGORY_COUNT;
+    for (int i = 0; member[0] == RE_BIG_CHARSET && i < LATIN1_COUNT; i++) {
+        if (directory_of(member)[i] >= member[1]) return false;
+    }
+    return true;
+}
+
+// `last` is where its RE_FAILURE should be.
+static bool is_valid_set(const Word *member, const Word *last) {
+    while (member < last) {
+        size_t size = member_size(member);
+        if (size == 0 || size > (size_t)(last - member) || !is_valid_member(member)) return false;
+        member += size;
+    }
+    return *last == RE_FAILURE;
+}
+
+static bool bitmap_has(const Word *bitmap, uint32_t index) {
+    return bitmap[index / WORD_BITS] >> index % WORD_BITS & 1;
+}
+
+static bool range_has(const Word *range, uint32_t character) { return character >= range[1] && character <= range[2]; }
+
+static bool member_has(const Word *member, uint32_t character) {
+    switch (member[0]) {
+        case RE_LITERAL: return character == member[1];
+        case RE_CATEGORY: return category_has(member[1] / 2, character) != member[1] % 2;
+        case RE_RANGE: return range_has(member, character);
+        case RE_RANGE_FOLDED: return range_has(member, character) || range_has(member, unicode_to_upper(character));
+        case RE_CHARSET: return character < LATIN1_COUNT && bitmap_has(member + 1, character);
+        case RE_BIG_CHARSET: {
+            if (character > MAX_BMP) return false;
+            size_t block = directory_of(member)[character / LATIN1_COUNT];
+            return bitmap_has(member + 2 + DIRECTORY_WORDS + block * BITMAP_WORDS, character % LATIN1_COUNT);
+        }
+        default: return false;
+    }
+}
+
+static bool set_has(const Word *member, uint32_t character) {
+    bool is_negated = false;
+    for (; *member != RE_FAILURE; member += member_size(member)) {
+        if (*member == RE_NEGATE) is_negated = !is_negated;
+        if (member_has(member, character)) return !is_negated;
+    }
+    return is_negated;
+}
+
+static bool set_follows_locale(const Word *member) {
+    for (; *member != RE_FAILURE; member += member_size(member)) {
+        if (member[0] == RE_CATEGORY && member[1] / 2 == CATEGORY_LOCALE_WORD) return true;
+    }
+    return false;
+}
+
+// Classes
+
+size_t class_measure(const Word *words, const Word *limit) {
+    Folding folding;
+    size_t available = limit - words;
+    switch (available == 0 ? RE_FAILURE : operation_unfold(words[0], &folding)) {
+        case RE_ANY:
+        case RE_ANY_ALL: return 1;
+        case RE_LITERAL:
+        case RE_NOT_LITERAL: return available >= 2 ? 2 : 0;
+        case RE_CATEGORY: return available >= 2 && is_valid_member(words) ? 2 : 0;
+        case RE_IN:
+            if (available < 3 || words[1] < 2 || words[1] >= available) return 0;
+            return is_valid_set(words + 2, words + words[1]) ? 1 + words[1] : 0;
+        default: return 0;
+    }
+}
+
+static bool literal_matches(Word literal, Folding folding, uint32_t character) {
+    if (fold_case(folding, character) == literal) return true;
+    return folding == FOLD_LOCALE && (character == literal || locale_upper(character) == literal);
+}
+
+bool class_has_slowly(const Class *class, uint32_t character) {
+    const Word *words = class->words;
+    Folding folding;
+    switch (operation_unfold(words[0], &folding)) {
+        case RE_ANY: return character != '\n';
+        case RE_ANY_ALL: return true;
+        case RE_LITERAL: return literal_matches(words[1], folding, character);
+        case RE_NOT_LITERAL: return !literal_matches(words[1], folding, character);
+        case RE_CATEGORY: return member_has(words, character);
+        default:
+            if (set_has(words + 2, fold_case(folding, character))) return true;
+            return folding == FOLD_LOCALE && set_has(words + 2, locale_upper(character));
+    }
+}
+
+void class_initialize(Class *class, const Word *words) {
+    Folding folding;
+    Word operation = operation_unfold(words[0], &folding);
+    *class = (Class){.words = words, .sole_exception = -1, .has_everything = operation == RE_ANY_ALL};
+    class->follows_locale = folding == FOLD_LOCALE || (operation == RE_IN && set_follows_locale(words + 2)) ||
+                            (operation == RE_CATEGORY && words[1] / 2 == CATEGORY_LOCALE_WORD);
+    if (class->follows_locale) return;
+    int exception_count = 0;
+    for (int character = 0; character < LATIN1_COUNT; character++) {
+        class->table[character] = class_has_slowly(class, character);
+        if (!class->table[character]) class->sole_exception = exception_count++ == 0 ? character : -1;
+    }
+}

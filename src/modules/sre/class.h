@@ -1,0 +1,28 @@
+// Character classes: everything in a pattern that matches exactly one character.
+#pragma once
+#include "modules/sre/words.h"
+#include "object/unicode.h"
+
+typedef struct {
+    // The answer for each character below 256. Under re.LOCALE it may change at any time, so these are all false.
+    bool table[LATIN1_COUNT];
+    bool follows_locale;
+    bool has_everything;
+    int sole_exception;  // The one character below 256 that it lacks, or -1.
+    const Word *words;   // Which answer for any character.
+} Class;
+
+// How many words the class at `words` takes; or zero if there is no well-formed one before `limit`.
+size_t class_measure(const Word *words, const Word *limit);
+// `words` must have been measured.
+void class_initialize(Class *class, const Word *words);
+bool class_has_slowly(const Class *class, uint32_t character);
+
+ALWAYS_INLINE bool class_has(const Class *class, uint32_t character) {
+    if (character < LATIN1_COUNT && class->table[character]) return true;
+    return (character >= LATIN1_COUNT || UNLIKELY(class->follows_locale)) && class_has_slowly(class, character);
+}
+
+bool category_has(Category category, uint32_t character);
+// The character in lower case.
+uint32_t fold_case(Folding folding, uint32_t character);
