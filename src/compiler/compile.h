@@ -26,6 +26,3 @@ typedef struct {
 Value compile_source(Thread *t, const char *source, size_t size, CompileOptions *options);
 // Compiles a valid tree, which it rewrites on the way.
 Value compile_tree(Thread *t, Ast *tree, CompileOptions *options);
-// The str `name` as it is spelled inside the class named `class_name`: `__x` becomes `_Class__x`.
-// `class_name` may be VALUE_EMPTY.
-Value compile_mangle(Thread *t, Value class_name, Value name);

@@ -31,30 +31,10 @@ int scope_flags(const Scope *scope, Value name) {
     return symbol ? symbol->flags : 0;
 }
 
-ALWAYS_INLINE bool has_two_underscores_at(Value name, ssize_t index) {
-    return str_char_at(name, index) == '_' && str_char_at(name, index + 1) == '_';
-}
-
-// A dotted name, which only `import` has, is left alone.
-ALWAYS_INLINE bool is_private(Value name) {
-    ssize_t length = str_length(name);
-    if (length < 2 || !has_two_underscores_at(name, 0) || has_two_underscores_at(name, length - 2)) return false;
-    return str_find_char(name, '.', 0, length) < 0;
-}
-
-Value compile_mangle(Thread *t, Value class_name, Value name) {
-    if (is_empty(class_name) || !is_str(class_name) || !is_private(name)) return retain(name);
-    ssize_t length = str_length(class_name), start = 0;
-    while (start < length && str_char_at(class_name, start) == '_') start++;
-    if (start == length) return retain(name);
-    OWNED Value stem = TRY(str_slice(t, class_name, start, length));
-    return str_format(t, "_%U%U", stem, name);
-}
-
 Value scope_mangle(Job *job, const Scope *scope, Value name) {
-    if (is_empty(scope->class_name) || !is_private(name)) return name;
+    if (is_empty(scope->class_name) || str_length(name) < 2 || str_char_at(name, 1) != '_') return name;
     if (scope->only_mangled && !roster_has(scope->only_mangled, name)) return name;
-    return job_check(job, str_intern(job->t, job_keep(job, compile_mangle(job->t, scope->class_name, name))));
+    return job_check(job, str_intern(job->t, job_keep(job, name_mangle(job->t, scope->class_name, name))));
 }
 
 Value first_component(Job *job, Value dotted) {
