@@ -95,10 +95,6 @@ void special_methods_initialize(void) {
 // From a static type's entries to its dict
 
 bool type_declares(const Type *type, size_t offset) {
-    // Each built-in exception has its own __new__ and __init__, which decides whose are used under multiple
-    // inheritance.
-    if ((type->flags & TYPE_EXCEPTION_SUBCLASS) && (offset == ENTRY(create) || offset == ENTRY(initialize)))
-        return true;
     if (type->base && type->base->table == type->table) return false;
     size_t index = offset / sizeof(Entry);
     return type->table->own_entries[index / 64] >> index % 64 & 1;
