@@ -326,14 +326,16 @@ static const Member buffered_members[] = {
     {0},
 };
 
-#define BUFFERED_OPERATIONS(type_name)                                                                \
-    .fields = FIELDS(Buffered, stream.dict, raw), .destroy = buffered_destroy,                        \
+#define BUFFERED_OPERATIONS(type_name)                                                                               \
+    .fields = FIELDS(Buffered, stream.dict, raw), .destroy = buffered_destroy,                                       \
     .initializer = {type_name "(raw, buffer_size: index = 8192)", buffered_initialize}, .getters = buffered_getters, \
     .members = buffered_members, .repr = buffered_repr
 
-static TypeTable reader_table = {BUFFERED_OPERATIONS("BufferedReader"), .methods = reader_methods, .next = buffered_next};
+static TypeTable reader_table = {BUFFERED_OPERATIONS("BufferedReader"), .methods = reader_methods,
+                                 .next = buffered_next};
 static TypeTable writer_table = {BUFFERED_OPERATIONS("BufferedWriter"), .methods = writer_methods};
-static TypeTable random_table = {BUFFERED_OPERATIONS("BufferedRandom"), .methods = random_methods, .next = buffered_next};
+static TypeTable random_table = {BUFFERED_OPERATIONS("BufferedRandom"), .methods = random_methods,
+                                 .next = buffered_next};
 
 STREAM_TYPE(buffered_reader_type, Buffered, .name = "_io.BufferedReader", .base = &buffered_base_type,
             .table = &reader_table, .doc = "A stream that reads ahead from a raw one.");

@@ -23,8 +23,10 @@ static Value forward(Thread *t, Value half, Value name, const Arg *args) {
     return call_vector(t, method, args[0].rest->values, args[0].rest->count, VALUE_EMPTY);
 }
 
-#define FORWARDER(function, half, name) \
-    static Value function(Thread *t, Value self, const Arg *args) { return forward(t, AS(Pair, self)->half, name, args); }
+#define FORWARDER(function, half, name)                             \
+    static Value function(Thread *t, Value self, const Arg *args) { \
+        return forward(t, AS(Pair, self)->half, name, args);        \
+    }
 
 FORWARDER(pair_read, reader, NAME(read))
 FORWARDER(pair_read1, reader, NAME(read1))
@@ -55,18 +57,12 @@ static Value pair_get_closed(Thread *t, Value self) {
 }
 
 static const Method pair_methods[] = {
-    {"read($self, /, *args)", pair_read},
-    {"peek($self, /, *args)", pair_peek},
-    {"read1($self, /, *args)", pair_read1},
-    {"readinto($self, /, *args)", pair_readinto},
-    {"readinto1($self, /, *args)", pair_readinto1},
-    {"readable($self, /, *args)", pair_readable},
-    {"write($self, /, *args)", pair_write},
-    {"flush($self, /, *args)", pair_flush},
-    {"writable($self, /, *args)", pair_writable},
-    {"close($self, /, *args)", pair_close},
-    {"isatty($self, /, *args)", pair_isatty},
-    {0},
+    {"read($self, /, *args)", pair_read},           {"peek($self, /, *args)", pair_peek},
+    {"read1($self, /, *args)", pair_read1},         {"readinto($self, /, *args)", pair_readinto},
+    {"readinto1($self, /, *args)", pair_readinto1}, {"readable($self, /, *args)", pair_readable},
+    {"write($self, /, *args)", pair_write},         {"flush($self, /, *args)", pair_flush},
+    {"writable($self, /, *args)", pair_writable},   {"close($self, /, *args)", pair_close},
+    {"isatty($self, /, *args)", pair_isatty},       {0},
 };
 
 static const Getter pair_getters[] = {{"closed", pair_get_closed}, {0}};

@@ -118,7 +118,8 @@ static size_t count_remaining(const BytesStream *self, ssize_t limit) {
 static Value take_bytes(Thread *t, BytesStream *self, size_t count) {
     if (count == 0) return EMPTY_BYTES;
     bool is_whole = count == (size_t)bytes_length(self->storage) && self->exports == 0;
-    Value bytes = is_whole ? retain(self->storage) : TRY(bytes_from(t, bytes_data(self->storage) + self->position, count));
+    Value bytes =
+        is_whole ? retain(self->storage) : TRY(bytes_from(t, bytes_data(self->storage) + self->position, count));
     self->position += count;
     return bytes;
 }
@@ -196,7 +197,8 @@ static Value bytes_io_seek(Thread *t, Value stream, const Arg *args) {
     if (whence < SEEK_SET || whence > SEEK_END) {
         return raise_error(t, &value_error_type, "invalid whence (%i, should be 0, 1 or 2)", whence);
     }
-    if (whence == SEEK_SET && position < 0) return raise_error(t, &value_error_type, "negative seek value %zd", position);
+    if (whence == SEEK_SET && position < 0)
+        return raise_error(t, &value_error_type, "negative seek value %zd", position);
     if (whence != SEEK_SET &&
         __builtin_add_overflow(position, whence == SEEK_CUR ? self->position : self->length, &position)) {
         return raise_error(t, &overflow_error_type, "new position too large");
@@ -239,7 +241,8 @@ static Value bytes_io_affirm(Thread *t, Value self, const Arg *args) {
 static Value bytes_io_sizeof(Thread *t, Value stream, const Arg *args) {
     const BytesStream *self = AS(BytesStream, stream);
     bool owns_storage = !is_empty(self->storage) && !is_shared(self);
-    return small_int(type_of(stream)->basic_size + (owns_storage ? sizeof(Bytes) + bytes_length(self->storage) + 1 : 0));
+    return small_int(type_of(stream)->basic_size +
+                     (owns_storage ? sizeof(Bytes) + bytes_length(self->storage) + 1 : 0));
 }
 
 static Value bytes_io_getstate(Thread *t, Value self, const Arg *args) {

@@ -3,7 +3,8 @@
 
 #include "object/codec.h"
 
-static Value decode_utf8(Thread *t, Decoder *decoder, const char *data, size_t size, const char *errors, bool is_final) {
+static Value decode_utf8(Thread *t, Decoder *decoder, const char *data, size_t size, const char *errors,
+                         bool is_final) {
     OWNED Value joined = VALUE_EMPTY;
     if (decoder->held_size > 0) {
         joined = TRY(bytes_new(t, decoder->held_size + size));
@@ -96,13 +97,13 @@ typedef struct {
     Decoder decoder;
 } NewlineDecoder;
 
-#define TRY_DECODER(t, self)                                                                              \
-    ({                                                                                                    \
-        Decoder *decoder_ = &AS(NewlineDecoder, self)->decoder;                                           \
-        if (is_empty(decoder_->object)) {                                                                 \
+#define TRY_DECODER(t, self)                                                                             \
+    ({                                                                                                   \
+        Decoder *decoder_ = &AS(NewlineDecoder, self)->decoder;                                          \
+        if (is_empty(decoder_->object)) {                                                                \
             return raise_error(t, &value_error_type, "IncrementalNewlineDecoder.__init__() not called"); \
-        }                                                                                                 \
-        decoder_;                                                                                         \
+        }                                                                                                \
+        decoder_;                                                                                        \
     })
 
 static Value newline_decoder_create(Thread *t, Value type, const Value *values, size_t count, Value names) {

@@ -157,7 +157,7 @@ Value file_open(Thread *t, Value name, const char *mode, bool owns_descriptor, V
 static Value file_warn_unclosed(Thread *t, Value self, const Arg *args) {
     const File *file = AS(File, self);
     if (file->descriptor < 0 || !file->owns_descriptor) return VALUE_NONE;
-    if (is_error(warn_of_resource(t, args[0].value, "unclosed file %R", args[0].value))) {
+    if (is_error(warn_resource(t, args[0].value, "unclosed file %R", args[0].value))) {
         // At shutdown the machinery of warnings may itself fail.
         if (error_matches(t, &warning_type)) report_unraisable(t, NULL, self);
         error_clear(t);
@@ -220,7 +220,8 @@ static Value file_readall(Thread *t, Value self, const Arg *args) {
             capacity += MAX(capacity / 2, DEFAULT_BUFFER_SIZE);
             TRY(bytes_resize(t, &data, capacity));
         }
-        Value count = TRY(count_or_none(t, BLOCKING(t, read(descriptor, bytes_data(data) + length, capacity - length))));
+        Value count =
+            TRY(count_or_none(t, BLOCKING(t, read(descriptor, bytes_data(data) + length, capacity - length))));
         if (is_none(count) && length == 0) return VALUE_NONE;
         if (is_none(count) || small_int_value(count) == 0) break;
         length += small_int_value(count);

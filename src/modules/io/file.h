@@ -8,7 +8,7 @@ typedef struct {
     int block_size;
     bool is_created, is_readable, is_writable, is_appending;
     bool owns_descriptor, is_finalizing;
-    bool is_device;   // Only a character device can be a terminal.
+    bool is_device;  // Only a character device can be a terminal.
     Value can_seek;  // True, False, or VALUE_EMPTY until it is known.
 } File;
 

@@ -54,10 +54,12 @@ static Value add_layers(Thread *t, Value *stream, const Request *request) {
         return mode.is_binary ? VALUE_NONE : raise_error(t, &value_error_type, "can't have unbuffered text I/O");
     }
     const File *file = AS(File, *stream);
-    bool buffers_lines = request->buffering == 1 || (request->buffering < 0 && file->is_device && isatty(file->descriptor));
+    bool buffers_lines =
+        request->buffering == 1 || (request->buffering < 0 && file->is_device && isatty(file->descriptor));
     Type *type = mode.kind == 'r' ? &buffered_reader_type : &buffered_writer_type;
     if (mode.is_updating) type = &buffered_random_type;
-    replace(stream, TRY(buffered_new(t, type, *stream, request->buffering > 1 ? request->buffering : file->block_size)));
+    replace(stream,
+            TRY(buffered_new(t, type, *stream, request->buffering > 1 ? request->buffering : file->block_size)));
     if (mode.is_binary) return VALUE_NONE;
     replace(stream, TRY(text_new(t, *stream, request->encoding, request->errors, request->newline, buffers_lines)));
     return attribute_set(t, *stream, NAME(mode), request->mode_text);
@@ -108,10 +110,10 @@ static const Method io_functions[] = {
 
 static Value io_populate(Thread *t, Value module) {
     static Type *const types[] = {
-        &stream_base_type,     &raw_base_type,        &buffered_base_type,   &text_base_type,     &file_type,
-        &buffered_reader_type, &buffered_writer_type, &buffered_random_type, &buffered_pair_type, &bytes_io_type,
-        &bytes_io_exporter_type, &string_io_type,     &text_wrapper_type,    &newline_decoder_type,
-        &blocking_io_error_type,
+        &stream_base_type,   &raw_base_type,        &buffered_base_type,     &text_base_type,
+        &file_type,          &buffered_reader_type, &buffered_writer_type,   &buffered_random_type,
+        &buffered_pair_type, &bytes_io_type,        &bytes_io_exporter_type, &string_io_type,
+        &text_wrapper_type,  &newline_decoder_type, &blocking_io_error_type,
     };
     for (size_t i = 0; i < COUNT_OF(types); i++) TRY(module_add_type(t, module, types[i]));
     TRY(module_add(t, module, "UnsupportedOperation", retain(unsupported_operation_class(t))));

@@ -22,7 +22,7 @@ extern Type stream_base_type, raw_base_type, buffered_base_type, text_base_type;
 extern Type bytes_io_type, bytes_io_exporter_type, string_io_type, buffered_pair_type;
 
 // Defines a type whose instances are `Structure`, which starts with a Stream.
-#define STREAM_TYPE(variable, Structure, ...)                                                    \
+#define STREAM_TYPE(variable, Structure, ...)                                                     \
     STATIC_TYPE(variable, .basic_size = sizeof(Structure), .dict_offset = offsetof(Stream, dict), \
                 .flags = TYPE_COLLECTED | TYPE_SUBCLASSABLE | TYPE_WEAKLY_REFERABLE, __VA_ARGS__)
 
@@ -75,7 +75,7 @@ Value stream_restore_attributes(Thread *t, Value stream, Value attributes, const
 Value stream_restore_position(Thread *t, Value saved, size_t *position);
 
 Value stream_refuse_pickling(Thread *t, Value self, const Arg *args);
-#define UNPICKLABLE_METHODS                                                          \
-    {"__reduce__($self, /)", stream_refuse_pickling, "Refuse to be pickled."}, {     \
+#define UNPICKLABLE_METHODS                                                                  \
+    {"__reduce__($self, /)", stream_refuse_pickling, "Refuse to be pickled."}, {             \
         "__reduce_ex__($self, protocol, /)", stream_refuse_pickling, "Refuse to be pickled." \
     }

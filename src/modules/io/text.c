@@ -10,8 +10,9 @@
 
 Value text_require_attached(Thread *t, const TextStream *self) {
     if (!is_empty(self->binary)) return VALUE_NONE;
-    return raise_error(t, &value_error_type,
-                       self->is_detached ? "underlying buffer has been detached" : "I/O operation on uninitialized object");
+    return raise_error(
+        t, &value_error_type,
+        self->is_detached ? "underlying buffer has been detached" : "I/O operation on uninitialized object");
 }
 
 static Value require_initialized(Thread *t, const TextStream *self) {
@@ -41,7 +42,8 @@ static Value identify_codec(Thread *t, Value codec, Encoding *encoding) {
 }
 
 // Changes nothing unless it succeeds.
-static Value set_codec(Thread *t, TextStream *self, const char *encoding_name, const char *errors_name, NewlineMode mode) {
+static Value set_codec(Thread *t, TextStream *self, const char *encoding_name, const char *errors_name,
+                       NewlineMode mode) {
     if (strcmp(encoding_name, "locale") == 0) encoding_name = nl_langinfo(CODESET);
     OWNED Value name = TRY(str_from_c(t, encoding_name));
     OWNED Value errors = TRY(str_from_c(t, errors_name));
@@ -272,7 +274,8 @@ static const Method text_methods[] = {
      "line_buffering=None, write_through=None)",
      text_reconfigure, "Flush the stream and change the settings that are given."},
     {"write($self, text, /)", text_write, "Write a str and return its length."},
-    {"read($self, size: index | None = -1, /)", text_read, "Read size characters, fewer at the end, or by default all."},
+    {"read($self, size: index | None = -1, /)", text_read,
+     "Read size characters, fewer at the end, or by default all."},
     {"readline($self, size: index = -1, /)", text_readline, "Read one line, or at most size characters of it."},
     {"flush($self, /)", text_flush, "Pass on what has been written, and flush the binary stream."},
     {"close($self, /)", text_close, "Flush the stream and close the binary one."},

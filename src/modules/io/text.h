@@ -43,7 +43,8 @@ Value text_require_open_slowly(Thread *t, TextStream *self);
 ALWAYS_INLINE Value text_require_open(Thread *t, TextStream *self) {
     if (LIKELY(has_type(value_of(self), &text_wrapper_type) && !is_empty(self->binary))) {
         const Type *type = type_of(self->binary);
-        bool is_buffered = type == &buffered_writer_type || type == &buffered_reader_type || type == &buffered_random_type;
+        bool is_buffered =
+            type == &buffered_writer_type || type == &buffered_reader_type || type == &buffered_random_type;
         if (is_buffered && buffered_is_surely_open(AS(Buffered, self->binary))) return VALUE_NONE;
     }
     return text_require_open_slowly(t, self);

@@ -39,8 +39,10 @@ static Value feed(Thread *t, TextStream *self, const char *data, size_t size, bo
     return VALUE_NONE;
 }
 
-// Having been fed `size` bytes, the decoder gave `count` characters. If it holds none back, the search moves on to there.
-static Value advance_if_clean(Thread *t, TextStream *self, Search *search, size_t size, size_t count, size_t *held_size) {
+// Having been fed `size` bytes, the decoder gave `count` characters. If it holds none back, the search moves on to
+// there.
+static Value advance_if_clean(Thread *t, TextStream *self, Search *search, size_t size, size_t count,
+                              size_t *held_size) {
     uint64_t flags;
     OWNED Value held = TRY(decoder_get_state(t, &self->decoder, &flags));
     *held_size = bytes_length(held);
@@ -152,7 +154,8 @@ static Value seek_end(Thread *t, TextStream *self) {
 static Value replay(Thread *t, TextStream *self, const Position *position) {
     OWNED Value input = TRY(TEXT_CALL(t, self, NAME(read), small_int(position->bytes_to_feed)));
     if (!is_bytes(input)) {
-        return raise_error(t, &type_error_type, "underlying read() should have returned a bytes object, not '%T'", input);
+        return raise_error(t, &type_error_type, "underlying read() should have returned a bytes object, not '%T'",
+                           input);
     }
     replace(&self->snapshot, retain(input));
     OWNED Value text = TRY(decoder_feed(t, &self->decoder, input, position->needs_end));

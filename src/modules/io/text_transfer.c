@@ -115,8 +115,8 @@ static Value read_bytes(Thread *t, TextStream *self, size_t size) {
     OWNED Value input = TRY(TEXT_CALL(t, self, method, small_int(MIN(size, SMALL_INT_MAX))));
     if (is_bytes(input)) return take(&input);
     if (has_buffer(input)) return bytes_from_object(t, input);
-    return raise_error(t, &type_error_type, "underlying %U() should have returned a bytes-like object, not '%T'", method,
-                       input);
+    return raise_error(t, &type_error_type, "underlying %U() should have returned a bytes-like object, not '%T'",
+                       method, input);
 }
 
 // Replaces the decoded text, all of which has been read, with the next chunk. A predicate: whether there may be more.
@@ -164,7 +164,8 @@ Value text_read(Thread *t, Value stream, const Arg *args) {
 static size_t measure_line(const TextStream *self, size_t count) {
     if (count == 0) return 0;
     size_t start = self->decoded_used;
-    size_t end = newlines_find(self->newline_mode, str_width(self->decoded), str_data(self->decoded), start, start + count);
+    size_t end =
+        newlines_find(self->newline_mode, str_width(self->decoded), str_data(self->decoded), start, start + count);
     return end ? end - start : 0;
 }
 
@@ -205,8 +206,8 @@ Value text_readline(Thread *t, Value self, const Arg *args) {
 Value text_next(Thread *t, Value stream) {
     TextStream *self = AS(TextStream, stream);
     self->can_tell = false;
-    OWNED Value line =
-        TRY(has_type(stream, &text_wrapper_type) ? read_line(t, self, SIZE_MAX) : CALL_METHOD(t, stream, NAME(readline)));
+    OWNED Value line = TRY(has_type(stream, &text_wrapper_type) ? read_line(t, self, SIZE_MAX)
+                                                                : CALL_METHOD(t, stream, NAME(readline)));
     if (!is_str(line)) {
         return raise_error(t, &os_error_type, "readline() should have returned a str object, not '%T'", line);
     }

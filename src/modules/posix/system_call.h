@@ -47,3 +47,6 @@ static inline Value check_error_number(Thread *t, int number) {
     errno = number;
     return raise_os_error(t, VALUE_EMPTY, VALUE_EMPTY);
 }
+
+// Closes the descriptors from `first` to `last`. It may be called between fork and exec.
+void descriptors_close_range(int first, int last);
