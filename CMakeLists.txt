@@ -20,27 +20,41 @@ foreach(tool_list IN LISTS tool_lists)
     include("${tool_list}")
 endforeach()
 
-# Everything but `main`, so that the bootstrap executable and the C tests share the objects.
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.c)
 list(REMOVE_ITEM core_sources "${CMAKE_SOURCE_DIR}/src/cli/main.c")
 get_property(generated_sources GLOBAL PROPERTY IMUGI_GENERATED_SOURCES)
-add_library(core OBJECT ${core_sources} ${generated_sources})
-add_dependencies(core generate)
-target_link_libraries(core PUBLIC interpreter_flags gmp m pthread dl)
+
+# Everything but `main`, so that the bootstrap executable and the C tests share the objects.
+function(add_core name)
+    add_library(${name} OBJECT ${core_sources} ${generated_sources})
+    add_dependencies(${name} generate)
+    target_link_libraries(${name} PUBLIC interpreter_flags gmp m pthread dl)
+endfunction()
+
+function(add_interpreter name core)
+    add_executable(${name} src/cli/main.c)
+    target_link_libraries(${name} PRIVATE ${core} frozen_modules)
+    add_dependencies(${name} library)
+    set_target_properties(${name} PROPERTIES ENABLE_EXPORTS ON)
+endfunction()
 
 if(CMAKE_C_COMPILER_ID STREQUAL "GNU")
     # These passes merge the handlers' separate dispatch jumps into one, which the branch predictor cannot follow.
     set_source_files_properties(src/vm/interpreter.c PROPERTIES COMPILE_OPTIONS "-fno-gcse;-fno-crossjumping")
 endif()
 
-if(EXISTS "${CMAKE_SOURCE_DIR}/src/cli/main.c")
-    add_executable(imugi src/cli/main.c "${GENERATED}/frozen_modules.c")
-    target_link_libraries(imugi PRIVATE core)
-    add_dependencies(imugi library)
-    set_target_properties(imugi PROPERTIES ENABLE_EXPORTS ON)
-    include(cmake/install.cmake)
-
-    file(GLOB test_sources CONFIGURE_DEPENDS tests/c/*.c)
-    add_executable(c_tests EXCLUDE_FROM_ALL ${test_sources} "${GENERATED}/frozen_modules.c")
-    target_link_libraries(c_tests PRIVATE core)
+add_core(core)
+add_library(frozen_modules OBJECT "${GENERATED}/frozen_modules.c")
+add_interpreter(imugi core)
+if(IMUGI_OPTIMIZE)
+    include(cmake/optimize.cmake)
+    target_link_libraries(freeze PRIVATE training_core)
+else()
+    target_link_libraries(freeze PRIVATE core)
 endif()
+
+file(GLOB test_sources CONFIGURE_DEPENDS tests/c/*.c)
+add_executable(c_tests EXCLUDE_FROM_ALL ${test_sources})
+target_link_libraries(c_tests PRIVATE core frozen_modules)
+
+include(cmake/install.cmake)

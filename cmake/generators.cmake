@@ -4,12 +4,8 @@ add_custom_target(generate)
 
 # The generators' own copy of src/base, free of sanitizers and profiling.
 file(GLOB base_sources CONFIGURE_DEPENDS src/base/*.c)
-if(base_sources)
-    add_library(tool_base STATIC ${base_sources})
-    target_compile_options(tool_base PRIVATE -O1)
-else()
-    add_library(tool_base INTERFACE)
-endif()
+add_library(tool_base STATIC ${base_sources})
+target_compile_options(tool_base PRIVATE -O1)
 
 # add_generator(NAME OUTPUTS file... [MODULES file...] [ARGUMENTS argument...] [DEPENDS file...])
 #

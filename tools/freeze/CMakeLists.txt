@@ -23,11 +23,7 @@ set(frozen_modules
     runpy=runpy.py)
 
 file(GLOB freeze_sources CONFIGURE_DEPENDS "${CMAKE_CURRENT_LIST_DIR}/*.c")
-if(NOT freeze_sources)
-    return()
-endif()
 add_executable(freeze ${freeze_sources})
-target_link_libraries(freeze PRIVATE core)
 set_target_properties(freeze PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}/tools")
 
 list(TRANSFORM frozen_modules REPLACE "=" "=${LIBRARY}/" OUTPUT_VARIABLE freeze_arguments)

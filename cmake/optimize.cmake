@@ -1,0 +1,33 @@
+# --enable-optimizations. A second copy of the core, which counts what it does, runs the programs in bench/. The real
+# one is then compiled with those counts, and optimised as a whole when it is linked.
+
+if(NOT CMAKE_C_COMPILER_ID STREQUAL "GNU")
+    message(FATAL_ERROR "--enable-optimizations needs GCC: ./configure --enable-optimizations CC=gcc")
+endif()
+
+add_core(training_core)
+target_compile_options(training_core PRIVATE -fprofile-generate)
+target_link_options(training_core PUBLIC -fprofile-generate)
+add_interpreter(imugi-training training_core)
+
+# GCC leaves each object's counts beside it, and looks for them there. Those that freezing left are dropped first.
+set(counted "${CMAKE_BINARY_DIR}/CMakeFiles/training_core.dir")
+file(GLOB training_programs CONFIGURE_DEPENDS bench/programs/*.py)
+add_custom_command(
+    OUTPUT profile.stamp
+    COMMAND find "${counted}" -name *.gcda -delete
+    COMMAND imugi-training -I "${CMAKE_SOURCE_DIR}/bench/run.py" --repeats 1 > training.log
+    COMMAND "${CMAKE_COMMAND}" -E chdir "${counted}" find . -name *.gcda -exec cp --parents -t ../core.dir {} +
+    COMMAND touch profile.stamp
+    DEPENDS imugi-training ${training_programs}
+    COMMENT "Training on the programs in bench/"
+    VERBATIM)
+add_custom_target(profile DEPENDS profile.stamp)
+add_dependencies(core profile)
+
+# With partial training, code that the programs never ran is still optimised for speed, not for size.
+target_compile_options(core PRIVATE -flto -fprofile-use -fprofile-partial-training -fprofile-correction
+                                    -Wno-missing-profile)
+target_link_options(core PUBLIC -flto=auto)
+# ccache would look for the counts elsewhere, and so could answer with an object made from older ones.
+set_target_properties(core training_core PROPERTIES C_COMPILER_LAUNCHER "")
