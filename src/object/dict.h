@@ -61,6 +61,8 @@ Value dict_clear(Thread *t, Value dict);
 
 // For a caller that already has the key's hash.
 Value dict_find_hashed(Thread *t, Value dict, Value key, Hash hash);
+// Stores where the value is kept, or NULL. The cell lasts until Python code runs.
+Value dict_locate(Thread *t, Value dict, Value key, Hash hash, Value **cell);
 Value dict_set_hashed(Thread *t, Value dict, Value key, Hash hash, Value value);
 Value dict_pop_hashed(Thread *t, Value dict, Value key, Hash hash);
 

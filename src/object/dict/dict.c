@@ -82,6 +82,13 @@ ALWAYS_INLINE Value find(Thread *t, Dict *dict, Value key, Hash hash) {
 
 Value dict_find_hashed(Thread *t, Value dict, Value key, Hash hash) { return find(t, as_dict(dict), key, hash); }
 
+Value dict_locate(Thread *t, Value self, Value key, Hash hash, Value **cell) {
+    Dict *dict = as_dict(self);
+    ssize_t index = glance(dict, key, hash);
+    *cell = index >= 0 ? &dict->table->entries[index].value : NULL;
+    return index == KEY_UNCERTAIN ? search(t, dict, key, hash, cell) : VALUE_NONE;
+}
+
 static NOINLINE Value hash_and_find(Thread *t, Dict *dict, Value key) {
     Hash hash;
     TRY(hash_of(t, key, &hash));

@@ -39,6 +39,22 @@ ALWAYS_INLINE bool is_ending(Value v) { return UNLIKELY((v.bits & TAG_MASK) == T
         item_;                              \
     })
 
+// Room for the items of a tuple that is being gathered, where Python code cannot see that some are missing.
+enum { ROW_INLINE_COUNT = 8 };
+typedef struct {
+    Value *items;
+    Value inline_items[ROW_INLINE_COUNT];
+} Row;
+
+ALWAYS_INLINE void row_free(Row *row) {
+    if (row->items && row->items != row->inline_items) memory_free(row->items);
+}
+
+#define ROW(t, name, count)                                                                                  \
+    __attribute__((cleanup(row_free))) Row name;                                                             \
+    name.items = (count) <= ROW_INLINE_COUNT ? name.inline_items : memory_allocate((count) * sizeof(Value)); \
+    if (!name.items) return raise_memory_error(t)
+
 // Keywords are refused, unless a subclass has an __init__ of its own to take them.
 ALWAYS_INLINE Value refuse_keywords(Thread *t, Value type, const Type *base, const char *name, Value names) {
     if (!has_keywords(names)) return VALUE_NONE;

@@ -131,22 +131,6 @@ Value zip_next_items(Thread *t, Value self, Value *items) {
     return is_error(outcome) ? iter_absorb_stop(t) : outcome;
 }
 
-// Room for one item from each of several iterators, out of the collector's sight until they have all come.
-enum { ROW_INLINE_COUNT = 8 };
-typedef struct {
-    Value *items;
-    Value inline_items[ROW_INLINE_COUNT];
-} Row;
-
-ALWAYS_INLINE void row_free(Row *row) {
-    if (row->items != row->inline_items) memory_free(row->items);
-}
-
-#define ROW(t, name, count)                                                                                  \
-    __attribute__((cleanup(row_free))) Row name;                                                             \
-    name.items = (count) <= ROW_INLINE_COUNT ? name.inline_items : memory_allocate((count) * sizeof(Value)); \
-    if (!name.items) return raise_memory_error(t)
-
 static Value zip_next(Thread *t, Value self) {
     ssize_t count = tuple_length(AS(Zip, self)->iterators);
     ROW(t, row, count);
