@@ -63,6 +63,10 @@ static Value sys_getrefcount(Thread *t, Value module, const Arg *args) {
     return small_int(is_object(v) && !is_immortal(as_object(v)) ? as_object(v)->count : UINT32_MAX);
 }
 
+static Value sys_getallocatedblocks(Thread *t, Value module, const Arg *args) {
+    return int_from_unsigned(t, heap_block_count());
+}
+
 #ifdef IMUGI_DEBUG
 static Value sys_gettotalrefcount(Thread *t, Value module, const Arg *args) { return small_int(reference_total); }
 #endif
@@ -117,6 +121,7 @@ static const Method functions[] = {
 #ifdef IMUGI_DEBUG
     {"gettotalrefcount()", sys_gettotalrefcount, "The sum of all objects' reference counts."},
 #endif
+    {"getallocatedblocks()", sys_getallocatedblocks, "How many blocks of memory are in use."},
     {"getsizeof(object, default=?)", sys_getsizeof, "The object's size in bytes, without what it refers to."},
     {"_clear_type_cache()", sys_clear_type_cache, "Make sure that no lookup cache keeps an object alive."},
     {"getdlopenflags()", sys_getdlopenflags, "The flags with which extension modules are opened."},

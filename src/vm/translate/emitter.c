@@ -2,7 +2,7 @@
 
 enum { LONGEST_INSTRUCTION = sizeof(Instruction) / sizeof(uint64_t) };
 
-Instruction *emit(Emitter *e, Operation operation) {
+Instruction *emit_bare(Emitter *e, Operation operation) {
     e->last_freedom = 0;
     Site site = {emitter_position(e), (uint32_t)e->current.unit, (uint16_t)e->depth, (uint16_t)~e->unsettled};
     if (!vector_reserve(&e->words, LONGEST_INSTRUCTION) || !vector_push(&e->sites, site)) {
@@ -17,7 +17,7 @@ Instruction *emit(Emitter *e, Operation operation) {
 }
 
 Instruction *emit_reading(Emitter *e, Operation operation, const Operand *operands, int count) {
-    Instruction *instruction = emit(e, operation);
+    Instruction *instruction = emit_bare(e, operation);
     uint16_t *fields[] = {&instruction->b, &instruction->c, &instruction->d};
     for (int i = 0; i < count; i++) {
         *fields[i] = operands[i].source;
@@ -48,7 +48,7 @@ Slot stack_peek(const Emitter *e, int distance) { return slot_at(e, e->depth - d
 
 // Gives `target` a reference of its own to what `slot` stands for.
 static void emit_copy(Emitter *e, uint16_t target, Slot slot) {
-    Instruction *copy = emit(e, slot.kind == SLOT_CONSTANT ? DO_COPY_CONSTANT : DO_COPY);
+    Instruction *copy = emit_bare(e, slot.kind == SLOT_CONSTANT ? DO_COPY_CONSTANT : DO_COPY);
     copy->a = target;
     copy->b = slot.source;
     copy->constant = slot.constant;
@@ -56,7 +56,7 @@ static void emit_copy(Emitter *e, uint16_t target, Slot slot) {
 }
 
 static void emit_move(Emitter *e, uint16_t target, uint16_t source) {
-    Instruction *move = emit(e, DO_MOVE);
+    Instruction *move = emit_bare(e, DO_MOVE);
     move->a = target;
     move->b = source;
     if (target >= e->code->variable_count) move->flags = RESULT_IS_TEMPORARY;
@@ -92,7 +92,7 @@ void stack_pop_operands(Emitter *e, Operand *operands, int count) {
         operands[i].source = slot.kind == SLOT_PENDING ? slot.source : slot_register(e, index);
         operands[i].is_owned = slot.kind == SLOT_OWNED;
         if (slot.kind != SLOT_CONSTANT) continue;
-        Instruction *lend = emit(e, DO_LEND_CONSTANT);
+        Instruction *lend = emit_bare(e, DO_LEND_CONSTANT);
         lend->a = operands[i].source;
         lend->constant = slot.constant;
     }
@@ -156,7 +156,7 @@ void stack_discard(Emitter *e) {
         producer->flags |= RESULT_IS_DISCARDED;
         absorb_current(e);
     } else if (is_owned) {
-        emit(e, DO_RELEASE)->b = next_register(e);
+        emit_bare(e, DO_RELEASE)->b = next_register(e);
     }
 }
 
@@ -204,7 +204,7 @@ void stack_swap(Emitter *e, int distance) {
     Instruction *producer = producer_of_top(e, RESULT_MAY_MOVE);
 
     if (upper.kind == SLOT_OWNED && lower.kind == SLOT_OWNED) {
-        Instruction *swap = emit(e, DO_SWAP);
+        Instruction *swap = emit_bare(e, DO_SWAP);
         swap->a = slot_register(e, other);
         swap->b = slot_register(e, top);
     } else if (producer && !is_unpack(producer)) {

@@ -54,7 +54,7 @@ static inline uint16_t slot_register(const Emitter *e, int slot) { return (uint1
 static inline uint16_t next_register(const Emitter *e) { return slot_register(e, e->depth); }
 
 // Appends a zeroed instruction, whose site is the stack as it is now. The pointer lasts until the next one.
-Instruction *emit(Emitter *e, Operation operation);
+Instruction *emit_bare(Emitter *e, Operation operation);
 // The same, with the `count` operands in `b`, `c` and `d`.
 Instruction *emit_reading(Emitter *e, Operation operation, const Operand *operands, int count);
 // Has the last instruction jump to `unit`, by its `exit` or else by its `number`.

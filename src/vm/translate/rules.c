@@ -54,7 +54,7 @@ static Instruction *consume_two(Emitter *e, Operation operation, Operation with_
 
 // One that lists its `count` operands, which have been popped.
 static Instruction *emit_listing(Emitter *e, Operation operation, const Operand *operands, int count) {
-    Instruction *instruction = emit(e, operation);
+    Instruction *instruction = emit_bare(e, operation);
     instruction->c = (uint16_t)count;
     for (int i = 0; i < count; i++) {
         instruction->operands[i] = operands[i].source;
@@ -67,7 +67,7 @@ static Instruction *emit_listing(Emitter *e, Operation operation, const Operand 
 static Instruction *consume_slots(Emitter *e, Operation operation, int count) {
     stack_settle_top(e, count);
     stack_drop(e, count);
-    return emit(e, operation);
+    return emit_bare(e, operation);
 }
 
 static void settle_below(Emitter *e, int count) { stack_settle(e, 0, e->depth - count); }
@@ -93,7 +93,7 @@ static void translate_general(Emitter *e) {
     bool looks_deeper = rule->inputs == 0 || e->current.opcode == BC_DICT_MERGE;
     stack_settle_top(e, looks_deeper ? e->depth : inputs);
 
-    Instruction *instruction = emit(e, rule->operation);
+    Instruction *instruction = emit_bare(e, rule->operation);
     stack_drop(e, inputs);
     instruction->b = next_register(e);
     instruction->c = (uint16_t)inputs;
@@ -117,19 +117,19 @@ static void translate_copy(Emitter *e) {
 }
 
 static void translate_checked_load(Emitter *e) {
-    emit(e, DO_CHECK_BOUND)->b = variable_argument(e);
+    emit_bare(e, DO_CHECK_BOUND)->b = variable_argument(e);
     push_pending(e, variable_argument(e));
 }
 
 static void translate_take(Emitter *e) {
     stack_settle_readers(e, variable_argument(e));
-    Instruction *instruction = emit(e, DO_TAKE_LOCAL);
+    Instruction *instruction = emit_bare(e, DO_TAKE_LOCAL);
     instruction->b = variable_argument(e);
     stack_push_result(e, instruction, 0);
 }
 
 static void translate_closure_copy(Emitter *e) {
-    Instruction *instruction = emit(e, DO_COPY_CLOSURE);
+    Instruction *instruction = emit_bare(e, DO_COPY_CLOSURE);
     instruction->c = (uint16_t)checked(e, e->current.argument, e->code->free_count + 1);
     instruction->a = (uint16_t)(e->code->variable_count - instruction->c);
 }
@@ -233,7 +233,7 @@ static void translate_test(Emitter *e, Operation value, Operation branch, Operat
 
 static void translate_jump(Emitter *e, Operation operation) {
     settle_below(e, 0);
-    emit(e, operation);
+    emit_bare(e, operation);
     emit_target(e, bytecode_destination(e->current), false);
 }
 
@@ -241,7 +241,7 @@ static void translate_jump(Emitter *e, Operation operation) {
 
 static void translate_loop_head(Emitter *e) {
     settle_below(e, 0);
-    Instruction *head = emit(e, DO_FOR_ITER);
+    Instruction *head = emit_bare(e, DO_FOR_ITER);
     head->b = next_register(e) - 1;
     head->number = WORDS_FOR_ITER * sizeof(Value);
     emit_target(e, bytecode_destination(e->current), true);
@@ -256,7 +256,7 @@ static void translate_back_edge(Emitter *e) {
         return;
     }
     settle_below(e, 0);
-    Instruction *copy = emit(e, DO_FOR_ITER);
+    Instruction *copy = emit_bare(e, DO_FOR_ITER);
     if (e->lacks_memory) return;
     uint32_t head = e->units[target.start].position;
     memcpy(copy, instruction_at(e->words.items, head), WORDS_FOR_ITER * sizeof(Value));
@@ -345,14 +345,14 @@ static void translate_unpacking_call(Emitter *e) {
     bool has_keywords = e->current.argument & 1;
     stack_settle_top(e, 2 + has_keywords);
     stack_drop(e, 3 + has_keywords);
-    Instruction *call = emit(e, DO_CALL_UNPACKING);
+    Instruction *call = emit_bare(e, DO_CALL_UNPACKING);
     call->c = 1 + has_keywords;
     push_call_result(e, call);
 }
 
 static void translate_with(Emitter *e) {
     stack_settle_top(e, 1);
-    Instruction *instruction = emit(e, DO_ENTER_WITH);
+    Instruction *instruction = emit_bare(e, DO_ENTER_WITH);
     instruction->b = next_register(e) - 1;
     push_call_result(e, instruction);
 }
@@ -360,7 +360,7 @@ static void translate_with(Emitter *e) {
 static void translate_return(Emitter *e) {
     Slot result = stack_peek(e, 1);
     if (result.kind == SLOT_CONSTANT) {
-        emit(e, DO_RETURN_CONSTANT)->constant = result.constant;
+        emit_bare(e, DO_RETURN_CONSTANT)->constant = result.constant;
     } else {
         consume(e, DO_RETURN, 1);
     }
@@ -460,9 +460,9 @@ void translate_instruction(Emitter *e) {
         case BC_CALL_FUNCTION_EX: translate_unpacking_call(e); break;
         case BC_BEFORE_WITH: translate_with(e); break;
         case BC_RETURN_VALUE: translate_return(e); break;
-        case BC_RETURN_CONST: emit(e, DO_RETURN_CONSTANT)->constant = constant_argument(e); break;
+        case BC_RETURN_CONST: emit_bare(e, DO_RETURN_CONSTANT)->constant = constant_argument(e); break;
 
-        case BC_RETURN_GENERATOR: push_sent(e, emit(e, DO_START_GENERATOR)); break;
+        case BC_RETURN_GENERATOR: push_sent(e, emit_bare(e, DO_START_GENERATOR)); break;
         case BC_YIELD_VALUE: translate_yield(e); break;
         case BC_SEND: translate_send(e); break;
         case BC_RERAISE: translate_reraise(e); break;

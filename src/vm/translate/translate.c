@@ -55,7 +55,7 @@ static void translate_all(Emitter *e) {
         settle_for_handler(e, &landing);
         translate_instruction(e);
         // A tracer must be able to stop at each of the bytecode's instructions.
-        if (!e->fuses && emitter_position(e) == e->units[unit].position) emit(e, DO_NOTHING);
+        if (!e->fuses && emitter_position(e) == e->units[unit].position) emit_bare(e, DO_NOTHING);
         is_fallen_into = !bytecode_ends_flow(e->current.opcode);
     }
 }
