@@ -1,11 +1,12 @@
 // The modules _md5, _sha1, _sha2 and _sha3, on OpenSSL's libcrypto. The library is loaded when the first digest
 // is started and not at import, since `random` imports _sha2 and seldom uses it.
-#include <dlfcn.h>
 #include <openssl/evp.h>
 
 #include "modules/digest/input.h"
+#include "modules/shared_library.h"
 #include "object/bytes.h"
 #include "object/error.h"
+#include "object/heap.h"
 #include "object/module.h"
 #include "object/str.h"
 
@@ -19,22 +20,9 @@
     X(EVP_DigestFinal_ex)       \
     X(EVP_DigestFinalXOF)
 
-#define DECLARE_POINTER(name) __typeof__(name) *name;
 static struct {
-    void *library;
-    EACH_CRYPTO_FUNCTION(DECLARE_POINTER)
+    EACH_CRYPTO_FUNCTION(SYMBOL_FIELD)
 } crypto;
-
-static Value load_crypto(Thread *t) {
-    if (crypto.library) return VALUE_NONE;
-    void *library = dlopen("libcrypto.so.3", RTLD_NOW);
-    bool is_whole = library != NULL;
-#define FIND_POINTER(name) is_whole = is_whole && (crypto.name = dlsym(library, #name));
-    EACH_CRYPTO_FUNCTION(FIND_POINTER)
-    if (!is_whole) return raise_error(t, &import_error_type, "cannot load OpenSSL: %s", dlerror());
-    crypto.library = library;
-    return VALUE_NONE;
-}
 
 typedef struct {
     const char *name, *openssl_name;
@@ -67,9 +55,10 @@ static Value digest_update(Thread *t, Value self, const Arg *args) {
 }
 
 static Value digest_start(Thread *t, Type *type, Algorithm *algorithm, const Arg *args) {
-    TRY(load_crypto(t));
-    if (!algorithm->implementation)
+    if (!algorithm->implementation) {
+        TRY(shared_library_load(t, "libcrypto.so.3", EACH_CRYPTO_FUNCTION(SYMBOL_NAME), &crypto));
         algorithm->implementation = crypto.EVP_MD_fetch(NULL, algorithm->openssl_name, NULL);
+    }
     if (!algorithm->implementation)
         return raise_error(t, &value_error_type, "unsupported hash type %s", algorithm->name);
     OWNED Value self = TRY(digest_allocate(t, type, algorithm));
