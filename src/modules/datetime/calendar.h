@@ -1,0 +1,40 @@
+// The proleptic Gregorian calendar. Day one is 1 January of year one, and instants count from midnight before day zero.
+#pragma once
+#include "base/attributes.h"
+
+enum { MIN_YEAR = 1, MAX_YEAR = 9999, MAX_ORDINAL = 3652059, EPOCH_ORDINAL = 719163 };
+enum { MONTHS_PER_YEAR = 12, DAYS_PER_WEEK = 7, HOURS_PER_DAY = 24, MINUTES_PER_HOUR = 60, SECONDS_PER_MINUTE = 60 };
+
+// Lengths of time, in microseconds.
+#define SECOND INT64_C(1000000)
+#define MINUTE (SECONDS_PER_MINUTE * SECOND)
+#define HOUR (MINUTES_PER_HOUR * MINUTE)
+#define DAY (HOURS_PER_DAY * HOUR)
+#define EPOCH (EPOCH_ORDINAL * DAY)
+
+// What a calendar and a clock read.
+typedef struct {
+    int year, month, day;
+    int hour, minute, second, microsecond;
+    int fold;  // One on the second occasion that they read the same.
+} Civil;
+
+int days_in_month(int year, int month);
+int ordinal_of(int year, int month, int day);
+ALWAYS_INLINE int civil_ordinal(Civil civil) { return ordinal_of(civil.year, civil.month, civil.day); }
+// Monday is zero.
+ALWAYS_INLINE int weekday_of(int ordinal) { return (ordinal + DAYS_PER_WEEK - 1) % DAYS_PER_WEEK; }
+// `ordinal` must not be negative.
+Civil civil_from_ordinal(int ordinal);
+
+int64_t civil_time_of_day(Civil civil);
+ALWAYS_INLINE int64_t civil_instant(Civil civil) { return civil_ordinal(civil) * DAY + civil_time_of_day(civil); }
+Civil civil_from_instant(int64_t instant);
+
+// ISO 8601's weeks. Each belongs to the year of its Thursday, and Monday is day one.
+typedef struct {
+    int year, week, weekday;
+} WeekDate;
+WeekDate week_date_of(int ordinal);
+int weeks_in_year(int year);
+int week_date_ordinal(WeekDate date);

@@ -1,0 +1,150 @@
+// Reading ISO 8601. The ranges of the fields are left for the constructors to check.
+#include "modules/datetime/objects.h"
+#include "object/operations.h"
+
+// A stretch of a str.
+typedef struct {
+    Value text;
+    ssize_t at, end;
+} Reader;
+
+static uint32_t peek(const Reader *reader, ssize_t ahead) {
+    return reader->at + ahead < reader->end ? str_char_at(reader->text, reader->at + ahead) : '\0';
+}
+
+static bool is_digit(uint32_t character) { return character >= '0' && character <= '9'; }
+static bool is_done(const Reader *reader) { return reader->at == reader->end; }
+
+static bool skip(Reader *reader, char character) {
+    if (peek(reader, 0) != (uint32_t)character) return false;
+    reader->at++;
+    return true;
+}
+
+static bool read_digits(Reader *reader, int count, int *result) {
+    for (*result = 0; count > 0; count--, reader->at++) {
+        if (!is_digit(peek(reader, 0))) return false;
+        *result = *result * 10 + (int)(peek(reader, 0) - '0');
+    }
+    return true;
+}
+
+// Dates
+
+// Any character may part a date from a time, even a digit; so whether a week is followed by its day must be
+// guessed from how many digits there are, since those of a time come in pairs.
+static bool has_weekday(const Reader *reader, bool has_dashes) {
+    if (has_dashes) return peek(reader, 0) == '-' && !is_digit(peek(reader, 2));
+    ssize_t count = 0;
+    while (is_digit(peek(reader, count))) count++;
+    return count == 1 || (count > 0 && count % 2 == 0);
+}
+
+static bool read_week_date(Reader *reader, bool has_dashes, Civil *civil) {
+    WeekDate date = {civil->year, .weekday = 1};
+    if (!read_digits(reader, 2, &date.week)) return false;
+    if (has_weekday(reader, has_dashes)) {
+        reader->at += has_dashes;
+        if (!read_digits(reader, 1, &date.weekday)) return false;
+    }
+    if (date.year < MIN_YEAR || date.week < 1 || date.week > weeks_in_year(date.year)) return false;
+    if (date.weekday < 1 || date.weekday > DAYS_PER_WEEK) return false;
+    *civil = civil_from_ordinal(week_date_ordinal(date));
+    return true;
+}
+
+static bool read_date(Reader *reader, Civil *civil) {
+    if (!read_digits(reader, 4, &civil->year)) return false;
+    bool has_dashes = skip(reader, '-');
+    if (skip(reader, 'W')) return read_week_date(reader, has_dashes, civil);
+    return read_digits(reader, 2, &civil->month) && (!has_dashes || skip(reader, '-')) &&
+           read_digits(reader, 2, &civil->day);
+}
+
+// Times
+
+static bool read_fraction(Reader *reader, int *microsecond) {
+    if (!is_digit(peek(reader, 0))) return false;
+    for (int64_t unit = SECOND / 10; is_digit(peek(reader, 0)); unit /= 10, reader->at++) {
+        *microsecond += (int)(unit * (peek(reader, 0) - '0'));
+    }
+    return true;
+}
+
+// `is_lenient` lets one stray character follow, as the space in "12:30 +01:00" does.
+static bool read_clock(Reader reader, bool is_lenient, Civil *civil) {
+    int *fields[] = {&civil->hour, &civil->minute, &civil->second};
+    bool has_colons = peek(&reader, 2) == ':';
+    for (size_t i = 0; i < COUNT_OF(fields); i++) {
+        if (!read_digits(&reader, 2, fields[i])) return false;
+        if (reader.end - reader.at <= 1) return is_done(&reader) || is_lenient;
+        if (skip(&reader, '.') || skip(&reader, ',')) break;
+        if (has_colons && !skip(&reader, ':')) return false;
+    }
+    enum { FULL_FRACTION = 6 };
+    ssize_t start = reader.at;
+    if (!read_fraction(&reader, &civil->microsecond)) return false;
+    return is_done(&reader) || (is_lenient && reader.at - start >= FULL_FRACTION);
+}
+
+static bool starts_offset(uint32_t character) { return character == 'Z' || character == '+' || character == '-'; }
+
+// Gives the zone or None; or VALUE_EMPTY if the text is not a time.
+static Value read_time(Thread *t, Reader reader, Civil *civil) {
+    Reader rest = reader;
+    while (!is_done(&rest) && !starts_offset(peek(&rest, 0))) rest.at++;
+    reader.end = rest.at;
+    if (!read_clock(reader, !is_done(&rest), civil)) return VALUE_EMPTY;
+    if (is_done(&rest)) return VALUE_NONE;
+    if (skip(&rest, 'Z')) return is_done(&rest) ? UTC : VALUE_EMPTY;
+    int sign = peek(&rest, 0) == '-' ? -1 : 1;
+    rest.at++;
+    Civil offset = {0};
+    if (!read_clock(rest, false, &offset)) return VALUE_EMPTY;
+    if (civil_time_of_day(offset) < SECOND) return UTC;
+    OWNED Value delta = TRY(delta_from(t, (Microseconds)sign * civil_time_of_day(offset)));
+    return fixed_zone_new(t, delta, VALUE_EMPTY);
+}
+
+// The methods
+
+static Value reader_open(Thread *t, Reader *reader, Value text) {
+    if (!is_str(text)) return raise_error(t, &type_error_type, "fromisoformat: argument must be str");
+    *reader = (Reader){text, 0, str_length(text)};
+    return VALUE_NONE;
+}
+
+static Value raise_invalid(Thread *t, const Reader *reader) {
+    return raise_error(t, &value_error_type, "Invalid isoformat string: %R", reader->text);
+}
+
+Value date_fromisoformat(Thread *t, Value type, const Arg *args) {
+    Reader reader;
+    TRY(reader_open(t, &reader, args[0].value));
+    Civil civil = {0};
+    return read_date(&reader, &civil) && is_done(&reader) ? date_of_class(t, as_type(type), civil)
+                                                          : raise_invalid(t, &reader);
+}
+
+Value time_fromisoformat(Thread *t, Value type, const Arg *args) {
+    Reader reader;
+    TRY(reader_open(t, &reader, args[0].value));
+    skip(&reader, 'T');
+    Civil civil = {0};
+    OWNED Value zone = TRY(read_time(t, reader, &civil));
+    if (is_empty(zone)) return raise_invalid(t, &reader);
+    if (as_type(type) == &time_type) return time_new(t, &time_type, civil, zone);
+    return CALL(t, type, small_int(civil.hour), small_int(civil.minute), small_int(civil.second),
+                small_int(civil.microsecond), zone);
+}
+
+Value datetime_fromisoformat(Thread *t, Value type, const Arg *args) {
+    Reader reader;
+    TRY(reader_open(t, &reader, args[0].value));
+    Civil civil = {0};
+    if (!read_date(&reader, &civil)) return raise_invalid(t, &reader);
+    if (is_done(&reader)) return datetime_of_class(t, as_type(type), civil, VALUE_NONE);
+    reader.at++;
+    OWNED Value zone = TRY(read_time(t, reader, &civil));
+    return is_empty(zone) ? raise_invalid(t, &reader) : datetime_of_class(t, as_type(type), civil, zone);
+}
