@@ -22,8 +22,8 @@ typedef struct {
 int days_in_month(int year, int month);
 int ordinal_of(int year, int month, int day);
 ALWAYS_INLINE int civil_ordinal(Civil civil) { return ordinal_of(civil.year, civil.month, civil.day); }
-// Monday is zero.
-ALWAYS_INLINE int weekday_of(int ordinal) { return (ordinal + DAYS_PER_WEEK - 1) % DAYS_PER_WEEK; }
+// Monday is zero. A pickled state may hold year zero, whose ordinals are negative.
+ALWAYS_INLINE int weekday_of(int ordinal) { return (ordinal % DAYS_PER_WEEK + 2 * DAYS_PER_WEEK - 1) % DAYS_PER_WEEK; }
 // `ordinal` must not be negative.
 Civil civil_from_ordinal(int ordinal);
 
