@@ -78,10 +78,14 @@ enum { UNICODE_NAME_SIZE = 128 };
 bool unicode_name(uint32_t character, char name[UNICODE_NAME_SIZE]);
 // Finds a character by its name or an alias, as \N{...} does.
 bool unicode_find_name(const char *name, size_t length, uint32_t *character);
+// Finds a named sequence and gives its length, which is zero if there is none.
+size_t unicode_find_sequence(const char *name, size_t length, const uint32_t **characters);
 
 // Normalisation (unicode/normalize.c)
 
 typedef enum { FORM_NFC, FORM_NFKC, FORM_NFD, FORM_NFKD } NormalForm;
 Value unicode_normalize(Thread *t, Value s, NormalForm form);
+// As Unicode 3.2 had it, which IDNA requires.
+Value unicode_normalize_as_version_3_2(Thread *t, Value s, NormalForm form);
 // How many columns of a terminal the character takes: two if it is wide or full-width, or else one.
 int unicode_display_width(uint32_t character);
