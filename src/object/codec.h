@@ -4,6 +4,9 @@
 #pragma once
 #include "object/value.h"
 
+// An optional str argument that names an encoding or a handler: NULL if it was left out. Gives None.
+Value codec_name_argument(Thread *t, Value argument, const char **name);
+
 // str.encode and bytes.decode. UTF-8, UTF-16, UTF-32, ASCII and Latin-1 do not go through the registry.
 Value str_encode(Thread *t, Value s, const char *encoding, const char *errors);
 Value str_decode(Thread *t, const char *data, size_t size, const char *encoding, const char *errors);

@@ -56,6 +56,8 @@ extern CharacterStr empty_str, character_strs[MAX_LATIN1 + 1];
 #define EMPTY_STR value_of(&empty_str)
 
 extern Type str_type;
+// SequenceIterators (tuple.h). The first is for exact ASCII strs, whose characters follow their Str.
+extern Type str_ascii_iterator_type, str_iterator_type;
 
 ALWAYS_INLINE bool is_str(Value v) { return is_pointer(v) && (as_object(v)->type->flags & TYPE_STR_SUBCLASS); }
 ALWAYS_INLINE bool is_exact_str(Value v) { return has_type(v, &str_type); }

@@ -82,8 +82,8 @@ static void write_records(FILE *output) {
     for (size_t i = 0; i < pool.count; i++) {
         const PropertyRecord *record = (const PropertyRecord *)pool.items + i;
         fprintf(output, "{%u,%u,%u,%u,%u,%u,%d,%d},\n", record->category, record->bidirectional,
-                record->east_asian_width, record->combining, record->quick_checks, record->numeric,
-                record->is_mirrored, record->is_in_version_3_2);
+                record->east_asian_width, record->combining, record->quick_checks, record->numeric, record->is_mirrored,
+                record->is_in_version_3_2);
     }
     fputs("};\n", output);
 }

@@ -131,8 +131,8 @@ static void compose(Normalizer *normalizer) {
 
 static Value normalize(Thread *t, Value s, NormalForm form, bool is_version_3_2) {
     if (is_surely_normal(s, form)) return retain(s);
-    __attribute__((cleanup(normalizer_free))) Normalizer normalizer = {
-        .is_compatible = form == FORM_NFKC || form == FORM_NFKD, .is_version_3_2 = is_version_3_2};
+    __attribute__((cleanup(normalizer_free)))
+    Normalizer normalizer = {.is_compatible = form == FORM_NFKC || form == FORM_NFKD, .is_version_3_2 = is_version_3_2};
     for (ssize_t i = 0; i < str_length(s); i++) {
         if (!decompose(&normalizer, str_char_at(s, i))) return raise_memory_error(t);
     }

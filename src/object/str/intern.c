@@ -1,0 +1,93 @@
+// The table of interned strs: open addressing with linear probes, at most half full. Nothing is ever removed, since
+// interning makes a str immortal.
+#include "object/str/intern.h"
+
+#include <stdlib.h>
+
+#include "base/utf8.h"
+#include "object/hash.h"
+#include "object/str/allocate.h"
+
+enum { FIRST_CAPACITY = 8192 };
+
+static Str *first_slots[FIRST_CAPACITY];
+static struct {
+    Str **slots;
+    size_t mask, count;
+} table = {first_slots, FIRST_CAPACITY - 1};
+
+static Value find(Hash hash, Chars chars) {
+    for (size_t i = hash & table.mask; table.slots[i]; i = (i + 1) & table.mask) {
+        Value s = value_of(table.slots[i]);
+        if (as_str(s)->hash != hash || (size_t)str_length(s) != chars.length || str_width(s) != chars.width) continue;
+        if (same_bytes(str_data(s), chars.data, chars.length * chars.width)) return s;
+    }
+    return VALUE_EMPTY;
+}
+
+static void place(Str **slots, size_t mask, Str *str) {
+    size_t i = str_hash(value_of(str)) & mask;
+    while (slots[i]) i = (i + 1) & mask;
+    slots[i] = str;
+}
+
+static bool grow(void) {
+    size_t mask = table.mask * 2 + 1;
+    Str **slots = calloc(mask + 1, sizeof(Str *));
+    if (!slots) return false;
+    for (size_t i = 0; i <= table.mask; i++) {
+        if (table.slots[i]) place(slots, mask, table.slots[i]);
+    }
+    if (table.slots != first_slots) free(table.slots);
+    table.slots = slots;
+    table.mask = mask;
+    return true;
+}
+
+static bool insert(Str *str) {
+    if (table.count * 2 > table.mask && !grow()) return false;
+    place(table.slots, table.mask, str);
+    table.count++;
+    return true;
+}
+
+bool str_intern_static(Str *str) {
+    str->interned = INTERNED_STATIC;
+    return insert(str);
+}
+
+// Consumes `s`, an exact str that equals none in the table.
+static Value enter(Thread *t, Value s) {
+    Str *str = as_str(s);
+    if (!insert(str)) {
+        release(s);
+        return raise_memory_error(t);
+    }
+    TALLY_REFERENCES(&str->header, -str->header.count);
+    str->header.count = IMMORTAL_COUNT;
+    str->interned = INTERNED;
+    return s;
+}
+
+Value str_find_interned(Value s) { return str_is_interned(s) ? s : find(str_hash(s), str_chars(s)); }
+
+Value str_intern(Thread *t, Value s) {
+    Value found = str_find_interned(s);
+    return is_empty(found) ? enter(t, TRY(str_exact(t, s))) : retain(found);
+}
+
+Value str_intern_utf8(Thread *t, const char *text, size_t size) {
+    if (utf8_ascii_prefix(text, size) < size) {
+        OWNED Value s = TRY(str_from_utf8(t, text, size));
+        return str_intern(t, s);
+    }
+    Hash hash = hash_of_bytes(text, size);
+    Value found = find(hash, (Chars){text, size, 1});
+    if (!is_empty(found)) return retain(found);
+    Value s = TRY(ascii_str_from(t, text, size));
+    as_str(s)->hash = hash;
+    return enter(t, s);
+}
+
+Value str_intern_c(Thread *t, const char *text) { return str_intern_utf8(t, text, strlen(text)); }
+size_t str_interned_count(void) { return table.count; }

@@ -1,0 +1,71 @@
+// replace. Matches are counted first, so that the result is made at its final size.
+#include "object/text/lanes.h"
+#include "object/text/text.h"
+
+typedef struct {
+    Chars old, new;
+    size_t count;
+} Replacement;
+
+static void replace_every_byte(uint8_t *out, const uint8_t *in, size_t length, uint8_t old, uint8_t new) {
+    size_t i = 0;
+    for (; length - i >= LANES_SIZE; i += LANES_SIZE) {
+        Lanes lanes = lanes_load(in + i);
+        lanes ^= lanes_equal(1, lanes, old) & (char)(old ^ new);
+        memcpy(out + i, &lanes, sizeof lanes);
+    }
+    for (; i < length; i++) out[i] = in[i] == old ? new : in[i];
+}
+
+ALWAYS_INLINE void write_replaced(int width, void *out, const Chars *chars, const Replacement *replacement) {
+    size_t start = 0;
+    for (size_t i = 0; i < replacement->count; i++) {
+        size_t found = replacement->old.length ? (size_t)chars_find(chars, &replacement->old, start, chars->length) : i;
+        out = chars_copy(width, chars_copy(width, out, chars_slice(*chars, start, found)), replacement->new);
+        start = found + replacement->old.length;
+    }
+    chars_copy(width, out, chars_slice(*chars, start, chars->length));
+}
+
+// A negative limit, made unsigned, is never reached.
+static Value replace_text(Thread *t, Value self, Value old, Value new, size_t limit) {
+    OPERAND(before);
+    OPERAND(after);
+    TRY(operand_read(t, self, old, "replace() argument 1 must be str, not %s", &before));
+    TRY(operand_read(t, self, new, "replace() argument 2 must be str, not %s", &after));
+    Text text = text_view(self);
+    size_t count = chars_count(&text.chars, &before.chars, 0, text.chars.length, limit);
+    if (count == 0 || same(old, new)) return text_unchanged(t, &text);
+
+    ssize_t length;
+    if (__builtin_mul_overflow(count, after.chars.length, &length) ||
+        __builtin_add_overflow(length, text.chars.length - count * before.chars.length, &length)) {
+        return raise_error(t, &overflow_error_type, "replace %s is too long", is_str(self) ? "string" : "bytes");
+    }
+    uint32_t max_char = MAX(text_char_limit(&text), is_str(self) ? str_char_limit(new) : 0);
+    int width = char_width_for(max_char);
+    void *data;
+    OWNED Value result = TRY(text_new(t, text.kind, length, max_char, &data));
+    if (width == 1 && before.chars.length == 1 && after.chars.length == 1 && count < limit) {
+        replace_every_byte(data, text.chars.data, length, *(const uint8_t *)before.chars.data,
+                           *(const uint8_t *)after.chars.data);
+    } else {
+        BY_WIDTH(width, write_replaced, data, &text.chars, &(Replacement){before.chars, after.chars, count});
+    }
+    bool may_narrow = is_str(self) && str_char_limit(old) == max_char && str_char_limit(new) < max_char;
+    return may_narrow ? str_from_chars(t, width, data, length) : take(&result);
+}
+
+Value str_replace(Thread *t, Value s, Value old, Value new, ssize_t limit) {
+    return replace_text(t, s, old, new, limit);
+}
+
+static Value text_replace(Thread *t, Value self, const Arg *args) {
+    return replace_text(t, self, args[0].value, args[1].value, args[2].index);
+}
+
+const Method text_replace_methods[] = {
+    {"replace($self, old, new, count: index = -1, /)", text_replace,
+     "A copy with `new` in place of each `old`; of only the first `count`, unless that is negative."},
+    {0},
+};

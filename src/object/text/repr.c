@@ -1,0 +1,84 @@
+// Text as source code would spell it.
+#include "object/text/lanes.h"
+#include "object/text/text.h"
+
+static bool has_char(const Chars *chars, uint32_t character) {
+    return chars_find_char(chars, character, 0, chars->length) >= 0;
+}
+
+// The index of the first character from `index` on that needs an escape, or the length.
+ALWAYS_INLINE size_t skip_plain(TextKind kind, const Text *text, size_t index, char quote) {
+    size_t length = text->chars.length;
+    for (; kind_width(kind) == 1 && length - index >= LANES_SIZE; index += LANES_SIZE) {
+        Lanes lanes = lanes_load((const char *)text->chars.data + index);
+        if (lanes_mask(~lanes_within(lanes, ' ', '~') | lanes_equal(1, lanes, quote) | lanes_equal(1, lanes, '\\')))
+            break;
+    }
+    for (; index < length; index++) {
+        uint32_t character = text_at(kind, text, index);
+        if (character == (uint32_t)quote || character == '\\') break;
+        if (!(kind_is_str(kind) ? unicode_is_printable(character) : ascii_is_printable(character))) break;
+    }
+    return index;
+}
+
+void text_append_escaped(StrBuilder *builder, uint32_t character) {
+    uint32_t letter = character == '\n' ? 'n' : character == '\r' ? 'r' : character == '\t' ? 't' : character;
+    if (ascii_is_printable(letter)) {
+        str_builder_append_ascii(builder, (char[]){'\\', (char)letter}, 2);
+    } else {
+        str_builder_append_escape(builder, character);
+    }
+}
+
+void text_append_quoted(StrBuilder *builder, const Text *text) {
+    const Chars *chars = &text->chars;
+    char quote = has_char(chars, '\'') && !has_char(chars, '"') ? '"' : '\'';
+    // A bytearray escapes its apostrophes whichever quotes it has.
+    char escaped_quote = text->kind == TEXT_BYTEARRAY ? '\'' : quote;
+    str_builder_reserve(builder, chars->length + 2, 0);
+    str_builder_append_char(builder, quote);
+    for (size_t start = 0; start < chars->length;) {
+        size_t stop = BY_TEXT_KIND(text->kind, skip_plain, text, start, escaped_quote);
+        if (stop > start) {
+            str_builder_append_chars(builder, chars->width, chars_at(chars->width, chars->data, start), stop - start);
+        }
+        if (stop < chars->length) text_append_escaped(builder, text_at(text->kind, text, stop));
+        start = stop + 1;
+    }
+    str_builder_append_char(builder, quote);
+}
+
+Value str_repr(Thread *t, Value s) {
+    Text text = text_view(s);
+    STR_BUILDER(out);
+    text_append_quoted(&out, &text);
+    return str_builder_finish(t, &out);
+}
+
+Value str_escape_non_ascii(Thread *t, Value s) {
+    if (str_is_ascii(s)) return retain(s);
+    STR_BUILDER(out);
+    for (ssize_t i = 0; i < str_length(s); i++) {
+        uint32_t character = str_char_at(s, i);
+        if (character <= MAX_ASCII) {
+            str_builder_append_char(&out, character);
+        } else {
+            str_builder_append_escape(&out, character);
+        }
+    }
+    return str_builder_finish(t, &out);
+}
+
+void text_append_small_int(StrBuilder *builder, Value number) {
+    int64_t value = small_int_value(number);
+    char digits[sizeof "-4611686018427387904"];
+    char *end = digits + sizeof digits;
+    char *start = end;
+    uint64_t magnitude = value < 0 ? -value : value;
+    do {
+        *--start = (char)('0' + magnitude % DECIMAL_BASE);
+    } while (magnitude /= DECIMAL_BASE);
+    if (value < 0) *--start = '-';
+    str_builder_append_ascii(builder, start, end - start);
+}
