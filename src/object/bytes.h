@@ -68,3 +68,6 @@ ALWAYS_INLINE char *bytearray_data(Value v) { return as_bytearray(v)->data; }
 Value bytearray_from(Thread *t, const void *data, size_t length);
 // Added bytes are not initialised. Raises BufferError while a buffer is out.
 Value bytearray_resize(Thread *t, Value bytearray, size_t length);
+
+// The -b option: confusing bytes with str gives a BytesWarning.
+extern bool bytes_warn_of_confusion;

@@ -25,13 +25,23 @@ Value units_to_str(Thread *t, int unit_size, const char *data, size_t size, cons
                    size_t *consumed);
 Value str_to_units(Thread *t, int unit_size, Value s, const char *errors, ByteOrder order);
 
+Value utf7_to_str(Thread *t, const char *data, size_t size, const char *errors, size_t *consumed);
+Value str_to_utf7(Thread *t, Value s);
+
+// Encodings given by a mapping between bytes and code points; None stands for Latin-1.
+Value charmap_to_str(Thread *t, const char *data, size_t size, const char *errors, Value mapping);
+Value str_to_charmap(Thread *t, Value s, const char *errors, Value mapping);
+// The mapping for str_to_charmap that undoes `table`, a str with the character of each byte.
+Value charmap_invert(Thread *t, Value table);
+
 // The escapes of str and bytes literals. `*first_invalid` is left NULL, or points just past the backslash of the
 // first escape that is unknown or is an octal above 0o377; warning of it is up to the caller.
 Value unicode_escapes_to_str(Thread *t, const char *data, size_t size, const char *errors, size_t *consumed,
                              const char **first_invalid);
 Value byte_escapes_to_bytes(Thread *t, const char *data, size_t size, const char *errors, const char **first_invalid);
 Value raw_unicode_escapes_to_str(Thread *t, const char *data, size_t size, const char *errors, size_t *consumed);
-Value str_to_unicode_escapes(Thread *t, Value s);
+// A bytes that spells a str or a bytes in printable ASCII.
+Value text_to_escapes(Thread *t, Value text);
 Value str_to_raw_unicode_escapes(Thread *t, Value s);
 
 // The file system's encoding: UTF-8 with surrogateescape, unless start-up sets another. The texts must last.

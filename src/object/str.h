@@ -150,7 +150,7 @@ Value str_lower(Thread *t, Value s);
 Value str_repr(Thread *t, Value s);
 // With every character past ASCII escaped, as ascii() does to a repr.
 Value str_escape_non_ascii(Thread *t, Value s);
-// `format % arguments`.
+// `format % arguments`. The format may also be a bytes, and then so is the result.
 Value str_interpolate(Thread *t, Value format, Value arguments);
 // format(s, specification); the specification may be VALUE_EMPTY.
 Value str_apply_format(Thread *t, Value s, Value specification);

@@ -316,7 +316,6 @@ static Value append_all(Interpolation *job, bool is_ascii) {
                        job->out->is_bytes ? "bytes" : "string");
 }
 
-// `format` is a str or a bytes.
 Value str_interpolate(Thread *t, Value format, Value arguments) {
     Text text = text_view(format);
     TEXT_BUILDER(out, text.kind == TEXT_BYTES);
@@ -335,11 +334,3 @@ Value str_interpolate(Thread *t, Value format, Value arguments) {
     return is_literal ? retain(format) : str_builder_finish(t, &out);
 }
 
-Value text_remainder(Thread *t, Value format, Value arguments) {
-    if (is_str(format) || is_bytes(format)) return str_interpolate(t, format, arguments);
-    if (!is_bytearray(format)) return VALUE_NOT_IMPLEMENTED;
-    // An argument's methods could change the bytearray.
-    OWNED Value copy = TRY(bytes_from(t, bytearray_data(format), bytearray_length(format)));
-    OWNED Value result = TRY(str_interpolate(t, copy, arguments));
-    return bytearray_from(t, bytes_data(result), bytes_length(result));
-}

@@ -120,7 +120,6 @@ Value text_populate(Thread *t, Type *type, Value dict);
 Value text_length(Thread *t, Value self, ssize_t *result);
 Value text_get_item(Thread *t, Value self, Value key);
 Value text_iter(Thread *t, Value self);
-Value text_remainder(Thread *t, Value format, Value arguments);
 
 // Whether there are characters, and each has one of the CHAR_ `flags`.
 Value text_is_all(Value self, unsigned flags);

@@ -1,0 +1,79 @@
+// Bytes to and from hexadecimal text.
+#include "object/bytes/shared.h"
+#include "object/operations.h"
+
+static Value read_separator(Thread *t, Value separator, char *character) {
+    ssize_t length;
+    TRY(length_of(t, separator, &length));
+    if (length != 1) return raise_error(t, &value_error_type, "sep must be length 1.");
+    if (!is_str(separator) && !is_bytes(separator)) return raise_error(t, &type_error_type, "sep must be str or bytes.");
+    Text text = text_view(separator);
+    uint32_t first = text_at(text.kind, &text, 0);
+    *character = (char)first;
+    return first <= MAX_ASCII ? VALUE_NONE : raise_error(t, &value_error_type, "sep must be ASCII.");
+}
+
+static Value write_hex(Thread *t, const uint8_t *bytes, size_t length, char separator, ssize_t group_size) {
+    if (length == 0) return retain(EMPTY_STR);
+    size_t group = group_size == 0 ? length : (size_t)(group_size < 0 ? -group_size : group_size);
+    Value result = TRY(str_new(t, length * 2 + (length - 1) / group, MAX_ASCII));
+    char *out = ascii_str_data(result);
+    size_t stop = group_size > 0 ? (length - 1) % group + 1 : group;
+    for (size_t i = 0; i < length; stop += group) {
+        if (i > 0) *out++ = separator;
+        for (; i < MIN(stop, length); i++) {
+            *out++ = ascii_hex_digit(bytes[i] >> HEX_DIGIT_BITS);
+            *out++ = ascii_hex_digit(bytes[i]);
+        }
+    }
+    return result;
+}
+
+Value bytes_to_hex(Thread *t, const void *data, size_t length, Value separator, int group_size) {
+    char character = 0;
+    if (!is_empty(separator)) TRY(read_separator(t, separator, &character));
+    return write_hex(t, data, length, character, is_empty(separator) ? 0 : group_size);
+}
+
+Value binary_hex(Thread *t, Value self, const Arg *args) {
+    // The separator's __len__ must not be able to resize a bytearray.
+    bool is_mutable = !is_bytes(self);
+    Chars chars = text_view(self).chars;
+    if (is_mutable) as_bytearray(self)->exports++;
+    Value result = bytes_to_hex(t, chars.data, chars.length, args[0].value, args[1].integer);
+    if (is_mutable) as_bytearray(self)->exports--;
+    return result;
+}
+
+static Value refuse_digit(Thread *t, size_t position) {
+    return raise_error(t, &value_error_type, "non-hexadecimal number found in fromhex() arg at position %zu", position);
+}
+
+static Value read_hex(Thread *t, Value s) {
+    size_t length = str_length(s);
+    for (size_t i = 0; !str_is_ascii(s); i++) {
+        if (str_char_at(s, i) > MAX_ASCII) return refuse_digit(t, i);
+    }
+    const uint8_t *text = str_data(s);
+    BYTES_BUILDER(out);
+    if (!str_builder_reserve(&out, length / 2, 0)) return raise_memory_error(t);
+    uint8_t *end = out.data;
+    for (size_t i = 0; i < length; i++) {
+        int high = ascii_hex_value(text[i]);
+        if (high < 0 && ascii_is_space(text[i])) continue;
+        if (high < 0) return refuse_digit(t, i);
+        int low = ascii_hex_value(text[++i]);
+        if (low < 0) return refuse_digit(t, i);
+        *end++ = high << HEX_DIGIT_BITS | low;
+    }
+    out.length = end - (uint8_t *)out.data;
+    return str_builder_finish(t, &out);
+}
+
+Value binary_fromhex(Thread *t, Value type, const Arg *args) {
+    OWNED Value result = TRY(read_hex(t, args[0].value));
+    if (!(as_type(type)->flags & TYPE_BYTES_SUBCLASS)) {
+        replace(&result, TRY(bytearray_from(t, bytes_data(result), bytes_length(result))));
+    }
+    return type_of(result) == as_type(type) ? take(&result) : CALL(t, type, result);
+}

@@ -1,0 +1,277 @@
+// UTF-8. Either way, a first pass measures the result, so that well-formed text is converted straight into it.
+// Text with a fault starts again on a slower path that can recover.
+#include "object/codec/utf8.h"
+
+#include "object/bytes.h"
+#include "object/codec/recovery.h"
+#include "object/str/allocate.h"
+#include "object/text/lanes.h"
+#include "object/unicode.h"
+
+enum {
+    FIRST_LEAD = 0xC2,
+    FIRST_LEAD_PAST_LATIN1 = 0xC4,
+    LAST_LEAD = 0xF4,
+    MAX_OF_TWO_BYTES = 0x7FF,
+};
+
+ALWAYS_INLINE size_t ascii_prefix(const uint8_t *bytes, size_t size) {
+    size_t length = 0;
+    for (; size - length >= LANES_SIZE; length += LANES_SIZE) {
+        unsigned mask = lanes_mask(lanes_load(bytes + length));
+        if (mask) return length + __builtin_ctz(mask);
+    }
+    while (length < size && bytes[length] <= MAX_ASCII) length++;
+    return length;
+}
+
+// Reads a well-formed sequence that is not ASCII, and gives its size; or zero.
+ALWAYS_INLINE size_t read_sequence(const uint8_t *bytes, size_t size, uint32_t *character) {
+    if (bytes[0] < UTF8_LEAD_OF_THREE) {
+        if (size < 2 || bytes[0] < FIRST_LEAD || !utf8_is_continuation(bytes[1])) return 0;
+        *character = utf8_extend(bytes[0] - UTF8_LEAD_OF_TWO, bytes[1]);
+        return 2;
+    }
+    if (bytes[0] < UTF8_LEAD_OF_FOUR) {
+        *character = size < UTF8_SURROGATE_SIZE ? 0 : utf8_read_three(bytes);
+        return *character > MAX_OF_TWO_BYTES && !is_surrogate(*character) ? UTF8_SURROGATE_SIZE : 0;
+    }
+    uint32_t astral = 0;
+    size_t taken = utf8_decode((const char *)bytes, size, &astral);
+    *character = astral;
+    return taken;
+}
+
+// How many characters there are, and what form they need, if the bytes turn out to be well-formed.
+static size_t measure_characters(const uint8_t *bytes, size_t size, uint32_t *char_limit) {
+    Lanes past_latin1 = {0};
+    Lanes past_bmp = {0};
+    size_t continuations = 0;
+    for (size_t i = 0; i < size;) {
+        ByteLanes tallies = {0};
+        for (int round = 0; round < UINT8_MAX && i < size; round++, i += LANES_SIZE) {
+            Lanes lanes = {0};
+            if (LIKELY(size - i >= LANES_SIZE)) {
+                lanes = lanes_load(bytes + i);
+            } else {
+                copy_bytes(&lanes, bytes + i, size - i);
+            }
+            tallies -= (ByteLanes)lanes_within(lanes, UTF8_CONTINUATION, UTF8_LEAD_OF_TWO - 1);
+            past_latin1 |= lanes_within(lanes, FIRST_LEAD_PAST_LATIN1, UINT8_MAX);
+            past_bmp |= lanes_within(lanes, UTF8_LEAD_OF_FOUR, UINT8_MAX);
+        }
+        for (int lane = 0; lane < LANES_SIZE; lane++) continuations += tallies[lane];
+    }
+    *char_limit = lanes_mask(past_bmp) ? MAX_CODE_POINT : lanes_mask(past_latin1) ? MAX_BMP : MAX_LATIN1;
+    return size - continuations;
+}
+
+ALWAYS_INLINE bool decode_into(int width, void *restrict out, const uint8_t *restrict bytes, size_t size) {
+    size_t length = 0;
+    for (size_t i = 0; i < size;) {
+        uint32_t character = bytes[i];
+        if (character > MAX_ASCII) {
+            size_t taken = read_sequence(bytes + i, size - i, &character);
+            if (UNLIKELY(!taken)) return false;
+            chars_set(width, out, length++, character);
+            i += taken;
+        } else if (size - i >= LANES_SIZE && !lanes_mask(lanes_load(bytes + i))) {
+            for (size_t j = 0; j < LANES_SIZE; j++) chars_set(width, out, length + j, bytes[i + j]);
+            length += LANES_SIZE;
+            i += LANES_SIZE;
+        } else {
+            for (; i < size && bytes[i] <= MAX_ASCII; i++) chars_set(width, out, length++, bytes[i]);
+        }
+    }
+    return true;
+}
+
+// VALUE_EMPTY if the bytes, which are not all ASCII, are not well-formed.
+static Value decode_well_formed(Thread *t, const uint8_t *bytes, size_t size) {
+    uint32_t char_limit;
+    size_t length = measure_characters(bytes, size, &char_limit);
+    OWNED Value result = TRY(str_new(t, length, char_limit));
+    if (!BY_WIDTH(char_width_for(char_limit), decode_into, str_data(result), bytes, size)) return VALUE_EMPTY;
+    return length == 1 ? str_from_char(t, str_char_at(result, 0)) : take(&result);
+}
+
+// How many of the bytes could be the start of a well-formed sequence.
+static size_t viable_prefix(const uint8_t *bytes, size_t size) {
+    enum { SURROGATE_LEAD = 0xED, THREE_BYTE_SPLIT = 0xA0, FOUR_BYTE_SPLIT = 0x90 };
+    uint8_t lead = bytes[0];
+    if (lead < FIRST_LEAD || lead > LAST_LEAD) return 0;
+    if (size < 2) return 1;
+    bool is_overlong = (lead == UTF8_LEAD_OF_THREE && bytes[1] < THREE_BYTE_SPLIT) ||
+                       (lead == UTF8_LEAD_OF_FOUR && bytes[1] < FOUR_BYTE_SPLIT);
+    bool is_too_high = (lead == SURROGATE_LEAD && bytes[1] >= THREE_BYTE_SPLIT) || (lead == LAST_LEAD && bytes[1] >= FOUR_BYTE_SPLIT);
+    if (is_overlong || is_too_high) return 1;
+    size_t whole = lead < UTF8_LEAD_OF_THREE ? 2 : lead < UTF8_LEAD_OF_FOUR ? UTF8_SURROGATE_SIZE : UTF8_MAX_LENGTH;
+    size_t length = 1;
+    while (length < MIN(size, whole) && utf8_is_continuation(bytes[length])) length++;
+    return length;
+}
+
+// Whether the bytes are a sequence that more could complete. A surrogate counts, since a handler may let it pass.
+static bool is_cut_short(const uint8_t *bytes, size_t size) {
+    uint32_t character;
+    if (size == 2 && is_surrogate(utf8_read_three((uint8_t[]){bytes[0], bytes[1], UTF8_CONTINUATION}))) return true;
+    return viable_prefix(bytes, size) == size && !read_sequence(bytes, size, &character);
+}
+
+static size_t without_cut_sequence(const uint8_t *bytes, size_t size) {
+    for (size_t tail = 1; tail < UTF8_MAX_LENGTH && tail <= size; tail++) {
+        if (is_cut_short(bytes + size - tail, tail)) return size - tail;
+    }
+    return size;
+}
+
+static Value decode_with_recovery(Decoding *job) {
+    while (job->position < job->size) {
+        const uint8_t *bytes = job->data + job->position;
+        size_t left = job->size - job->position;
+        uint32_t character;
+        size_t taken = ascii_prefix(bytes, left);
+        if (taken) {
+            str_builder_append_ascii(job->out, (const char *)bytes, taken);
+        } else if ((taken = read_sequence(bytes, left, &character))) {
+            str_builder_append_char(job->out, character);
+        } else if (!job->is_final && is_cut_short(bytes, left)) {
+            break;
+        } else {
+            size_t viable = viable_prefix(bytes, left);
+            const char *reason = viable == left ? "unexpected end of data" : "invalid continuation byte";
+            TRY(decoding_recover_quickly(job, job->position + MAX(viable, 1), viable ? reason : "invalid start byte"));
+        }
+        job->position += taken;
+    }
+    return VALUE_NONE;
+}
+
+NOINLINE static Value decode_beyond_ascii(Thread *t, const uint8_t *bytes, size_t size, size_t plain, const char *errors,
+                                          size_t *consumed) {
+    size_t whole = consumed ? without_cut_sequence(bytes, size) : size;
+    if (consumed) *consumed = whole;
+    Value result = plain == whole ? str_from_ascii(t, (const char *)bytes, whole) : decode_well_formed(t, bytes, whole);
+    if (!is_empty(result)) return result;
+    DECODING(job, t, "utf-8", errors, bytes, size, !consumed);
+    TRY(decode_with_recovery(&job));
+    return decoding_finish(&job, consumed);
+}
+
+Value utf8_to_str(Thread *t, const char *data, size_t size, const char *errors, size_t *consumed) {
+    size_t plain = ascii_prefix((const uint8_t *)data, size);
+    if (plain < size) return decode_beyond_ascii(t, (const uint8_t *)data, size, plain, errors, consumed);
+    if (consumed) *consumed = size;
+    return ascii_str_from(t, data, size);
+}
+
+// How many bytes the characters take, and whether any is a surrogate.
+ALWAYS_INLINE size_t measure_bytes(int width, const void *data, size_t length, bool *has_surrogate) {
+    enum { BLOCK = 32 };
+    size_t size = length;
+    unsigned surrogates = 0;
+    for (size_t done = 0; done < length;) {
+        size_t count = length - done >= BLOCK ? BLOCK : 1;
+        uint16_t extra = 0;
+        // The fixed count lets the compiler vectorise this loop.
+        for (size_t i = 0; count == BLOCK && i < BLOCK; i++) {
+            uint32_t character = chars_get(width, data, done + i);
+            extra += (character > MAX_ASCII) + (character > MAX_OF_TWO_BYTES) + (character > MAX_BMP);
+            surrogates |= is_surrogate(character);
+        }
+        if (count == 1) {
+            extra = utf8_encoded_length(chars_get(width, data, done)) - 1;
+            surrogates |= is_surrogate(chars_get(width, data, done));
+        }
+        size += extra;
+        done += count;
+    }
+    *has_surrogate = surrogates;
+    return size;
+}
+
+ALWAYS_INLINE uint8_t continuation_of(uint32_t bits) { return UTF8_CONTINUATION | bits % (1 << UTF8_PAYLOAD_BITS); }
+
+ALWAYS_INLINE void encode_into(int width, uint8_t *restrict out, const void *restrict data, size_t length) {
+    for (size_t i = 0; i < length; i++) {
+        uint32_t character = chars_get(width, data, i);
+        if (character <= MAX_ASCII) {
+            *out++ = character;
+        } else if (character <= MAX_OF_TWO_BYTES) {
+            *out++ = UTF8_LEAD_OF_TWO | character >> UTF8_PAYLOAD_BITS;
+            *out++ = continuation_of(character);
+        } else if (character <= MAX_BMP) {
+            *out++ = UTF8_LEAD_OF_THREE | character >> 2 * UTF8_PAYLOAD_BITS;
+            *out++ = continuation_of(character >> UTF8_PAYLOAD_BITS);
+            *out++ = continuation_of(character);
+        } else {
+            out += utf8_encode(character, (char *)out);
+        }
+    }
+}
+
+static size_t encoded_size(Chars chars, bool *has_surrogate) {
+    return BY_WIDTH(chars.width, measure_bytes, chars.data, chars.length, has_surrogate);
+}
+
+static void encode(void *out, Chars chars) { BY_WIDTH(chars.width, encode_into, out, chars.data, chars.length); }
+
+// The end of the run of surrogates, or of other characters, that starts at the position.
+static size_t end_of_run(const Encoding *job, bool of_surrogates) {
+    size_t end = job->position;
+    while (end < job->chars.length && is_surrogate(encoding_char_at(job, end)) == of_surrogates) end++;
+    return end;
+}
+
+static Value encode_with_recovery(Thread *t, Value s, const char *errors) {
+    ENCODING(job, t, "utf-8", errors, s);
+    while (job.position < job.chars.length) {
+        Chars run = chars_slice(job.chars, job.position, end_of_run(&job, false));
+        bool unused;
+        size_t size = encoded_size(run, &unused);
+        if (!str_builder_reserve(job.out, size, 0)) break;
+        encode(chars_at(1, job.out->data, job.out->length), run);
+        job.out->length += size;
+        job.position += run.length;
+        TRY(encoding_recover_bytes(&job, end_of_run(&job, true), "surrogates not allowed", MAX_ASCII));
+    }
+    return str_builder_finish(t, job.out);
+}
+
+Value str_to_utf8(Thread *t, Value s, const char *errors) {
+    if (str_is_ascii(s)) return bytes_from(t, str_data(s), str_length(s));
+    if (AS(WideStr, s)->utf8) return bytes_from(t, AS(WideStr, s)->utf8, AS(WideStr, s)->utf8_size);
+    bool has_surrogate;
+    size_t size = encoded_size(str_chars(s), &has_surrogate);
+    if (has_surrogate && handler_kind(errors) != HANDLER_SURROGATE_PASS) return encode_with_recovery(t, s, errors);
+    Value result = TRY(bytes_new(t, size));
+    encode(bytes_data(result), str_chars(s));
+    return result;
+}
+
+static Value cache_utf8(Thread *t, Value s) {
+    OWNED Value bytes = TRY(str_to_utf8(t, s, NULL));
+    WideStr *wide = AS(WideStr, s);
+    size_t size = bytes_length(bytes);
+    wide->utf8 = memcpy(TRY_ALLOCATE(t, memory_allocate(size + 1)), bytes_data(bytes), size + 1);
+    wide->utf8_size = (ssize_t)size;
+    return VALUE_NONE;
+}
+
+const char *str_utf8(Thread *t, Value s, size_t *size) {
+    if (LIKELY(str_is_ascii(s))) {
+        if (size) *size = str_length(s);
+        return str_data(s);
+    }
+    if (!AS(WideStr, s)->utf8 && is_error(cache_utf8(t, s))) return NULL;
+    if (size) *size = AS(WideStr, s)->utf8_size;
+    return AS(WideStr, s)->utf8;
+}
+
+const char *str_to_c(Thread *t, Value s) {
+    size_t size;
+    const char *text = str_utf8(t, s, &size);
+    if (!text || strlen(text) == size) return text;
+    raise_error(t, &value_error_type, "embedded null character");
+    return NULL;
+}
