@@ -19,21 +19,27 @@ static Value codecs_lookup_error(Thread *t, Value module, const Arg *args) {
 }
 
 static Value codecs_encode(Thread *t, Value module, const Arg *args) {
-    return codec_encode(t, args[0].value, args[1].text, args[2].text);
+    CodecNames names;
+    TRY(codec_read_names(t, args + 1, &names));
+    return codec_encode(t, args[0].value, names.encoding, names.errors);
 }
 
 static Value codecs_decode(Thread *t, Value module, const Arg *args) {
-    return codec_decode(t, args[0].value, args[1].text, args[2].text);
+    CodecNames names;
+    TRY(codec_read_names(t, args + 1, &names));
+    return codec_decode(t, args[0].value, names.encoding, names.errors);
 }
 
 // Consumes `result`, and passes on an error.
-static Value with_count(Thread *t, Value result, size_t count) { return TUPLE_OWNED(t, result, small_int((int64_t)count)); }
+static Value with_count(Thread *t, Value result, size_t count) {
+    return TUPLE_OWNED(t, result, small_int((int64_t)count));
+}
 
-#define ENCODER(name, call)                                            \
+#define ENCODER(name, call)                                                \
     static Value name##_encode(Thread *t, Value module, const Arg *args) { \
-        Value s = args[0].value;                                       \
-        UNUSED const char *errors = args[1].text;                      \
-        return with_count(t, call, str_length(s));                     \
+        Value s = args[0].value;                                           \
+        UNUSED const char *errors = args[1].text;                          \
+        return with_count(t, call, str_length(s));                         \
     }
 
 ENCODER(utf_7, str_to_utf7(t, s))
@@ -79,7 +85,8 @@ DECODER(utf_32_be, units_to_str(t, 4, data, size, errors, &(ByteOrder){ORDER_BIG
 static Value decode_and_report_order(Thread *t, int unit_size, const Arg *args) {
     size_t size = args[0].buffer->length;
     ByteOrder order = order_from(args[2].integer);
-    Value result = units_to_str(t, unit_size, args[0].buffer->data, size, args[1].text, &order, args[3].flag ? NULL : &size);
+    Value result =
+        units_to_str(t, unit_size, args[0].buffer->data, size, args[1].text, &order, args[3].flag ? NULL : &size);
     return TUPLE_OWNED(t, result, small_int((int64_t)size), small_int(order));
 }
 
@@ -95,7 +102,8 @@ static Value read_data(Thread *t, Value argument, Operand *data) {
 
 static Value warn_of_escape(Thread *t, const char *escape) {
     if (!escape) return VALUE_NONE;
-    if (ascii_is_octal(*escape)) return warn(t, &deprecation_warning_type, 1, "invalid octal escape sequence '\\%.3s'", escape);
+    if (ascii_is_octal(*escape))
+        return warn(t, &deprecation_warning_type, 1, "invalid octal escape sequence '\\%.3s'", escape);
     return warn(t, &deprecation_warning_type, 1, "invalid escape sequence '\\%c'", (uint8_t)*escape);
 }
 
@@ -142,9 +150,9 @@ static Value charmap_build(Thread *t, Value module, const Arg *args) { return ch
 #define FINAL ", final: bool = False"
 #define BYTE_ORDER_PARAMETER ", byteorder: int = 0"
 #define ENCODER_METHOD(name, more) \
-    {#name "_encode(str: str" ERRORS more ", /)", name##_encode, "Encode as " #name "; also give the length taken."}
+    { #name "_encode(str: str" ERRORS more ", /)", name##_encode, "Encode as " #name "; also give the length taken." }
 #define DECODER_METHOD(name, more) \
-    {#name "_decode(data: buffer" ERRORS more ", /)", name##_decode, "Decode " #name "; also give the length taken."}
+    { #name "_decode(data: buffer" ERRORS more ", /)", name##_decode, "Decode " #name "; also give the length taken." }
 
 static const Method codecs_functions[] = {
     {"register(search_function, /)", codecs_register,
@@ -154,8 +162,8 @@ static const Method codecs_functions[] = {
     {"register_error(errors: utf8, handler, /)", codecs_register_error,
      "Name a function that is given a UnicodeError and answers (replacement, position at which to go on)."},
     {"lookup_error(name: utf8, /)", codecs_lookup_error, "The error handler of that name."},
-    {"encode(obj, encoding: utf8 = 'utf-8', errors: utf8 = 'strict')", codecs_encode, "Encode with any codec."},
-    {"decode(obj, encoding: utf8 = 'utf-8', errors: utf8 = 'strict')", codecs_decode, "Decode with any codec."},
+    {"encode(obj, encoding: str = ?, errors: str = ?)", codecs_encode, "Encode with any codec."},
+    {"decode(obj, encoding: str = ?, errors: str = ?)", codecs_decode, "Decode with any codec."},
     ENCODER_METHOD(utf_7, ""),
     ENCODER_METHOD(utf_8, ""),
     ENCODER_METHOD(ascii, ""),
@@ -193,4 +201,5 @@ static const Method codecs_functions[] = {
     {0},
 };
 
-NATIVE_MODULE(_codecs, .doc = "The codec registry, and the encodings that are built in.", .functions = codecs_functions);
+NATIVE_MODULE(_codecs, .doc = "The codec registry, and the encodings that are built in.",
+              .functions = codecs_functions);

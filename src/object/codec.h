@@ -2,10 +2,13 @@
 //
 // Everywhere, an `encoding` of NULL is UTF-8 and an `errors` of NULL is "strict".
 #pragma once
-#include "object/value.h"
+#include "object/native.h"
 
-// An optional str argument that names an encoding or a handler: NULL if it was left out. Gives None.
-Value codec_name_argument(Thread *t, Value argument, const char **name);
+// The optional arguments `encoding` and `errors`, as two strs side by side; each is NULL if it was left out.
+typedef struct {
+    const char *encoding, *errors;
+} CodecNames;
+Value codec_read_names(Thread *t, const Arg *args, CodecNames *names);
 
 // str.encode and bytes.decode. UTF-8, UTF-16, UTF-32, ASCII and Latin-1 do not go through the registry.
 Value str_encode(Thread *t, Value s, const char *encoding, const char *errors);
@@ -45,10 +48,7 @@ Value text_to_escapes(Thread *t, Value text);
 Value str_to_raw_unicode_escapes(Thread *t, Value s);
 
 // The file system's encoding: UTF-8 with surrogateescape, unless start-up sets another. The texts must last.
-typedef struct {
-    const char *encoding, *errors;
-} FileSystemCodec;
-extern FileSystemCodec file_system_codec;
+extern CodecNames file_system_codec;
 Value file_system_decode(Thread *t, const char *data, size_t size);
 Value file_system_decode_c(Thread *t, const char *text);
 Value file_system_encode(Thread *t, Value s);

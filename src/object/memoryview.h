@@ -16,8 +16,6 @@ Value memoryview_from_memory(Thread *t, void *memory, size_t size, bool is_writa
 BufferView *memoryview_buffer(Value memoryview);
 // memoryview.release().
 Value memoryview_release(Thread *t, Value memoryview);
-// Copies the items of a buffer of any layout to `destination`, which holds as many bytes, in `order`: 'C', 'F' or 'A'.
-void buffer_view_gather(const BufferView *view, void *destination, char order);
 
 // For __buffer__ and __release_buffer__.
 

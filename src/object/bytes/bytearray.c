@@ -137,7 +137,8 @@ static Value fill_from_source(Thread *t, Value self, Value source) {
 static Value bytearray_initialize(Thread *t, Value self, const Arg *args) {
     TRY(bytearray_resize(t, self, 0));
     OWNED Value encoded = TRY(binary_from_text_source(t, args));
-    return is_empty(encoded) ? fill_from_source(t, self, args[0].value) : append_bytes(t, self, text_view(encoded).chars);
+    return is_empty(encoded) ? fill_from_source(t, self, args[0].value)
+                             : append_bytes(t, self, text_view(encoded).chars);
 }
 
 static Value delete_with_step(Thread *t, Value self, SliceRange range) {
@@ -162,7 +163,8 @@ static Value read_slice_value(Thread *t, Value self, Value value) {
     if (is_exact_bytes(value) || (is_bytearray(value) && !same(value, self))) return retain(value);
     const TypeTable *table = table_of(value);
     if (table->to_index || table->to_int || table->to_float || is_str(value)) {
-        return raise_error(t, &type_error_type, "can assign only bytes, buffers, or iterables of ints in range(0, 256)");
+        return raise_error(t, &type_error_type,
+                           "can assign only bytes, buffers, or iterables of ints in range(0, 256)");
     }
     return CALL(t, value_of(&bytearray_type), value);
 }
@@ -179,7 +181,8 @@ static Value set_slice(Thread *t, Value self, Value slice, Value value) {
         return raise_error(t, &value_error_type, "attempt to assign bytes of size %zu to extended slice of size %zd",
                            bytes.length, range.count);
     }
-    for (ssize_t i = 0; i < range.count; i++) bytearray_data(self)[range.start + i * range.step] = ((const char *)bytes.data)[i];
+    for (ssize_t i = 0; i < range.count; i++)
+        bytearray_data(self)[range.start + i * range.step] = ((const char *)bytes.data)[i];
     return VALUE_NONE;
 }
 
@@ -288,7 +291,8 @@ static Value bytearray_insert(Thread *t, Value self, const Arg *args) {
 static Value bytearray_pop(Thread *t, Value self, const Arg *args) {
     ssize_t index = args[0].index;
     if (bytearray_length(self) == 0) return raise_error(t, &index_error_type, "pop from empty bytearray");
-    if (!index_normalize(&index, bytearray_length(self))) return raise_error(t, &index_error_type, "pop index out of range");
+    if (!index_normalize(&index, bytearray_length(self)))
+        return raise_error(t, &index_error_type, "pop index out of range");
     uint8_t byte = bytearray_data(self)[index];
     TRY(splice(t, self, index, index + 1, NO_CHARS));
     return small_int(byte);
@@ -355,7 +359,8 @@ static const Method bytearray_methods[] = {
     {"__alloc__($self, /)", bytearray_alloc, "How many bytes it has room for."},
     {"__sizeof__($self, /)", bytearray_sizeof, "Its size in memory, in bytes."},
     {"__reduce__($self, /)", bytearray_reduce, "What pickle needs to make it again."},
-    {"__reduce_ex__($self, proto: int = 0, /)", bytearray_reduce_ex, "What that pickle protocol needs to make it again."},
+    {"__reduce_ex__($self, proto: int = 0, /)", bytearray_reduce_ex,
+     "What that pickle protocol needs to make it again."},
     {0},
 };
 

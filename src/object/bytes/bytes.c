@@ -77,7 +77,8 @@ ALWAYS_INLINE Value append_item(Thread *t, StrBuilder *out, Value item, const ch
 Value bytes_from_items(Thread *t, Value items, const char *complaint) {
     BYTES_BUILDER(out);
     if (is_exact_list(items) || is_exact_tuple(items)) {
-        for (ssize_t i = 0; i < sequence_length(items); i++) TRY(append_item(t, &out, sequence_items(items)[i], complaint));
+        for (ssize_t i = 0; i < sequence_length(items); i++)
+            TRY(append_item(t, &out, sequence_items(items)[i], complaint));
     } else {
         FOR_EACH(t, item, items) TRY(append_item(t, &out, item, complaint));
     }
@@ -87,7 +88,8 @@ Value bytes_from_items(Thread *t, Value items, const char *complaint) {
 Value bytes_open_items(Thread *t, Value source, const char *complaint) {
     if (is_exact_list(source) || is_exact_tuple(source)) return retain(source);
     Value iterator = iter_open(t, source);
-    return is_error(iterator) && error_catch(t, &type_error_type) ? raise_wrong_operand(t, complaint, source) : iterator;
+    return is_error(iterator) && error_catch(t, &type_error_type) ? raise_wrong_operand(t, complaint, source)
+                                                                  : iterator;
 }
 
 Value bytes_from_object(Thread *t, Value source) {
@@ -140,7 +142,8 @@ static Value bytes_create(Thread *t, Value type, const Arg *args) {
 static void bytes_dispose(Object *self) { object_deallocate(SPACE_PLAIN, self); }
 
 Hash bytes_hash(Value bytes) {
-    if (as_bytes(bytes)->hash == HASH_UNKNOWN) as_bytes(bytes)->hash = hash_of_bytes(bytes_data(bytes), bytes_length(bytes));
+    if (as_bytes(bytes)->hash == HASH_UNKNOWN)
+        as_bytes(bytes)->hash = hash_of_bytes(bytes_data(bytes), bytes_length(bytes));
     return as_bytes(bytes)->hash;
 }
 

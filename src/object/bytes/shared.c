@@ -56,7 +56,8 @@ Value binary_repeat(Thread *t, Value self, ssize_t times) {
     if (times == 1) return text_unchanged(t, &text);
     ssize_t length;
     if (__builtin_mul_overflow(text.chars.length, MAX(times, 0), &length)) {
-        return is_bytes(self) ? raise_error(t, &overflow_error_type, "repeated bytes are too long") : raise_memory_error(t);
+        return is_bytes(self) ? raise_error(t, &overflow_error_type, "repeated bytes are too long")
+                              : raise_memory_error(t);
     }
     void *data;
     Value result = TRY(text_new(t, text.kind, length, MAX_LATIN1, &data));
@@ -83,15 +84,14 @@ Value binary_contains(Thread *t, Value self, Value part) {
 
 Value binary_from_text_source(Thread *t, const Arg *args) {
     Value source = args[0].value;
-    const char *encoding, *errors;
-    TRY(codec_name_argument(t, args[1].value, &encoding));
-    TRY(codec_name_argument(t, args[2].value, &errors));
+    CodecNames names;
+    TRY(codec_read_names(t, args + 1, &names));
     if (!is_empty(source) && is_str(source)) {
-        if (!encoding) return raise_error(t, &type_error_type, "string argument without an encoding");
-        return str_encode(t, source, encoding, errors);
+        if (!names.encoding) return raise_error(t, &type_error_type, "string argument without an encoding");
+        return str_encode(t, source, names.encoding, names.errors);
     }
-    if (encoding || errors) {
-        return raise_error(t, &type_error_type, "%s without a string argument", encoding ? "encoding" : "errors");
+    if (names.encoding || names.errors) {
+        return raise_error(t, &type_error_type, "%s without a string argument", names.encoding ? "encoding" : "errors");
     }
     return is_empty(source) ? retain(EMPTY_BYTES) : VALUE_EMPTY;
 }
@@ -136,7 +136,8 @@ static Value join_buffers(Thread *t, const Text *separator, const Value *values,
         OPERAND(item);
         if (is_error(operand_read_buffer(t, values[i], &item))) {
             error_clear(t);
-            return raise_error(t, &type_error_type, "sequence item %zu: expected a bytes-like object, %T found", i, values[i]);
+            return raise_error(t, &type_error_type, "sequence item %zu: expected a bytes-like object, %T found", i,
+                               values[i]);
         }
         if (i > 0) str_builder_append_chars(&out, 1, separator->chars.data, separator->chars.length);
         str_builder_append_chars(&out, 1, item.chars.data, item.chars.length);
@@ -162,11 +163,13 @@ static Value binary_join(Thread *t, Value self, const Arg *args) {
 }
 
 static Value binary_decode(Thread *t, Value self, const Arg *args) {
+    CodecNames names;
+    TRY(codec_read_names(t, args, &names));
     // An error handler must not be able to resize a bytearray that is being read.
     bool is_mutable = !is_bytes(self);
     Chars chars = text_view(self).chars;
     if (is_mutable) as_bytearray(self)->exports++;
-    Value result = str_decode(t, chars.data, chars.length, args[0].text, args[1].text);
+    Value result = str_decode(t, chars.data, chars.length, names.encoding, names.errors);
     if (is_mutable) as_bytearray(self)->exports--;
     return result;
 }
@@ -216,7 +219,8 @@ static Value binary_translate(Thread *t, Value self, const Arg *args) {
 static Value binary_maketrans(Thread *t, Value self, const Arg *args) {
     const BufferView *from = args[0].buffer;
     const BufferView *to = args[1].buffer;
-    if (from->length != to->length) return raise_error(t, &value_error_type, "maketrans arguments must have same length");
+    if (from->length != to->length)
+        return raise_error(t, &value_error_type, "maketrans arguments must have same length");
     uint8_t table[LATIN1_COUNT];
     fill_identity(table);
     for (ssize_t i = 0; i < from->length; i++) table[chars_get(1, from->data, i)] = chars_get(1, to->data, i);
@@ -225,8 +229,8 @@ static Value binary_maketrans(Thread *t, Value self, const Arg *args) {
 
 static const Method binary_methods[] = {
     {"join($self, iterable_of_bytes, /)", binary_join, "The items end to end, with these bytes between them."},
-    {"decode($self, /, encoding: utf8 = 'utf-8', errors: utf8 = 'strict')", binary_decode,
-     "The str that the bytes spell in `encoding`. `errors` names the handler of what is malformed."},
+    {"decode($self, /, encoding: str = ?, errors: str = ?)", binary_decode,
+     "The str that the bytes spell in `encoding`, or UTF-8. `errors` names the handler of what is malformed."},
     {"translate($self, table, /, delete=b'')", binary_translate,
      "A copy without the bytes in `delete`, and with table[byte] for each other unless `table` is None."},
     {"maketrans(frm: buffer, to: buffer, /)", binary_maketrans,

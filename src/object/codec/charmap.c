@@ -1,4 +1,5 @@
-// Encodings of one byte a character, given by a mapping. The standard ones decode by a str and encode by an EncodingMap.
+// Encodings of one byte a character, given by a mapping. The standard ones decode by a str and encode by an
+// EncodingMap.
 #include "object/codec/recovery.h"
 #include "object/dict.h"
 #include "object/int.h"
@@ -16,7 +17,9 @@ typedef struct {
     uint16_t pages[][PAGE_SIZE];
 } EncodingMap;
 
-static size_t encoding_map_size(size_t page_count) { return sizeof(EncodingMap) + page_count * sizeof(uint16_t[PAGE_SIZE]); }
+static size_t encoding_map_size(size_t page_count) {
+    return sizeof(EncodingMap) + page_count * sizeof(uint16_t[PAGE_SIZE]);
+}
 
 static Value encoding_map_size_method(Thread *t, Value self, const Arg *args) {
     return small_int((int64_t)encoding_map_size(AS(EncodingMap, self)->page_count));
@@ -47,13 +50,15 @@ Value charmap_invert(Thread *t, Value table) {
         uint16_t *number = &outline.page_numbers[str_char_at(table, byte) / PAGE_SIZE];
         if (!*number) *number = outline.page_count++;
     }
-    EncodingMap *map = TRY_ALLOCATE(t, object_allocate(SPACE_PLAIN, &encoding_map_type, encoding_map_size(outline.page_count)));
+    EncodingMap *map =
+        TRY_ALLOCATE(t, object_allocate(SPACE_PLAIN, &encoding_map_type, encoding_map_size(outline.page_count)));
     outline.header = map->header;
     *map = outline;
     memset(map->pages, 0, outline.page_count * sizeof map->pages[0]);
     for (size_t byte = 0; byte < length; byte++) {
         uint32_t character = str_char_at(table, byte);
-        if (character != UNDEFINED) map->pages[map->page_numbers[character / PAGE_SIZE]][character % PAGE_SIZE] = byte + 1;
+        if (character != UNDEFINED)
+            map->pages[map->page_numbers[character / PAGE_SIZE]][character % PAGE_SIZE] = byte + 1;
     }
     return value_of(map);
 }
@@ -119,7 +124,8 @@ Value charmap_to_str(Thread *t, const char *data, size_t size, const char *error
 ALWAYS_INLINE Value map_character(Thread *t, Value mapping, uint32_t character) {
     if (LIKELY(has_type(mapping, &encoding_map_type))) {
         const EncodingMap *map = AS(EncodingMap, mapping);
-        int entry = character > MAX_BMP ? 0 : map->pages[map->page_numbers[character / PAGE_SIZE]][character % PAGE_SIZE];
+        int entry =
+            character > MAX_BMP ? 0 : map->pages[map->page_numbers[character / PAGE_SIZE]][character % PAGE_SIZE];
         return entry ? small_int(entry - 1) : VALUE_NONE;
     }
     OWNED Value found = TRY(look_up(t, mapping, character));

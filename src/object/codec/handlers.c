@@ -46,7 +46,9 @@ static Value read_fault(Thread *t, Value exception, int occasions, Fault *fault)
     return VALUE_NONE;
 }
 
-static uint32_t fault_char(const Fault *fault, size_t index) { return chars_get(fault->chars.width, fault->chars.data, index); }
+static uint32_t fault_char(const Fault *fault, size_t index) {
+    return chars_get(fault->chars.width, fault->chars.data, index);
+}
 
 static Value answer(Thread *t, StrBuilder *replacement, size_t position) {
     return TUPLE_OWNED(t, str_builder_finish(t, replacement), small_int((int64_t)position));
@@ -137,8 +139,14 @@ static SurrogateForm surrogate_form(const char *encoding) {
     static const struct {
         const char *name;
         SurrogateForm form;
-    } forms[] = {{"utf8", {UTF8_SURROGATE_SIZE}}, {"cp65001", {UTF8_SURROGATE_SIZE}}, {"utf16", {2, true}}, {"utf16le", {2, true}},
-                 {"utf16be", {2, false}}, {"utf32", {4, true}}, {"utf32le", {4, true}}, {"utf32be", {4, false}}};
+    } forms[] = {{"utf8", {UTF8_SURROGATE_SIZE}},
+                 {"cp65001", {UTF8_SURROGATE_SIZE}},
+                 {"utf16", {2, true}},
+                 {"utf16le", {2, true}},
+                 {"utf16be", {2, false}},
+                 {"utf32", {4, true}},
+                 {"utf32le", {4, true}},
+                 {"utf32be", {4, false}}};
     char name[sizeof "utf16le."] = {0};
     for (size_t length = 0; *encoding && length < sizeof name - 1; encoding++) {
         if (*encoding != '-' && *encoding != '_') name[length++] = *encoding;
@@ -168,8 +176,8 @@ static Value encode_surrogates(Thread *t, Value exception, const Fault *fault, S
 static Value decode_surrogate(Thread *t, Value exception, const Fault *fault, SurrogateForm form) {
     if (fault->chars.length - fault->start < form.size) return raise_instance(t, exception);
     const uint8_t *bytes = chars_at(1, fault->chars.data, fault->start);
-    uint32_t character =
-        form.size == UTF8_SURROGATE_SIZE ? utf8_read_three(bytes) : integer_load(bytes, form.size, form.is_little_endian);
+    uint32_t character = form.size == UTF8_SURROGATE_SIZE ? utf8_read_three(bytes)
+                                                          : integer_load(bytes, form.size, form.is_little_endian);
     if (!is_surrogate(character)) return raise_instance(t, exception);
     return TUPLE_OWNED(t, str_from_char(t, character), small_int((int64_t)(fault->start + form.size)));
 }
@@ -180,7 +188,8 @@ static Value handle_surrogate_pass(Thread *t, Value self, const Arg *args) {
     TRY(read_fault(t, exception, ON_ENCODE | ON_DECODE, &fault));
     Value encoding = AS(UnicodeError, exception)->encoding;
     if (is_empty(encoding) || !is_str(encoding)) {
-        return raise_error(t, &type_error_type, "encoding attribute %s", is_empty(encoding) ? "not set" : "must be unicode");
+        return raise_error(t, &type_error_type, "encoding attribute %s",
+                           is_empty(encoding) ? "not set" : "must be unicode");
     }
     SurrogateForm form = surrogate_form(str_is_ascii(encoding) ? str_data(encoding) : "");
     if (form.size == 0) return raise_instance(t, exception);
@@ -194,7 +203,8 @@ static const struct {
     {"strict", {"strict_errors(exc, /)", handle_strict, "Raise the exception."}},
     {"ignore", {"ignore_errors(exc, /)", handle_ignore, "Skip what cannot be converted."}},
     {"replace", {"replace_errors(exc, /)", handle_replace, "Put a question mark or U+FFFD in its place."}},
-    {"xmlcharrefreplace", {"xmlcharrefreplace_errors(exc, /)", handle_with_references, "Write XML character references."}},
+    {"xmlcharrefreplace",
+     {"xmlcharrefreplace_errors(exc, /)", handle_with_references, "Write XML character references."}},
     {"backslashreplace", {"backslashreplace_errors(exc, /)", handle_with_backslashes, "Write backslash escapes."}},
     {"namereplace", {"namereplace_errors(exc, /)", handle_with_names, "Write \\N{...} escapes."}},
     {"surrogatepass", {"surrogatepass(exc, /)", handle_surrogate_pass, "Treat surrogates as any other code points."}},

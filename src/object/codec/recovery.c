@@ -26,12 +26,14 @@ void decoding_free(Decoding *decoding) {
 void encoding_free(Encoding *encoding) { recovery_free(&encoding->recovery); }
 
 // `object` is used only if the exception has yet to be made.
-static Value describe_fault(Recovery *recovery, Type *type, Value object, size_t start, size_t end, const char *reason) {
+static Value describe_fault(Recovery *recovery, Type *type, Value object, size_t start, size_t end,
+                            const char *reason) {
     Thread *t = recovery->t;
     OWNED Value reason_text = TRY(str_from_c(t, reason));
     if (is_empty(recovery->exception)) {
         OWNED Value encoding = TRY(str_from_c(t, recovery->encoding));
-        recovery->exception = TRY(CALL(t, value_of(type), encoding, object, small_int(start), small_int(end), reason_text));
+        recovery->exception =
+            TRY(CALL(t, value_of(type), encoding, object, small_int(start), small_int(end), reason_text));
     }
     UnicodeError *error = AS(UnicodeError, recovery->exception);
     error->start = (ssize_t)start;
@@ -49,7 +51,8 @@ static Value call_handler(Recovery *recovery, bool is_encoding, ssize_t *positio
                                         : "decoding error handler must return (str, int) tuple";
     if (!is_tuple(answer) || tuple_length(answer) != 2) return raise_error(t, &type_error_type, complaint);
     Value replacement = tuple_items(answer)[0];
-    if (!is_str(replacement) && !(is_encoding && is_bytes(replacement))) return raise_error(t, &type_error_type, complaint);
+    if (!is_str(replacement) && !(is_encoding && is_bytes(replacement)))
+        return raise_error(t, &type_error_type, complaint);
     TRY(int_to_size(t, tuple_items(answer)[1], position));
     return retain(replacement);
 }
@@ -66,7 +69,8 @@ static Value resume_at(Thread *t, ssize_t wanted, size_t length, size_t *positio
 Value decoding_recover(Decoding *decoding, size_t end, const char *reason) {
     Recovery *recovery = &decoding->recovery;
     Thread *t = recovery->t;
-    OWNED Value input = is_empty(recovery->exception) ? TRY(bytes_from(t, decoding->data, decoding->size)) : VALUE_EMPTY;
+    OWNED Value input =
+        is_empty(recovery->exception) ? TRY(bytes_from(t, decoding->data, decoding->size)) : VALUE_EMPTY;
     TRY(describe_fault(recovery, &unicode_decode_error_type, input, decoding->position, end, reason));
     ssize_t position;
     OWNED Value replacement = TRY(call_handler(recovery, false, &position));

@@ -61,7 +61,8 @@ void encoding_free(Encoding *encoding);
     Decoding name = {{t, encoding, errors}, &name##_out, (const uint8_t *)(data), size, 0, is_final}
 #define ENCODING(name, t, encoding, errors, source) \
     BYTES_BUILDER(name##_out);                      \
-    __attribute__((cleanup(encoding_free))) Encoding name = {{t, encoding, errors}, &name##_out, source, str_chars(source)}
+    __attribute__((cleanup(encoding_free)))         \
+    Encoding name = {{t, encoding, errors}, &name##_out, source, str_chars(source)}
 
 // The bytes from the position to `end` are at fault. Appends the handler's replacement and moves the position.
 Value decoding_recover(Decoding *decoding, size_t end, const char *reason);

@@ -9,7 +9,7 @@
 #include "object/upcalls.h"
 
 bool codec_checks_names;
-FileSystemCodec file_system_codec = {"utf-8", "surrogateescape"};
+CodecNames file_system_codec = {"utf-8", "surrogateescape"};
 
 // Each is VALUE_EMPTY until it is first needed.
 static struct {
@@ -24,9 +24,14 @@ void codecs_finalize(void) {
     clear(&registry.handlers);
 }
 
-Value codec_name_argument(Thread *t, Value argument, const char **name) {
+static Value read_name(Thread *t, Value argument, const char **name) {
     *name = is_empty(argument) ? NULL : str_to_c(t, argument);
     return *name || is_empty(argument) ? VALUE_NONE : VALUE_ERROR;
+}
+
+Value codec_read_names(Thread *t, const Arg *args, CodecNames *names) {
+    TRY(read_name(t, args[0].value, &names->encoding));
+    return read_name(t, args[1].value, &names->errors);
 }
 
 static Value prepare_handlers(Thread *t) {
@@ -47,7 +52,8 @@ Value codec_lookup_error_handler(Thread *t, const char *name) {
     TRY(prepare_handlers(t));
     OWNED Value key = TRY(str_from_c(t, name ? name : "strict"));
     Value handler = dict_find_name(registry.handlers, key);
-    return is_empty(handler) ? raise_error(t, &lookup_error_type, "unknown error handler name '%U'", key) : retain(handler);
+    return is_empty(handler) ? raise_error(t, &lookup_error_type, "unknown error handler name '%U'", key)
+                             : retain(handler);
 }
 
 static Value prepare_codecs(Thread *t) {
@@ -115,13 +121,14 @@ Value codec_lookup_text(Thread *t, const char *encoding, const char *alternative
     OWNED Value codec = TRY(codec_lookup(t, encoding));
     OWNED Value is_for_text = TRY(attribute_find(t, codec, NAME(_is_text_encoding)));
     if (is_empty(is_for_text) || TRY_TEST(truth_of(t, is_for_text))) return take(&codec);
-    return raise_error(t, &lookup_error_type, "'%s' is not a text encoding; use %s to handle arbitrary codecs", encoding,
-                       alternative);
+    return raise_error(t, &lookup_error_type, "'%s' is not a text encoding; use %s to handle arbitrary codecs",
+                       encoding, alternative);
 }
 
 static Value note_failure(Thread *t, int direction, const char *encoding) {
     Value exception = error_take(t);
-    OWNED Value note = str_format(t, "%s with '%s' codec failed", direction == CODEC_ENCODER ? "encoding" : "decoding", encoding);
+    OWNED Value note =
+        str_format(t, "%s with '%s' codec failed", direction == CODEC_ENCODER ? "encoding" : "decoding", encoding);
     if (!is_error(note)) release(exception_add_note(t, exception, note));
     return error_chain(t, exception);
 }
@@ -130,7 +137,8 @@ static Value note_failure(Thread *t, int direction, const char *encoding) {
 static Value convert(Thread *t, Value codec, int direction, Value object, const char *encoding, const char *errors) {
     OWNED Value held = TRY(codec);
     OWNED Value errors_text = errors ? TRY(str_from_c(t, errors)) : VALUE_EMPTY;
-    OWNED Value result = call_vector(t, tuple_items(held)[direction], (Value[]){object, errors_text}, errors ? 2 : 1, VALUE_EMPTY);
+    OWNED Value result =
+        call_vector(t, tuple_items(held)[direction], (Value[]){object, errors_text}, errors ? 2 : 1, VALUE_EMPTY);
     if (is_error(result)) return note_failure(t, direction, encoding ? encoding : "utf-8");
     if (is_tuple(result) && tuple_length(result) == 2) return retain(tuple_items(result)[0]);
     return raise_error(t, &type_error_type,
@@ -154,10 +162,10 @@ static BuiltIn recognize_slowly(const char *encoding) {
     static const struct {
         const char *name;
         BuiltIn built_in;
-    } names[] = {{"utf_8", BUILT_IN_UTF8},       {"utf8", BUILT_IN_UTF8},     {"ascii", BUILT_IN_ASCII},
-                 {"latin_1", BUILT_IN_LATIN1},   {"latin1", BUILT_IN_LATIN1}, {"iso_8859_1", BUILT_IN_LATIN1},
+    } names[] = {{"utf_8", BUILT_IN_UTF8},       {"utf8", BUILT_IN_UTF8},      {"ascii", BUILT_IN_ASCII},
+                 {"latin_1", BUILT_IN_LATIN1},   {"latin1", BUILT_IN_LATIN1},  {"iso_8859_1", BUILT_IN_LATIN1},
                  {"iso8859_1", BUILT_IN_LATIN1}, {"us_ascii", BUILT_IN_ASCII}, {"utf_16", BUILT_IN_UTF16},
-                 {"utf16", BUILT_IN_UTF16},      {"utf_32", BUILT_IN_UTF32},  {"utf32", BUILT_IN_UTF32}};
+                 {"utf16", BUILT_IN_UTF16},      {"utf_32", BUILT_IN_UTF32},   {"utf32", BUILT_IN_UTF32}};
     STR_BUILDER(name);
     normalize_name(&name, encoding);
     str_builder_append_char(&name, '\0');
@@ -180,10 +188,12 @@ static Value check_names(Thread *t, const char *encoding, const char *errors) {
 
 static Value encode_by_lookup(Thread *t, Value s, const char *encoding, const char *errors) {
     const char *advice = "use codecs.encode() to encode to arbitrary types";
-    OWNED Value result = TRY(convert(t, codec_lookup_text(t, encoding, "codecs.encode()"), CODEC_ENCODER, s, encoding, errors));
+    OWNED Value result =
+        TRY(convert(t, codec_lookup_text(t, encoding, "codecs.encode()"), CODEC_ENCODER, s, encoding, errors));
     if (is_bytes(result)) return take(&result);
     if (!is_bytearray(result)) {
-        return raise_error(t, &type_error_type, "'%s' encoder returned '%T' instead of 'bytes'; %s", encoding, result, advice);
+        return raise_error(t, &type_error_type, "'%s' encoder returned '%T' instead of 'bytes'; %s", encoding, result,
+                           advice);
     }
     TRY(warn(t, &runtime_warning_type, 1, "encoder %s returned bytearray instead of bytes; %s", encoding, advice));
     return bytes_from(t, bytearray_data(result), bytearray_length(result));
@@ -205,7 +215,8 @@ static Value decode_by_lookup(Thread *t, const char *data, size_t size, const ch
     // The decoder gets a copy, since it may keep what it is given.
     OWNED Value bytes = TRY(bytes_from(t, data, size));
     OWNED Value view = TRY(memoryview_from_object(t, bytes));
-    OWNED Value result = TRY(convert(t, codec_lookup_text(t, encoding, "codecs.decode()"), CODEC_DECODER, view, encoding, errors));
+    OWNED Value result =
+        TRY(convert(t, codec_lookup_text(t, encoding, "codecs.decode()"), CODEC_DECODER, view, encoding, errors));
     if (is_str(result)) return take(&result);
     return raise_error(t, &type_error_type,
                        "'%s' decoder returned '%T' instead of 'str'; use codecs.decode() to decode to arbitrary types",

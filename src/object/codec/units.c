@@ -6,7 +6,7 @@
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "unmarked text is in the machine's order");
 
 // Calls `template` with the size of a unit and whether to swap its bytes as constants.
-#define BY_UNIT(unit_size, order, template, ...)                                                                \
+#define BY_UNIT(unit_size, order, template, ...)                                                                  \
     ((unit_size) == 2 ? ((order) == ORDER_BIG ? template(2, true, __VA_ARGS__) : template(2, false, __VA_ARGS__)) \
                       : ((order) == ORDER_BIG ? template(4, true, __VA_ARGS__) : template(4, false, __VA_ARGS__)))
 
@@ -53,7 +53,8 @@ ALWAYS_INLINE void decode_blocks(int unit_size, bool is_swapped, Decoding *job) 
 ALWAYS_INLINE Value decode_one(int unit_size, bool is_swapped, Decoding *job) {
     size_t left = job->size - job->position;
     size_t end = job->position + unit_size;
-    if (left < (size_t)unit_size) return job->is_final ? decoding_recover(job, job->size, "truncated data") : VALUE_EXHAUSTED;
+    if (left < (size_t)unit_size)
+        return job->is_final ? decoding_recover(job, job->size, "truncated data") : VALUE_EXHAUSTED;
     uint32_t unit = load_unit(unit_size, is_swapped, job->data + job->position);
     if (unit > MAX_CODE_POINT) return decoding_recover(job, end, "code point not in range(0x110000)");
     if (is_surrogate(unit)) {
@@ -61,7 +62,8 @@ ALWAYS_INLINE Value decode_one(int unit_size, bool is_swapped, Decoding *job) {
             return decoding_recover(job, end, "code point in surrogate code point range(0xd800, 0xe000)");
         }
         if (is_low_surrogate(unit)) return decoding_recover(job, end, "illegal encoding");
-        if (left < 4) return job->is_final ? decoding_recover(job, job->size, "unexpected end of data") : VALUE_EXHAUSTED;
+        if (left < 4)
+            return job->is_final ? decoding_recover(job, job->size, "unexpected end of data") : VALUE_EXHAUSTED;
         uint32_t low = load_unit(unit_size, is_swapped, job->data + end);
         if (!is_low_surrogate(low)) return decoding_recover(job, end, "illegal UTF-16 surrogate");
         unit = surrogates_join(unit, low);

@@ -6,7 +6,9 @@
 enum { DIGIT_BITS = 6, UNIT_BITS = 16 };
 static const char DIGITS[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 
-static bool is_digit(uint32_t character) { return ascii_is_alphanumeric(character) || character == '+' || character == '/'; }
+static bool is_digit(uint32_t character) {
+    return ascii_is_alphanumeric(character) || character == '+' || character == '/';
+}
 
 // Bits that have been read and not yet written.
 typedef struct {
@@ -54,7 +56,8 @@ static Value decode_section(Decoding *job) {
     Pending pending = {0};
     uint32_t high = decode_digits(job, start, end, &pending);
     if (end == job->size) {
-        if (high || pending.count >= DIGIT_BITS || pending.bits) return decoding_recover(job, end, "unterminated shift sequence");
+        if (high || pending.count >= DIGIT_BITS || pending.bits)
+            return decoding_recover(job, end, "unterminated shift sequence");
         job->position = end;
         return VALUE_NONE;
     }

@@ -103,7 +103,8 @@ static size_t viable_prefix(const uint8_t *bytes, size_t size) {
     if (size < 2) return 1;
     bool is_overlong = (lead == UTF8_LEAD_OF_THREE && bytes[1] < THREE_BYTE_SPLIT) ||
                        (lead == UTF8_LEAD_OF_FOUR && bytes[1] < FOUR_BYTE_SPLIT);
-    bool is_too_high = (lead == SURROGATE_LEAD && bytes[1] >= THREE_BYTE_SPLIT) || (lead == LAST_LEAD && bytes[1] >= FOUR_BYTE_SPLIT);
+    bool is_too_high =
+        (lead == SURROGATE_LEAD && bytes[1] >= THREE_BYTE_SPLIT) || (lead == LAST_LEAD && bytes[1] >= FOUR_BYTE_SPLIT);
     if (is_overlong || is_too_high) return 1;
     size_t whole = lead < UTF8_LEAD_OF_THREE ? 2 : lead < UTF8_LEAD_OF_FOUR ? UTF8_SURROGATE_SIZE : UTF8_MAX_LENGTH;
     size_t length = 1;
@@ -147,8 +148,8 @@ static Value decode_with_recovery(Decoding *job) {
     return VALUE_NONE;
 }
 
-NOINLINE static Value decode_beyond_ascii(Thread *t, const uint8_t *bytes, size_t size, size_t plain, const char *errors,
-                                          size_t *consumed) {
+NOINLINE static Value decode_beyond_ascii(Thread *t, const uint8_t *bytes, size_t size, size_t plain,
+                                          const char *errors, size_t *consumed) {
     size_t whole = consumed ? without_cut_sequence(bytes, size) : size;
     if (consumed) *consumed = whole;
     Value result = plain == whole ? str_from_ascii(t, (const char *)bytes, whole) : decode_well_formed(t, bytes, whole);

@@ -42,14 +42,14 @@ static Value decode_object(Thread *t, Value object, const char *encoding, const 
 
 static Value str_create(Thread *t, Value type, const Arg *args) {
     Value object = args[0].value;
-    const char *encoding, *errors;
-    TRY(codec_name_argument(t, args[1].value, &encoding));
-    TRY(codec_name_argument(t, args[2].value, &errors));
+    CodecNames names;
+    TRY(codec_read_names(t, args + 1, &names));
     OWNED Value text = VALUE_EMPTY;
     if (is_empty(object)) {
         text = retain(EMPTY_STR);
     } else {
-        text = TRY(encoding || errors ? decode_object(t, object, encoding, errors) : str_of(t, object));
+        text = TRY(names.encoding || names.errors ? decode_object(t, object, names.encoding, names.errors)
+                                                  : str_of(t, object));
     }
     return as_type(type) == &str_type ? take(&text) : new_of_subclass(t, as_type(type), text);
 }
@@ -99,7 +99,9 @@ static Value str_isprintable(Thread *t, Value self, const Arg *args) {
 }
 
 static Value str_encode_method(Thread *t, Value self, const Arg *args) {
-    return str_encode(t, self, args[0].text, args[1].text);
+    CodecNames names;
+    TRY(codec_read_names(t, args, &names));
+    return str_encode(t, self, names.encoding, names.errors);
 }
 
 static Value str_format_special(Thread *t, Value self, const Arg *args) {
@@ -122,8 +124,8 @@ static const Method str_methods[] = {
     {"format($self, /, *args, **kwargs: forward)", str_format_method,
      "A copy in which each {field} is replaced by the formatted argument that it names."},
     {"format_map($self, mapping, /)", str_format_map, "Like format, but look the fields up in `mapping`."},
-    {"encode($self, /, encoding: utf8 = 'utf-8', errors: utf8 = 'strict')", str_encode_method,
-     "The text as bytes in `encoding`. `errors` names the handler of characters that it lacks."},
+    {"encode($self, /, encoding: str = ?, errors: str = ?)", str_encode_method,
+     "The text as bytes in `encoding`, or UTF-8. `errors` names the handler of characters that it lacks."},
     {"translate($self, table, /)", str_translate,
      "A copy with table[code point] for each character: a code point, a str, or None to drop it.\n\n"
      "A character that the table lacks stays."},

@@ -333,4 +333,3 @@ Value str_interpolate(Thread *t, Value format, Value arguments) {
                       chars_find_char(&text.chars, '%', 0, text.chars.length) < 0;
     return is_literal ? retain(format) : str_builder_finish(t, &out);
 }
-
