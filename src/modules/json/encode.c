@@ -1,0 +1,319 @@
+// Encodes a value as JSON on one line, into a single growing string.
+#include <math.h>
+
+#include "modules/json/json.h"
+#include "object/builtin_function.h"
+#include "object/dict.h"
+#include "object/float.h"
+#include "object/int.h"
+#include "object/list.h"
+#include "object/name.h"
+#include "object/number_format.h"
+#include "object/operations.h"
+#include "object/str_builder.h"
+#include "object/tuple.h"
+#include "object/unicode.h"
+
+typedef struct Encoder {
+    Object header;
+    Value markers;  // None if cycles are not looked for.
+    Value fallback;
+    Value quote;
+    Value indent;
+    Value key_separator;
+    Value item_separator;
+    bool sorts_keys;
+    bool skips_keys;
+    bool allows_nan;
+    NativeFunction *own_quote;  // What `quote` runs, if it is one of this module's functions.
+} Encoder;
+
+// A container or other object that is being encoded, on the C stack.
+typedef struct Open {
+    Value value;
+    int depth;
+    const struct Open *outer;
+    const struct Open *landmark;  // The nearest of it and those outside it whose depth is a power of two.
+} Open;
+
+typedef struct Writer {
+    Thread *t;
+    const Encoder *encoder;
+    StrBuilder *out;
+} Writer;
+
+ALWAYS_INLINE void append_text(StrBuilder *out, const char *text) { str_builder_append_ascii(out, text, strlen(text)); }
+
+// Strings.
+
+static void append_code_unit(StrBuilder *out, uint32_t unit) {
+    enum { DIGIT_BITS = 4, BASE = 1 << DIGIT_BITS };
+    char escape[] = "\\u0000";
+    for (char *digit = escape + strlen(escape); unit > 0; unit >>= DIGIT_BITS)
+        *--digit = "0123456789abcdef"[unit % BASE];
+    str_builder_append_ascii(out, escape, sizeof escape - 1);
+}
+
+static void append_escape(StrBuilder *out, uint32_t character) {
+    static const char escaped[] = JSON_ESCAPED_CHARACTERS;
+    const char *found = character > 0 && character <= MAX_ASCII ? strchr(escaped, (int)character) : NULL;
+    if (found) {
+        str_builder_append_char(out, '\\');
+        str_builder_append_char(out, (uint8_t)JSON_ESCAPE_LETTERS[found - escaped]);
+    } else if (character > MAX_BMP) {
+        append_code_unit(out, high_surrogate_of(character));
+        append_code_unit(out, low_surrogate_of(character));
+    } else {
+        append_code_unit(out, character);
+    }
+}
+
+static size_t plain_end(Value string, size_t at, bool only_ascii) {
+    size_t length = (size_t)str_length(string);
+    if (str_width(string) == 1)
+        return at + json_plain_prefix((const uint8_t *)str_data(string) + at, length - at, only_ascii);
+    for (uint32_t c; (c = str_char_at(string, at)) >= ' ' && c != '"' && c != '\\' && (c <= '~' || !only_ascii);) at++;
+    return at;
+}
+
+static void append_quoted(StrBuilder *out, Value string, bool only_ascii) {
+    str_builder_append_char(out, '"');
+    for (size_t at = 0;; at++) {
+        size_t end = plain_end(string, at, only_ascii);
+        if (end > at) str_builder_append_slice(out, string, at, end);
+        if (end == (size_t)str_length(string)) break;
+        append_escape(out, str_char_at(string, end));
+        at = end;
+    }
+    str_builder_append_char(out, '"');
+}
+
+static Value quote(Thread *t, Value string, bool only_ascii) {
+    if (!is_str(string)) return raise_error(t, &type_error_type, "first argument must be a string, not %T", string);
+    STR_BUILDER(out);
+    append_quoted(&out, string, only_ascii);
+    return str_builder_finish(t, &out);
+}
+
+Value json_quote(Thread *t, Value module, const Arg *args) { return quote(t, args[0].value, false); }
+Value json_quote_ascii(Thread *t, Value module, const Arg *args) { return quote(t, args[0].value, true); }
+
+static Value write_string(const Writer *writer, Value string) {
+    const Encoder *encoder = writer->encoder;
+    if (encoder->own_quote) {
+        append_quoted(writer->out, string, encoder->own_quote == json_quote_ascii);
+        return VALUE_NONE;
+    }
+    OWNED Value quoted = TRY(CALL(writer->t, encoder->quote, string));
+    if (!is_str(quoted))
+        return raise_error(writer->t, &type_error_type, "encoder() must return a string, not %T", quoted);
+    str_builder_append(writer->out, quoted);
+    return VALUE_NONE;
+}
+
+// Numbers and constants.
+
+static bool is_scalar(Value value) { return is_int(value) || is_float(value) || is_none(value); }
+
+static void append_small_int(StrBuilder *out, int64_t number) {
+    enum { BASE = 10 };
+    char digits[sizeof "-9223372036854775808"];
+    char *end = digits + sizeof digits;
+    char *start = end;
+    for (int64_t rest = number < 0 ? -number : number; rest > 0 || start == end; rest /= BASE)
+        *--start = (char)('0' + rest % BASE);
+    if (number < 0) *--start = '-';
+    str_builder_append_ascii(out, start, (size_t)(end - start));
+}
+
+static Value append_float(Thread *t, StrBuilder *out, Value value, bool allows_nan) {
+    double number = float_value(value);
+    char text[DOUBLE_REPR_SIZE];
+    if (isfinite(number)) {
+        str_builder_append_ascii(out, text, double_repr(number, text));
+    } else if (!allows_nan) {
+        return raise_error(t, &value_error_type, "Out of range float values are not JSON compliant: %R", value);
+    } else if (isnan(number)) {
+        append_text(out, "NaN");
+    } else {
+        append_text(out, number > 0 ? "Infinity" : "-Infinity");
+    }
+    return VALUE_NONE;
+}
+
+// A subclass is written as its base would be, whatever its repr.
+static Value append_scalar(Thread *t, StrBuilder *out, Value value, bool allows_nan) {
+    enum { DECIMAL = 10 };
+    if (is_small_int(value)) {
+        append_small_int(out, small_int_value(value));
+    } else if (is_float(value)) {
+        return append_float(t, out, value, allows_nan);
+    } else if (is_none(value)) {
+        append_text(out, "null");
+    } else if (is_bool(value)) {
+        append_text(out, is_true(value) ? "true" : "false");
+    } else {
+        OWNED Value digits = TRY(int_to_text(t, value, DECIMAL));
+        str_builder_append(out, digits);
+    }
+    return VALUE_NONE;
+}
+
+// Containers.
+
+static Value write_value(const Writer *writer, Value value, const Open *outer);
+
+static Value write_array(const Writer *writer, const Open *open) {
+    OWNED Value items = TRY(sequence_from_iterable(writer->t, open->value, NULL));
+    str_builder_append_char(writer->out, '[');
+    for (ssize_t i = 0; i < sequence_length(items); i++) {
+        if (i > 0) str_builder_append(writer->out, writer->encoder->item_separator);
+        OWNED Value item = retain(sequence_items(items)[i]);
+        TRY(write_value(writer, item, open));
+    }
+    str_builder_append_char(writer->out, ']');
+    return VALUE_NONE;
+}
+
+static NOINLINE Value write_scalar_key(const Writer *writer, Value key) {
+    Thread *t = writer->t;
+    if (!is_scalar(key)) {
+        OWNED Value found = TRY(type_short_name(t, type_of(key)));
+        return raise_error(t, &type_error_type, "keys must be str, int, float, bool or None, not %U", found);
+    }
+    STR_BUILDER(spelling);
+    TRY(append_scalar(t, &spelling, key, writer->encoder->allows_nan));
+    OWNED Value text = TRY(str_builder_finish(t, &spelling));
+    return write_string(writer, text);
+}
+
+// The key and value are borrowed from a container that the encoding of either may change.
+static Value write_member(const Writer *writer, Value lent_key, Value lent_value, const Open *open, bool *is_first) {
+    const Encoder *encoder = writer->encoder;
+    OWNED Value key = retain(lent_key);
+    OWNED Value value = retain(lent_value);
+    if (encoder->skips_keys && !is_str(key) && !is_scalar(key)) return VALUE_NONE;
+    if (!*is_first) str_builder_append(writer->out, encoder->item_separator);
+    *is_first = false;
+    TRY(is_str(key) ? write_string(writer, key) : write_scalar_key(writer, key));
+    str_builder_append(writer->out, encoder->key_separator);
+    return write_value(writer, value, open);
+}
+
+static Value write_listed_members(const Writer *writer, const Open *open) {
+    Thread *t = writer->t;
+    OWNED Value view = TRY(CALL_METHOD(t, open->value, NAME(items)));
+    OWNED Value items = TRY(list_from_iterable(t, view));
+    if (writer->encoder->sorts_keys) TRY(list_sort(t, items, VALUE_EMPTY, false));
+    bool is_first = true;
+    for (ssize_t i = 0; i < list_length(items); i++) {
+        Value item = list_items(items)[i];
+        if (!is_tuple(item) || tuple_length(item) != 2)
+            return raise_error(t, &value_error_type, "items must return 2-tuples");
+        TRY(write_member(writer, tuple_items(item)[0], tuple_items(item)[1], open, &is_first));
+    }
+    return VALUE_NONE;
+}
+
+static Value write_object(const Writer *writer, const Open *open) {
+    str_builder_append_char(writer->out, '{');
+    if (dict_length(open->value) > 0 && (writer->encoder->sorts_keys || !is_exact_dict(open->value))) {
+        TRY(write_listed_members(writer, open));
+    } else {
+        bool is_first = true;
+        Value key, value;
+        for (size_t position = 0; dict_next(open->value, &position, &key, &value);) {
+            TRY(write_member(writer, key, value, open, &is_first));
+        }
+    }
+    str_builder_append_char(writer->out, '}');
+    return VALUE_NONE;
+}
+
+// A short cycle is found at once. A long one comes back to a landmark within a few turns (Brent's method),
+// so deep nesting need not be searched in full.
+static bool is_already_open(Value value, const Open *open) {
+    enum { NEAR = 32 };
+    if (open && same(open->landmark->value, value)) return true;
+    for (int i = 0; open && i < NEAR; i++, open = open->outer) {
+        if (same(open->value, value)) return true;
+    }
+    return false;
+}
+
+static Value write_value(const Writer *writer, Value value, const Open *outer) {
+    Thread *t = writer->t;
+    if (is_str(value)) return write_string(writer, value);
+    if (is_scalar(value)) return append_scalar(t, writer->out, value, writer->encoder->allows_nan);
+    if (!is_none(writer->encoder->markers) && is_already_open(value, outer)) {
+        return raise_error(t, &value_error_type, "Circular reference detected");
+    }
+    Open open = {value, outer ? outer->depth + 1 : 0, outer};
+    open.landmark = outer && (open.depth & outer->depth) ? outer->landmark : &open;
+    TRY(json_check_depth(t, open.depth, " while encoding a JSON object"));
+    if (is_list(value) || is_tuple(value)) return write_array(writer, &open);
+    if (is_dict(value)) return write_object(writer, &open);
+    OWNED Value substitute = TRY(CALL(t, writer->encoder->fallback, value));
+    return write_value(writer, substitute, &open);
+}
+
+// The interface.
+
+static Value encoder_encode(Thread *t, Value self, const Arg *args) {
+    STR_BUILDER(out);
+    TRY(write_value(&(Writer){t, AS(Encoder, self), &out}, args[0].value, NULL));
+    return TUPLE_OWNED(t, str_builder_finish(t, &out));
+}
+
+static Value encoder_call(Thread *t, Value self, const Value *values, size_t count, Value names) {
+    static const Method encode = {"_iterencode(obj, _current_indent_level: index)", encoder_encode};
+    static const Signature *signature;
+    return method_call(t, &encode, &signature, self, values, count, names);
+}
+
+static Value encoder_new(Thread *t, Value type, const Arg *args) {
+    enum { MARKERS, FALLBACK, QUOTE, INDENT, KEY_SEPARATOR, ITEM_SEPARATOR, SORT_KEYS, SKIP_KEYS, ALLOW_NAN };
+    Value markers = args[MARKERS].value;
+    if (!is_none(markers) && !is_dict(markers)) {
+        return raise_error(t, &type_error_type, "make_encoder() argument 1 must be dict or None, not %T", markers);
+    }
+    Value encoder = TRY(object_new(t, as_type(type), 0));
+    Encoder *self = AS(Encoder, encoder);
+    self->markers = retain(markers);
+    self->fallback = retain(args[FALLBACK].value);
+    self->quote = retain(args[QUOTE].value);
+    self->indent = retain(args[INDENT].value);
+    self->key_separator = retain(args[KEY_SEPARATOR].value);
+    self->item_separator = retain(args[ITEM_SEPARATOR].value);
+    self->sorts_keys = args[SORT_KEYS].flag;
+    self->skips_keys = args[SKIP_KEYS].flag;
+    self->allows_nan = args[ALLOW_NAN].flag;
+    NativeFunction *function =
+        has_type(self->quote, &builtin_function_type) ? AS(BuiltinFunction, self->quote)->function : NULL;
+    if (function == json_quote || function == json_quote_ascii) self->own_quote = function;
+    return encoder;
+}
+
+static const Member encoder_members[] = {
+    {"markers", MEMBER_VALUE, offsetof(Encoder, markers)},
+    {"default", MEMBER_VALUE, offsetof(Encoder, fallback)},
+    {"encoder", MEMBER_VALUE, offsetof(Encoder, quote)},
+    {"indent", MEMBER_VALUE, offsetof(Encoder, indent)},
+    {"key_separator", MEMBER_VALUE, offsetof(Encoder, key_separator)},
+    {"item_separator", MEMBER_VALUE, offsetof(Encoder, item_separator)},
+    {"sort_keys", MEMBER_BOOL, offsetof(Encoder, sorts_keys)},
+    {"skipkeys", MEMBER_BOOL, offsetof(Encoder, skips_keys)},
+    {0},
+};
+
+static TypeTable encoder_table = {
+    .fields = FIELDS(Encoder, markers, item_separator),
+    .constructor = {"make_encoder(markers, default, encoder, indent, key_separator: str, item_separator: str, "
+                    "sort_keys: bool, skipkeys: bool, allow_nan: bool)",
+                    encoder_new},
+    .members = encoder_members,
+    .call = encoder_call,
+};
+
+STATIC_TYPE(json_encoder_type, .name = "_json.Encoder", .basic_size = sizeof(Encoder), .flags = TYPE_COLLECTED,
+            .table = &encoder_table, .doc = "Encodes a value as a tuple of pieces of JSON text.");
