@@ -42,7 +42,7 @@ ALWAYS_INLINE size_t array_byte_count(const Array *array) { return (size_t)array
 
 // NULL, with ValueError raised, for an unknown code.
 const ItemType *item_type_find(Thread *t, uint32_t code);
-Value item_load(Thread *t, const ItemType *type, const void *at, bool is_little_endian);
+Value array_item_load(Thread *t, const ItemType *type, const void *at, bool is_little_endian);
 Value item_convert(Thread *t, const ItemType *type, Value value, Item *item);
 // The index must be in range.
 Value array_item(Thread *t, const Array *array, ssize_t index);

@@ -44,7 +44,7 @@ ALWAYS_INLINE Value load(Thread *t, const ItemType *type, const void *at, bool i
     }
 }
 
-Value item_load(Thread *t, const ItemType *type, const void *at, bool is_little_endian) {
+Value array_item_load(Thread *t, const ItemType *type, const void *at, bool is_little_endian) {
     return load(t, type, at, is_little_endian);
 }
 

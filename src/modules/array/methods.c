@@ -235,7 +235,8 @@ static Value decode_foreign_items(Thread *t, MachineFormat format, Value data) {
     OWNED Value items = TRY(list_new(t));
     ItemType type = {.form = format.form, .size = format.size};
     for (size_t at = 0; at < length; at += format.size) {
-        TRY(list_append_owned(t, items, TRY(item_load(t, &type, bytes_data(data) + at, format.is_little_endian))));
+        TRY(list_append_owned(t, items,
+                              TRY(array_item_load(t, &type, bytes_data(data) + at, format.is_little_endian))));
     }
     return take(&items);
 }

@@ -9,6 +9,7 @@
 #include "object/list.h"
 #include "object/name.h"
 #include "object/number_format.h"
+#include "object/number_text.h"
 #include "object/operations.h"
 #include "object/str_builder.h"
 #include "object/tuple.h"
@@ -116,12 +117,9 @@ static Value write_string(const Writer *writer, Value string) {
 static bool is_scalar(Value value) { return is_int(value) || is_float(value) || is_none(value); }
 
 static void append_small_int(StrBuilder *out, int64_t number) {
-    enum { BASE = 10 };
-    char digits[sizeof "-9223372036854775808"];
+    char digits[UINT64_DECIMAL_DIGITS + 1];
     char *end = digits + sizeof digits;
-    char *start = end;
-    for (int64_t rest = number < 0 ? -number : number; rest > 0 || start == end; rest /= BASE)
-        *--start = (char)('0' + rest % BASE);
+    char *start = write_decimal_backward(end, (uint64_t)(number < 0 ? -number : number));
     if (number < 0) *--start = '-';
     str_builder_append_ascii(out, start, (size_t)(end - start));
 }
