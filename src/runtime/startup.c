@@ -3,6 +3,7 @@
 #include <sys/resource.h>
 
 #include "object/attribute.h"
+#include "object/bytes.h"
 #include "object/code.h"
 #include "object/codec.h"
 #include "object/dict.h"
@@ -48,6 +49,7 @@ Status runtime_initialize_objects(const Configuration *settings) {
         return STATUS_FAILURE("failed to get random numbers to initialize Python");
     }
     code_drops_columns = settings->no_debug_ranges;
+    bytes_warn_of_confusion = settings->bytes_warning;
     if (settings->int_max_str_digits >= 0) int_max_str_digits = settings->int_max_str_digits;
 
     main_thread = current_thread = thread_new();

@@ -206,8 +206,8 @@ static Value report_instruction(Thread *t, FrameObject *object, const TracePoint
     if (object->traces_opcodes) TRY(tell_tracer(t, object, NAME(opcode), VALUE_NONE));
     switch (point->opcode) {
         case BC_RETURN_VALUE:
-        case BC_YIELD_VALUE: return tell_both(t, object, NAME(return ), frame->registers[ip->b]);
-        case BC_RETURN_CONST: return tell_both(t, object, NAME(return ), ip->constant);
+        case BC_YIELD_VALUE: return tell_both(t, object, NAME(return), frame->registers[ip->b]);
+        case BC_RETURN_CONST: return tell_both(t, object, NAME(return), ip->constant);
         case BC_CALL:
         case BC_CALL_FUNCTION_EX:
             if (is_empty(t->profile_function)) return VALUE_NONE;
@@ -261,7 +261,7 @@ static void report_with_pending(Thread *t, Frame *frame, Value event) {
 
 void trace_thrown(Thread *t, Frame *frame) { report_with_pending(t, frame, NAME(call)); }
 void trace_exception(Thread *t, Frame *frame) { report_with_pending(t, frame, NAME(exception)); }
-void trace_unwound(Thread *t, Frame *frame) { report_with_pending(t, frame, NAME(return )); }
+void trace_unwound(Thread *t, Frame *frame) { report_with_pending(t, frame, NAME(return)); }
 
 Value trace_generator_returned(Thread *t, Frame *frame, Value returned) {
     if (!frame->object) return VALUE_NONE;

@@ -61,7 +61,8 @@ static Value add_layers(Thread *t, Value *stream, const Request *request) {
     replace(stream,
             TRY(buffered_new(t, type, *stream, request->buffering > 1 ? request->buffering : file->block_size)));
     if (mode.is_binary) return VALUE_NONE;
-    replace(stream, TRY(text_new(t, *stream, request->encoding, request->errors, request->newline, buffers_lines)));
+    replace(stream,
+            TRY(text_stream_new(t, *stream, request->encoding, request->errors, request->newline, buffers_lines)));
     return attribute_set(t, *stream, NAME(mode), request->mode_text);
 }
 

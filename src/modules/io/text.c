@@ -120,8 +120,8 @@ static Value text_initialize(Thread *t, Value stream, const Arg *args) {
     return set_up(t, self, args[0].value, args[1].text, args[2].text, args[3].text);
 }
 
-Value text_new(Thread *t, Value binary, const char *encoding, const char *errors, const char *newline,
-               bool buffers_lines) {
+Value text_stream_new(Thread *t, Value binary, const char *encoding, const char *errors, const char *newline,
+                      bool buffers_lines) {
     OWNED Value self = TRY(object_new(t, &text_wrapper_type, 0));
     AS(TextStream, self)->buffers_lines = buffers_lines;
     TRY(set_up(t, AS(TextStream, self), binary, encoding, errors, newline));

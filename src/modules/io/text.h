@@ -31,8 +31,8 @@ typedef struct {
 extern Type text_wrapper_type;
 
 // TextIOWrapper(binary, encoding, errors, newline, buffers_lines); the texts are NULL for None.
-Value text_new(Thread *t, Value binary, const char *encoding, const char *errors, const char *newline,
-               bool buffers_lines);
+Value text_stream_new(Thread *t, Value binary, const char *encoding, const char *errors, const char *newline,
+                      bool buffers_lines);
 
 // Warns, if asked to, that an encoding was left to the locale.
 Value text_warn_of_default_encoding(Thread *t, int stack_level);
