@@ -94,8 +94,11 @@ static Value describe_plainly(Thread *t, Value exception) {
 static Value format_with_library(Thread *t, Value subject) {
     OWNED Value module = TRY(import_module(t, "traceback"));
     Value limit = small_int(-traceback_limit(t));
+    OWNED Value traceback = is_exception(subject) ? retain_or_none(as_exception(subject)->traceback) : VALUE_EMPTY;
     OWNED Value lines =
-        TRY(CALL_METHOD(t, module, is_exception(subject) ? NAME(format_exception) : NAME(format_tb), subject, limit));
+        TRY(is_empty(traceback)
+            ? CALL_METHOD(t, module, NAME(format_tb), subject, limit)
+                          : CALL_METHOD(t, module, NAME(format_exception), VALUE_NONE, subject, traceback, limit));
     return str_join(t, EMPTY_STR, lines);
 }
 
