@@ -104,10 +104,6 @@ static Value random_seed(Thread *t, Value self, const Arg *args) {
     return VALUE_NONE;
 }
 
-static Value random_create(Thread *t, Value type, const Value *values, size_t count, Value names) {
-    return object_new(t, as_type(type), 0);
-}
-
 static Value random_random(Thread *t, Value self, const Arg *args) {
     enum { HIGH_BITS = 27, LOW_BITS = 26 };
     int64_t high = next_bits(AS(Random, self), HIGH_BITS);
@@ -172,7 +168,7 @@ static const Method random_methods[] = {
 };
 
 static TypeTable random_table = {
-    .create = random_create,
+    .create = type_create_zeroed,
     .initializer = {"Random(x=None, /)", random_seed},
     .methods = random_methods,
 };

@@ -1,6 +1,7 @@
 // range, in the arithmetic of ints, which is quick for small ones; and its two iterators.
 #include "object/range.h"
 
+#include "object/arity.h"
 #include "object/error.h"
 #include "object/int.h"
 #include "object/iterators.h"
@@ -54,11 +55,7 @@ static void range_dispose(Object *self) {
 }
 
 static Value range_create(Thread *t, Value type, const Value *values, size_t count, Value names) {
-    if (UNLIKELY(!is_empty(names)) && tuple_length(names) > 0) {
-        return raise_error(t, &type_error_type, "range() takes no keyword arguments");
-    }
-    if (count == 0) return raise_error(t, &type_error_type, "range expected at least 1 argument, got 0");
-    if (count > 3) return raise_error(t, &type_error_type, "range expected at most 3 arguments, got %zu", count);
+    TRY(arity_check(t, "range", count, names, 1, 3));
     OWNED Value start = count > 1 ? TRY(index_of(t, values[0])) : small_int(0);
     OWNED Value stop = TRY(index_of(t, values[count > 1]));
     OWNED Value step = count > 2 ? TRY(index_of(t, values[2])) : small_int(1);

@@ -20,9 +20,7 @@
     X(EVP_DigestFinal_ex)       \
     X(EVP_DigestFinalXOF)
 
-static struct {
-    EACH_CRYPTO_FUNCTION(SYMBOL_FIELD)
-} crypto;
+static struct { EACH_CRYPTO_FUNCTION(SYMBOL_FIELD) } crypto;
 
 typedef struct {
     const char *name, *openssl_name;

@@ -3,8 +3,8 @@
 // that it leads to, by moving them to the survivors' generation and wiping their tallies. The rest is garbage.
 #include "object/collector/reachability.h"
 
-#include "object/instance.h"
 #include "object/list.h"
+#include "object/shape.h"
 #include "object/tuple.h"
 
 enum { TALLY_SHIFT = 34 };
@@ -34,6 +34,18 @@ ALWAYS_INLINE void visit_values(Visitor *visitor, VisitFunction *function, const
     }
 }
 
+ALWAYS_INLINE void traverse_attributes(Visitor *visitor, VisitFunction *function, Object *instance) {
+    if ((instance->type->flags & TYPE_SHAPED) && UNLIKELY(*annex_of(instance))) {
+        instance_traverse(instance, visitor);
+        return;
+    }
+    const TypeTable *table = instance->type->table;
+    visit_values(visitor, function, (Value *)((char *)instance + table->slot_offset), table->slot_count);
+    if (shape_of(instance) == SHAPE_DICT) return;
+    Value *slots = (Value *)((char *)instance + inline_slots_offset(instance->type));
+    visit_values(visitor, function, slots, instance_shape(instance)->count);
+}
+
 // `function` is NULL or the visitor's own, given as a constant so that it is inlined for the commonest references.
 ALWAYS_INLINE void traverse_with(Visitor *visitor, VisitFunction *function, Object *object) {
     Type *type = object->type;
@@ -46,7 +58,7 @@ ALWAYS_INLINE void traverse_with(Visitor *visitor, VisitFunction *function, Obje
         return;
     }
     const TypeTable *table = type->table;
-    if (type->flags & (TYPE_HEAP | TYPE_SHAPED)) instance_traverse(object, visitor);
+    if (type->flags & (TYPE_HEAP | TYPE_SHAPED)) traverse_attributes(visitor, function, object);
     if (type->flags & TYPE_HEAP) visit_values(visitor, function, (Value *)&object->type, 1);
     if (table->traverse) table->traverse(object, visitor);
     visit_values(visitor, function, (Value *)((char *)object + table->fields.offset), table->fields.count);

@@ -3,6 +3,7 @@
 #include <float.h>
 #include <math.h>
 
+#include "object/arity.h"
 #include "object/complex.h"
 #include "object/error.h"
 #include "object/float.h"
@@ -71,8 +72,8 @@ Value float_from_value(Thread *t, Value v) {
     return raise_error(t, &type_error_type, "float() argument must be a string or a real number, not '%T'", v);
 }
 
-static Value float_new(Thread *t, Value type, const Arg *args) {
-    OWNED Value exact = TRY(float_from_value(t, args[0].value));
+static Value float_new(Thread *t, Value type, Value source) {
+    OWNED Value exact = TRY(float_from_value(t, source));
     if (as_type(type) == &float_type) return take(&exact);
     Value instance = TRY(object_new(t, as_type(type), 0));
     AS(Float, instance)->value = float_value(exact);
@@ -83,11 +84,8 @@ static Value float_new(Thread *t, Value type, const Arg *args) {
 static Value float_create(Thread *t, Value type, const Value *values, size_t count, Value names) {
     const TypeTable *table = as_type(type)->table;
     bool has_initializer = table->initialize != float_type.table->initialize;
-    if (!is_empty(names) && tuple_length(names) > 0 && !has_initializer) {
-        return raise_error(t, &type_error_type, "float() takes no keyword arguments");
-    }
-    if (count > 1) return raise_error(t, &type_error_type, "float expected at most 1 argument, got %zu", count);
-    return float_new(t, type, &(Arg){count == 1 ? values[0] : small_int(0)});
+    TRY(arity_check(t, "float", count, has_initializer ? VALUE_EMPTY : names, 0, 1));
+    return float_new(t, type, count == 1 ? values[0] : small_int(0));
 }
 
 // Arithmetic

@@ -1,39 +1,30 @@
 // The type weakref.ref.
+#include "object/arity.h"
 #include "object/attribute.h"
 #include "object/error.h"
 #include "object/generic_alias.h"
 #include "object/name.h"
 #include "object/operations.h"
 #include "object/str.h"
-#include "object/tuple.h"
 #include "object/weakref/registry.h"
 
 Value weakref_new(Thread *t, Value referent, Value callback) {
     return weak_reference_make(t, &weakref_type, referent, callback);
 }
 
-static Value check_argument_count(Thread *t, const char *name, size_t count) {
-    if (count < 1) return raise_error(t, &type_error_type, "%s expected at least 1 argument, got 0", name);
-    if (count > 2) return raise_error(t, &type_error_type, "%s expected at most 2 arguments, got %zu", name, count);
-    return VALUE_NONE;
-}
-
 // Keywords are left for a subclass's __init__.
 static Value weakref_create(Thread *t, Value type, const Value *values, size_t count, Value names) {
-    TRY(check_argument_count(t, "__new__", count));
+    TRY(arity_check(t, "__new__", count, VALUE_EMPTY, 1, 2));
     return weak_reference_make(t, as_type(type), values[0], count > 1 ? values[1] : VALUE_EMPTY);
 }
 
-static bool has_keywords(Value names) { return !is_empty(names) && tuple_length(names) > 0; }
-
 static Value weakref_initialize(Thread *t, Value self, const Value *values, size_t count, Value names) {
     if (has_keywords(names)) return raise_error(t, &type_error_type, "ref() takes no keyword arguments");
-    return check_argument_count(t, "__init__", count);
+    return arity_check(t, "__init__", count, VALUE_EMPTY, 1, 2);
 }
 
 static Value weakref_call(Thread *t, Value self, const Value *values, size_t count, Value names) {
-    if (has_keywords(names)) return raise_error(t, &type_error_type, "weakref() takes no keyword arguments");
-    if (count > 0) return raise_error(t, &type_error_type, "weakref expected 0 arguments, got %zu", count);
+    TRY(arity_check(t, "weakref", count, names, 0, 0));
     return retain(weakref_referent(self));
 }
 

@@ -1,0 +1,124 @@
+import gc
+import weakref
+
+
+class Node:
+    def __init__(self, other=None):
+        self.other = other
+
+
+def cycle(kind=Node):
+    node = kind()
+    node.other = node
+    return node
+
+
+def test_cycles_through_each_kind_of_container_are_freed():
+    wrappers = (lambda x: [x], lambda x: (x,) * 100, lambda x: {0: x}, lambda x: {x}, lambda x: lambda: x, Node, vars)
+    for wrap in wrappers:
+        node = Node()
+        node.other = wrap(node)
+        watcher = weakref.ref(node)
+        del node
+        gc.collect()
+        assert watcher() is None
+
+
+def test_a_class_is_freed_with_its_instances():
+    class Passing:
+        pass
+
+    Passing.instance = Passing()
+    watcher = weakref.ref(Passing)
+    del Passing
+    gc.collect()
+    assert watcher() is None
+
+
+def test_a_young_collection_spares_what_an_old_object_holds():
+    holder = Node()
+    gc.collect()
+    holder.other = cycle()
+    kept, dropped = weakref.ref(holder.other), weakref.ref(cycle())
+    gc.collect(0)
+    assert (kept(), dropped()) == (holder.other, None)
+
+
+def test_collections_start_by_themselves_unless_disabled():
+    gc.collect()
+    gc.disable()
+    try:
+        watcher = weakref.ref(cycle())
+        ballast = [[] for _ in range(50_000)]
+        assert watcher() is not None
+    finally:
+        gc.enable()
+    ballast += [[] for _ in range(50_000)]
+    assert watcher() is None
+
+
+def test_garbage_that_has_grown_old_does_not_pile_up():
+    gc.collect()
+    before = len(gc.get_objects())
+    for _ in range(40):
+        batch = [cycle() for _ in range(30_000)]
+    assert len(gc.get_objects()) - before < 15 * len(batch)
+
+
+def test_a_resurrected_cycle_is_whole_and_is_finalised_only_once():
+    saved = []
+
+    class Phoenix(Node):
+        def __del__(self):
+            saved.append(self)
+
+    cycle(Phoenix).payload = [1, 2]
+    bystander = weakref.ref(cycle())
+    gc.collect()
+    assert saved[0].other is saved[0]
+    assert saved[0].payload == [1, 2]
+    assert bystander() is None
+    watcher = weakref.ref(saved.pop())
+    gc.collect()
+    assert (saved, watcher()) == ([], None)
+
+
+def test_a_long_chain_is_freed_and_collected_without_recursion():
+    for wrap in (Node, lambda x: [x], lambda x: (x,), lambda x: {0: x}, lambda x: slice(x)):
+        chain = Node()
+        watcher = weakref.ref(chain)
+        for _ in range(200_000):
+            chain = wrap(chain)
+        gc.collect()
+        del chain
+        assert watcher() is None
+
+
+def test_frozen_garbage_waits_until_it_is_unfrozen():
+    node = cycle()
+    watcher = weakref.ref(node)
+    gc.freeze()
+    del node
+    gc.collect()
+    assert watcher() is not None
+    gc.unfreeze()
+    gc.collect()
+    assert watcher() is None
+
+
+def test_referents_and_referrers():
+    node = Node()
+    holder = [node, 7, 0.5]
+    assert set(gc.get_referents(holder)) == {node, 7, 0.5}
+    assert any(found is holder for found in gc.get_referrers(node))
+
+
+def test_callbacks_bracket_a_collection():
+    gc.collect()
+    seen = []
+    gc.callbacks.append(lambda phase, info: seen.append((phase, info["generation"])))
+    try:
+        gc.collect(1)
+    finally:
+        gc.callbacks.clear()
+    assert seen == [("start", 1), ("stop", 1)]

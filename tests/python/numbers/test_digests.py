@@ -1,0 +1,43 @@
+import hashlib
+
+from support import raises
+
+PREFIXES = {
+    "md5": "900150983cd24fb0",
+    "sha1": "a9993e364706816a",
+    "sha224": "23097d223405d822",
+    "sha256": "ba7816bf8f01cfea",
+    "sha384": "cb00753f45a35e8b",
+    "sha512": "ddaf35a193617aba",
+    "sha3_256": "3a985da74fe225b2",
+    "blake2b": "ba80a53f981c4d0d",
+    "blake2s": "508c5e8c327c14e2",
+}
+
+
+def test_each_algorithm_gives_its_known_digest():
+    assert {name: hashlib.new(name, b"abc").hexdigest()[:16] for name in PREFIXES} == PREFIXES
+
+
+def test_pieces_and_copies_digest_as_the_whole_does():
+    data = bytes(range(256)) * 2
+    for name in PREFIXES:
+        for cut in (0, 1, 64, 128, 129, 512):
+            first = hashlib.new(name, data[:cut])
+            second = first.copy()
+            second.update(data[cut:])
+            assert second.digest() == hashlib.new(name, data).digest()
+            assert first.digest() == hashlib.new(name, data[:cut]).digest()
+
+
+def test_blake2_takes_all_its_parameters():
+    options = {"digest_size": 8, "key": b"k", "salt": b"s", "person": b"p", "node_offset": 5, "last_node": True}
+    assert [kind(b"abc", **options).hexdigest() for kind in (hashlib.blake2b, hashlib.blake2s)] == [
+        "7e5c57f3793ef74c",
+        "55cb037dc841aade",
+    ]
+
+
+def test_text_must_be_encoded_first():
+    with raises(TypeError, "Strings must be encoded before hashing"):
+        hashlib.sha256("abc")
