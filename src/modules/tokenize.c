@@ -62,13 +62,12 @@ static Value refill(Thread *t, Tokenizer *tokenizer) {
 static Value raise_fault(Thread *t, const TokenIterator *self) {
     const Tokenizer *tokenizer = self->tokenizer;
     if (tokenizer->fault == FAULT_RAISED) return VALUE_ERROR;
-    const char *line = tokenizer_text_at(tokenizer, tokenizer->line_start);
-    size_t size = tokenizer->line_end - tokenizer->line_start;
+    const char *line = tokenizer_text_at(tokenizer, tokenizer->joined_start);
+    size_t size = tokenizer->line_end - tokenizer->joined_start;
     const char *wording = "unexpected EOF in multi-line statement";
     Type *type = &syntax_error_type;
     if (tokenizer->fault != FAULT_EARLY_END) type = tokenizer_describe_fault(tokenizer, &wording);
-    bool is_continued = size >= strlen("\\\n") && tokenizer->token_start.offset < tokenizer->line_end;
-    size_t offset = tokenizer->fault != FAULT_EARLY_END || is_continued ? utf8_count(line, size) : 0;
+    size_t offset = utf8_count(line, size);
     OWNED Value message = TRY(str_from_c(t, wording));
     OWNED Value text = TRY(source_line_text(t, line, size - (size > 0)));
     OWNED Value place = TRY(TUPLE(t, self->filename, small_int(tokenizer->line), small_int((int64_t)offset), text));
@@ -125,10 +124,7 @@ static Value describe_token(Thread *t, TokenIterator *self, Token token) {
         span.end_column = column_at(self, tokenizer->line_start, token.offset + token.length);
     }
     bool is_line_end = wants_layout && (token.kind == TOKEN_NEWLINE || token.kind == TOKEN_NL);
-    if (is_line_end && self->has_added_newline) {
-        if (token.kind == TOKEN_NL) span.end_column = span.column;
-        token.length = 0;
-    }
+    if (is_line_end && self->has_added_newline) token.length = 0;
     OWNED Value text = TRY(str_from_utf8(t, tokenizer_text_at(tokenizer, token.offset), token.length));
     return token_tuple(t, public_kind(tokenizer, token.kind), text, span, TRY(lines_around(t, self, first_line_start)));
 }

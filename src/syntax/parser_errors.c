@@ -85,7 +85,7 @@ void parser_tokenizer_error(Parser *p) {
     Type *type = tokenizer_describe_fault(tokenizer, &message);
     SourceSpan marked = {tokenizer->line, 1, tokenizer->line, 0};
     if (tokenizer->fault == FAULT_UNEVEN_DEDENT) marked = parser_mark_token(p, p->furthest);
-    if (tokenizer->fault == FAULT_BAD_CONTINUATION) marked.column = cursor_column(p);
+    if (tokenizer->fault == FAULT_BAD_CONTINUATION) marked.column = (int)(tokenizer->cursor - tokenizer->joined_start);
     parser_error(p, type, marked, "%s", message);
 }
 

@@ -173,6 +173,7 @@ static TokenizerFault change_indent(Tokenizer *tokenizer, Indent indent) {
 
 static bool start_line(Tokenizer *tokenizer) {
     tokenizer->at_line_start = false;
+    if (tokenizer->fstring_count == 0) tokenizer->joined_start = tokenizer->cursor;
     Indent indent;
     if (!measure_indent(tokenizer, &indent)) return false;
     int c = scan_byte(tokenizer, 0);
@@ -349,9 +350,9 @@ static TokenKind scan_code(Tokenizer *tokenizer) {
     mark_token_start(tokenizer);
     if (starts_name(c)) return scan_word(tokenizer);
     // Only `_tokenize` sees carriage returns; the parser's source has had them translated.
-    if (c == '\r' && scan_byte(tokenizer, 1) == '\n') {
+    if (c == '\r' && scan_byte(tokenizer, 1) <= INT8_MAX) {
         tokenizer->cursor++;
-        c = '\n';
+        c = scan_byte(tokenizer, 0);
     }
     switch (c) {
         case '\n': return scan_line_end(tokenizer);

@@ -70,6 +70,7 @@ struct Tokenizer {
     uint32_t cursor;
     uint32_t line_start;
     uint32_t line_end;
+    uint32_t joined_start;  // Of the first line, if a string or a backslash joins the current one to others.
     int line;
     TextMark token_start;
 

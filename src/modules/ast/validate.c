@@ -31,7 +31,8 @@ static Value check_span(Thread *t, SourceSpan span) {
 
 static Value check_name(Thread *t, Value name) {
     REFUSE_IF(same(name, NAME(None)) || same(name, NAME(True)) || same(name, NAME(False)),
-              "identifier field can't represent '%U' constant", name);
+                                                                       "identifier field can't represent '%U' constant",
+                                                                       name);
     return VALUE_NONE;
 }
 
@@ -207,7 +208,6 @@ static Value check_shape(Thread *t, const AstNode *node, const AstNode *parent, 
         case AST_CATEGORY_EXPR: return check_expression(t, (const AstExpr *)node, context);
         case AST_CATEGORY_STMT: return check_statement(t, (const AstStmt *)node);
         case AST_CATEGORY_PATTERN: return check_pattern(t, (const AstPattern *)node, parent);
-        case AST_CATEGORY_ARGUMENTS: return check_parameters(t, (const AstArguments *)node);
         case AST_CATEGORY_TYPE_PARAM: return check_name(t, ((const AstTypeParam *)node)->type_var.name);
         default: return VALUE_NONE;
     }
@@ -215,7 +215,9 @@ static Value check_shape(Thread *t, const AstNode *node, const AstNode *parent, 
 
 // The walk.
 
-static bool is_named(const AstField *field, const char *name) { return strcmp(field->name, name) == 0; }
+static bool is_named(const AstField *field, const char *name) {
+    return *field->name == *name && strcmp(field->name, name) == 0;
+}
 
 static AstContext context_within(const AstNode *node, const AstField *field, AstContext outer) {
     if (node->kind == AST_LIST || node->kind == AST_TUPLE || node->kind == AST_STARRED) return outer;
@@ -262,8 +264,13 @@ static Value check_node(Thread *t, const AstNode *node, const AstNode *parent, A
     if (node->kind != AST_KEYWORD && node->kind != AST_ALIAS) TRY(check_span(t, node->span));
     TRY(check_shape(t, node, parent, context));
     const AstClass *class = &ast_classes[node->kind];
-    for (size_t i = 0; i < class->field_count; i++) TRY(check_field(t, node, &class->fields[i], context));
-    return VALUE_NONE;
+    size_t count = class->field_count;
+    // A comprehension's loops come last among its fields, but they run first.
+    if (class->category == AST_CATEGORY_EXPR && is_named(&class->fields[count - 1], "generators")) {
+        TRY(check_field(t, node, &class->fields[--count], context));
+    }
+    for (size_t i = 0; i < count; i++) TRY(check_field(t, node, &class->fields[i], context));
+    return node->kind == AST_ARGUMENTS ? check_parameters(t, (const AstArguments *)node) : VALUE_NONE;
 }
 
 Value ast_validate(Thread *t, AstMod *root) { return check_node(t, (AstNode *)root, (AstNode *)root, AST_LOAD); }

@@ -10,10 +10,10 @@ from support import only_imugi, run_python
 GRAMMAR = Path(__file__).resolve().parents[3] / "grammar"
 
 
-def generate(grammar):
+def generate(grammar, *more_files):
     Path("test.gram").write_text(grammar, encoding="utf-8")
     pegen = Path(sys.executable).resolve().parent / "tools" / "pegen"
-    command = [pegen, GRAMMAR / "stock-hash", GRAMMAR / "tokens", "test.gram"]
+    command = [pegen, GRAMMAR / "stock-hash", GRAMMAR / "tokens", "test.gram", *more_files]
     return subprocess.run(command, capture_output=True, encoding="utf-8", check=False)
 
 
@@ -24,7 +24,7 @@ def complaint_about(grammar):
 
 
 def cache_suffix_for(grammar):
-    assert generate(grammar).returncode == 0
+    assert generate(grammar, GRAMMAR / "errors.gram").returncode == 0
     return Path("tokens.c").read_text(encoding="utf-8").split('parse_grammar_suffix[] = "')[1].split('"')[0]
 
 
@@ -72,4 +72,4 @@ def test_debug_option_traces_the_parse_of_the_script_alone():
     assert lines[0] == " > module_input[0-0]: statements? ENDMARKER"
     assert lines[-1] == " + module_input[0-4]: statements? ENDMARKER succeeded!"
     assert lines.count(lines[0]) == 1
-    assert any(line.startswith("    - compound_statement[0-0]") and line.endswith("failed!") for line in lines)
+    assert any(line.lstrip().startswith("- statement[0-0]") and line.endswith("failed!") for line in lines)
