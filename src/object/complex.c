@@ -78,7 +78,7 @@ static bool power_by_polar_form(ComplexPair base, ComplexPair exponent, ComplexP
     double length = pow(radius, exponent.real);
     double phase = angle * exponent.real;
     if (exponent.imaginary != 0) {
-        length /= exp(angle * exponent.imaginary);
+        length *= exp(-angle * exponent.imaginary);
         phase += exponent.imaginary * log(radius);
     }
     *result = (ComplexPair){length * cos(phase), length * sin(phase)};

@@ -1,4 +1,5 @@
-// The cmath module, on the C library's complex functions. Their special values are those that Python wants.
+// The cmath module. The C library's complex functions have the special values that Python wants, and see to extreme
+// magnitudes. For the rest, where they differ from CPython in the last digit, Kahan's formulas are used instead.
 #include <complex.h>
 #include <math.h>
 
@@ -9,10 +10,12 @@
 
 typedef double _Complex Number;
 
+static Number number_of(double real, double imaginary) { return __builtin_complex(real, imaginary); }
+
 static Value read_number(Thread *t, Value v, Number *result) {
     ComplexPair pair;
     TRY(number_to_complex(t, v, &pair));
-    *result = __builtin_complex(pair.real, pair.imaginary);
+    *result = number_of(pair.real, pair.imaginary);
     return VALUE_NONE;
 }
 
@@ -37,11 +40,68 @@ static Number natural_logarithm(Number z) {
     double larger = fmax(fabs(creal(z)), fabs(cimag(z)));
     double smaller = fmin(fabs(creal(z)), fabs(cimag(z)));
     bool is_near_one = size >= 0.71 && size <= 1.73;
-    return __builtin_complex(is_near_one ? log1p((larger - 1) * (larger + 1) + smaller * smaller) / 2 : log(size),
-                             carg(z));
+    return number_of(is_near_one ? log1p((larger - 1) * (larger + 1) + smaller * smaller) / 2 : log(size), carg(z));
 }
 
 static Number common_logarithm(Number z) { return natural_logarithm(z) / M_LN10; }
+
+// Whether neither part's square can overflow or vanish.
+static bool is_moderate(Number z) {
+    double x = fabs(creal(z));
+    double y = fabs(cimag(z));
+    return x < 0x1p500 && y < 0x1p500 && (x == 0 || x > 0x1p-500) && (y == 0 || y > 0x1p-500);
+}
+
+static Number inverse_cosine(Number z) {
+    if (!is_moderate(z)) return cacos(z);
+    Number a = csqrt(number_of(1 - creal(z), -cimag(z)));
+    Number b = csqrt(number_of(1 + creal(z), cimag(z)));
+    return number_of(2 * atan2(creal(a), creal(b)), asinh(creal(b) * cimag(a) - cimag(b) * creal(a)));
+}
+
+static Number inverse_hyperbolic_cosine(Number z) {
+    if (creal(z) == 0 && isnan(cimag(z))) return number_of(NAN, NAN);
+    if (!is_moderate(z)) return cacosh(z);
+    Number a = csqrt(number_of(creal(z) - 1, cimag(z)));
+    Number b = csqrt(number_of(creal(z) + 1, cimag(z)));
+    return number_of(asinh(creal(a) * creal(b) + cimag(a) * cimag(b)), 2 * atan2(cimag(a), creal(b)));
+}
+
+static Number inverse_hyperbolic_sine(Number z) {
+    if (!is_moderate(z)) return casinh(z);
+    Number a = csqrt(number_of(1 + cimag(z), -creal(z)));
+    Number b = csqrt(number_of(1 - cimag(z), creal(z)));
+    return number_of(asinh(creal(a) * cimag(b) - creal(b) * cimag(a)),
+                     atan2(cimag(z), creal(a) * creal(b) - cimag(a) * cimag(b)));
+}
+
+static Number inverse_hyperbolic_tangent(Number z) {
+    double x = creal(z);
+    double y = cimag(z);
+    if (!is_moderate(z) || (fabs(x) == 1 && y == 0)) return catanh(z);
+    if (x < 0) return -inverse_hyperbolic_tangent(-z);
+    return number_of(log1p(4 * x / ((1 - x) * (1 - x) + y * y)) / 4, atan2(2 * y, (1 - x) * (1 + x) - y * y) / 2);
+}
+
+static Number hyperbolic_tangent(Number z) {
+    enum { COSH_STAYS_FINITE_BELOW = 700 };
+    if (!is_finite(z) || fabs(creal(z)) >= COSH_STAYS_FINITE_BELOW) return ctanh(z);
+    double a = tanh(creal(z));
+    double b = tan(cimag(z));
+    double secant = 1 / cosh(creal(z));
+    double divisor = 1 + (a * b) * (a * b);
+    return number_of(a * (1 + b * b) / divisor, b / divisor * secant * secant);
+}
+
+// A circular function is its hyperbolic one, turned by a right angle.
+static Number turned(Number (*function)(Number), Number z) {
+    Number result = function(number_of(-cimag(z), creal(z)));
+    return number_of(cimag(result), -creal(result));
+}
+
+static Number inverse_sine(Number z) { return turned(inverse_hyperbolic_sine, z); }
+static Number inverse_tangent(Number z) { return turned(inverse_hyperbolic_tangent, z); }
+static Number tangent(Number z) { return turned(hyperbolic_tangent, z); }
 
 #define OF_ONE(name, result)                                              \
     static Value cmath_##name(Thread *t, Value module, const Arg *args) { \
@@ -50,22 +110,22 @@ static Number common_logarithm(Number z) { return natural_logarithm(z) / M_LN10;
         return result;                                                    \
     }
 
-#define EACH_PLAIN_FUNCTION(X)                                         \
-    X(acos, cacos, HAS_POLES, "The inverse cosine.")                   \
-    X(acosh, cacosh, HAS_POLES, "The inverse hyperbolic cosine.")      \
-    X(asin, casin, HAS_POLES, "The inverse sine.")                     \
-    X(asinh, casinh, HAS_POLES, "The inverse hyperbolic sine.")        \
-    X(atan, catan, HAS_POLES, "The inverse tangent.")                  \
-    X(atanh, catanh, HAS_POLES, "The inverse hyperbolic tangent.")     \
-    X(cos, ccos, MAY_OVERFLOW, "The cosine.")                          \
-    X(cosh, ccosh, MAY_OVERFLOW, "The hyperbolic cosine.")             \
-    X(exp, cexp, MAY_OVERFLOW, "e to the power z.")                    \
-    X(log10, common_logarithm, HAS_POLES, "The logarithm to base 10.") \
-    X(sin, csin, MAY_OVERFLOW, "The sine.")                            \
-    X(sinh, csinh, MAY_OVERFLOW, "The hyperbolic sine.")               \
-    X(sqrt, csqrt, MAY_OVERFLOW, "The square root.")                   \
-    X(tan, ctan, MAY_OVERFLOW, "The tangent.")                         \
-    X(tanh, ctanh, MAY_OVERFLOW, "The hyperbolic tangent.")
+#define EACH_PLAIN_FUNCTION(X)                                                         \
+    X(acos, inverse_cosine, HAS_POLES, "The inverse cosine.")                          \
+    X(acosh, inverse_hyperbolic_cosine, HAS_POLES, "The inverse hyperbolic cosine.")   \
+    X(asin, inverse_sine, HAS_POLES, "The inverse sine.")                              \
+    X(asinh, inverse_hyperbolic_sine, HAS_POLES, "The inverse hyperbolic sine.")       \
+    X(atan, inverse_tangent, HAS_POLES, "The inverse tangent.")                        \
+    X(atanh, inverse_hyperbolic_tangent, HAS_POLES, "The inverse hyperbolic tangent.") \
+    X(cos, ccos, MAY_OVERFLOW, "The cosine.")                                          \
+    X(cosh, ccosh, MAY_OVERFLOW, "The hyperbolic cosine.")                             \
+    X(exp, cexp, MAY_OVERFLOW, "e to the power z.")                                    \
+    X(log10, common_logarithm, HAS_POLES, "The logarithm to base 10.")                 \
+    X(sin, csin, MAY_OVERFLOW, "The sine.")                                            \
+    X(sinh, csinh, MAY_OVERFLOW, "The hyperbolic sine.")                               \
+    X(sqrt, csqrt, MAY_OVERFLOW, "The square root.")                                   \
+    X(tan, tangent, MAY_OVERFLOW, "The tangent.")                                      \
+    X(tanh, hyperbolic_tangent, MAY_OVERFLOW, "The hyperbolic tangent.")
 
 #define DEFINE_PLAIN(name, function, infinities, doc) OF_ONE(name, checked(t, function(z), z, infinities))
 EACH_PLAIN_FUNCTION(DEFINE_PLAIN)
