@@ -85,6 +85,7 @@ static Number inverse_hyperbolic_tangent(Number z) {
 
 static Number hyperbolic_tangent(Number z) {
     enum { COSH_STAYS_FINITE_BELOW = 700 };
+    if (creal(z) == 0 && !is_finite(z)) return number_of(NAN, NAN);
     if (!is_finite(z) || fabs(creal(z)) >= COSH_STAYS_FINITE_BELOW) return ctanh(z);
     double a = tanh(creal(z));
     double b = tan(cimag(z));

@@ -39,8 +39,8 @@ static void dict_traverse(Object *self, Visitor *visitor) {
     }
     const DictTable *table = dict->table;
     for (size_t i = dict->first; i < table->used; i++) {
-        // Without kept hashes the keys are ints and strs, which refer to nothing.
-        if (table->keeps_hashes) visit(visitor, table->entries[i].key);
+        // Without kept hashes the keys are ints and strs, which refer to nothing: the collector skips them.
+        if (table->keeps_hashes || visitor->visit_number) visit(visitor, table->entries[i].key);
         visit(visitor, table->entries[i].value);
     }
 }

@@ -1,7 +1,5 @@
 // Reading floats, in decimal and in hexadecimal.
 #include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
 
 #include "object/error.h"
 #include "object/float.h"
@@ -127,11 +125,14 @@ Value float_from_text_value(Thread *t, Value text) {
 
 enum { HEX_DIGIT_BITS = 4 };
 
+// The lowest bit stands for the digits that do not fit. A long double holds the result exactly, so it is rounded once.
 static double hex_to_double(const Significand *significand, int64_t exponent) {
-    char text[sizeof significand->digits + UINT64_DECIMAL_DIGITS + sizeof "0x0p-"];
-    exponent += (significand->point - significand->count) * HEX_DIGIT_BITS;
-    snprintf(text, sizeof text, "0x0%.*sp%lld", significand->count, significand->digits, (long long)exponent);
-    return strtod(text, NULL);
+    enum { KEPT_DIGITS = 16 };
+    int kept = MIN(significand->count, KEPT_DIGITS);
+    uint64_t mantissa = 0;
+    for (int i = 0; i < kept; i++) mantissa = mantissa << HEX_DIGIT_BITS | digit_value(significand->digits[i]);
+    for (int i = kept; i < significand->count; i++) mantissa |= significand->digits[i] != '0';
+    return (double)scalblnl(mantissa, exponent + (significand->point - kept) * HEX_DIGIT_BITS);
 }
 
 Value double_from_hex(Thread *t, Value text, double *result) {

@@ -63,6 +63,11 @@ def test_hexadecimal_text_and_ratios_are_exact():
         assert hash(x) == hash(Fraction(x))
 
 
+def test_a_hexadecimal_subnormal_is_rounded_once():
+    assert float.fromhex("0x0.ffffffffffffe4p-1022") == float.fromhex("0x0.ffffffffffffep-1022")
+    assert float.fromhex("0x0.ffffffffffffecp-1022") == float.fromhex("0x0.fffffffffffffp-1022")
+
+
 def test_the_remainder_takes_the_sign_of_the_divisor():
     assert divmod(-7.5, 2) == (-4.0, 0.5)
     assert repr(4.0 % -2) == "-0.0"
