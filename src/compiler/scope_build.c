@@ -250,7 +250,14 @@ static void walk_function(Builder *builder, const AstStmt *node) {
     builder->current = outer;
 }
 
+// A scope that sees a class's namespace cannot hand that on to one inside it.
+static void refuse_beside_class(Builder *builder, const AstExpr *node, const char *what) {
+    if (!builder->current->sees_class) return;
+    job_early_syntax_error(builder->job, node->span, "Cannot use %s in annotation scope within class scope", what);
+}
+
 static void walk_lambda(Builder *builder, const AstExpr *node) {
+    refuse_beside_class(builder, node, "lambda");
     walk_all(builder, node->lambda.args->defaults);
     walk_all(builder, node->lambda.args->kw_defaults);
     open_scope(builder, SCOPE_FUNCTION, NAME(lambda), node, node->span.line);
@@ -302,6 +309,7 @@ static Value comprehension_name(const AstExpr *node) {
 static void walk_comprehension(Builder *builder, const AstExpr *node) {
     bool is_dict = node->kind == AST_DICT_COMP;
     const AstComprehensionList *loops = is_dict ? node->dict_comp.generators : node->list_comp.generators;
+    refuse_beside_class(builder, node, "comprehension");
     walk_iterable(builder, loops->items[0]->iter);
     Scope *scope = open_scope(builder, SCOPE_FUNCTION, comprehension_name(node), node, node->span.line);
     scope->comprehension = node;

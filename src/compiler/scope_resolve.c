@@ -131,7 +131,7 @@ static void resolve(Job *job, Scope *scope) {
     Roster needed = {0};
     for (Scope *child = scope->first_child; child; child = child->next_sibling) {
         resolve(job, child);
-        child->is_inlined = child->comprehension && !child->is_generator && !scope->sees_class;
+        child->is_inlined = child->comprehension && !child->is_generator;
         for (int i = 0; i < child->free_names.count; i++) {
             Value name = child->free_names.items[i];
             if (!child->is_inlined || !supplies_directly(scope, child, name)) roster_add(job, &needed, name);

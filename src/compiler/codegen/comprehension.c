@@ -8,14 +8,16 @@ static const AstComprehensionList *loops_of(const AstExpr *node) {
 
 // The loops
 
-static SourceSpan element_span(const AstExpr *node) {
+// As seen from loop number `index`: only the innermost loop counts a dict's value as well as its key.
+static SourceSpan element_span(const AstExpr *node, size_t index) {
     if (node->kind != AST_DICT_COMP) return node->list_comp.elt->span;
-    return span_join(node->dict_comp.key->span, node->dict_comp.value->span);
+    SourceSpan key = node->dict_comp.key->span;
+    return index + 1 < loops_of(node)->count ? key : span_join(key, node->dict_comp.value->span);
 }
 
 // `depth` iterators lie above the collection that is being built.
 static void generate_element(Unit *unit, const AstExpr *node, int depth) {
-    SourceSpan span = element_span(node);
+    SourceSpan span = element_span(node, loops_of(node)->count - 1);
     if (node->kind == AST_DICT_COMP) {
         generate_expression(unit, node->dict_comp.key);
         generate_expression(unit, node->dict_comp.value);
@@ -78,7 +80,7 @@ static void generate_loop(Unit *unit, const AstExpr *node, size_t index, int dep
         emit_jump(unit, loop->iter->span, BC_FOR_ITER, exhausted);
     }
     generate_turn(unit, node, index, depth + 1);
-    emit_jump(unit, element_span(node), PSEUDO_JUMP, start);
+    emit_jump(unit, element_span(node, index), PSEUDO_JUMP, start);
     label_place(unit, exhausted);
     if (loop->is_async) {
         region_leave(unit);
@@ -88,32 +90,16 @@ static void generate_loop(Unit *unit, const AstExpr *node, size_t index, int dep
     }
 }
 
-static void emit_empty_collection(Unit *unit, const AstExpr *node) {
-    if (node->kind == AST_LIST_COMP) emit(unit, node->span, BC_BUILD_LIST, 0);
-    if (node->kind == AST_SET_COMP) emit(unit, node->span, BC_BUILD_SET, 0);
-    if (node->kind == AST_DICT_COMP) emit(unit, node->span, BC_BUILD_MAP, 0);
-}
+// Generator expressions
 
-// As a function
-
-static const char *title_of(const AstExpr *node) {
-    if (node->kind == AST_LIST_COMP) return "<listcomp>";
-    if (node->kind == AST_SET_COMP) return "<setcomp>";
-    return node->kind == AST_DICT_COMP ? "<dictcomp>" : "<genexpr>";
-}
-
-static void generate_as_function(Unit *unit, const AstExpr *node) {
-    Unit *inner = unit_open(unit, UNIT_COMPREHENSION, job_name(unit->job, title_of(node)), node, node->span.line);
-    bool is_generator = inner->scope->is_generator;
+static void generate_generator(Unit *unit, const AstExpr *node) {
+    Unit *inner = unit_open(unit, UNIT_GENERATOR_EXPRESSION, job_name(unit->job, "<genexpr>"), node, node->span.line);
     inner->argument_count = 1;
-    emit_empty_collection(inner, node);
     emit(inner, node->span, BC_LOAD_FAST, 0);
     generate_loop(inner, node, 0, 0);
-    if (!is_generator) emit_plain(inner, node->span, BC_RETURN_VALUE);
     emit_function(unit, node->span, unit_close_with_none(inner), 0);
     generate_iterator(unit, loops_of(node)->items[0]);
     emit(unit, node->span, BC_CALL, 0);
-    if (inner->scope->is_coroutine && !is_generator) emit_await(unit, node->span, AWAIT_EXPRESSION);
 }
 
 // Inline
@@ -170,8 +156,18 @@ static void generate_restoration(Unit *unit, SourceSpan span, const Roster *save
     restore_variables(unit, span, saved);
 }
 
+static int builder_of(const AstExpr *node) {
+    if (node->kind == AST_LIST_COMP) return BC_BUILD_LIST;
+    return node->kind == AST_SET_COMP ? BC_BUILD_SET : BC_BUILD_MAP;
+}
+
 static void generate_inline(Unit *unit, const AstExpr *node, const Scope *scope) {
     generate_iterator(unit, loops_of(node)->items[0]);
+    bool may_await =
+        unit->kind == UNIT_ASYNC_FUNCTION || unit->kind == UNIT_GENERATOR_EXPRESSION || awaits_at_top_level(unit);
+    if (scope->is_coroutine && !may_await) {
+        job_syntax_error(unit->job, node->span, "asynchronous comprehension outside of an asynchronous function");
+    }
     Inlining inlining = {.outer = unit->inlining};
     unit->inlining = &inlining;
     const Symbol *shadowed = enter_scope(unit, node->span, scope);
@@ -180,7 +176,7 @@ static void generate_inline(Unit *unit, const AstExpr *node, const Scope *scope)
         emit(unit, node->span, BC_SWAP, inlining.saved.count + 1);
         emit_jump(unit, node->span, PSEUDO_TRY, handler);
     }
-    emit_empty_collection(unit, node);
+    emit(unit, node->span, builder_of(node), 0);
     emit(unit, node->span, BC_SWAP, 2);
     generate_loop(unit, node, 0, 0);
     if (handler) generate_restoration(unit, node->span, &inlining.saved, handler);
@@ -190,13 +186,9 @@ static void generate_inline(Unit *unit, const AstExpr *node, const Scope *scope)
 
 void generate_comprehension(Unit *unit, const AstExpr *node) {
     const Scope *scope = scopes_find(unit->scopes, node);
-    bool may_await = unit->kind == UNIT_ASYNC_FUNCTION || unit->kind == UNIT_COMPREHENSION || awaits_at_top_level(unit);
-    if (scope->is_coroutine && !scope->is_generator && !may_await) {
-        job_syntax_error(unit->job, node->span, "asynchronous comprehension outside of an asynchronous function");
-    }
     if (scope->is_inlined) {
         generate_inline(unit, node, scope);
     } else {
-        generate_as_function(unit, node);
+        generate_generator(unit, node);
     }
 }

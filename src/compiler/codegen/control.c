@@ -173,10 +173,11 @@ void generate_return(Unit *unit, const AstStmt *node) {
     bool is_on_one_line = value && value->span.line == node->span.line;
     if (departure.has_value) {
         generate_expression(unit, value);
-    } else if (is_on_one_line) {
-        departure.span = value->span;
+    } else if (value) {
+        emit_plain(unit, value->span, BC_NOP);
+        if (is_on_one_line) departure.span = value->span;
     }
-    if (!departure.has_value || !is_on_one_line) emit_plain(unit, departure.span, BC_NOP);
+    if (!is_on_one_line) emit_plain(unit, node->span, BC_NOP);
     depart(unit, &departure, false);
     if (!departure.has_value) emit_constant(unit, departure.span, value ? value->constant.value : VALUE_NONE);
     emit_plain(unit, departure.span, BC_RETURN_VALUE);

@@ -22,7 +22,7 @@ static void generate_bound(Unit *unit, const AstTypeParam *parameter) {
     const AstExpr *bound = parameter->type_var.bound;
     Unit *inner = unit_open(unit, UNIT_TYPE_PARAMETERS, parameter->type_var.name, parameter, bound->span.line);
     generate_expression(inner, bound);
-    emit_plain(inner, bound->span, BC_RETURN_VALUE);
+    emit_plain(inner, parameter->span, BC_RETURN_VALUE);
     emit_function(unit, parameter->span, unit_close_with_none(inner), 0);
     int intrinsic =
         bound->kind == AST_TUPLE ? INTRINSIC_TYPE_VARIABLE_WITH_CONSTRAINTS : INTRINSIC_TYPE_VARIABLE_WITH_BOUND;
@@ -155,6 +155,7 @@ static void make_function(Unit *unit, const AstStmt *node, int line, int flags) 
     const AstStmtList *body = node->function_def.body;
     Value docstring = unit->job->options->optimization < 2 ? docstring_of(body) : VALUE_EMPTY;
     constant_number(inner, is_empty(docstring) ? VALUE_NONE : docstring);
+    label_here(inner);
     generate_statements_from(inner, body, is_empty(docstring) ? 0 : 1);
     emit_function(unit, node->span, unit_close_with_none(inner), flags);
 }
@@ -195,7 +196,7 @@ void generate_lambda(Unit *unit, const AstExpr *node) {
     adopt_signature(inner, node->lambda.args);
     constant_number(inner, VALUE_NONE);
     generate_expression(inner, node->lambda.body);
-    SourceSpan span = inner->scope->is_generator ? NOWHERE : (SourceSpan){line, 0, line, 0};
+    SourceSpan span = inner->scope->is_generator ? NOWHERE : node->lambda.body->span;
     emit_function(unit, node->span, unit_close(inner, span), flags);
 }
 

@@ -121,7 +121,6 @@ static void generate_logic(Unit *unit, const AstExpr *node) {
     for (size_t i = 0; i + 1 < operands->count; i++) {
         generate_expression(unit, operands->items[i]);
         emit_short_circuit(unit, node->span, node->bool_op.op == AST_OR, end);
-        label_here(unit);
     }
     generate_expression(unit, operands->items[operands->count - 1]);
     label_place(unit, end);
@@ -239,7 +238,7 @@ static void generate_yield_from(Unit *unit, const AstExpr *node) {
 
 static void generate_await(Unit *unit, const AstExpr *node) {
     if (!awaits_at_top_level(unit)) require_function(unit, node->span, "await");
-    if (unit->kind != UNIT_COMPREHENSION) require_async(unit, node->span, "await");
+    if (unit->kind != UNIT_GENERATOR_EXPRESSION) require_async(unit, node->span, "await");
     generate_expression(unit, node->await.value);
     emit_await(unit, node->span, AWAIT_EXPRESSION);
 }

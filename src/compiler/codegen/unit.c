@@ -40,7 +40,7 @@ static Value qualify(Unit *unit) {
 }
 
 static bool guards_against_stop_iteration(const Unit *unit) {
-    if (unit->kind == UNIT_COMPREHENSION) return unit->scope->is_generator;
+    if (unit->kind == UNIT_GENERATOR_EXPRESSION) return true;
     bool is_function = unit->kind == UNIT_FUNCTION || unit->kind == UNIT_ASYNC_FUNCTION;
     return is_function && (unit->scope->is_generator || unit->scope->is_coroutine);
 }
