@@ -131,7 +131,7 @@ void write_characters(const Rows *data) {
 
     FILE *output = open_output("unicode_characters.c");
     write_numbers(output, "const uint16_t latin1_char_flags[]", latin1_flags, LATIN1_COUNT);
-    write_table(output, "char_record_table", numbers);
+    write_table(output, "char_record_table", numbers, CODE_POINT_COUNT);
     write_records(output, &records, &casings);
     close_output(output);
 }

@@ -110,13 +110,13 @@ void write_numbers(FILE *output, const char *declaration, const uint32_t *number
     fputs("\n};\n", output);
 }
 
-void write_table(FILE *output, const char *name, const uint32_t *numbers) {
+void write_table(FILE *output, const char *name, const uint32_t *numbers, size_t count) {
     static uint32_t blocks[CODE_POINT_COUNT / TABLE_BLOCK_SIZE];
     Pool pool = {.item_size = TABLE_BLOCK_SIZE * sizeof *numbers};
-    for (size_t i = 0; i < COUNT_OF(blocks); i++) blocks[i] = pool_add(&pool, numbers + i * TABLE_BLOCK_SIZE);
+    for (size_t i = 0; i < count / TABLE_BLOCK_SIZE; i++) blocks[i] = pool_add(&pool, numbers + i * TABLE_BLOCK_SIZE);
 
     fprintf(output, "static const uint16_t %s_blocks", name);
-    write_numbers(output, "[]", blocks, COUNT_OF(blocks));
+    write_numbers(output, "[]", blocks, count / TABLE_BLOCK_SIZE);
     fprintf(output, "static const uint16_t %s_numbers", name);
     write_numbers(output, "[]", (const uint32_t *)pool.items, pool.count * TABLE_BLOCK_SIZE);
     fprintf(output, "const CodePointTable %s = {%s_blocks, %s_numbers};\n", name, name, name);

@@ -56,9 +56,10 @@ size_t pool_add(Pool *pool, const void *item);
 FILE *open_output(const char *name);
 void close_output(FILE *output);
 void write_numbers(FILE *output, const char *declaration, const uint32_t *numbers, size_t count);
-// A CodePointTable of CODE_POINT_COUNT numbers.
-void write_table(FILE *output, const char *name, const uint32_t *numbers);
+// A CodePointTable of `count` numbers, which must fill whole blocks.
+void write_table(FILE *output, const char *name, const uint32_t *numbers, size_t count);
 
 void write_characters(const Rows *data);
 void write_properties(const Rows *data);
 void write_names(const Rows *data);
+void write_charsets(void);

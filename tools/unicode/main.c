@@ -1,4 +1,5 @@
-// Generates the tables of src/object/unicode/tables.h from the Unicode Character Database.
+// Generates the tables of src/object/unicode/tables.h from the Unicode Character Database, and those of
+// src/modules/cjk/charsets.h from iconv.
 //
 //     unicode FOLDER
 //
@@ -15,5 +16,6 @@ int main(int count, char **arguments) {
     write_characters(&data);
     write_properties(&data);
     write_names(&data);
+    write_charsets();
     return EXIT_SUCCESS;
 }

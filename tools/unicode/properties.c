@@ -76,7 +76,7 @@ static void write_records(FILE *output) {
     static uint32_t numbers[CODE_POINT_COUNT];
     Pool pool = {.item_size = sizeof(PropertyRecord)};
     for (size_t i = 0; i < CODE_POINT_COUNT; i++) numbers[i] = pool_add(&pool, &records[i]);
-    write_table(output, "property_record_table", numbers);
+    write_table(output, "property_record_table", numbers, CODE_POINT_COUNT);
 
     fputs("const PropertyRecord property_records[] = {\n", output);
     for (size_t i = 0; i < pool.count; i++) {
@@ -122,7 +122,7 @@ static void write_decompositions(FILE *output, const Rows *data) {
         if (tag || count != 2 || is_excluded_from_composition[row->first]) continue;
         pairs[pair_count++] = (Composition){characters[0], characters[1], row->first};
     }
-    write_table(output, "decomposition_table", starts);
+    write_table(output, "decomposition_table", starts, CODE_POINT_COUNT);
     write_numbers(output, "const uint32_t decompositions[]", parts, used);
     write_compositions(output, pairs, pair_count);
 }

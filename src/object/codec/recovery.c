@@ -53,7 +53,8 @@ static Value call_handler(Recovery *recovery, bool is_encoding, ssize_t *positio
     Value replacement = tuple_items(answer)[0];
     if (!is_str(replacement) && !(is_encoding && is_bytes(replacement)))
         return raise_error(t, &type_error_type, complaint);
-    TRY(int_to_size(t, tuple_items(answer)[1], position));
+    Value wanted = tuple_items(answer)[1];
+    TRY(recovery->clamps_position ? index_to_size(t, wanted, NULL, position) : int_to_size(t, wanted, position));
     return retain(replacement);
 }
 

@@ -32,6 +32,7 @@ typedef struct {
     Thread *t;
     const char *encoding, *errors;
     Value handler, exception;
+    bool clamps_position;  // A position that no size can hold is out of bounds, and not an OverflowError.
 } Recovery;
 
 typedef struct {
@@ -66,7 +67,7 @@ void encoding_free(Encoding *encoding);
 
 // The bytes from the position to `end` are at fault. Appends the handler's replacement and moves the position.
 Value decoding_recover(Decoding *decoding, size_t end, const char *reason);
-// The same, but it applies ignore, replace and surrogateescape itself. The bytes must all be beyond ASCII.
+// The same, but it applies ignore, replace and surrogateescape itself. For the last, no byte may be ASCII.
 Value decoding_recover_quickly(Decoding *decoding, size_t end, const char *reason);
 // The str. Stores the position in `consumed`, unless that is NULL.
 Value decoding_finish(Decoding *decoding, size_t *consumed);

@@ -1,0 +1,230 @@
+// ISO 2022: seven-bit text in which escape sequences designate character sets as G0, G1 or G2. Bytes are read in G0,
+// in G1 between the shifts SO and SI, or in G2 for the one byte after ESC N.
+#include "modules/cjk/codec.h"
+#include "object/ascii.h"
+
+enum { ESCAPE = 0x1B, SHIFT_OUT = 0x0E, SHIFT_IN = 0x0F, LONGEST_ESCAPE = 16 };
+enum { IS_SHIFTED = 1, IS_IN_FOREIGN_ESCAPE = 2 };
+
+// A set is known by the last byte of its escape sequence, with DOUBLE set if it has two bytes to a character.
+enum {
+    DOUBLE = 0x80,
+    SET_ASCII = 'B',
+    SET_LATIN1 = 'A',
+    SET_GREEK = 'F',
+    SET_KANA = 'I',
+    SET_ROMAN = 'J',
+    SET_JISX0208_1978 = DOUBLE | '@',
+    SET_GB2312 = DOUBLE | 'A',
+    SET_JISX0208 = DOUBLE | 'B',
+    SET_KSX1001 = DOUBLE | 'C',
+    SET_JISX0212 = DOUBLE | 'D',
+    SET_JISX0213_2000 = DOUBLE | 'O',
+    SET_JISX0213_SECOND = DOUBLE | 'P',
+    SET_JISX0213_2004 = DOUBLE | 'Q',
+};
+
+enum { MAX_SETS = 8 };
+typedef struct {
+    uint8_t sets[MAX_SETS + 1];  // In the order in which the encoder tries them, up to a zero.
+    bool uses_shifts, uses_g2, knows_revision_mark, is_2000;
+} Profile;
+
+static bool has_set(const Profile *profile, uint8_t set) { return set && memchr(profile->sets, set, MAX_SETS); }
+
+// Zero if the set lacks the character. `extended` is its code in JIS X 0213.
+static unsigned code_in(uint8_t set, uint32_t character, unsigned extended) {
+    switch (set) {
+        case SET_KANA: return jisx0201_kana_byte(character) & MAX_ASCII;
+        case SET_ROMAN: return jisx0201_roman_byte(character);
+        case SET_GB2312: return charset_code(&gb2312_charset, character);
+        case SET_JISX0208: return charset_code(&jisx0208_charset, character);
+        case SET_KSX1001: return ksx1001_code(character);
+        case SET_JISX0212: return charset_code(&jisx0212_charset, character);
+        case SET_JISX0213_2000:
+        case SET_JISX0213_2004: return extended & JISX0213_SECOND_PLANE ? 0 : extended;
+        case SET_JISX0213_SECOND: return extended & JISX0213_SECOND_PLANE ? extended ^ JISX0213_SECOND_PLANE : 0;
+        default: return 0;
+    }
+}
+
+static Meaning meaning_in(const Profile *profile, uint8_t set, unsigned code) {
+    if (code & HIGH_BITS) return (Meaning){0};
+    switch (set) {
+        case SET_KANA: return (Meaning){jisx0201_kana_character(code | HIGH_BIT)};
+        case SET_ROMAN: return (Meaning){jisx0201_roman_character(code)};
+        case SET_GB2312: return charset_meaning(&gb2312_charset, code);
+        case SET_JISX0208_1978:
+        case SET_JISX0208: return charset_meaning(&jisx0208_charset, code);
+        case SET_KSX1001: return ksx1001_meaning(code);
+        case SET_JISX0212: return charset_meaning(&jisx0212_charset, code);
+        case SET_JISX0213_2000:
+        case SET_JISX0213_2004: return jisx0213_meaning(profile->is_2000, code);
+        case SET_JISX0213_SECOND: return jisx0213_meaning(profile->is_2000, code | JISX0213_SECOND_PLANE);
+        default: return (Meaning){0};
+    }
+}
+
+static void shift(const Step *step, bool is_shifted) {
+    if ((step->state->flags & IS_SHIFTED) == is_shifted) return;
+    str_builder_append_char(step->out, is_shifted ? SHIFT_OUT : SHIFT_IN);
+    step->state->flags ^= IS_SHIFTED;
+}
+
+static void designate(const Step *step, int slot, uint8_t set) {
+    if (step->state->sets[slot] == set) return;
+    step->state->sets[slot] = set;
+    str_builder_append_char(step->out, ESCAPE);
+    if (set & DOUBLE) str_builder_append_char(step->out, '$');
+    if (set != SET_JISX0208) str_builder_append_char(step->out, slot == 0 ? '(' : ')');
+    str_builder_append_char(step->out, set & MAX_ASCII);
+}
+
+static void reset_encoder(const Step *step) {
+    shift(step, false);
+    designate(step, 0, SET_ASCII);
+}
+
+static void reset_decoder(CodecState *state) {
+    state->sets[0] = SET_ASCII;
+    state->flags &= ~IS_SHIFTED;
+}
+
+static int encode(const Step *step, uint32_t character, uint32_t next) {
+    const Profile *profile = step->codec->details;
+    if (character <= MAX_ASCII) {
+        reset_encoder(step);
+        str_builder_append_char(step->out, character);
+        return 1;
+    }
+    unsigned extended = 0;
+    int taken =
+        has_set(profile, SET_JISX0213_SECOND) ? jisx0213_find_code(profile->is_2000, character, next, &extended) : 1;
+    if (taken == STEP_NEEDS_MORE) return taken;
+    for (const uint8_t *set = profile->sets; *set; set++) {
+        unsigned code = taken == 2 && *set == SET_JISX0208 ? 0 : code_in(*set, character, extended);
+        if (!code) continue;
+        designate(step, profile->uses_shifts, *set);
+        shift(step, profile->uses_shifts);
+        return *set & DOUBLE ? step_write_code(step, code, taken) : step_write(step, code, taken);
+    }
+    return STEP_REFUSES_ONE;
+}
+
+static bool ends_escape(uint8_t byte) { return ascii_is_upper(byte) || byte == '@'; }
+
+// Stores the set that a whole escape sequence names, and gives the slot for it; or -1.
+static int read_designation(const Profile *profile, const uint8_t *bytes, size_t size, uint8_t *set) {
+    static const char REVISED_JISX0208[] = "\x1b&@\x1b$B";
+    bool is_double = bytes[1] == '$';
+    *set = bytes[size - 1] | (is_double ? DOUBLE : 0);
+    if (size == strlen(REVISED_JISX0208) && profile->knows_revision_mark) {
+        *set = SET_JISX0208;
+        return memcmp(bytes + 3, REVISED_JISX0208 + 3, 3) == 0 ? 0 : -1;
+    }
+    if (size == 3 && is_double) return 0;
+    if (size != 3 + (size_t)is_double) return -1;
+    uint8_t slot_mark = bytes[size - 2];
+    if (slot_mark == '.' && profile->uses_g2 && !is_double) return 2;
+    return slot_mark == '(' ? 0 : slot_mark == ')' ? 1 : -1;
+}
+
+static int decode_designation(const Step *step, const uint8_t *bytes, size_t size) {
+    const Profile *profile = step->codec->details;
+    for (size_t i = 1; i < LONGEST_ESCAPE; i++) {
+        if (i >= size) return STEP_NEEDS_MORE;
+        if (profile->knows_revision_mark && i + 1 < size && bytes[i] == '&' && bytes[i + 1] == '@') {
+            i += 2;
+        } else if (ends_escape(bytes[i])) {
+            uint8_t set;
+            int slot = read_designation(profile, bytes, i + 1, &set);
+            if (slot < 0 || (set != SET_ASCII && !has_set(profile, set))) return -(int)(i + 1);
+            step->state->sets[slot] = set;
+            return (int)(i + 1);
+        }
+    }
+    return STEP_REFUSES_ONE;
+}
+
+// The upper half of ISO 8859-7, in its edition of 1987; or zero.
+static uint32_t greek_character(uint8_t byte) {
+    enum { FIRST_SIGN = 0xA0, FIRST_LETTER = 0xB4, LETTER_OFFSET = 0x2D0, LAST_LETTER = 0xFE, GAP = 0xD2 };
+    static const uint16_t signs[] = {0xA0, 0x2018, 0x2019, 0xA3, 0, 0,      0xA6, 0xA7, 0xA8, 0xA9,
+                                     0,    0xAB,   0xAC,   0xAD, 0, 0x2015, 0xB0, 0xB1, 0xB2, 0xB3};
+    static const uint8_t signs_among_letters[] = {0xB7, 0xBB, 0xBD};
+    if (byte < FIRST_SIGN || memchr(signs_among_letters, byte, sizeof signs_among_letters)) return byte;
+    if (byte < FIRST_LETTER) return signs[byte - FIRST_SIGN];
+    return byte > LAST_LETTER || byte == GAP ? 0 : byte + LETTER_OFFSET;
+}
+
+static int decode_single_shift(const Step *step, uint8_t byte) {
+    enum { SIZE = 3 };
+    uint8_t set = step->state->sets[2];
+    uint32_t character = set == SET_GREEK    ? greek_character(byte ^ HIGH_BIT)
+                         : set == SET_LATIN1 ? byte | HIGH_BIT
+                                             : byte;
+    bool is_known =
+        set == SET_GREEK ? character || byte == HIGH_BIT : byte <= MAX_ASCII && (set == SET_LATIN1 || set == SET_ASCII);
+    if (!is_known) return -SIZE;
+    str_builder_append_char(step->out, character);
+    return SIZE;
+}
+
+static int decode_escape(const Step *step, const uint8_t *bytes, size_t size) {
+    const Profile *profile = step->codec->details;
+    if (size < 2) return STEP_NEEDS_MORE;
+    if (bytes[1] && strchr("()$.&", bytes[1])) return decode_designation(step, bytes, size);
+    if (bytes[1] == 'N' && profile->uses_g2) return size < 3 ? STEP_NEEDS_MORE : decode_single_shift(step, bytes[2]);
+    step->state->flags |= IS_IN_FOREIGN_ESCAPE;
+    return step_write(step, ESCAPE, 1);
+}
+
+static int decode(const Step *step, const uint8_t *bytes, size_t size) {
+    const Profile *profile = step->codec->details;
+    CodecState *state = step->state;
+    uint8_t byte = bytes[0];
+    uint8_t set = state->sets[state->flags & IS_SHIFTED];
+    if (state->flags & IS_IN_FOREIGN_ESCAPE) {
+        if (ends_escape(byte)) state->flags ^= IS_IN_FOREIGN_ESCAPE;
+    } else if (byte == ESCAPE) {
+        return decode_escape(step, bytes, size);
+    } else if (profile->uses_shifts && (byte == SHIFT_OUT || byte == SHIFT_IN)) {
+        state->flags = (state->flags & ~IS_SHIFTED) | (byte == SHIFT_OUT);
+        return 1;
+    } else if (byte == '\n') {
+        state->flags &= ~IS_SHIFTED;
+    } else if (byte > MAX_ASCII) {
+        return STEP_REFUSES_ONE;
+    } else if (byte >= ' ' && set != SET_ASCII) {
+        int width = set & DOUBLE ? 2 : 1;
+        if (size < (size_t)width) return STEP_NEEDS_MORE;
+        Meaning meaning = meaning_in(profile, set, width == 2 ? code_at(bytes) : byte);
+        return meaning.first ? step_write_meaning(step, meaning, width) : -width;
+    }
+    str_builder_append_char(step->out, byte);
+    return 1;
+}
+
+#define ISO2022_CODEC(name, ...)                                                                      \
+    {                                                                                                 \
+        "iso2022_" name, encode, decode, &(const Profile){__VA_ARGS__}, reset_encoder, reset_decoder, \
+            .first_encoder_state = {.sets = {SET_ASCII, SET_ASCII}}, .first_decoder_state = {         \
+                .sets = {SET_ASCII, SET_ASCII, SET_ASCII}                                             \
+            }                                                                                         \
+    }
+
+static const Codec codecs[] = {
+    ISO2022_CODEC("kr", {SET_KSX1001}, .uses_shifts = true),
+    ISO2022_CODEC("jp", {SET_JISX0208, SET_ROMAN, SET_JISX0208_1978}),
+    ISO2022_CODEC("jp_1", {SET_JISX0208, SET_JISX0212, SET_ROMAN, SET_JISX0208_1978}, .knows_revision_mark = true),
+    ISO2022_CODEC(
+        "jp_2",
+        {SET_JISX0208, SET_JISX0212, SET_KSX1001, SET_GB2312, SET_ROMAN, SET_JISX0208_1978, SET_LATIN1, SET_GREEK},
+        .uses_g2 = true, .knows_revision_mark = true),
+    ISO2022_CODEC("jp_3", {SET_JISX0208, SET_JISX0213_2000, SET_JISX0213_SECOND}, .knows_revision_mark = true,
+                  .is_2000 = true),
+    ISO2022_CODEC("jp_2004", {SET_JISX0208, SET_JISX0213_2004, SET_JISX0213_SECOND}, .knows_revision_mark = true),
+    ISO2022_CODEC("jp_ext", {SET_JISX0208, SET_JISX0212, SET_ROMAN, SET_KANA, SET_JISX0208_1978},
+                  .knows_revision_mark = true),
+};
+CODEC_MODULE(iso2022, codecs, "The encodings of Japan and Korea that follow ISO 2022.");
