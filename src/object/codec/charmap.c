@@ -12,7 +12,7 @@ static const char REASON[] = "character maps to <undefined>";
 // The byte of each character of the BMP, plus one; or zero. Pages with no character share the first.
 typedef struct {
     Object header;
-    size_t page_count;
+    uint16_t page_count;
     uint16_t page_numbers[PAGE_SIZE];
     uint16_t pages[][PAGE_SIZE];
 } EncodingMap;
