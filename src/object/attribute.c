@@ -3,7 +3,7 @@
 #include "object/attribute.h"
 
 #include "object/descriptor.h"
-#include "object/dict.h"
+#include "object/dict/table.h"
 #include "object/exception.h"
 #include "object/module.h"
 #include "object/str.h"
@@ -53,16 +53,6 @@ ALWAYS_INLINE Value unshaped_dict(Value object) {
 
 ALWAYS_INLINE bool has_shape(Value object) { return is_pointer(object) && shape_of(as_object(object)) != SHAPE_DICT; }
 
-// Borrowed, or VALUE_EMPTY.
-ALWAYS_INLINE Value find_own(Value object, Value name) {
-    if (has_shape(object)) {
-        const Value *slot = instance_find_slot(as_object(object), name);
-        return slot ? *slot : VALUE_EMPTY;
-    }
-    Value dict = unshaped_dict(object);
-    return is_empty(dict) ? VALUE_EMPTY : dict_find_name(dict, name);
-}
-
 Value object_get_dict(Thread *t, Value object) {
     const Type *type = type_of(object);
     if (type->flags & TYPE_SHAPED) return retain(instance_dict(t, as_object(object)));
@@ -92,18 +82,37 @@ Value object_dict_unless_empty(Thread *t, Value object) {
 // The general rules
 
 // If `takes_self` is not NULL, a method is left unbound and that is set.
+ALWAYS_INLINE Value give_from_class(Thread *t, Value found, Value object, bool *takes_self) {
+    if (is_empty(found)) return VALUE_EMPTY;
+    if (!takes_self || !has_type_flag(found, TYPE_METHOD_DESCRIPTOR)) return descriptor_bind(t, found, object, type_of(object));
+    *takes_self = true;
+    return retain(found);
+}
+
+// For a search that may run some key's __eq__, which could drop the dict or what was found in the class.
+NOINLINE static Value find_by_comparing(Thread *t, Value object, Value dict, Value name, Value found, bool *takes_self) {
+    OWNED Value held_dict = retain(dict);
+    OWNED Value held = retain(found);
+    Value own = TRY(dict_find(t, held_dict, name));
+    return is_empty(own) ? give_from_class(t, held, object, takes_self) : retain(own);
+}
+
 ALWAYS_INLINE Value find_generally(Thread *t, Value object, Value name, bool *takes_self) {
     Type *type = type_of(object);
     Value found = LIKELY(str_is_interned(name)) ? type_lookup_name(type, name) : type_lookup(type, name);
     bool overrides_instance = !is_empty(found) && table_of(found)->descriptor_set && table_of(found)->descriptor_get;
-    if (!overrides_instance && type->dict_offset != 0) {
-        Value own = find_own(object, name);
-        if (!is_empty(own)) return retain(own);
+    if (overrides_instance || type->dict_offset == 0) return give_from_class(t, found, object, takes_self);
+    const Value *own = NULL;
+    if (has_shape(object)) {
+        own = instance_find_slot(as_object(object), name);
+    } else {
+        Value dict = unshaped_dict(object);
+        if (!is_empty(dict) && UNLIKELY(dict_may_ask_keys(dict) || !is_exact_str(name))) {
+            return find_by_comparing(t, object, dict, name, found, takes_self);
+        }
+        if (!is_empty(dict)) own = dict_find_cell(dict, name);
     }
-    if (is_empty(found)) return VALUE_EMPTY;
-    if (!takes_self || !has_type_flag(found, TYPE_METHOD_DESCRIPTOR)) return descriptor_bind(t, found, object, type);
-    *takes_self = true;
-    return retain(found);
+    return own ? retain(*own) : give_from_class(t, found, object, takes_self);
 }
 
 Value object_find_attribute(Thread *t, Value object, Value name) { return find_generally(t, object, name, NULL); }

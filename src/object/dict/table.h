@@ -45,6 +45,9 @@ ALWAYS_INLINE Hash *table_hashes(const DictTable *table) {
 
 ALWAYS_INLINE bool key_needs_kept_hash(Value key) { return !is_small_int(key) && !is_exact_str(key); }
 
+// Whether a search for an exact str might run the __eq__ of some key.
+ALWAYS_INLINE bool dict_may_ask_keys(Value dict) { return as_dict(dict)->table->keeps_hashes; }
+
 ALWAYS_INLINE Hash table_hash_at(const DictTable *table, size_t index) {
     if (table->keeps_hashes) return table_hashes(table)[index];
     Value key = table->entries[index].key;

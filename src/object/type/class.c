@@ -151,8 +151,6 @@ static Value complete_dict(Thread *t, Type *type) {
     TRY(decorate(t, type, NAME(__new__), static_method_new));
     TRY(decorate(t, type, NAME(__init_subclass__), class_method_new));
     TRY(decorate(t, type, NAME(__class_getitem__), class_method_new));
-    TRY(fill_cell(t, type, NAME(__classcell__), value_of(type)));
-    TRY(fill_cell(t, type, NAME(__classdictcell__), type->dict));
     TRY(set_if_absent(t, type, NAME(__doc__), VALUE_NONE));
     if (dict_find_cell(type->dict, NAME(__eq__))) TRY(set_if_absent(t, type, NAME(__hash__), VALUE_NONE));
     return VALUE_NONE;
@@ -237,6 +235,8 @@ static Value build(Thread *t, Type *metaclass, Value name, Value bases, Value na
 
     OWNED Value self = TRY(class_allocate(t, metaclass, bases, as_type(base), dict, slot_count));
     TRY(name_class(t, as_type(self), name));
+    TRY(fill_cell(t, as_type(self), NAME(__classcell__), self));
+    TRY(fill_cell(t, as_type(self), NAME(__classdictcell__), dict));
     TRY(layout_apply(t, as_type(self), &additions));
     TRY(complete_dict(t, as_type(self)));
     TRY(make_ready(t, as_type(self)));

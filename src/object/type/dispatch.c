@@ -78,7 +78,14 @@ Value dispatch_power_modulo(Thread *t, Value base, Value exponent, Value modulus
 }
 
 Value dispatch_compare(Thread *t, Value self, Value other, CompareOp op) {
-    return call_operator(t, comparison_names[op], VALUES(self, other));
+    Value method = find_method(self, comparison_names[op]);
+    if (is_empty(method)) return VALUE_NOT_IMPLEMENTED;
+    if (has_type_flag(method, TYPE_METHOD_DESCRIPTOR)) return call_found(t, method, VALUES(self, other));
+    // A descriptor that fails to give the method counts as no method.
+    OWNED Value bound = descriptor_bind(t, method, self, type_of(self));
+    if (!is_error(bound)) return CALL(t, bound, other);
+    error_clear(t);
+    return VALUE_NOT_IMPLEMENTED;
 }
 
 Value dispatch_hash(Thread *t, Value self, Hash *result) {
