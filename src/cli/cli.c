@@ -180,7 +180,8 @@ int imugi_main(int count, char **arguments) {
     Ending ending = run(t);
     if (!runtime_finalize(t)) ending.status = EXIT_CANNOT_FLUSH;
 #ifdef IMUGI_DEBUG
-    if (configuration.show_reference_count) fprintf(stderr, "[%zd refs]\n", reference_total);
+    if (configuration.show_reference_count)
+        fprintf(stderr, "[%zd refs, %zu blocks]\n", reference_total, heap_block_count());
 #endif
     return ending.was_interrupted ? die_of_interrupt() : ending.status;
 }

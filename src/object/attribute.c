@@ -5,7 +5,9 @@
 #include "object/descriptor.h"
 #include "object/dict/table.h"
 #include "object/exception.h"
+#include "object/list.h"
 #include "object/module.h"
+#include "object/name.h"
 #include "object/str.h"
 #include "object/type/special.h"
 
@@ -234,4 +236,12 @@ Value attribute_set(Thread *t, Value object, Value name, Value value) {
         }
     }
     return table_of(object)->set_attribute(t, object, name, value);
+}
+
+Value attribute_names(Thread *t, Value object) {
+    OWNED Value names = TRY(CALL_SPECIAL(t, object, NAME(__dir__)));
+    if (is_empty(names)) return raise_error(t, &type_error_type, "object does not provide __dir__");
+    OWNED Value list = TRY(list_from_iterable(t, names));
+    TRY(list_sort(t, list, VALUE_EMPTY, false));
+    return take(&list);
 }

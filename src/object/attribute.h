@@ -15,6 +15,8 @@ Value attribute_set(Thread *t, Value object, Value name, Value value);
 Value attribute_get_method(Thread *t, Value object, Value name, bool *takes_self);
 // A special method, looked up in the type alone and bound; or VALUE_EMPTY.
 Value attribute_find_special(Thread *t, Value object, Value name);
+// dir(object).
+Value attribute_names(Thread *t, Value object);
 
 // object.__getattribute__ and object.__setattr__.
 Value object_get_attribute(Thread *t, Value object, Value name);

@@ -33,7 +33,7 @@ Value function_new(Thread *t, Value code, Value globals) {
         .code = retain(code),
         .doc = retain(doc_of(as_code(code))),
         .module = retain(dict_find_name(globals, NAME(__name__))),
-    };
+        };
     return value_of(function);
 }
 

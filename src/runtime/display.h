@@ -8,5 +8,5 @@ extern Type unraisable_hook_arguments_type;
 void exception_display(Thread *t, Value file, Value exception);
 // sys.__unraisablehook__.
 Value unraisable_display(Thread *t, Value hook_arguments);
-// That line of a source file without its indentation, or VALUE_EMPTY. Raises nothing, and imports nothing.
-Value source_line_at(Thread *t, Value filename, int line);
+// That line of a source file without its indentation, or VALUE_EMPTY.
+Value source_line_at(Thread *t, Value filename, int number);

@@ -100,8 +100,8 @@ static Value load(Thread *t, Value name) {
         return take(&module);
     }
     TRY(require_importlib(t));
-    TRY(AUDIT(t, "import", name, VALUE_NONE, sys_find(NAME(path)), sys_find(NAME(meta_path)),
-              sys_find(NAME(path_hooks))));
+    TRY(AUDIT(t, "import", name, VALUE_NONE,
+              sys_find(NAME(path)), sys_find(NAME(meta_path)), sys_find(NAME(path_hooks))));
     if (configuration.import_time) return load_and_report_time(t, name);
     return CALL_METHOD(t, importlib, NAME(_find_and_load), name, original_import);
 }

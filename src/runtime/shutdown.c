@@ -51,18 +51,15 @@ void exit_functions_run(Thread *t) {
 
 // These are the usual hiding places of a program's objects.
 static Value clear_special_names(Thread *t) {
-    const Value names[] = {NAME(path),
-                           NAME(argv),
-                           NAME(ps1),
-                           NAME(ps2),
-                           NAME(last_exc),
-                           NAME(last_type),
-                           NAME(last_value),
-                           NAME(last_traceback),
-                           NAME(path_hooks),
-                           NAME(meta_path),
-                           NAME(path_importer_cache),
-                           NAME(__interactivehook__)};
+    const Value names[] = {
+        NAME(path), NAME(argv), NAME(ps1), NAME(ps2), NAME(last_exc),
+                                                           NAME(last_type),
+                                                                NAME(last_value),
+                                                                     NAME(last_traceback),
+                                                                          NAME(path_hooks),
+                                                                               NAME(meta_path),
+                                                                                    NAME(path_importer_cache),
+                                                                                         NAME(__interactivehook__)};
     TRY(dict_set(t, builtins_dict, NAME(_), VALUE_NONE));
     for (size_t i = 0; i < COUNT_OF(names); i++) TRY(sys_set(t, names[i], VALUE_NONE));
     TRY(sys_set(t, NAME(stdin), retain_or_none(sys_find(NAME(__stdin__)))));

@@ -141,10 +141,10 @@ Value sys_publish_texts(Thread *t) {
         const char *text;
     } texts[] = {
         {NAME(executable), configuration.executable}, {NAME(_base_executable), configuration.base_executable},
-        {NAME(prefix), configuration.prefix},         {NAME(base_prefix), configuration.prefix},
-        {NAME(exec_prefix), configuration.prefix},    {NAME(base_exec_prefix), configuration.prefix},
-        {NAME(_stdlib_dir), configuration.library},   {NAME(pycache_prefix), configuration.pycache_prefix},
-    };
+                                                       {NAME(prefix), configuration.prefix},         {NAME(base_prefix), configuration.prefix},
+                                                                                                      {NAME(exec_prefix), configuration.prefix},    {NAME(base_exec_prefix), configuration.prefix},
+                                                                                                                                                     {NAME(_stdlib_dir), configuration.library},   {NAME(pycache_prefix), configuration.pycache_prefix},
+                                                                                                                                                     };
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
         TRY(sys_set(t, texts[i].name, texts[i].text ? file_system_decode_c(t, texts[i].text) : VALUE_NONE));
     }

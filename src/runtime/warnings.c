@@ -152,7 +152,7 @@ static Value show_plainly(Thread *t, const Warning *warning, Value text) {
     OWNED Value name = TRY(attribute_get(t, warning->category, NAME(__name__)));
     if (same(sys_find(NAME(stderr)), VALUE_NONE)) return VALUE_NONE;
     stderr_write(t, "%S:%d: %S: %S\n", warning->filename, warning->line, name, text);
-    OWNED Value line = source_line_at(t, warning->filename, warning->line);
+    OWNED Value line = TRY(source_line_at(t, warning->filename, warning->line));
     if (!is_empty(line)) stderr_write(t, "  %U\n", line);
     return VALUE_NONE;
 }

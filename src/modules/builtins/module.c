@@ -115,8 +115,8 @@ static Value builtin_issubclass(Thread *t, Value module, const Arg *args) {
 // Attributes
 
 ALWAYS_INLINE Value check_name(Thread *t, Value name) {
-    return LIKELY(is_str(name)) ? name
-                                : raise_error(t, &type_error_type, "attribute name must be string, not '%T'", name);
+    if (UNLIKELY(!is_str(name))) TRY(attribute_check_name(t, name));
+    return name;
 }
 
 static Value builtin_getattr(Thread *t, Value module, const Arg *args) {
@@ -160,10 +160,9 @@ static Value builtin_vars(Thread *t, Value module, const Arg *args) {
 }
 
 static Value builtin_dir(Thread *t, Value module, const Arg *args) {
-    OWNED Value locals = is_empty(args[0].value) ? TRY(builtin_locals(t, module, args)) : VALUE_EMPTY;
-    OWNED Value names =
-        TRY(is_empty(locals) ? CALL_SPECIAL(t, args[0].value, NAME(__dir__)) : CALL_METHOD(t, locals, NAME(keys)));
-    if (is_empty(names)) return raise_error(t, &type_error_type, "object does not provide __dir__");
+    if (!is_empty(args[0].value)) return attribute_names(t, args[0].value);
+    OWNED Value locals = TRY(builtin_locals(t, module, args));
+    OWNED Value names = TRY(CALL_METHOD(t, locals, NAME(keys)));
     OWNED Value list = TRY(list_from_iterable(t, names));
     TRY(list_sort(t, list, VALUE_EMPTY, false));
     return take(&list);
