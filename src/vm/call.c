@@ -240,15 +240,20 @@ Value call_operator(Thread *t, Value method, Value left, Value right, Value slot
     return enter(t, frame, FRAME_OPERATES);
 }
 
-Value call_complete(Thread *t, Frame *caller, uint64_t traits, Value returned) {
-    const Instruction *call = caller->ip;
-    OWNED Value first = caller->registers[call->d];
-    if (traits & FRAME_OPERATES) {
-        OWNED Value second = caller->registers[call->d + 1];
-        if (!is_not_implemented(returned)) return returned;
-        return raise_unsupported_operands(t, binary_operator(call), is_in_place(call), first, second);
+static Value complete_operator(Thread *t, const Instruction *instruction, const Value operands[2], Value returned) {
+    if (is_not_implemented(returned)) {
+        BinaryOp op = binary_operator(instruction);
+        returned = raise_unsupported_operands(t, op, is_in_place(instruction), operands[0], operands[1]);
     }
+    release_all(operands, 2);
+    return returned;
+}
+
+Value call_complete(Thread *t, Frame *caller, uint64_t traits, Value returned) {
+    const Value *waiting = &caller->registers[caller->ip->d];
+    if (traits & FRAME_OPERATES) return complete_operator(t, caller->ip, waiting, returned);
+    OWNED Value instance = *waiting;
     OWNED Value result = TRY(returned);
     if (!is_none(result)) return raise_error(t, &type_error_type, "__init__() should return None, not '%T'", result);
-    return take(&first);
+    return take(&instance);
 }

@@ -192,3 +192,19 @@ def test_warm_pair_loops_give_what_tuples_would():
         assert pairs(enumerate("abc", 2**62 - 2)) == [(2**62 - 2, "a"), (2**62 - 1, "b"), (2**62, "c")]
         assert pairs(zip("abc", range(9))) == [("a", 0), ("b", 1), ("c", 2)]
         assert pairs({1: 2, 3: 4, 5: 6}.items()) == [(1, 2), (3, 4), (5, 6)]
+
+
+def test_a_site_that_has_missed_often_still_checks_the_shape():
+    def read(thing):
+        return thing.value, thing.method()
+
+    for count in range(30):
+
+        class Thing:
+            def method(self):
+                return "class"
+
+        plain, other = Thing(), Thing()
+        plain.value = other.padding = count
+        other.value, other.method = "other", lambda: "own"
+        assert [read(plain), read(plain), read(other)] == [(count, "class"), (count, "class"), ("other", "own")]

@@ -65,6 +65,17 @@ def test_a_temporary_is_released_as_soon_as_it_is_used():
     assert log == ["freed", "freed next"]
 
 
+def test_the_operands_of_a_warm_operator_method_are_released_left_first():
+    class Operand(Noisy):
+        def __add__(self, other):
+            return 0
+
+    log = []
+    for _ in range(10):
+        Operand(log, "left") + Operand(log, "right")
+    assert log == ["left", "right"] * 10
+
+
 def test_temporaries_are_released_when_an_expression_raises():
     log = []
     kept = Noisy(log, "kept")
