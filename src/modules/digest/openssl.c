@@ -135,7 +135,7 @@ static const Getter digest_getters[] = {
               .constructor = {#identifier "(data=?, /, *, usedforsecurity: bool = True)", identifier##_start})
 #define START_FUNCTION(identifier)                                                     \
     {                                                                                  \
-#identifier "(string=?, *, usedforsecurity: bool = True)", identifier##_start, \
+#identifier "(string=b'', *, usedforsecurity: bool = True)", identifier##_start, \
             "A new digest, fed the bytes if any are given."                            \
     }
 
