@@ -169,7 +169,9 @@ Value list_extend(Thread *t, Value self, Value iterable) {
     }
     if (is_exact_set(iterable) || is_exact_frozenset(iterable)) return extend_from_set(t, list, iterable);
     OWNED Value iterator = TRY(iter_open(t, iterable));
-    if (has_type(iterator, &range_iterator_type)) return extend_from_range(t, list, AS(RangeIterator, iterator));
+    if (is_range(iterable) && has_type(iterator, &range_iterator_type)) {
+        return extend_from_range(t, list, AS(RangeIterator, iterator));
+    }
     ssize_t expected;
     TRY(length_hint(t, iterable, 0, &expected));
     // A guess too large to be added to the length must be wrong.

@@ -1,35 +1,46 @@
 // list.sort. Where it can, it gives each key a rank: a 64-bit number that is lower only if the key is. A small
-// int's or a float's rank says all there is to say. A str's holds a few characters, and a tuple's is that of its
-// first item; there, only the keys that tie are then compared with each other.
+// int's or a float's rank says all there is to say. A str's holds a few characters, and a tuple's is that of one
+// item; keys that tie are ranked again on what comes next, or in the end compared with each other.
 #include "object/list/sort.h"
 
 #include <endian.h>
+#include <limits.h>
 
 #include "base/utf8.h"
 #include "object/error.h"
 #include "object/sequence.h"
 #include "object/str.h"
 
-typedef enum { RANK_NONE, RANK_INT, RANK_FLOAT, RANK_STR } RankKind;
+// Until a group of elements is in its final order, each holds its old position in place of its item.
+typedef struct {
+    Thread *t;
+    const Value *keys, *items;
+    SortElement *spare;
+    Value outcome;
+} Sorting;
+
+typedef enum { RANK_NONE, RANK_INT, RANK_FLOAT, RANK_STR, RANK_EQUAL_STRS } RankKind;
+enum { WHOLE_KEY = -1 };
 
 typedef struct {
     RankKind kind;
-    bool by_first_item;
+    ssize_t column;        // The item of each tuple that is ranked, or WHOLE_KEY.
     size_t shared_prefix;  // The characters with which every str starts, which ranks leave out.
 } Ranking;
 
 // Ranks
 
-ALWAYS_INLINE RankKind rank_kind_of(Value key) {
-    if (is_small_int(key)) return RANK_INT;
-    if (is_small_float(key)) return RANK_FLOAT;
-    return is_exact_str(key) ? RANK_STR : RANK_NONE;
+ALWAYS_INLINE RankKind rank_kind_of(Value part) {
+    if (is_small_int(part)) return RANK_INT;
+    if (is_small_float(part)) return RANK_FLOAT;
+    return is_exact_str(part) ? RANK_STR : RANK_NONE;
 }
 
-ALWAYS_INLINE bool has_first_item(Value key) { return is_exact_tuple(key) && tuple_length(key) > 0; }
-
-ALWAYS_INLINE Value ranked_part(const Ranking *ranking, Value key) {
-    return ranking->by_first_item ? tuple_items(key)[0] : key;
+// None, which has no rank, if the key has no such column.
+ALWAYS_INLINE Value ranked_part(const Sorting *sorting, const SortElement *element, ssize_t column) {
+    Value key = sorting->keys[small_int_value(element->item)];
+    if (column == WHOLE_KEY) return key;
+    return is_exact_tuple(key) && column < tuple_length(key) ? tuple_items(key)[column] : VALUE_NONE;
 }
 
 static size_t shared_prefix_length(Value first, Value second, size_t limit) {
@@ -39,22 +50,18 @@ static size_t shared_prefix_length(Value first, Value second, size_t limit) {
     return length;
 }
 
-static Ranking choose_ranking(const Value *keys, size_t count) {
-    enum { FEWEST_WORTH_PARTIAL_RANKS = 8 };
-    Ranking ranking = {.by_first_item = has_first_item(keys[0])};
-    Value first = ranked_part(&ranking, keys[0]);
+static Ranking choose_ranking(const Sorting *sorting, const SortElement *elements, size_t count, ssize_t column) {
+    Value first = ranked_part(sorting, elements, column);
     RankKind kind = rank_kind_of(first);
-    if (kind == RANK_NONE) return ranking;
-    if ((kind == RANK_STR || ranking.by_first_item) && count < FEWEST_WORTH_PARTIAL_RANKS) return ranking;
-    if (kind == RANK_STR) ranking.shared_prefix = str_length(first);
-    for (size_t i = 1; i < count; i++) {
-        if (ranking.by_first_item && !has_first_item(keys[i])) return ranking;
-        Value part = ranked_part(&ranking, keys[i]);
-        if (rank_kind_of(part) != kind) return ranking;
-        if (ranking.shared_prefix > 0) ranking.shared_prefix = shared_prefix_length(first, part, ranking.shared_prefix);
+    size_t shared_prefix = kind == RANK_STR ? str_length(first) : 0, longest = shared_prefix;
+    for (size_t i = 1; i < count && kind != RANK_NONE; i++) {
+        Value part = ranked_part(sorting, &elements[i], column);
+        if (rank_kind_of(part) != kind) kind = RANK_NONE;
+        if (kind != RANK_STR) continue;
+        longest = MAX(longest, (size_t)str_length(part));
+        if (shared_prefix > 0 && !same(first, part)) shared_prefix = shared_prefix_length(first, part, shared_prefix);
     }
-    ranking.kind = kind;
-    return ranking;
+    return (Ranking){kind == RANK_STR && shared_prefix == longest ? RANK_EQUAL_STRS : kind, column, shared_prefix};
 }
 
 ALWAYS_INLINE int64_t float_rank(double number) {
@@ -64,71 +71,110 @@ ALWAYS_INLINE int64_t float_rank(double number) {
 }
 
 // The first eight bytes of the text in UTF-8, whose byte order is that of the characters.
-static int64_t str_rank(Value text, size_t start) {
-    uint8_t bytes[sizeof(uint64_t) + UTF8_MAX_LENGTH] = {0};
-    size_t length = str_length(text);
-    if (str_is_ascii(text) && length - start >= sizeof(uint64_t)) {
-        memcpy(bytes, (const char *)str_data(text) + start, sizeof(uint64_t));
-    } else {
-        for (size_t size = 0; size < sizeof(uint64_t) && start < length; start++) {
-            size += utf8_encode(str_char_at(text, start), (char *)bytes + size);
-        }
+static NOINLINE uint64_t leading_utf8(Value text, size_t start) {
+    char bytes[sizeof(uint64_t) + UTF8_MAX_LENGTH] = {0};
+    for (size_t size = 0; size < sizeof(uint64_t) && start < (size_t)str_length(text); start++) {
+        size += utf8_encode(str_char_at(text, start), bytes + size);
     }
     uint64_t word;
     memcpy(&word, bytes, sizeof word);
-    return (int64_t)(be64toh(word) ^ (uint64_t)INT64_MIN);
+    return be64toh(word);
 }
 
-ALWAYS_INLINE int64_t rank_of(const Ranking *ranking, Value key) {
-    Value part = ranked_part(ranking, key);
+ALWAYS_INLINE uint64_t leading_ascii(Value text, size_t start) {
+    size_t size = MIN(str_length(text) - start, sizeof(uint64_t));
+    if (size == 0) return 0;
+    // The word that ends with the last byte wanted. It may begin among the str's own fields, which are shifted out.
+    uint64_t word;
+    memcpy(&word, (const char *)str_data(text) + start + size - sizeof word, sizeof word);
+    return be64toh(word) << (sizeof word - size) * CHAR_BIT;
+}
+
+ALWAYS_INLINE int64_t rank_of(const Ranking *ranking, Value part) {
     if (ranking->kind == RANK_INT) return (int64_t)part.bits;
-    return ranking->kind == RANK_FLOAT ? float_rank(small_float_value(part)) : str_rank(part, ranking->shared_prefix);
+    if (ranking->kind == RANK_FLOAT) return float_rank(small_float_value(part));
+    size_t start = ranking->shared_prefix;
+    return (int64_t)((str_is_ascii(part) ? leading_ascii(part, start) : leading_utf8(part, start)) ^
+                     (uint64_t)INT64_MIN);
+}
+
+// Ranks the elements, and says whether they are so far from being in order that merging their runs would be slower.
+static bool assign_ranks(const Sorting *sorting, const Ranking *ranking, SortElement *elements, size_t count) {
+    enum { LONG_RUN = 256 };
+    size_t rises = 0, falls = 0;
+    int64_t previous = rank_of(ranking, ranked_part(sorting, elements, ranking->column));
+    for (size_t i = 0; i < count; i++) {
+        int64_t rank = elements[i].rank = rank_of(ranking, ranked_part(sorting, &elements[i], ranking->column));
+        rises += rank > previous;
+        falls += rank < previous;
+        previous = rank;
+    }
+    bool is_mostly_ties = rises + falls < count / 2;
+    return is_mostly_ties || MIN(rises, falls) >= count / LONG_RUN;
 }
 
 // Sorting
 
-// The elements are in order of rank and hold their old positions. Gives them their keys and items instead, and
-// sorts each group that ties.
-static Value break_ties(Thread *t, SortElement *elements, const Value *keys, const Value *items, size_t count) {
-    Value outcome = VALUE_NONE;
-    for (size_t start = 0, end = 0; start < count; start = end) {
-        for (int64_t rank = elements[start].rank; end < count && elements[end].rank == rank; end++) {
-            size_t position = small_int_value(elements[end].item);
-            elements[end] = (SortElement){.key = keys[position], .item = items[position]};
-        }
-        if (end - start > 1 && !is_error(outcome)) {
-            outcome = sort_by_key(t, elements + start, end - start, elements + count);
-        }
-    }
-    return outcome;
-}
-
-// `elements` has room for `count`, and the spare ones after them.
-static Value sort_into(Thread *t, SortElement *elements, const Value *keys, const Value *items, size_t count) {
-    Ranking ranking = choose_ranking(keys, count);
-    if (ranking.kind == RANK_NONE) {
-        for (size_t i = 0; i < count; i++) elements[i] = (SortElement){.key = keys[i], .item = items[i]};
-        return sort_by_key(t, elements, count, elements + count);
-    }
-    bool is_partial = ranking.by_first_item || ranking.kind == RANK_STR;
+static void restore_items(const Sorting *sorting, SortElement *elements, size_t count) {
     for (size_t i = 0; i < count; i++) {
-        elements[i].rank = rank_of(&ranking, keys[i]);
-        elements[i].item = is_partial ? small_int((int64_t)i) : items[i];
+        size_t position = small_int_value(elements[i].item);
+        elements[i] = (SortElement){.key = sorting->keys[position], .item = sorting->items[position]};
     }
-    sort_by_rank(elements, count, elements + count);
-    return is_partial ? break_ties(t, elements, keys, items, count) : VALUE_NONE;
 }
 
-// `keys` may be `items` itself. Reversing before and after keeps equal items in their order.
-static Value sort_items(Thread *t, Value *keys, Value *items, size_t count, bool reverse) {
-    if (count < 2) return VALUE_NONE;
-    SortElement *elements = TRY_ALLOCATE(t, memory_allocate((count + (count + 1) / 2) * sizeof *elements));
-    if (reverse) values_reverse(items, count);
-    if (reverse && keys != items) values_reverse(keys, count);
-    Value outcome = sort_into(t, elements, keys, items, count);
+static void sort_by_comparing(Sorting *sorting, SortElement *elements, size_t count) {
+    restore_items(sorting, elements, count);
+    if (count > 1 && !is_error(sorting->outcome))
+        sorting->outcome = sort_by_key(sorting->t, elements, count, sorting->spare);
+}
+
+// The keys are known to be equal before `column`. `rounds` bounds the recursion, for keys that keep tying.
+static void sort_group(Sorting *sorting, SortElement *elements, size_t count, ssize_t column, int rounds) {
+    Ranking ranking = count > 1 && rounds > 0 ? choose_ranking(sorting, elements, count, column) : (Ranking){RANK_NONE};
+    if (ranking.kind == RANK_NONE || !assign_ranks(sorting, &ranking, elements, count)) {
+        sort_by_comparing(sorting, elements, count);
+        return;
+    }
+    sort_by_rank(elements, count, sorting->spare);
+    bool ties_are_equal = ranking.kind != RANK_STR;
+    if (ties_are_equal && column == WHOLE_KEY) {
+        restore_items(sorting, elements, count);
+        return;
+    }
+    for (size_t start = 0, end = 1; start < count; start = end++) {
+        while (end < count && elements[end].rank == elements[start].rank) end++;
+        if (end - start == 1) {
+            restore_items(sorting, elements + start, 1);
+        } else {
+            sort_group(sorting, elements + start, end - start, column + ties_are_equal, rounds - 1);
+        }
+    }
+}
+
+// Whether the keys are small ints, each beyond the one before it in the direction of `step`, or equal if allowed.
+ALWAYS_INLINE bool are_ordered_ints(const Value *keys, size_t count, int step, bool may_tie) {
+    for (size_t i = 1; i < count; i++) {
+        int64_t low = (int64_t)keys[step > 0 ? i - 1 : i].bits, high = (int64_t)keys[step > 0 ? i : i - 1].bits;
+        if (!(low & high & TAG_INT) || (may_tie ? low > high : low >= high)) return false;
+    }
+    return true;
+}
+
+// `keys` may be `items` itself. Starting from the last and writing back from the last keeps a reverse sort stable.
+static Value sort_items(Thread *t, const Value *keys, Value *items, size_t count, bool reverse) {
+    enum { MOST_ROUNDS = 8 };
+    if (reverse ? are_ordered_ints(keys, count, -1, true) : are_ordered_ints(keys, count, 1, true)) return VALUE_NONE;
+    if (reverse ? are_ordered_ints(keys, count, 1, false) : are_ordered_ints(keys, count, -1, false)) {
+        values_reverse(items, count);
+        return VALUE_NONE;
+    }
+    SortElement *elements = TRY_ALLOCATE(t, memory_allocate(2 * count * sizeof *elements));
+    for (size_t i = 0; i < count; i++) elements[i].item = small_int((int64_t)(reverse ? count - 1 - i : i));
+    Sorting sorting = {t, keys, items, elements + count, VALUE_NONE};
+    sort_group(&sorting, elements, count, is_exact_tuple(keys[0]) ? 0 : WHOLE_KEY, MOST_ROUNDS);
     for (size_t i = 0; i < count; i++) items[reverse ? count - 1 - i : i] = elements[i].item;
     memory_free(elements);
-    return outcome;
+    return sorting.outcome;
 }
 
 static Value sort_with_key_function(Thread *t, Value function, Value *items, size_t count, bool reverse) {

@@ -11,7 +11,7 @@ typedef struct {
     Value item;
 } SortElement;
 
-// In both, `spare` has room for half of the elements, rounded up.
+// In both, `spare` has room for as many elements again.
 
 // By rank. Runs no Python code.
 void sort_by_rank(SortElement *elements, size_t count, SortElement *spare);

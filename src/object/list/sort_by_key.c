@@ -89,11 +89,10 @@ static size_t gallop(Sorter *sorter, ssize_t step, Cursor run, Value pivot, bool
 }
 
 ALWAYS_INLINE void move_elements(ssize_t step, SortElement **out, Cursor *from, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        **out = *from->next;
-        *out += step;
-        from->next += step;
-    }
+    ssize_t distance = (ssize_t)count * step, lowest = step > 0 ? 0 : distance + 1;
+    memmove(*out + lowest, from->next + lowest, count * sizeof **out);
+    *out += distance;
+    from->next += distance;
     from->count -= count;
 }
 

@@ -1,8 +1,8 @@
-// A merge sort on 64-bit ranks. Comparing two ranks costs less than one mispredicted branch, so merges
-// choose by arithmetic; and parts that are already in order are only looked at.
+// A radix sort on 64-bit ranks, most significant digit first. Each pass spreads a group over the span between its
+// lowest and highest rank, with about as many buckets as elements, so bits that do not vary cost nothing.
 #include "object/list/sort.h"
 
-enum { INSERTION_LIMIT = 12 };
+enum { INSERTION_LIMIT = 24, WIDEST_DIGIT = 11 };
 
 static void insertion_sort(SortElement *elements, size_t count) {
     for (size_t i = 1; i < count; i++) {
@@ -13,40 +13,49 @@ static void insertion_sort(SortElement *elements, size_t count) {
     }
 }
 
-static void merge(SortElement *left, size_t left_count, size_t right_count, SortElement *spare) {
-    const SortElement *right = left + left_count, *right_end = right + right_count;
-    // The caller saw that the last on the left is out of place, which ends this loop.
-    while (left->rank <= right->rank) {
-        left++;
-        left_count--;
-    }
-    memcpy(spare, left, left_count * sizeof *left);
-    const SortElement *held = spare, *held_end = spare + left_count;
-    SortElement *out = left;
-    while (held < held_end && right < right_end) {
-        bool takes_right = right->rank < held->rank;
-        *out++ = *(takes_right ? right : held);
-        right += takes_right;
-        held += !takes_right;
-    }
-    memcpy(out, held, (held_end - held) * sizeof *held);
+ALWAYS_INLINE int bit_length(uint64_t nonzero) { return 64 - __builtin_clzll(nonzero); }
+
+ALWAYS_INLINE size_t bucket_of(int64_t rank, int64_t lowest, int shift) {
+    return ((uint64_t)rank - (uint64_t)lowest) >> shift;
 }
 
-static void merge_sort(SortElement *elements, size_t count, SortElement *spare) {
+static NOINLINE void distribute(SortElement *elements, size_t count, SortElement *spare, int64_t lowest, int shift,
+                                size_t bucket_count) {
+    size_t places[(1 << WIDEST_DIGIT) + 1];
+    memset(places, 0, (bucket_count + 1) * sizeof *places);
+    for (size_t i = 0; i < count; i++) places[bucket_of(elements[i].rank, lowest, shift) + 1]++;
+    for (size_t i = 1; i < bucket_count; i++) places[i] += places[i - 1];
+    for (size_t i = 0; i < count; i++) spare[places[bucket_of(elements[i].rank, lowest, shift)]++] = elements[i];
+    memcpy(elements, spare, count * sizeof *elements);
+}
+
+void sort_by_rank(SortElement *elements, size_t count, SortElement *spare) {
     if (count <= INSERTION_LIMIT) {
         insertion_sort(elements, count);
         return;
     }
-    size_t half = count / 2;
-    merge_sort(elements, half, spare);
-    merge_sort(elements + half, count - half, spare);
-    if (elements[half].rank < elements[half - 1].rank) merge(elements, half, count - half, spare);
-}
-
-void sort_by_rank(SortElement *elements, size_t count, SortElement *spare) {
-    size_t descending = 1;
-    while (descending < count && elements[descending].rank < elements[descending - 1].rank) descending++;
-    // No two of these are equal, so reversing them is stable.
-    sort_elements_reverse(elements, descending);
-    if (descending < count) merge_sort(elements, count, spare);
+    int64_t lowest = INT64_MAX, highest = INT64_MIN;
+    for (size_t i = 0; i < count; i++) {
+        lowest = MIN(lowest, elements[i].rank);
+        highest = MAX(highest, elements[i].rank);
+    }
+    if (lowest == highest) return;
+    int digit_width = MIN(bit_length(count), WIDEST_DIGIT);
+    int shift = MAX(bit_length(bucket_of(highest, lowest, 0)) - digit_width, 0);
+    distribute(elements, count, spare, lowest, shift, bucket_of(highest, lowest, shift) + 1);
+    if (shift == 0) return;
+    // Large buckets are sorted one by one. The small ones between them share one pass of insertion.
+    size_t settled = 0;
+    for (size_t start = 0; start + INSERTION_LIMIT < count;) {
+        size_t bucket = bucket_of(elements[start].rank, lowest, shift), end = start + INSERTION_LIMIT;
+        if (bucket_of(elements[end].rank, lowest, shift) != bucket) {
+            start++;
+            continue;
+        }
+        while (end < count && bucket_of(elements[end].rank, lowest, shift) == bucket) end++;
+        insertion_sort(elements + settled, start - settled);
+        sort_by_rank(elements + start, end - start, spare);
+        settled = start = end;
+    }
+    insertion_sort(elements + settled, count - settled);
 }
