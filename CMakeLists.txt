@@ -40,7 +40,7 @@ endfunction()
 
 if(CMAKE_C_COMPILER_ID STREQUAL "GNU")
     # These passes merge the handlers' separate dispatch jumps into one, which the branch predictor cannot follow.
-    set_source_files_properties(src/vm/interpreter.c PROPERTIES COMPILE_OPTIONS "-fno-gcse;-fno-crossjumping")
+    set_source_files_properties(src/vm/interpreter.c PROPERTIES COMPILE_OPTIONS "-fno-gcse;-fno-crossjumping;-fno-tree-tail-merge;-fno-tree-vectorize")
 endif()
 
 add_core(core)

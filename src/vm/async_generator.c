@@ -64,7 +64,7 @@ static Value check_usable(Thread *t, Request *request) {
     }
     if (request->stage == STARTED || !generator_in(request)->is_running_async) return VALUE_NONE;
     request->stage = SPENT;
-    static const char *const prefixes[] = {[ASEND] = "", [ATHROW] = "athrow(): ", [ACLOSE] = "aclose(): "};
+    static const char *const prefixes[] = {[ASEND] = "anext(): ", [ATHROW] = "athrow(): ", [ACLOSE] = "aclose(): "};
     return raise_error(t, &runtime_error_type, "%sasynchronous generator is already running",
                        prefixes[request->purpose]);
 }

@@ -37,7 +37,7 @@ ALWAYS_INLINE Value hold(Value v) {
 ALWAYS_INLINE void drop_object(Frame *frame, Instruction *ip, Object *object) {
     assert(object->count > 0);
     TALLY_REFERENCES(object, -1);
-    if (--object->count != 0) return;
+    if (LIKELY(--object->count != 0)) return;
     frame->ip = ip;
     object_destroy(object);
 }
@@ -70,7 +70,8 @@ ALWAYS_INLINE void step_drop_operands(const Step *step, Sources sources) {
 ALWAYS_INLINE void store_register(Frame *frame, Instruction *ip, size_t index, unsigned is_temporary, Value owned) {
     Value old = frame->registers[index];
     frame->registers[index] = owned;
-    if (((old.bits | is_temporary) & TAG_MASK) == 0 && !is_empty(old)) drop_object(frame, ip, as_object(old));
+    if (LIKELY((old.bits | is_temporary) & TAG_MASK)) return;
+    if (!is_empty(old)) drop_object(frame, ip, as_object(old));
 }
 
 ALWAYS_INLINE void store_result(Frame *frame, Instruction *ip, Value owned) {
