@@ -58,7 +58,7 @@ static int gb18030_decode(const Step *step, const uint8_t *bytes, size_t size) {
     }
     const NumberedRun *run = find_run(false, number);
     uint32_t character = run->character + number - run->number;
-    return character <= MAX_BMP ? step_write(step, character, LONG_CODE_SIZE) : -LONG_CODE_SIZE;
+    return step_write(step, character <= MAX_BMP ? character : 0, LONG_CODE_SIZE);
 }
 
 // HZ (RFC 1843) puts GB 2312, in seven bits, between ~{ and ~}.

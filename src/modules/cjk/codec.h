@@ -89,6 +89,8 @@ uint32_t jisx0201_kana_character(uint8_t byte);
 
 // JIS X 0213, in its edition of 2004 or of 2000. A code of the second plane has JISX0213_SECOND_PLANE set.
 enum { JISX0213_SECOND_PLANE = 0x8000 };
+// These codes mean the full-width signs in EUC, but in some other encodings those of ASCII.
+enum { BACKSLASH_CODE = 0x2140, TILDE_CODE = 0x2232 };
 int jisx0213_find_code(bool is_2000, uint32_t character, uint32_t next, unsigned *code);
 Meaning jisx0213_meaning(bool is_2000, unsigned code);
 

@@ -42,7 +42,7 @@ static unsigned code_in(uint8_t set, uint32_t character, unsigned extended) {
         case SET_KSX1001: return ksx1001_code(character);
         case SET_JISX0212: return charset_code(&jisx0212_charset, character);
         case SET_JISX0213_2000:
-        case SET_JISX0213_2004: return extended & JISX0213_SECOND_PLANE ? 0 : extended;
+        case SET_JISX0213_2004: return (extended & JISX0213_SECOND_PLANE) || extended == TILDE_CODE ? 0 : extended;
         case SET_JISX0213_SECOND: return extended & JISX0213_SECOND_PLANE ? extended ^ JISX0213_SECOND_PLANE : 0;
         default: return 0;
     }
@@ -59,8 +59,8 @@ static Meaning meaning_in(const Profile *profile, uint8_t set, unsigned code) {
         case SET_KSX1001: return ksx1001_meaning(code);
         case SET_JISX0212: return charset_meaning(&jisx0212_charset, code);
         case SET_JISX0213_2000:
-        case SET_JISX0213_2004: return jisx0213_meaning(profile->is_2000, code);
-        case SET_JISX0213_SECOND: return jisx0213_meaning(profile->is_2000, code | JISX0213_SECOND_PLANE);
+        case SET_JISX0213_2004: return code == TILDE_CODE ? (Meaning){'~'} : jisx0213_meaning(profile->is_2000, code);
+        case SET_JISX0213_SECOND: return jisx0213_meaning(false, code | JISX0213_SECOND_PLANE);
         default: return (Meaning){0};
     }
 }

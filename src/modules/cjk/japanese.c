@@ -80,7 +80,7 @@ static int euc_encode(const Step *step, uint32_t character, uint32_t next) {
     unsigned code_in_2004 = 0;
     if (!code && edition == EDITION_2000) find_code(EDITION_2004, character, NEXT_IS_NONE, &code_in_2004);
     if (!code && !code_in_2004) code = charset_code(&jisx0212_charset, character);
-    if (!code) return step_write(step, jisx0201_roman_byte(character), 1);
+    if (!code) return step_write(step, edition == EDITION_0208 ? jisx0201_roman_byte(character) : 0, 1);
     str_builder_append_char(step->out, SECOND_SET_PREFIX);
     return step_write_code(step, code | HIGH_BITS, 1);
 }
@@ -112,8 +112,7 @@ enum {
 static const uint8_t second_plane_rows[] = {1,  8,  3,  4,  5,  12, 13, 14, 15, 78, 79, 80, 81,
                                             82, 83, 84, 85, 86, 87, 88, 89, 90, 91, 92, 93, 94};
 
-// The codes that Shift JIS gives to the backslash and the tilde, when their own bytes are a yen sign and an overline.
-enum { BACKSLASH_CODE = 0x2140, TILDE_CODE = 0x2232 };
+
 
 static unsigned shift_code(unsigned code) {
     unsigned row = ((code & ~JISX0213_SECOND_PLANE) >> CHAR_BIT) - FIRST_CELL;
