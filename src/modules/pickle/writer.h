@@ -1,0 +1,96 @@
+// One act of pickling. The Writer holds all that the act needs, so a hook that calls the Pickler again cannot upset it.
+#pragma once
+#include "base/buffer.h"
+#include "base/integer.h"
+#include "modules/pickle/shared.h"
+
+// The objects that have been pickled, by identity, each with its number. A zeroed Memo is an empty one.
+typedef struct {
+    Value object;  // Owned, so that its address is not reused.
+    size_t number;
+} MemoEntry;
+
+typedef struct {
+    MemoEntry *entries;  // An open-addressed table, at most half full.
+    size_t count, capacity;
+} Memo;
+
+// The lists and dicts that are open, for finding cycles when there is no memo.
+typedef struct Nesting {
+    Value container;
+    const struct Nesting *outer;
+} Nesting;
+
+typedef struct {
+    Thread *t;
+    Memo *memo;
+    int protocol;
+    bool fixes_imports;
+    bool is_fast;  // Nothing goes in the memo.
+    // Owned, and each may be VALUE_EMPTY.
+    Value write, persistent_id, reducer_override, reducers, buffer_callback;
+    Buffer out;
+    bool is_framing;
+    size_t frame_start;  // In `out`, where the header of the open frame goes.
+    const Nesting *nesting;
+} Writer;
+
+// memo.c
+
+// The entry for `object`, or the free one where it belongs. The table must exist.
+ALWAYS_INLINE MemoEntry *memo_slot(const Memo *memo, Value object) {
+    for (size_t i = object.bits * UINT64_C(0x9E3779B97F4A7C15) >> 32;; i++) {
+        MemoEntry *entry = &memo->entries[i & (memo->capacity - 1)];
+        if (same(entry->object, object) || is_empty(entry->object)) return entry;
+    }
+}
+
+// NULL if `object` is not there. The entry lasts until the memo next changes.
+ALWAYS_INLINE const MemoEntry *memo_find(const Memo *memo, Value object) {
+    const MemoEntry *entry = memo->count > 0 ? memo_slot(memo, object) : NULL;
+    return entry && !is_empty(entry->object) ? entry : NULL;
+}
+
+Value memo_add(Thread *t, Memo *memo, Value object, size_t number);
+void memo_clear(Memo *memo);
+
+// output.c
+
+enum { FRAME_HEADER_SIZE = 1 + sizeof(uint64_t), FRAME_TARGET_SIZE = 64 * 1024 };
+
+ALWAYS_INLINE void write_opcode(Writer *w, int opcode) { buffer_append_byte(&w->out, opcode); }
+
+// An opcode and then a little-endian number of `size` bytes.
+ALWAYS_INLINE void write_numbered(Writer *w, int opcode, size_t size, uint64_t number) {
+    if (!buffer_reserve(&w->out, 1 + size)) return;
+    w->out.data[w->out.length] = (char)opcode;
+    integer_store(w->out.data + w->out.length + 1, size, true, number);
+    w->out.length += 1 + size;
+}
+
+void write_line(Writer *w, int opcode, const char *text, size_t length);
+// Writes data whose length takes `size` bytes. If it is large and there is a file, it goes there straight from
+// `source`, unless that is VALUE_EMPTY.
+Value write_sized(Writer *w, int opcode, size_t size, const void *data, size_t length, Value source);
+// Ends the open frame, hands what there is to the file if there is one, and starts a new frame.
+Value write_frame_break(Writer *w);
+// Writes a whole pickle, and returns it as bytes if there is no file.
+Value write_pickle(Writer *w, Value object);
+void writer_free(Writer *w);
+
+// save.c
+
+Value save(Writer *w, Value object);
+// Tells the unpickler to remember what is on top of its stack, which is `object`.
+Value save_remember(Writer *w, Value object);
+// Refers to `object`, if it has been remembered, and says whether it had.
+bool save_reference(Writer *w, Value object);
+// Adds an iterator's items, or its pairs, to what is on top of the stack.
+Value save_iterated(Writer *w, Value iterator, bool has_pairs);
+
+// reduce.c
+
+// Pickles an object of no built-in kind.
+Value save_instance(Writer *w, Value object);
+// Pickles `object` as callable(*arguments). Consumes `arguments`, which may be VALUE_ERROR.
+Value save_as_call(Writer *w, Value object, Value callable, Value arguments);
