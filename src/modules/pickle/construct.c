@@ -1,6 +1,7 @@
 // Making and filling the objects of a pickle that are of no built-in kind.
 #include "modules/pickle/reader.h"
 #include "object/set.h"
+#include "object/type/calling.h"
 #include "runtime/import.h"
 
 // Finding by name
@@ -46,8 +47,9 @@ Value construct_extension(Reader *r, int64_t code) {
 
 Value construct_persistent(Reader *r, Value identifier) {
     if (!is_empty(r->sources.persistent_load)) return CALL(r->t, r->sources.persistent_load, identifier);
-    return raise_error(r->t, unpickling_error,
-                       "A load persistent id instruction was encountered, but no persistent_load function was specified.");
+    return raise_error(
+        r->t, unpickling_error,
+        "A load persistent id instruction was encountered, but no persistent_load function was specified.");
 }
 
 // Instances
@@ -66,10 +68,12 @@ Value construct_new_object(Thread *t, Value class, Value arguments, Value keywor
     if (!is_type(class)) return raise_error(t, unpickling_error, complaint, opcode, "class", "type", class);
     TypeTable *table = as_type(class)->table;
     if (!table_can_create(table)) {
-        return raise_error(t, unpickling_error, "%s class argument '%s' doesn't have __new__", opcode, as_type(class)->name);
+        return raise_error(t, unpickling_error, "%s class argument '%s' doesn't have __new__", opcode,
+                           as_type(class)->name);
     }
     if (!is_tuple(arguments)) return raise_error(t, unpickling_error, complaint, opcode, "args", "tuple", arguments);
-    if (is_empty(keywords)) return table_create(t, table, class, tuple_items(arguments), tuple_length(arguments), VALUE_EMPTY);
+    if (is_empty(keywords))
+        return table_create(t, table, class, tuple_items(arguments), tuple_length(arguments), VALUE_EMPTY);
     if (!is_dict(keywords)) return raise_error(t, unpickling_error, complaint, opcode, "kwargs", "dict", keywords);
     OWNED Value create = TRY(attribute_get(t, class, NAME(__new__)));
     OWNED Value first = TRY(TUPLE(t, class));

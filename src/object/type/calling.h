@@ -19,3 +19,6 @@ ALWAYS_INLINE Value call_found(Thread *t, Value method, const Value *values, siz
     TRY(stack_check(t, " while calling a Python object"));
     return function_call(t, held, values, count, VALUE_EMPTY);
 }
+
+// Whether the type has a __new__.
+ALWAYS_INLINE bool table_can_create(const TypeTable *table) { return table->create || table->constructor.function; }

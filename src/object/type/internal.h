@@ -98,8 +98,6 @@ void class_destroy(Object *self);
 
 // construction.c
 
-ALWAYS_INLINE bool table_can_create(const TypeTable *table) { return table->create || table->constructor.function; }
-
 ALWAYS_INLINE bool tables_create_alike(const TypeTable *first, const TypeTable *second) {
     return first->create == second->create && first->constructor.function == second->constructor.function;
 }

@@ -227,8 +227,12 @@ static const Member component_members[] = {
     STATIC_TYPE(variable, .name = "typing." title, .basic_size = sizeof(Component), \
                 .flags = TYPE_COLLECTED | TYPE_WEAKLY_REFERABLE, .doc = (description), .table = &variable##_table)
 
-COMPONENT_TYPE(parameter_args_type, "ParamSpecArgs", "The positional parameters of a ParamSpec: P.args.");
-COMPONENT_TYPE(parameter_kwargs_type, "ParamSpecKwargs", "The keyword parameters of a ParamSpec: P.kwargs.");
+COMPONENT_TYPE(parameter_args_type, "ParamSpecArgs",
+               "The positional parameters of a ParamSpec."
+               "\n\n    >>> ParamSpec('P').args\n    P.args\n");
+COMPONENT_TYPE(parameter_kwargs_type, "ParamSpecKwargs",
+               "The keyword parameters of a ParamSpec."
+               "\n\n    >>> ParamSpec('P').kwargs\n    P.kwargs\n");
 
 // A TypeVar has all but the first.
 static const Method variable_methods[] = {
@@ -282,7 +286,8 @@ VARIABLE_TYPE(type_variable_type, "TypeVar", "A variable that stands for one typ
               .binary = {[OP_OR] = variable_or});
 
 VARIABLE_TYPE(parameter_specification_type, "ParamSpec",
-              "A variable that stands for a callable's parameters: the P of `def wrap[**P](...)`.",
+              "A variable that stands for a callable's parameters: the P of `def wrap[**P](...)`."
+              "\n\n    >>> Callable[ParamSpec('P'), int]\n    typing.Callable[~P, int]\n",
               .constructor = {"paramspec(name: str, *, bound=?, " VARIANCE_PARAMETERS ")",
                               parameter_specification_construct},
               .methods = variable_methods, .members = variable_members, .getters = parameter_specification_getters,

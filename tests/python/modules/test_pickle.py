@@ -1,0 +1,153 @@
+import _pickle
+import collections
+import contextlib
+import io
+import pickle
+import random
+
+from support import raises
+
+PROTOCOLS = range(pickle.HIGHEST_PROTOCOL + 1)
+VALUES = [
+    *(None, True, 0, 255, 256, -1, 2**31, -(2**63), 10**700, 0.1, "", "a\\\n한\U0001f600\ud800", b"", b"\xff" * 300),
+    *(bytearray(b"x"), (), (1,), (1, 2, 3, 4), [], [1], {1: 2}, {3}, frozenset({4}), len, type(None), range(3)),
+    *(
+        list(range(2001)),
+        dict.fromkeys(range(1001)),
+        "x" * 70_000,
+        collections.OrderedDict(a=1),
+        collections.deque([1]),
+    ),
+]
+
+
+class Plain:
+    class Nested:
+        __slots__ = ("__dict__", "slot")
+
+
+class NeedsKeywords:
+    def __new__(cls, *, size):
+        self = super().__new__(cls)
+        self.made_with = size
+        return self
+
+    def __getnewargs_ex__(self):
+        return (), {"size": 3}
+
+    def __getstate__(self):
+        return None
+
+
+def test_every_protocol_gives_back_what_it_was_given():
+    for protocol in PROTOCOLS:
+        assert _pickle.loads(_pickle.dumps(VALUES, protocol)) == VALUES
+
+
+def test_the_library_s_own_implementation_agrees_both_ways():
+    for protocol in PROTOCOLS:
+        assert pickle._loads(_pickle.dumps(VALUES, protocol)) == VALUES
+        assert _pickle.loads(pickle._dumps(VALUES, protocol)) == VALUES
+
+
+def test_the_bytes_are_those_of_the_format():
+    assert _pickle.dumps([1, "a"], 0) == b"(lp0\nI1\naVa\np1\na."
+    assert _pickle.dumps([1, "a"], 4) == b"\x80\x04\x95\x0b\x00\x00\x00\x00\x00\x00\x00]\x94(K\x01\x8c\x01a\x94e."
+
+
+def test_instances_keep_their_attributes_slots_and_cycles():
+    original = Plain()
+    original.inner = Plain.Nested()
+    original.inner.slot = original.inner.attribute = (original,)
+    for protocol in PROTOCOLS[2:]:
+        copy = _pickle.loads(_pickle.dumps(original, protocol))
+        assert copy.inner.slot is copy.inner.attribute
+        assert copy.inner.slot[0] is copy
+        assert _pickle.loads(_pickle.dumps(NeedsKeywords(size=1), protocol)).made_with == 3
+
+
+def test_restoring_attributes_bypasses_descriptors():
+    original = Plain()
+    original.hidden = 1
+    data = _pickle.dumps(original)
+    Plain.hidden = property(lambda self: "property")
+    try:
+        copy = _pickle.loads(data)
+        assert (copy.hidden, vars(copy)) == ("property", {"hidden": 1})
+    finally:
+        del Plain.hidden
+
+
+def test_a_hook_added_to_a_class_is_noticed():
+    original = Plain()
+    original.x = 1
+    assert vars(_pickle.loads(_pickle.dumps(original))) == {"x": 1}
+    Plain.__getstate__ = lambda self: {"y": 2}
+    try:
+        assert vars(_pickle.loads(_pickle.dumps(original))) == {"y": 2}
+    finally:
+        del Plain.__getstate__
+
+
+def test_a_file_is_left_just_past_each_pickle():
+    for protocol in PROTOCOLS:
+        file = io.BufferedReader(io.BytesIO(_pickle.dumps(VALUES, protocol) + _pickle.dumps(2, protocol) + b"rest"))
+        assert (_pickle.load(file), _pickle.load(file), file.read()) == (VALUES, 2, b"rest")
+
+
+def test_persistent_objects_travel_by_name():
+    file = io.BytesIO()
+    pickler = _pickle.Pickler(file)
+    pickler.persistent_id = lambda value: "the ellipsis" if value is ... else None
+    pickler.dump([1, ...])
+    unpickler = _pickle.Unpickler(io.BytesIO(file.getvalue()))
+    unpickler.persistent_load = str.upper
+    assert unpickler.load() == [1, "THE ELLIPSIS"]
+
+
+def test_find_class_can_refuse():
+    class Strict(_pickle.Unpickler):
+        def find_class(self, module, name):
+            raise pickle.UnpicklingError(f"{module}.{name}")
+
+    with raises(pickle.UnpicklingError, "builtins.len"):
+        Strict(io.BytesIO(_pickle.dumps(len))).load()
+
+
+def test_a_buffer_can_travel_beside_the_pickle():
+    data, buffers = bytearray(b"abc"), []
+    pickled = _pickle.dumps(pickle.PickleBuffer(data), 5, buffer_callback=buffers.append)
+    data[0] = ord("x")
+    assert _pickle.loads(pickled, buffers=buffers).raw() == b"xbc"
+
+
+def test_what_cannot_be_found_by_name_is_refused():
+    with raises(AttributeError) as caught:
+        _pickle.dumps(lambda: 0)
+    assert str(caught.value).startswith("Can't get local object")
+
+
+def test_a_container_that_shrinks_while_it_is_pickled_does_no_harm():
+    class Shrinker:
+        def __reduce__(self):
+            container.clear()
+            return int, ()
+
+    container = [Shrinker(), [], []]
+    assert _pickle.loads(_pickle.dumps(container)) == [0]
+    container = {1: Shrinker(), 2: []}
+    with raises(RuntimeError, "dictionary changed size during iteration"):
+        _pickle.dumps(container)
+
+
+def test_truncated_or_damaged_data_raises():
+    data = _pickle.dumps([1, 2**70, 0.5, "text", (None,), {1: [2]}, {3}], 4)
+    for length in range(len(data)):
+        with raises((EOFError, pickle.UnpicklingError)):
+            _pickle.loads(data[:length])
+    generator = random.Random(1)
+    for _ in range(2000):
+        damaged = bytearray(data)
+        damaged[generator.randrange(len(data))] = generator.choice(b"()012Nabdelstu]}\x85\x86\x87\x90\x91\x94")
+        with contextlib.suppress(pickle.UnpicklingError, EOFError, TypeError, AttributeError, ValueError, IndexError):
+            _pickle.loads(damaged)
