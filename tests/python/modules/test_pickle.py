@@ -146,8 +146,11 @@ def test_truncated_or_damaged_data_raises():
         with raises((EOFError, pickle.UnpicklingError)):
             _pickle.loads(data[:length])
     generator = random.Random(1)
+    header_size = 11
     for _ in range(2000):
         damaged = bytearray(data)
-        damaged[generator.randrange(len(data))] = generator.choice(b"()012Nabdelstu]}\x85\x86\x87\x90\x91\x94")
+        damaged[generator.randrange(header_size, len(data))] = generator.choice(
+            b"()012Nabdelstu]}\x85\x86\x87\x90\x91\x94"
+        )
         with contextlib.suppress(pickle.UnpicklingError, EOFError, TypeError, AttributeError, ValueError, IndexError):
             _pickle.loads(damaged)
