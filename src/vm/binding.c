@@ -197,10 +197,8 @@ static Frame *move_arguments(Thread *t, Function *function, const Value *values,
 
     Frame *frame = frame_push(t, routine);
     frame->function = function;
-    for (size_t i = 0; i < wanted; i++) {
-        frame->registers[i] = i < count ? values[i] : retain(tuple_items(function->defaults)[defaults - (wanted - i)]);
-    }
-    frame_unbind_from(frame, wanted);
+    for (size_t i = 0; i < count; i++) frame->registers[i] = values[i];
+    frame_fill_defaults(frame, count);
     return frame;
 }
 

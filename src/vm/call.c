@@ -2,6 +2,7 @@
 
 #include "object/attribute.h"
 #include "object/builtin_function.h"
+#include "object/descriptor.h"
 #include "object/dict.h"
 #include "object/list.h"
 #include "object/name.h"
@@ -10,7 +11,6 @@
 #include "vm/binding.h"
 #include "vm/eval.h"
 #include "vm/interpreter.h"
-#include "vm/paths/guards.h"
 
 // Calls from C
 
@@ -204,42 +204,6 @@ Value call_async_context_enter(Thread *t, Value *slot) {
     return call_vector(t, method, NULL, 0, VALUE_EMPTY);
 }
 
-static Value binary_method_of(Value self, Value name) {
-    Value method = has_type_flag(self, TYPE_HEAP) ? type_lookup(type_of(self), name) : VALUE_EMPTY;
-    return !is_empty(method) && takes_plainly(method, 2) ? method : VALUE_EMPTY;
-}
-
-static Frame *bind_pair(Thread *t, Value method, Value left, Value right) {
-    return frame_bind(t, as_function(method), left, (Arguments){&right, 1});
-}
-
-Value item_method_of(Value container) { return binary_method_of(container, NAME(__getitem__)); }
-
-Value call_get_item(Thread *t, Value container, Value key) {
-    Value method = item_method_of(container);
-    return is_empty(method) ? item_get(t, container, key) : enter(t, bind_pair(t, method, container, key), 0);
-}
-
-// The right operand must have no say: it is of the same class, or is a number that cannot know the left one.
-Value operator_method_of(const Instruction *instruction, Value left, Value right) {
-    const Type *type = type_of(left);
-    BinaryOp op = binary_operator(instruction);
-    if ((is_pointer(right) && type_of(right) != type) || (type->flags & (TYPE_INT_SUBCLASS | TYPE_FLOAT_SUBCLASS))) {
-        return VALUE_EMPTY;
-    }
-    bool has_fallback = type->table->concatenate || type->table->repeat;
-    if (has_fallback || (is_in_place(instruction) && type->table->in_place[op])) return VALUE_EMPTY;
-    return binary_method_of(left, binary_method_name(op));
-}
-
-Value call_operator(Thread *t, Value method, Value left, Value right, Value slots[2]) {
-    Frame *frame = bind_pair(t, method, left, right);
-    if (!frame) return VALUE_ERROR;
-    slots[0] = retain(left);
-    slots[1] = retain(right);
-    return enter(t, frame, FRAME_OPERATES);
-}
-
 static Value complete_operator(Thread *t, const Instruction *instruction, const Value operands[2], Value returned) {
     if (is_not_implemented(returned)) {
         BinaryOp op = binary_operator(instruction);
@@ -249,7 +213,7 @@ static Value complete_operator(Thread *t, const Instruction *instruction, const 
     return returned;
 }
 
-Value call_complete(Thread *t, Frame *caller, uint64_t traits, Value returned) {
+Value call_complete_slowly(Thread *t, Frame *caller, uint64_t traits, Value returned) {
     const Value *waiting = &caller->registers[caller->ip->d];
     if (traits & FRAME_OPERATES) return complete_operator(t, caller->ip, waiting, returned);
     OWNED Value instance = *waiting;

@@ -15,18 +15,14 @@ Value call_context_enter(Thread *t, Value *slot);
 // The same for `async with`; it never enters a frame.
 Value call_async_context_enter(Thread *t, Value *slot);
 
-// The Python function that is the type's __getitem__, or VALUE_EMPTY.
-Value item_method_of(Value container);
-Value call_get_item(Thread *t, Value container, Value key);
-
-// The Python function that alone decides what the BINARY instruction gives, or VALUE_EMPTY.
-Value operator_method_of(const Instruction *instruction, Value left, Value right);
-// Enters it, keeping the operands in `slots` in case it answers NotImplemented.
-Value call_operator(Thread *t, Value method, Value left, Value right, Value slots[2]);
-
 // The result of a call whose frame had FRAME_INITIALIZES or FRAME_OPERATES among its `traits`, given what the
 // frame returned, which may be VALUE_ERROR. Consumes that, and what waited in the caller's registers.
-Value call_complete(Thread *t, Frame *caller, uint64_t traits, Value returned);
+Value call_complete_slowly(Thread *t, Frame *caller, uint64_t traits, Value returned);
+
+ALWAYS_INLINE Value call_complete(Thread *t, Frame *caller, uint64_t traits, Value returned) {
+    if ((traits & FRAME_INITIALIZES) && is_none(returned)) return caller->registers[caller->ip->d];
+    return call_complete_slowly(t, caller, traits, returned);
+}
 
 // The Python function that calling `type` comes down to, after making a bare instance; or VALUE_EMPTY.
 Value plain_initializer_of(Value type);

@@ -16,7 +16,7 @@ typedef enum {
 
 enum { LISTED_OPERANDS = 4 };
 
-// An instruction is the first two, three or four words of this, as instructions.def says.
+// An instruction is the first two to five words of this, as instructions.def says.
 typedef struct {
     uint16_t operation;
     uint8_t flags;
@@ -39,6 +39,7 @@ typedef struct {
         uint32_t next_shape;
         const Method *native;
     };
+    uint32_t left_version;  // For an operator method, where `version` may be taken up by the constant.
 } Instruction;
 
 enum {

@@ -7,6 +7,7 @@
 // the guards of each path are tried in turn, exactly as its handler will try them.
 #include "vm/specialize.h"
 
+#include "object/tuple_getter.h"
 #include "object/upcalls.h"
 #include "vm/paths/actions.h"
 
@@ -20,6 +21,7 @@ enum {
     FOUND_IN_MODULE,
     FOUND_IN_CLASS,
     FOUND_CLASS_METHOD,
+    FOUND_NAMED_ITEM,
     FOUND_LEN,
     FOUND_ISINSTANCE,
     FOUND_PLAIN_CLASS,
@@ -104,6 +106,11 @@ static Observation observe_load(const Step *step) {
     if (kind != FOUND_NOTHING) return (Observation){kind};
 
     Observation seen = adopt_resolution(step->ip, receiver, resolve_load(receiver, name));
+    Value found = type_lookup(type_of(receiver), name);
+    if (seen.kind == RESOLVED_DESCRIPTOR && has_type(found, &tuple_getter_type) && is_tuple(receiver)) {
+        step->ip->d = (uint16_t)AS(TupleGetter, found)->index;
+        if (step->ip->d == AS(TupleGetter, found)->index) seen.kind = FOUND_NAMED_ITEM;
+    }
     // Getters may raise AttributeError, after which a __getattr__ must have its turn.
     bool may_raise = seen.kind == RESOLVED_PROPERTY || seen.kind == RESOLVED_GETTER;
     if (may_raise && !is_empty(type_lookup(type_of(receiver), NAME(__getattr__)))) seen.kind = FOUND_NOTHING;
@@ -121,6 +128,24 @@ static unsigned observe_super(const Step *step) {
     ip->detail = type_version(as_type(step->third));
     bool is_method = !is_empty(ip->cached) && has_type_flag(ip->cached, TYPE_METHOD_DESCRIPTOR);
     return is_method && ip->version && ip->detail ? RESOLVED_METHOD : FOUND_NOTHING;
+}
+
+static unsigned observe_binary_method(const Step *step, Value name) {
+    Type *type = type_of(step->left);
+    if (!(type->flags & TYPE_HEAP)) return FOUND_NOTHING;
+    step->ip->cached = type_lookup(type, name);
+    step->ip->left_version = type_version(type);
+    bool is_found = step->ip->left_version && !is_empty(step->ip->cached) && is_function(step->ip->cached);
+    return is_found ? RESOLVED_METHOD : FOUND_NOTHING;
+}
+
+// The method must be all that there is to try, so that NotImplemented from it can only mean a TypeError.
+static unsigned observe_operator(const Step *step) {
+    const Type *type = type_of(step->left);
+    BinaryOp op = binary_operator(step->ip);
+    bool has_fallback = (type->flags & (TYPE_INT_SUBCLASS | TYPE_FLOAT_SUBCLASS)) || type->table->concatenate ||
+                        type->table->repeat || (is_in_place(step->ip) && type->table->in_place[op]);
+    return has_fallback ? FOUND_NOTHING : observe_binary_method(step, binary_method_name(op));
 }
 
 static bool is_builtin_named(Thread *t, Value callee, Value name) {
@@ -153,6 +178,10 @@ static Observation observe(const Step *step, Operation family) {
         case DO_STORE_ATTRIBUTE:
             return adopt_resolution(step->ip, step->left, resolve_store(step->left, step_name(step)));
         case DO_LOAD_SUPER_METHOD: return (Observation){observe_super(step)};
+        case DO_GET_ITEM:
+        case DO_GET_ITEM_K: return (Observation){observe_binary_method(step, NAME(__getitem__))};
+        case DO_BINARY:
+        case DO_BINARY_K: return (Observation){observe_operator(step)};
         case DO_CALL: return (Observation){observe_callee(step)};
         default: return (Observation){FOUND_NOTHING};
     }

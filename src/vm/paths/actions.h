@@ -65,6 +65,11 @@ ALWAYS_INLINE bool read_class_method(Step *step) {
     return !is_empty(callable) && is_function(callable) && give(step, hold(callable));
 }
 
+// A named tuple's field, whose index is in `d`.
+ALWAYS_INLINE bool read_named_item(Step *step) {
+    return step->ip->d < tuple_length(step->left) && give(step, hold(tuple_items(step->left)[step->ip->d]));
+}
+
 ALWAYS_INLINE Value call_native_getter(Step *step) { return step->ip->getter->get(step->t, step->left); }
 
 // A site that sees many types has no use for its cache, and keeps the name there.
@@ -163,7 +168,6 @@ ALWAYS_INLINE bool ascii_item(Step *step) {
 
 ALWAYS_INLINE Value dict_item(Step *step) { return dict_get_item(step->t, step->left, step->right); }
 ALWAYS_INLINE Value get_any_item(Step *step) { return item_get(step->t, step->left, step->right); }
-ALWAYS_INLINE Value call_item_method(Step *step) { return call_get_item(step->t, step->left, step->right); }
 
 ALWAYS_INLINE bool set_list_item(Step *step) {
     size_t index = right_index(step, list_length(step->left));
@@ -231,12 +235,6 @@ ALWAYS_INLINE Value operate_on_any(Step *step) {
     return in_place_operation(step->t, step->ip->number - OP_DIVMOD, step->left, step->right);
 }
 
-ALWAYS_INLINE Value call_operator_method(Step *step) {
-    Value method = operator_method_of(step->ip, step->left, step->right);
-    if (is_empty(method)) return operate_on_any(step);
-    return call_operator(step->t, method, step->left, step->right, &step->frame->registers[step->ip->d]);
-}
-
 ALWAYS_INLINE Value operate_on_one(Step *step) { return unary_operation(step->t, step->ip->number, step->left); }
 
 ALWAYS_INLINE Value compare_any(Step *step) {
@@ -269,6 +267,8 @@ ALWAYS_INLINE bool test_strs_equal(Step *step) {
 ALWAYS_INLINE bool test_identity(Step *step) { return give(step, bool_from(same(step->left, step->right))); }
 ALWAYS_INLINE Value test_comparison(Step *step) { return compare_test(step->t, step->ip->d, step->left, step->right); }
 ALWAYS_INLINE Value dict_has_left(Step *step) { return dict_contains(step->t, step->right, step->left); }
+ALWAYS_INLINE Value set_has_left(Step *step) { return set_contains(step->t, step->right, step->left); }
+ALWAYS_INLINE bool str_has_left(Step *step) { return give(step, bool_from(str_contains(step->right, step->left))); }
 ALWAYS_INLINE Value right_has_left(Step *step) { return container_has(step->t, step->right, step->left); }
 
 // Iteration

@@ -2,6 +2,7 @@
 // for a native function into the call's stack slots. Either way each is counted once, as stack code would
 // count it, which sys.getrefcount and extensions can tell.
 #pragma once
+#include "vm/binding.h"
 #include "vm/paths/actions.h"
 
 ALWAYS_INLINE void take_arguments(const Step *step, Value *into, int count) {
@@ -20,9 +21,9 @@ ALWAYS_INLINE Value *call_slots_of(const Step *step) { return &step->frame->regi
 
 // Python functions. Each of these gives NULL if there was no room for a frame.
 
-// A frame for `function` with `first`, unless that is VALUE_EMPTY, and then `count` listed arguments.
-// Consumes them all.
-ALWAYS_INLINE Frame *enter_function(Step *step, Value function, bool has_first, Value first, int count) {
+// A frame for `function` with `first`, if it has one, and then `count` listed arguments. Consumes them all.
+// The variables after them are left for the caller to fill.
+ALWAYS_INLINE Frame *push_arguments(Step *step, Value function, bool has_first, Value first, int count) {
     Frame *callee = frame_push(step->t, as_code(as_function(function)->code)->routine);
     if (UNLIKELY(!callee)) {
         release(function);
@@ -33,8 +34,27 @@ ALWAYS_INLINE Frame *enter_function(Step *step, Value function, bool has_first, 
     callee->function = as_function(function);
     if (has_first) callee->registers[0] = first;
     take_arguments(step, callee->registers + has_first, count);
-    frame_unbind_from(callee, has_first + count);
     return callee;
+}
+
+ALWAYS_INLINE Frame *enter_function(Step *step, Value function, bool has_first, Value first, int count) {
+    Frame *callee = push_arguments(step, function, has_first, first, count);
+    if (LIKELY(callee)) frame_unbind_from(callee, has_first + count);
+    return callee;
+}
+
+ALWAYS_INLINE Frame *enter_filling_defaults(Step *step, Value function, bool has_first, Value first) {
+    Frame *callee = push_arguments(step, function, has_first, first, step->ip->c);
+    if (LIKELY(callee)) frame_fill_defaults(callee, has_first + step->ip->c);
+    return callee;
+}
+
+ALWAYS_INLINE Frame *enter_with_defaults(Step *step) {
+    return enter_filling_defaults(step, take_callee(step), false, VALUE_EMPTY);
+}
+
+ALWAYS_INLINE Frame *enter_method_with_defaults(Step *step) {
+    return enter_filling_defaults(step, step->left, true, step->right);
 }
 
 #define DEFINE_ENTRIES(count)                                                        \
@@ -55,16 +75,43 @@ ALWAYS_INLINE Frame *enter_getter(Step *step) {
     return enter_function(step, getter, true, take_operand(step->ip, LEFT, step->left), 0);
 }
 
-ALWAYS_INLINE Frame *enter_initializer(Step *step) {
-    Value instance = instance_new(step->t, as_type(step->left));
-    Value initializer = hold(step->ip->cached);
-    drop_callee(step);
-    if (is_error(instance)) {
-        release(initializer);
-        drop_listed(step, step->ip->c);
+// The method borrows the operands' references; its caller sees to the instruction's own.
+ALWAYS_INLINE Frame *enter_binary_method(Step *step) {
+    Frame *callee = push_arguments(step, hold(step->ip->cached), true, hold(step->left), 0);
+    if (UNLIKELY(!callee)) return NULL;
+    callee->registers[1] = hold(step->right);
+    frame_unbind_from(callee, 2);
+    return callee;
+}
+
+ALWAYS_INLINE Frame *enter_item_method(Step *step) {
+    Frame *callee = enter_binary_method(step);
+    step_drop_operands(step, READS_B_C);
+    return callee;
+}
+
+// The operands wait in the caller's registers, in case the method answers NotImplemented.
+ALWAYS_INLINE Frame *enter_operator_method(Step *step) {
+    Frame *callee = enter_binary_method(step);
+    if (UNLIKELY(!callee)) {
+        step_drop_operands(step, READS_B_C);
         return NULL;
     }
-    Frame *callee = enter_function(step, initializer, true, instance, step->ip->c);
+    callee->traits |= FRAME_OPERATES;
+    call_slots_of(step)[0] = take_operand(step->ip, LEFT, step->left);
+    call_slots_of(step)[1] = take_operand(step->ip, RIGHT, step->right);
+    return callee;
+}
+
+ALWAYS_INLINE Frame *enter_initializer(Step *step) {
+    Value instance = instance_new(step->t, as_type(step->left));
+    Frame *callee = NULL;
+    if (is_error(instance)) {
+        drop_listed(step, step->ip->c);
+    } else {
+        callee = enter_filling_defaults(step, hold(step->ip->cached), true, instance);
+    }
+    drop_callee(step);
     if (UNLIKELY(!callee)) return NULL;
     callee->traits |= FRAME_INITIALIZES;
     *call_slots_of(step) = hold(instance);

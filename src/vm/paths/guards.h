@@ -12,6 +12,7 @@
 #include "object/module.h"
 #include "object/name.h"
 #include "object/range.h"
+#include "object/set.h"
 #include "object/str.h"
 #include "vm/generator.h"
 #include "vm/paths/step.h"
@@ -74,6 +75,16 @@ ALWAYS_INLINE bool takes_plainly(Value v, int count) {
     return routine && routine->plain_argument_count == count;
 }
 
+// The same, if its defaults can make up the rest.
+ALWAYS_INLINE bool takes_with_defaults(Value v, int count) {
+    if (!is_function(v)) return false;
+    const Function *function = as_function(v);
+    const Routine *routine = as_code(function->code)->routine;
+    if (!routine || routine->plain_argument_count < count) return false;
+    ssize_t missing = routine->plain_argument_count - count;
+    return missing == 0 || (!is_empty(function->defaults) && missing <= tuple_length(function->defaults));
+}
+
 ALWAYS_INLINE bool plain_getter_holds(const Step *step) {
     Value getter = AS(Property, step->ip->cached)->getter;
     return !is_empty(getter) && takes_plainly(getter, 1);
@@ -84,6 +95,18 @@ ALWAYS_INLINE bool plain_getter_holds(const Step *step) {
 ALWAYS_INLINE bool is_simple_bound(Value v) { return is_small_int(v) || is_none(v); }
 ALWAYS_INLINE bool simple_bounds_holds(const Step *step) {
     return is_simple_bound(step->right) && is_simple_bound(step->third);
+}
+
+ALWAYS_INLINE bool is_exact_set_or_frozenset(Value v) { return is_exact_set(v) || is_exact_frozenset(v); }
+
+ALWAYS_INLINE bool binary_method_holds(const Step *step) {
+    return is_pointer(step->left) && as_object(step->left)->type->version == step->ip->left_version &&
+           takes_plainly(step->ip->cached, 2);
+}
+
+// The right operand has no say in the result: it is of the left one's class, or is a number that cannot know it.
+ALWAYS_INLINE bool silent_right_holds(const Step *step) {
+    return !is_pointer(step->right) || as_object(step->right)->type == as_object(step->left)->type;
 }
 
 // Two immediates, at least one of them a float.
@@ -130,6 +153,11 @@ DEFINE_ARITY_GUARDS(2)
 DEFINE_ARITY_GUARDS(3)
 DEFINE_ARITY_GUARDS(4)
 
+ALWAYS_INLINE bool function_with_defaults_holds(const Step *step) { return takes_with_defaults(step->left, step->ip->c); }
+ALWAYS_INLINE bool method_with_defaults_holds(const Step *step) {
+    return !is_empty(step->left) && takes_with_defaults(step->left, step->ip->c + 1);
+}
+
 ALWAYS_INLINE bool is_type_itself(Value v) { return same(v, value_of(&type_type)); }
 
 ALWAYS_INLINE bool same_callee_holds(const Step *step) {
@@ -143,7 +171,7 @@ ALWAYS_INLINE bool direct_native_holds(const Step *step) {
 // The class's version is in `number`, and its __init__ is cached.
 ALWAYS_INLINE bool plain_class_holds(const Step *step) {
     return table_of(step->left)->call == type_call && as_type(step->left)->version == (uint32_t)step->ip->number &&
-           takes_plainly(step->ip->cached, step->ip->c + 1);
+           takes_with_defaults(step->ip->cached, step->ip->c + 1);
 }
 
 ALWAYS_INLINE bool direct_native_method_holds(const Step *step) {
