@@ -11,6 +11,7 @@
 #include "vm/binding.h"
 #include "vm/eval.h"
 #include "vm/interpreter.h"
+#include "vm/paths/step.h"
 
 // Calls from C
 
