@@ -17,6 +17,7 @@
 #include "runtime/streams.h"
 #include "runtime/system.h"
 #include "runtime/threads.h"
+#include "vm/monitoring.h"
 
 static bool is_shutting_down, is_finalizing;
 static Value original_builtins;
@@ -123,6 +124,7 @@ static void finalize_core(Thread *t) {
     wipe_namespace(t, sys_dict);
     wipe_namespace(t, builtins_dict);
     audit_clear_hooks();
+    monitoring_finalize();
     codecs_finalize();
     import_finalize();
     collector_collect_quietly(t);

@@ -5,6 +5,7 @@
 #include "object/attribute.h"
 #include "object/bytes.h"
 #include "object/codec.h"
+#include "object/collector.h"
 #include "object/dict.h"
 #include "object/error.h"
 #include "object/list.h"
@@ -105,7 +106,11 @@ Value audit_add_hook(Thread *t, Value hook) {
     if (is_error(audit_event(t, "sys.addaudithook", NULL, 0))) {
         return error_catch(t, &exception_type) ? VALUE_NONE : VALUE_ERROR;
     }
-    if (is_empty(audit_hooks)) audit_hooks = TRY(list_new(t));
+    if (is_empty(audit_hooks)) {
+        audit_hooks = TRY(list_new(t));
+        // Otherwise gc.get_objects would hand the list to code that could remove a hook.
+        object_untrack(as_object(audit_hooks));
+    }
     TRY(list_append(t, audit_hooks, hook));
     audit_is_active = true;
     return VALUE_NONE;

@@ -140,6 +140,9 @@ typedef struct FrameObject {
     int last_line;           // and its line.
     Value event;             // The name of the event that a trace function is being told of; or VALUE_EMPTY.
     Value native_callee;     // The built-in function whose return a profiler is yet to be told of.
+    // The branch or the call at this unit, unless it is zero, is one whose outcome sys.monitoring is yet to be told of.
+    int pending_unit;
+    Value pending_callee, pending_argument;
     uint64_t storage[];
 } FrameObject;
 PUBLIC_OFFSET(FrameObject, trace, 32);

@@ -32,6 +32,8 @@ static void frame_object_traverse(Object *self, Visitor *visitor) {
     visit(visitor, object->back);
     visit(visitor, object->trace);
     visit(visitor, object->native_callee);
+    visit(visitor, object->pending_callee);
+    visit(visitor, object->pending_argument);
     if (frame_object_owns_frame(object)) frame_traverse(object->frame, 0, visitor);
 }
 
@@ -54,6 +56,8 @@ static void frame_object_dispose(Object *self) {
     release(object->back);
     release(object->trace);
     release(object->native_callee);
+    release(object->pending_callee);
+    release(object->pending_argument);
     object_deallocate(SPACE_COLLECTED, object);
     destruction_leave();
 }

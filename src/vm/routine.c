@@ -5,6 +5,7 @@
 #include "object/str_builder.h"
 #include "object/tuple.h"
 #include "object/upcalls.h"
+#include "vm/monitoring.h"
 #include "vm/translate.h"
 
 const OperationFacts operation_facts[OPERATION_COUNT] = {
@@ -34,6 +35,7 @@ void routine_free(Routine *routine) {
         Routine *unfused = routine->unfused;
         free(routine->units);
         free(routine->points);
+        monitor_free(routine->monitor);
         free(routine);
         routine = unfused;
     }

@@ -41,9 +41,10 @@ typedef struct Routine {
     uint32_t site_count, landing_count;
     Site *sites;
     Landing *landings;
-    struct Routine *unfused;    // Of a fused routine, once it has been needed.
-    UnitFacts *units;           // NULL in a fused routine.
-    struct TracePoint *points;  // See trace.c.
+    struct Routine *unfused;      // Of a fused routine, once it has been needed.
+    UnitFacts *units;             // NULL in a fused routine.
+    struct TracePoint *points;    // See trace.c.
+    struct CodeMonitor *monitor;  // Of a fused routine, once sys.monitoring has something to keep.
     uint64_t instructions[];
 } Routine;
 

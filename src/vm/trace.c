@@ -1,6 +1,6 @@
-// While any thread has a trace or profile function, the interpreter shows each instruction to this file first.
-// A traced thread's frame is moved to the unfused translation at the first boundary that it comes to, and stays
-// there. From then on each register instruction is one of the bytecode's, and events follow 3.12's rules.
+// While any thread has a trace or profile function, or a tool wants events, the interpreter shows each instruction to
+// this file first. A traced thread's frame is moved to the unfused translation at the first boundary that it comes to,
+// and stays there. From then on each register instruction is one of the bytecode's, and events follow 3.12's rules.
 #include "vm/trace.h"
 
 #include <stdlib.h>
@@ -23,19 +23,23 @@ typedef struct TracePoint {
     bool may_start_line;
     uint8_t opcode;
     uint16_t depth;
-    int unit, line;
+    int start, unit, argument, line;  // See Decoded.
+    EventSet events;                  // Those that the instruction can give rise to.
 } TracePoint;
 
 // Turning it on and off
 
-static size_t hook_count;
+void trace_count_watchers(int change) {
+    static size_t count;
+    bool was_watched = count > 0;
+    count += change;
+    if (was_watched != (count > 0)) interpreter_set_watched(count > 0);
+}
 
 static void set_hook(Value *hook, Value function) {
     Value old = *hook;
     *hook = is_given(function) ? retain(function) : VALUE_EMPTY;
-    bool was_watched = hook_count > 0;
-    hook_count = hook_count + !is_empty(*hook) - !is_empty(old);
-    if (was_watched != (hook_count > 0)) interpreter_set_watched(hook_count > 0);
+    trace_count_watchers(!is_empty(*hook) - !is_empty(old));
     release(old);
 }
 
@@ -48,6 +52,26 @@ static bool shows_line(int opcode) {
     return opcode != BC_RESUME && opcode != BC_END_SEND && opcode != BC_END_FOR && opcode != BC_END_ASYNC_FOR;
 }
 
+static EventSet events_of(Decoded at) {
+    switch (at.opcode) {
+        case BC_RESUME: return at.argument == 0 ? EVENT_BIT(PY_START) : EVENT_BIT(PY_RESUME);
+        case BC_RETURN_VALUE:
+        case BC_RETURN_CONST: return EVENT_BIT(INSTRUCTION) | EVENT_BIT(PY_RETURN);
+        case BC_YIELD_VALUE: return EVENT_BIT(INSTRUCTION) | EVENT_BIT(PY_YIELD);
+        case BC_CALL:
+        case BC_CALL_FUNCTION_EX:
+        case BC_LOAD_SUPER_ATTR: return EVENT_BIT(INSTRUCTION) | EVENT_BIT(CALL);
+        case BC_JUMP_FORWARD:
+        case BC_JUMP_BACKWARD: return EVENT_BIT(INSTRUCTION) | EVENT_BIT(JUMP);
+        case BC_POP_JUMP_IF_TRUE:
+        case BC_POP_JUMP_IF_FALSE:
+        case BC_POP_JUMP_IF_NONE:
+        case BC_POP_JUMP_IF_NOT_NONE:
+        case BC_FOR_ITER: return EVENT_BIT(INSTRUCTION) | EVENT_BIT(BRANCH);
+        default: return EVENT_BIT(INSTRUCTION);
+    }
+}
+
 static void fill_points(Routine *routine, const int *lines) {
     const Code *code = routine->code;
     int first_visible = bytecode_first_visible(code), previous_line = NO_LINE;
@@ -58,8 +82,10 @@ static void fill_points(Routine *routine, const int *lines) {
         bool is_shown = at.start >= first_visible && shows_line(at.opcode);
         if (facts->depth != UNREACHED && at.start >= first_visible) {
             bool may_start_line = is_shown && line != NO_LINE && (line != previous_line || facts->is_label);
-            routine->points[facts->position / sizeof(Value)] =
-                (TracePoint){true, may_start_line, (uint8_t)at.opcode, (uint16_t)facts->depth, at.unit, line};
+            EventSet events = events_of(at) | (may_start_line ? EVENT_BIT(LINE) : 0);
+            routine->points[facts->position / sizeof(Value)] = (TracePoint){
+                true, may_start_line, (uint8_t)at.opcode, (uint16_t)facts->depth, at.start, at.unit, at.argument,
+                line, events};
         }
         if (is_shown) previous_line = line;
     }
@@ -119,6 +145,106 @@ static Value unfuse(Thread *t, Frame *frame, Instruction **ip) {
     frame->routine = unfused;
     frame->ip = *ip = routine_instruction(unfused, unfused->units[boundary.unit].position);
     return VALUE_NONE;
+}
+
+// What is wanted
+
+static const EventSet frame_events =
+    EVENT_BIT(PY_START) | EVENT_BIT(PY_RESUME) | EVENT_BIT(PY_RETURN) | EVENT_BIT(PY_YIELD);
+
+ALWAYS_INLINE EventSet monitored_events(const Frame *frame) {
+    if (monitoring.interest_count == 0) return 0;
+    const CodeMonitor *monitor = frame_code_of(frame)->routine->monitor;
+    return monitoring.interest.events | (monitor ? monitor->interest.events : 0);
+}
+
+ALWAYS_INLINE EventSet wanted_events(const Thread *t, const FrameObject *object) {
+    EventSet events = monitored_events(object->frame);
+    if (!is_empty(t->profile_function)) events |= frame_events | EVENT_BIT(CALL);
+    if (is_empty(t->trace_function)) return events;
+    if (is_empty(object->trace)) return events | EVENT_BIT(PY_START) | EVENT_BIT(PY_RESUME);
+    return events | frame_events | EVENT_BIT(LINE) | (object->traces_opcodes ? EVENT_BIT(INSTRUCTION) : 0);
+}
+
+// Telling the tools
+
+static Value offset_of(int unit) { return small_int(unit * (int)sizeof(CodeUnit)); }
+
+// Gives the callbacks the code, the unit's offset, and then any further arguments.
+#define TELL_TOOLS(t, frame, unit, event, ...) \
+    monitoring_tell(t, frame_code_of(frame), unit, event, VALUES(offset_of(unit), ##__VA_ARGS__))
+
+static bool is_python_callable(Value callee) {
+    return is_function(is_bound_method(callee) ? AS(BoundMethod, callee)->function : callee);
+}
+
+static Value tell_tools_of_call(Thread *t, FrameObject *object, const TracePoint *point) {
+    Frame *frame = object->frame;
+    int argument = point->argument;
+    const Value *top = frame_stack(frame) + point->depth;
+    Value callee, first = VALUE_MISSING;
+    if (point->opcode == BC_CALL) {
+        const Value *slots = top - argument - 2;
+        if (is_empty(slots[0])) slots++;
+        callee = slots[0];
+        if (slots + 1 < top) first = slots[1];
+    } else if (point->opcode == BC_CALL_FUNCTION_EX) {
+        const Value *slots = top - (argument & 1) - 2;
+        callee = slots[0];
+        if (is_tuple(slots[1]) && tuple_length(slots[1]) > 0) first = tuple_items(slots[1])[0];
+    } else {
+        // Under the attribute lie `super`, the class and the instance; this bit says that the source named the last
+        // two.
+        enum { OPERAND_COUNT = 3, HAS_ARGUMENTS = 2 };
+        callee = top[-OPERAND_COUNT];
+        if (argument & HAS_ARGUMENTS) first = top[1 - OPERAND_COUNT];
+    }
+    TRY(TELL_TOOLS(t, frame, point->unit, EVENT_CALL, callee, first));
+    if (is_python_callable(callee)) return VALUE_NONE;
+    object->pending_unit = point->unit;
+    replace(&object->pending_callee, retain(callee));
+    replace(&object->pending_argument, retain(first));
+    return VALUE_NONE;
+}
+
+// The pending call or branch has led to `unit`, or has raised there.
+static Value tell_tools_of_outcome(Thread *t, FrameObject *object, int unit, bool has_raised) {
+    const Frame *frame = object->frame;
+    int origin = object->pending_unit;
+    OWNED Value callee = take(&object->pending_callee);
+    OWNED Value first = take(&object->pending_argument);
+    object->pending_unit = 0;
+    Decoded at = bytecode_decode(frame_code_of(frame), origin);
+    if (is_empty(callee)) return has_raised ? VALUE_NONE : TELL_TOOLS(t, frame, origin, EVENT_BRANCH, offset_of(unit));
+    // Otherwise the call was one that turned monitoring off, and it ended long ago.
+    if (unit != (has_raised ? origin : at.next)) return VALUE_NONE;
+    return TELL_TOOLS(t, frame, origin, has_raised ? EVENT_C_RAISE : EVENT_C_RETURN, callee, first);
+}
+
+// What the instruction is about to return or yield.
+static Value result_at(const Frame *frame, const TracePoint *point) {
+    return point->opcode == BC_RETURN_CONST ? frame->ip->constant : frame->registers[frame->ip->b];
+}
+
+static Value tell_tools_of_instruction(Thread *t, FrameObject *object, const TracePoint *point) {
+    Frame *frame = object->frame;
+    int unit = point->unit;
+    if (point->events & monitored_events(frame) & EVENT_BIT(INSTRUCTION))
+        TRY(TELL_TOOLS(t, frame, unit, EVENT_INSTRUCTION));
+    EventSet own = point->events & monitored_events(frame) & ~(EVENT_BIT(INSTRUCTION) | EVENT_BIT(LINE));
+    if (!own) return VALUE_NONE;
+    Event event = __builtin_ctz(own);
+    switch (event) {
+        case EVENT_CALL: return tell_tools_of_call(t, object, point);
+        case EVENT_BRANCH: object->pending_unit = unit; return VALUE_NONE;
+        case EVENT_JUMP: {
+            int target = bytecode_jump_target(point->opcode, unit, point->argument);
+            return TELL_TOOLS(t, frame, unit, event, offset_of(target));
+        }
+        case EVENT_PY_RETURN:
+        case EVENT_PY_YIELD: return TELL_TOOLS(t, frame, unit, event, result_at(frame, point));
+        default: return TELL_TOOLS(t, frame, unit, event);
+    }
 }
 
 // Telling the hooks
@@ -190,7 +316,11 @@ static Value begin_native_call(Thread *t, FrameObject *object, const Value *slot
 static Value report_line(Thread *t, FrameObject *object, const TracePoint *point) {
     bool is_new =
         point->line != object->last_line || object->last_opcode == BC_RESUME || object->last_opcode == BC_JUMP_BACKWARD;
-    if (!point->may_start_line || !is_new || !object->traces_lines || is_empty(object->trace)) return VALUE_NONE;
+    if (!point->may_start_line || !is_new) return VALUE_NONE;
+    if (monitored_events(object->frame) & EVENT_BIT(LINE)) {
+        TRY(monitoring_tell(t, frame_code_of(object->frame), point->unit, EVENT_LINE, VALUES(small_int(point->line))));
+    }
+    if (!object->traces_lines || is_empty(object->trace)) return VALUE_NONE;
     object->line = point->line;
     Value outcome = tell_tracer(t, object, NAME(line), VALUE_NONE);
     object->line = 0;
@@ -206,8 +336,8 @@ static Value report_instruction(Thread *t, FrameObject *object, const TracePoint
     if (object->traces_opcodes) TRY(tell_tracer(t, object, NAME(opcode), VALUE_NONE));
     switch (point->opcode) {
         case BC_RETURN_VALUE:
-        case BC_YIELD_VALUE: return tell_both(t, object, NAME(return), frame->registers[ip->b]);
-        case BC_RETURN_CONST: return tell_both(t, object, NAME(return), ip->constant);
+        case BC_RETURN_CONST:
+        case BC_YIELD_VALUE: return tell_both(t, object, NAME(return), result_at(frame, point));
         case BC_CALL:
         case BC_CALL_FUNCTION_EX:
             if (is_empty(t->profile_function)) return VALUE_NONE;
@@ -223,12 +353,16 @@ static const TracePoint *point_of(const Frame *frame) {
 static Value report_events(Thread *t, Frame *frame) {
     FrameObject *object = TRY_ALLOCATE(t, frame_object_of(frame));
     TRY(finish_native_call(t, object, NAME(c_return)));
+    if (object->pending_unit) TRY(tell_tools_of_outcome(t, object, point_of(frame)->start, false));
     TRY(report_line(t, object, point_of(frame)));
     // The trace function may have jumped.
-    return report_instruction(t, object, point_of(frame));
+    TRY(report_instruction(t, object, point_of(frame)));
+    return tell_tools_of_instruction(t, object, point_of(frame));
 }
 
-Instruction *trace_instruction(Thread *t, Frame *frame, Instruction *ip) {
+static NOINLINE Instruction *trace_instruction_fully(Thread *t, Frame *frame, Instruction *ip) {
+    bool is_wanted = (t->trace_function.bits | t->profile_function.bits) || monitored_events(frame);
+    if (!is_wanted) return ip;
     // With no memory to unfuse it, the frame's stack cannot be described well enough to raise; it runs on untraced.
     if (routine_is_fused(frame->routine) && is_error(unfuse(t, frame, &ip)))
         report_unraisable(t, "while tracing", VALUE_EMPTY);
@@ -238,6 +372,23 @@ Instruction *trace_instruction(Thread *t, Frame *frame, Instruction *ip) {
     const TracePoint *point = point_of(frame);
     Instruction *handler = unwind_raised_at(t, frame, (Site){0, (uint32_t)point->unit, point->depth, ALL_SLOTS_OWNED});
     return handler && thread_is_traced(t) ? trace_instruction(t, frame, handler) : handler;
+}
+
+// Most instructions are of no interest to anyone, and only leave their line behind.
+Instruction *trace_instruction(Thread *t, Frame *frame, Instruction *ip) {
+    FrameObject *object = frame->object;
+    const Routine *routine = frame->routine;
+    if (!object || !routine->points) return trace_instruction_fully(t, frame, ip);
+    const TracePoint *point = &routine->points[routine_position(routine, ip) / sizeof(Value)];
+    if ((point->events & wanted_events(t, object)) || object->pending_unit || !is_empty(object->native_callee)) {
+        return trace_instruction_fully(t, frame, ip);
+    }
+    frame->ip = ip;
+    if (point->starts_instruction) {
+        object->last_line = point->line;
+        object->last_opcode = point->opcode;
+    }
+    return ip;
 }
 
 // Events with an exception pending
@@ -250,23 +401,35 @@ static Value report_exception(Thread *t, FrameObject *object, Value exception) {
     return tell_tracer(t, object, NAME(exception), details);
 }
 
-static void report_with_pending(Thread *t, Frame *frame, Value event) {
+static Value report_pending(Thread *t, FrameObject *object, Event event, int unit, Value exception) {
+    if (object->pending_unit && event == EVENT_RAISE) TRY(tell_tools_of_outcome(t, object, unit, true));
+    if (event == EVENT_RAISE) TRY(report_exception(t, object, exception));
+    if (event == EVENT_PY_THROW) TRY(tell_both(t, object, NAME(call), VALUE_NONE));
+    if (event == EVENT_PY_UNWIND) TRY(tell_both(t, object, NAME(return), VALUE_NONE));
+    return TELL_TOOLS(t, object->frame, unit, event, exception);
+}
+
+static void report_with_pending(Thread *t, Frame *frame, Event event, int unit) {
     FrameObject *object = frame_object_of(frame);
     if (!object) return;
     OWNED Value exception = error_take(t);
-    Value outcome =
-        same(event, NAME(exception)) ? report_exception(t, object, exception) : tell_both(t, object, event, VALUE_NONE);
-    if (!is_error(outcome)) error_restore(t, take(&exception));
+    if (!is_error(report_pending(t, object, event, unit, exception))) error_restore(t, take(&exception));
 }
 
-void trace_thrown(Thread *t, Frame *frame) { report_with_pending(t, frame, NAME(call)); }
-void trace_exception(Thread *t, Frame *frame) { report_with_pending(t, frame, NAME(exception)); }
-void trace_unwound(Thread *t, Frame *frame) { report_with_pending(t, frame, NAME(return)); }
+void trace_thrown(Thread *t, Frame *frame) { report_with_pending(t, frame, EVENT_PY_THROW, frame_unit(frame)); }
+void trace_exception(Thread *t, Frame *frame) { report_with_pending(t, frame, EVENT_RAISE, frame_unit(frame)); }
+void trace_unwound(Thread *t, Frame *frame) { report_with_pending(t, frame, EVENT_PY_UNWIND, frame_unit(frame)); }
+void trace_reraised(Thread *t, Frame *frame) { report_with_pending(t, frame, EVENT_RERAISE, frame_unit(frame)); }
+void trace_handled(Thread *t, Frame *frame, int target) {
+    report_with_pending(t, frame, EVENT_EXCEPTION_HANDLED, target);
+}
 
 Value trace_generator_returned(Thread *t, Frame *frame, Value returned) {
     if (!frame->object) return VALUE_NONE;
     OWNED Value stop = exception_new(t, &stop_iteration_type, &returned, !is_none(returned));
-    if (!is_error(stop) && !is_error(report_exception(t, frame->object, stop))) return VALUE_NONE;
+    bool is_told = !is_error(stop) && !is_error(report_exception(t, frame->object, stop)) &&
+                   !is_error(TELL_TOOLS(t, frame, frame_unit(frame), EVENT_STOP_ITERATION, stop));
+    if (is_told) return VALUE_NONE;
     release(returned);
     return VALUE_ERROR;
 }

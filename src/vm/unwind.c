@@ -16,6 +16,7 @@ static void pop_stack(Frame *frame, Site site, int kept) {
 
 static Instruction *unwind_from(Thread *t, Frame *frame, Site site) {
     const Landing *landing = routine_landing(frame->routine, site.unit);
+    if (landing && thread_is_traced(t)) trace_handled(t, frame, landing->handler.target);
     pop_stack(frame, site, landing ? landing->handler.depth : 0);
     if (!landing) return NULL;
     Value *top = frame_stack(frame) + landing->handler.depth;
@@ -31,6 +32,11 @@ Instruction *unwind_raised_at(Thread *t, Frame *frame, Site site) {
     return unwind_from(t, frame, site);
 }
 
+static Instruction *unwind_again(Thread *t, Frame *frame, Site site) {
+    if (thread_is_traced(t)) trace_reraised(t, frame);
+    return unwind_from(t, frame, site);
+}
+
 // A bare `raise` adds no entry either, when there was something for it to raise again.
 static bool is_bare_raise(const Thread *t, const Instruction *ip) {
     return ip->operation == DO_RAISE_VARARGS && ip->number == 0 && same(t->exception, error_being_handled(t));
@@ -43,7 +49,7 @@ static bool passes_on(const Instruction *ip) {
 
 Instruction *unwind_raised(Thread *t, Frame *frame) {
     Site site = *routine_site(frame->routine, frame->ip);
-    if (is_bare_raise(t, frame->ip) || passes_on(frame->ip)) return unwind_from(t, frame, site);
+    if (is_bare_raise(t, frame->ip) || passes_on(frame->ip)) return unwind_again(t, frame, site);
     return unwind_raised_at(t, frame, site);
 }
 
@@ -58,5 +64,5 @@ Instruction *unwind_reraised(Thread *t, Frame *frame) {
             (uintptr_t)small_int_value(frame->registers[reraise->b - reraise->c]) - (uintptr_t)routine->instructions;
         if (position < routine->size) frame->ip = routine_instruction(routine, (uint32_t)position);
     }
-    return unwind_from(t, frame, site);
+    return unwind_again(t, frame, site);
 }

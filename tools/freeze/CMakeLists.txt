@@ -20,7 +20,10 @@ set(frozen_modules
     posixpath=posixpath.py
     importlib.util=importlib/util.py
     importlib.machinery=importlib/machinery.py
-    runpy=runpy.py)
+    runpy=runpy.py
+    __hello__=__hello__.py
+    __phello__=__phello__/__init__.py
+    __phello__.spam=__phello__/spam.py)
 
 file(GLOB freeze_sources CONFIGURE_DEPENDS "${CMAKE_CURRENT_LIST_DIR}/*.c")
 add_executable(freeze ${freeze_sources})

@@ -13,8 +13,9 @@
 #define READLINE_SYMBOLS(X)                                                                                           \
     X(add_history)                                                                                                    \
     X(append_history)                                                                                                 \
-    X(clear_history) X(free_history_entry) X(history_base) X(history_get) X(history_length) X(history_truncate_file)  \
-        X(read_history) X(remove_history) X(replace_history_entry) X(using_history) X(write_history)                  \
+    X(clear_history)                                                                                                  \
+    X(free_history_entry) X(history_base) X(history_get) X(history_length) X(history_truncate_file) X(read_history)   \
+        X(remove_history) X(replace_history_entry) X(using_history) X(write_history)                                  \
             X(rl_attempted_completion_function) X(rl_attempted_completion_over) X(rl_bind_key)                        \
                 X(rl_callback_handler_install) X(rl_callback_handler_remove) X(rl_callback_read_char)                 \
                     X(rl_callback_sigcleanup) X(rl_catch_signals) X(rl_cleanup_after_signal)                          \

@@ -140,6 +140,7 @@ static Value populate(Thread *t, Value module) {
     TRY(sys_set(t, NAME(__excepthook__), retain(sys_find(NAME(excepthook)))));
     TRY(sys_set(t, NAME(__unraisablehook__), retain(sys_find(NAME(unraisablehook)))));
     TRY(sys_set(t, NAME(__breakpointhook__), retain(sys_find(NAME(breakpointhook)))));
+    TRY(sys_set(t, NAME(monitoring), sys_create_monitoring(t)));
     TRY(sys_set(t, NAME(modules), retain(loaded_modules)));
     TRY(sys_set(t, NAME(meta_path), list_new(t)));
     TRY(sys_set(t, NAME(path_hooks), list_new(t)));

@@ -5,5 +5,8 @@
 // Adds the constants that describe this interpreter and its configuration (facts.c).
 Value sys_add_facts(Thread *t, Value module);
 
+// sys.monitoring (monitoring.c).
+Value sys_create_monitoring(Thread *t);
+
 extern const Method sys_frame_functions[];  // frames.c
 extern const Method sys_hook_functions[];   // hooks.c
