@@ -86,38 +86,41 @@ Value object_dict_unless_empty(Thread *t, Value object) {
 // If `takes_self` is not NULL, a method is left unbound and that is set.
 ALWAYS_INLINE Value give_from_class(Thread *t, Value found, Value object, bool *takes_self) {
     if (is_empty(found)) return VALUE_EMPTY;
-    if (!takes_self || !has_type_flag(found, TYPE_METHOD_DESCRIPTOR)) return descriptor_bind(t, found, object, type_of(object));
+    if (!takes_self || !has_type_flag(found, TYPE_METHOD_DESCRIPTOR))
+        return descriptor_bind(t, found, object, type_of(object));
     *takes_self = true;
     return retain(found);
 }
 
 // For a search that may run some key's __eq__, which could drop the dict or what was found in the class.
-NOINLINE static Value find_by_comparing(Thread *t, Value object, Value dict, Value name, Value found, bool *takes_self) {
+NOINLINE static Value find_by_comparing(Thread *t, Value object, Value dict, Value name, Value found,
+                                        bool *takes_self) {
     OWNED Value held_dict = retain(dict);
     OWNED Value held = retain(found);
     Value own = TRY(dict_find(t, held_dict, name));
     return is_empty(own) ? give_from_class(t, held, object, takes_self) : retain(own);
 }
 
-ALWAYS_INLINE Value find_generally(Thread *t, Value object, Value name, bool *takes_self) {
-    Type *type = type_of(object);
-    Value found = LIKELY(str_is_interned(name)) ? type_lookup_name(type, name) : type_lookup(type, name);
-    bool overrides_instance = !is_empty(found) && table_of(found)->descriptor_set && table_of(found)->descriptor_get;
-    if (overrides_instance || type->dict_offset == 0) return give_from_class(t, found, object, takes_self);
-    const Value *own = NULL;
-    if (has_shape(object)) {
-        own = instance_find_slot(as_object(object), name);
-    } else {
-        Value dict = unshaped_dict(object);
-        if (!is_empty(dict) && UNLIKELY(dict_may_ask_keys(dict) || !is_exact_str(name))) {
-            return find_by_comparing(t, object, dict, name, found, takes_self);
-        }
-        if (!is_empty(dict)) own = dict_find_cell(dict, name);
+// What the object's ordinary dict holds, or else `found`, which is from its class.
+ALWAYS_INLINE Value find_in_dict(Thread *t, Value object, Value name, Value found, bool *takes_self) {
+    Value dict = unshaped_dict(object);
+    if (is_empty(dict)) return give_from_class(t, found, object, takes_self);
+    if (UNLIKELY(dict_may_ask_keys(dict) || !is_exact_str(name))) {
+        return find_by_comparing(t, object, dict, name, found, takes_self);
     }
+    const Value *own = dict_find_cell(dict, name);
     return own ? retain(*own) : give_from_class(t, found, object, takes_self);
 }
 
-Value object_find_attribute(Thread *t, Value object, Value name) { return find_generally(t, object, name, NULL); }
+Value object_find_attribute(Thread *t, Value object, Value name) {
+    Type *type = type_of(object);
+    Value found = type_lookup(type, name);
+    bool overrides_instance = !is_empty(found) && table_of(found)->descriptor_set && table_of(found)->descriptor_get;
+    if (overrides_instance || type->dict_offset == 0) return give_from_class(t, found, object, NULL);
+    if (!has_shape(object)) return find_in_dict(t, object, name, found, NULL);
+    const Value *own = instance_find_slot(as_object(object), name);
+    return own ? retain(*own) : give_from_class(t, found, object, NULL);
+}
 
 Value object_get_attribute(Thread *t, Value object, Value name) {
     Value found = object_find_attribute(t, object, name);
@@ -155,52 +158,92 @@ Value attribute_find_special(Thread *t, Value object, Value name) {
 }
 
 // Following a resolution
+//
+// Each entry point first probes the cache with the name as it stands, since only an interned one can match, and
+// settles the commonest kinds itself, without so much as a stack frame.
 
 // Stands for an attribute that only the type's table can get.
 #define UNRESOLVED VALUE_EXHAUSTED
 
-// The attribute, or VALUE_EMPTY if it is missing, or UNRESOLVED. `takes_self` is as for find_generally.
-ALWAYS_INLINE Value load(Thread *t, Value object, Value name, bool *takes_self) {
-    if (UNLIKELY(!str_is_interned(name))) return UNRESOLVED;
-    const Resolution *resolution = resolve_load(object, name);
+ALWAYS_INLINE Value held_by_type(const Resolution *resolution) {
+    return resolution->cell ? *resolution->cell : VALUE_EMPTY;
+}
+
+static Value find_in_class(Thread *t, Value type, Value name, Value from_metaclass, bool *takes_self) {
+    Value own = type_lookup_name(as_type(type), name);
+    if (is_empty(own)) return give_from_class(t, from_metaclass, type, takes_self);
+    return is_function(own) ? retain(own) : descriptor_bind(t, own, VALUE_EMPTY, as_type(type));
+}
+
+// The attribute, or VALUE_EMPTY if it is missing, or UNRESOLVED. `takes_self` is as for give_from_class.
+ALWAYS_INLINE Value follow(Thread *t, Value object, Value name, const Resolution *resolution, bool *takes_self) {
     switch (resolution->kind) {
         case RESOLVED_FIELD: {
             Value field = *field_at(object, resolution->offset);
             return LIKELY(!is_empty(field)) ? retain(field) : UNRESOLVED;
         }
         case RESOLVED_SPILLED: return retain((*annex_of(as_object(object)))->spilled[resolution->offset]);
+        case RESOLVED_TUPLE_ITEM:
+            return resolution->offset < tuple_length(object) ? retain(tuple_items(object)[resolution->offset])
+                                                             : UNRESOLVED;
         case RESOLVED_CLASS_VALUE: return retain(*resolution->cell);
         case RESOLVED_GETTER: return resolution->getter->get(t, object);
         case RESOLVED_MISSING: return VALUE_EMPTY;
         case RESOLVED_METHOD:
-            if (takes_self) {
-                *takes_self = true;
-                return retain(resolution->value);
-            }
-            FALLTHROUGH;
+            if (!takes_self && is_function(resolution->value)) return bound_method_new(t, resolution->value, object);
+            return give_from_class(t, resolution->value, object, takes_self);
         case RESOLVED_PROPERTY:
         case RESOLVED_DESCRIPTOR: return descriptor_bind(t, resolution->value, object, type_of(object));
+        case RESOLVED_IN_DICT: return find_in_dict(t, object, name, held_by_type(resolution), takes_self);
+        case RESOLVED_IN_MODULE: {
+            const Value *own = dict_find_cell(module_dict(object), name);
+            return own ? retain(*own) : UNRESOLVED;
+        }
+        case RESOLVED_IN_CLASS: return find_in_class(t, object, name, held_by_type(resolution), takes_self);
+        case RESOLVED_IN_FUNCTION: {
+            Value function = AS(BoundMethod, object)->function;
+            return is_function(function) ? attribute_find(t, function, name) : UNRESOLVED;
+        }
         default: return UNRESOLVED;
     }
 }
 
-ALWAYS_INLINE Value get(Thread *t, Value object, Value name, bool *takes_self) {
-    name = canonical(name);
-    Value found = load(t, object, name, takes_self);
-    if (same(found, UNRESOLVED)) {
-        BinaryFunction *entry = table_of(object)->get_attribute;
-        found = takes_self && entry == object_get_attribute ? find_generally(t, object, name, takes_self)
-                                                            : entry(t, object, name);
-    }
-    if (UNLIKELY(is_empty(found))) return raise_no_attribute(t, object, name);
+// The resolution of a name that missed the cache, which is replaced by its interned twin if it has one.
+static const Resolution *resolve_any_name(Value object, Value *name) {
+    static const Resolution generic = {.kind = RESOLVED_GENERIC};
+    *name = canonical(*name);
+    return str_is_interned(*name) ? resolve_load(object, *name) : &generic;
+}
+
+// Each kind of object words this in its own way.
+COLD static Value raise_missing(Thread *t, Value object, Value name) {
+    if (is_bound_method(object)) return raise_no_attribute(t, AS(BoundMethod, object)->function, name);
+    if (!is_type(object)) return raise_no_attribute(t, object, name);
+    raise_no_class_attribute(t, object, name);
+    return note_failed_access(t, object, name);
+}
+
+ALWAYS_INLINE Value get(Thread *t, Value object, Value name, const Resolution *resolution, bool *takes_self) {
+    if (UNLIKELY(!resolution)) resolution = resolve_any_name(object, &name);
+    Value found = follow(t, object, name, resolution, takes_self);
+    if (same(found, UNRESOLVED)) found = table_of(object)->get_attribute(t, object, name);
+    if (UNLIKELY(is_empty(found))) return raise_missing(t, object, name);
     return is_error(found) ? note_failed_access(t, object, name) : found;
 }
 
-Value attribute_get(Thread *t, Value object, Value name) { return get(t, object, name, NULL); }
+NOINLINE Value attribute_get_resolved(Thread *t, Value object, Value name, const Resolution *resolution) {
+    return get(t, object, name, resolution, NULL);
+}
+
+Value attribute_get(Thread *t, Value object, Value name) {
+    const Resolution *known = resolution_find(load_resolutions, object, name);
+    Value plain = resolution_read(known, object);
+    return is_empty(plain) ? attribute_get_resolved(t, object, name, known) : retain(plain);
+}
 
 Value attribute_get_method(Thread *t, Value object, Value name, bool *takes_self) {
     *takes_self = false;
-    return get(t, object, name, takes_self);
+    return get(t, object, name, resolution_find(load_resolutions, object, name), takes_self);
 }
 
 static Value forgive_absence(Thread *t, Value found) {
@@ -214,14 +257,21 @@ Value attribute_find_by(Thread *t, BinaryFunction *entry, Value object, Value na
     return forgive_absence(t, entry(t, object, name));
 }
 
-Value attribute_find(Thread *t, Value object, Value name) {
-    name = canonical(name);
-    Value found = load(t, object, name, NULL);
+NOINLINE static Value find_resolved(Thread *t, Value object, Value name, const Resolution *resolution) {
+    if (UNLIKELY(!resolution)) resolution = resolve_any_name(object, &name);
+    Value found = follow(t, object, name, resolution, NULL);
     if (same(found, UNRESOLVED)) return attribute_find_by(t, table_of(object)->get_attribute, object, name);
     return forgive_absence(t, found);
 }
 
-Value attribute_set(Thread *t, Value object, Value name, Value value) {
+Value attribute_find(Thread *t, Value object, Value name) {
+    const Resolution *known = resolution_find(load_resolutions, object, name);
+    if (known && known->kind == RESOLVED_MISSING) return VALUE_EMPTY;
+    Value plain = resolution_read(known, object);
+    return is_empty(plain) ? find_resolved(t, object, name, known) : retain(plain);
+}
+
+NOINLINE static Value set_generally(Thread *t, Value object, Value name, Value value) {
     name = canonical(name);
     if (LIKELY(!is_empty(value) && str_is_interned(name))) {
         const Resolution *resolution = resolve_store(object, name);
@@ -236,6 +286,20 @@ Value attribute_set(Thread *t, Value object, Value name, Value value) {
         }
     }
     return table_of(object)->set_attribute(t, object, name, value);
+}
+
+Value attribute_set(Thread *t, Value object, Value name, Value value) {
+    const Resolution *known = resolution_find(store_resolutions, object, name);
+    if (UNLIKELY(!known || is_empty(value))) return set_generally(t, object, name, value);
+    if (known->kind == RESOLVED_FIELD) {
+        replace(field_at(object, known->offset), retain(value));
+    } else if (known->kind == RESOLVED_NEW_FIELD && !*annex_of(as_object(object))) {
+        *field_at(object, known->offset) = retain(value);
+        prefix_of(as_object(object))->shape = known->next_shape;
+    } else {
+        return set_generally(t, object, name, value);
+    }
+    return VALUE_NONE;
 }
 
 Value attribute_names(Thread *t, Value object) {

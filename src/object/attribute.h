@@ -48,6 +48,12 @@ typedef enum {
     RESOLVED_GETTER,       // `getter` computes it.
     RESOLVED_MISSING,      // There is no such attribute, and no __getattr__.
     RESOLVED_DESCRIPTOR,   // `value` is any other descriptor, and the instance cannot be hiding it.
+    RESOLVED_TUPLE_ITEM,   // A named tuple's field: the item at index `offset`, if the tuple is long enough.
+    // In these three, `cell` is what the type holds, which gives way to what the object has; or NULL.
+    RESOLVED_IN_DICT,      // The object has an ordinary dict.
+    RESOLVED_IN_MODULE,    // The same, but a miss goes the generic way.
+    RESOLVED_IN_CLASS,     // The object is a class.
+    RESOLVED_IN_FUNCTION,  // The object is a bound method, and passes the name on.
     // Stores only:
     RESOLVED_NEW_FIELD,  // If the instance has no annex: initialise the field at `offset` and take `next_shape`.
     RESOLVED_NEW_SLOT,   // Any other new attribute: `next_shape` has it.
@@ -67,7 +73,7 @@ typedef struct {
     };
 } Resolution;
 
-enum { RESOLUTION_CACHE_SIZE = 4096 };
+enum { RESOLUTION_CACHE_SIZE = 8192 };
 extern Resolution load_resolutions[RESOLUTION_CACHE_SIZE], store_resolutions[RESOLUTION_CACHE_SIZE];
 
 ALWAYS_INLINE uint64_t resolution_key(uint32_t version, uint32_t shape) { return (uint64_t)shape << 32 | version; }
@@ -98,6 +104,16 @@ ALWAYS_INLINE const Resolution *resolve_store(Value object, Value name) {
     const Resolution *entry = resolution_find(store_resolutions, object, name);
     return LIKELY(entry) ? entry : resolve_store_slowly(object, name);
 }
+
+// The attribute, borrowed, if `resolution` says that it need only be read; or else VALUE_EMPTY. It may be NULL.
+ALWAYS_INLINE Value resolution_read(const Resolution *resolution, Value object) {
+    if (UNLIKELY(!resolution)) return VALUE_EMPTY;
+    if (resolution->kind == RESOLVED_FIELD) return *(Value *)((char *)as_object(object) + resolution->offset);
+    return resolution->kind == RESOLVED_CLASS_VALUE ? *resolution->cell : VALUE_EMPTY;
+}
+
+// attribute_get, for a caller that has what resolution_find gave.
+Value attribute_get_resolved(Thread *t, Value object, Value name, const Resolution *resolution);
 
 // Where the MRO of `type` holds the interned `name`, or NULL. The cell lasts as long as the type's version.
 Value *type_lookup_cell(Type *type, Value name);

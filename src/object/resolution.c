@@ -1,6 +1,8 @@
 // Works out how a name resolves on a type and a shape, for the caches that attribute.h describes.
 #include "object/descriptor.h"
+#include "object/module.h"
 #include "object/shape.h"
+#include "object/tuple_getter.h"
 #include "object/type/special.h"
 
 Resolution load_resolutions[RESOLUTION_CACHE_SIZE], store_resolutions[RESOLUTION_CACHE_SIZE];
@@ -35,6 +37,10 @@ static Resolution resolve_class_attribute(const Type *type, Value *cell, bool ha
     // The others run code, whose AttributeError would have to lead to __getattr__.
     if (has_fallback) return GENERIC;
     if (has_type(found, &property_type)) return (Resolution){.kind = RESOLVED_PROPERTY, .value = found};
+    if (has_type(found, &tuple_getter_type) && (type->flags & TYPE_TUPLE_SUBCLASS)) {
+        size_t index = (size_t)AS(TupleGetter, found)->index;
+        if (index <= UINT16_MAX) return (Resolution){.kind = RESOLVED_TUPLE_ITEM, .offset = (uint32_t)index};
+    }
     if (has_type(found, &getter_descriptor_type) && type_is_subtype(type, AS(Descriptor, found)->owner)) {
         const Getter *getter = AS(GetterDescriptor, found)->getter;
         if (getter->get) return (Resolution){.kind = RESOLVED_GETTER, .getter = getter};
@@ -42,17 +48,26 @@ static Resolution resolve_class_attribute(const Type *type, Value *cell, bool ha
     return (Resolution){.kind = RESOLVED_DESCRIPTOR, .value = found};
 }
 
+// For a name that the instance's own attributes may hold, when it has no shape to tell.
+static Resolution resolve_unshaped(BinaryFunction *get, Value *cell) {
+    if (get == object_get_attribute) return (Resolution){.kind = RESOLVED_IN_DICT, .cell = cell};
+    if (get == type_get_attribute) return (Resolution){.kind = RESOLVED_IN_CLASS, .cell = cell};
+    return get == module_get_attribute ? (Resolution){.kind = RESOLVED_IN_MODULE} : GENERIC;
+}
+
 static Resolution work_out_load(Type *type, uint32_t shape, Value name) {
-    bool has_fallback = type->table->get_attribute == dispatch_get_attribute_or_fallback;
-    if (type->table->get_attribute != object_get_attribute && !has_fallback) return GENERIC;
+    if (type != &bound_method_type && !attributes_are_plain(type->table)) return GENERIC;
+    BinaryFunction *get = type->table->get_attribute;
+    bool has_fallback = get == dispatch_get_attribute_or_fallback || get == module_get_attribute;
     Value *cell = type_lookup_cell(type, name);
     bool overrides_instance = cell && table_of(*cell)->descriptor_get && table_of(*cell)->descriptor_set;
     if (!overrides_instance && type->dict_offset != 0) {
-        if (shape == SHAPE_DICT) return GENERIC;
+        if (shape == SHAPE_DICT) return resolve_unshaped(get, cell);
         int index = shape_find(shape_in(type, shape), name);
         if (index != NO_SLOT) return resolve_slot(type, shape_in(type, shape), (size_t)index);
     }
     if (cell) return resolve_class_attribute(type, cell, has_fallback);
+    if (type == &bound_method_type) return (Resolution){.kind = RESOLVED_IN_FUNCTION};
     return has_fallback ? GENERIC : (Resolution){.kind = RESOLVED_MISSING};
 }
 

@@ -64,39 +64,39 @@ Value subclass_check_plainly(Thread *t, Value derived, Value base) {
     return derives_by_bases(t, derived, base);
 }
 
-static Value ask_hook(Thread *t, const CheckShortCut *short_cut, Value hook, Value base, Value subject) {
+// `plain_check` is what `type` does, and stands in if the class of `base` has no hook.
+NOINLINE static Value ask_hook(Thread *t, const CheckShortCut *short_cut, Value name, BinaryFunction *plain_check,
+                               Value base, Value subject) {
+    Value hook = type_lookup_name(type_of(base), name);
+    if (is_empty(hook)) return plain_check(t, subject, base);
     bool is_watched = !is_empty(t->trace_function) || !is_empty(t->profile_function);
     if (same(hook, short_cut->hook) && !is_watched) return short_cut->check(t, base, subject);
     OWNED Value answer = TRY(call_found(t, hook, VALUES(base, subject)));
     return truth_of(t, answer);
 }
 
-static bool is_default_hook(Value hook) {
-    return is_empty(hook) || (is_method_descriptor(hook) && AS(MethodDescriptor, hook)->owner == &type_type);
-}
-
-NOINLINE static Value instance_check_generally(Thread *t, Value v, Value classes) {
-    TRY(stack_check(t, " in __instancecheck__"));
-    if (is_union(classes)) classes = union_arguments(classes);
-    if (is_tuple(classes)) {
-        for (ssize_t i = 0; i < tuple_length(classes); i++) {
-            if (TRY_TEST(instance_check(t, v, tuple_items(classes)[i]))) return VALUE_TRUE;
-        }
-        return VALUE_FALSE;
+NOINLINE static Value instance_check_any(Thread *t, Value v, Value tuple) {
+    for (ssize_t i = 0; i < tuple_length(tuple); i++) {
+        Value candidate = tuple_items(tuple)[i];
+        if (same(value_of(type_of(v)), candidate)) return VALUE_TRUE;
+        bool is_plain = has_type_flag(candidate, TYPE_CHECKS_PLAINLY);
+        if (!is_plain) TRY(stack_check(t, " in __instancecheck__"));
+        Value answer = is_plain ? check_against_type(t, v, as_type(candidate)) : instance_check(t, v, candidate);
+        if (!is_false(answer)) return answer;
     }
-    Value hook = type_lookup_name(type_of(classes), NAME(__instancecheck__));
-    if (is_default_hook(hook)) return instance_check_plainly(t, v, classes);
-    return ask_hook(t, &instance_check_short_cut, hook, classes, v);
+    return VALUE_FALSE;
 }
 
 Value instance_check(Thread *t, Value v, Value classes) {
     if (same(value_of(type_of(v)), classes)) return VALUE_TRUE;
-    if (has_type(classes, &type_type)) return check_against_type(t, v, as_type(classes));
-    return instance_check_generally(t, v, classes);
+    if (has_type_flag(classes, TYPE_CHECKS_PLAINLY)) return check_against_type(t, v, as_type(classes));
+    if (is_tuple(classes)) return instance_check_any(t, v, classes);
+    if (is_union(classes)) return instance_check_any(t, v, union_arguments(classes));
+    return ask_hook(t, &instance_check_short_cut, NAME(__instancecheck__), instance_check_plainly, classes, v);
 }
 
 Value subclass_check(Thread *t, Value derived, Value classes) {
-    if (has_type(classes, &type_type)) return subclass_check_plainly(t, derived, classes);
+    if (has_type_flag(classes, TYPE_CHECKS_PLAINLY)) return subclass_check_plainly(t, derived, classes);
     TRY(stack_check(t, " in __subclasscheck__"));
     if (is_union(classes)) classes = union_arguments(classes);
     if (is_tuple(classes)) {
@@ -105,7 +105,5 @@ Value subclass_check(Thread *t, Value derived, Value classes) {
         }
         return VALUE_FALSE;
     }
-    Value hook = type_lookup_name(type_of(classes), NAME(__subclasscheck__));
-    if (is_default_hook(hook)) return subclass_check_plainly(t, derived, classes);
-    return ask_hook(t, &subclass_check_short_cut, hook, classes, derived);
+    return ask_hook(t, &subclass_check_short_cut, NAME(__subclasscheck__), subclass_check_plainly, classes, derived);
 }

@@ -157,7 +157,8 @@ enum {
 #define TYPE_FLOAT_SUBCLASS (1UL << 33)
 #define TYPE_MODULE_SUBCLASS (1UL << 34)
 #define TYPE_MAY_CLAIM_CLASS (1UL << 35)  // An instance's __class__ may be other than its type.
-#define TYPE_UNVERSIONED (1UL << 36)      // Its MRO has a class that is no base, whose changes it would not hear of.
+#define TYPE_CHECKS_PLAINLY (1UL << 36)   // A metaclass whose __instancecheck__ and __subclasscheck__ are type's.
+#define TYPE_UNVERSIONED (1UL << 37)      // Its MRO has a class that is no base, whose changes it would not hear of.
 
 struct Type {
     Object header;

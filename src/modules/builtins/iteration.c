@@ -292,8 +292,10 @@ const Method builtin_iteration_functions[] = {
     {"iter(object, sentinel=?, /)", builtin_iter,
      "An iterator over the object; or, with a sentinel, one that calls the object until it returns that."},
     {"max(*args, key=None, default=?)", builtin_max,
+     "max(iterable) or max(a, b, ...)\n\n"
      "The largest of an iterable's items, or of several arguments. A default stands in when there are none."},
     {"min(*args, key=None, default=?)", builtin_min,
+     "min(iterable) or min(a, b, ...)\n\n"
      "The smallest of an iterable's items, or of several arguments. A default stands in when there are none."},
     {"next(iterator, default=?, /)", builtin_next, "The iterator's next item. A default stands in when there is none."},
     {"sorted(iterable, /, *, key=None, reverse: bool = False)", builtin_sorted,

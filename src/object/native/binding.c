@@ -33,22 +33,31 @@ static Value hold(Holdings *holdings, Value owned) { return holdings->values[hol
 
 // Converts `v` if that takes no more than a test.
 ALWAYS_INLINE bool convert_quickly(const Parameter *parameter, Value v, Arg *arg) {
+    // Not a switch, whose one indirect jump would be shared by every native function and so be hard to predict.
+    Conversion conversion = parameter->conversion;
     arg->value = v;
-    if (LIKELY(parameter->conversion == CONVERT_NOTHING)) return true;
-    switch (parameter->conversion) {
-        case CONVERT_INSTANCE: return has_type(v, parameter->type) || (is_none(v) && parameter->admits_none);
-        case CONVERT_INTEGER: return is_small_int(v);
-        case CONVERT_BOOL: arg->flag = is_true(v); return is_bool(v);
-        case CONVERT_INT:
-            arg->integer = (int)small_int_value(v);
-            return is_small_int(v) && arg->integer == small_int_value(v);
-        case CONVERT_INDEX:
-        case CONVERT_BOUND: arg->index = small_int_value(v); return is_small_int(v);
-        case CONVERT_FLOAT:
-            arg->real = is_small_int(v) ? (double)small_int_value(v) : small_float_value(v);
-            return !is_pointer(v);
-        default: return false;
+    if (LIKELY(conversion == CONVERT_NOTHING)) return true;
+    if (is_small_int(v)) {
+        int64_t number = small_int_value(v);
+        if (conversion == CONVERT_INDEX || conversion == CONVERT_BOUND) {
+            arg->index = number;
+            return true;
+        }
+        if (conversion == CONVERT_INT) {
+            arg->integer = (int)number;
+            return arg->integer == number;
+        }
+        if (conversion != CONVERT_FLOAT) return conversion == CONVERT_INTEGER;
+        arg->real = (double)number;
+        return true;
     }
+    if (conversion == CONVERT_INSTANCE) return has_type(v, parameter->type) || (is_none(v) && parameter->admits_none);
+    if (conversion == CONVERT_BOOL) {
+        arg->flag = is_true(v);
+        return is_bool(v);
+    }
+    arg->real = small_float_value(v);
+    return conversion == CONVERT_FLOAT && is_small_float(v);
 }
 
 static Value convert_index(Thread *t, const Parameter *parameter, Value v, Arg *arg) {
@@ -216,28 +225,37 @@ NOINLINE static Value call_generally(Thread *t, const Signature *signature, Valu
     return signature->method.function(t, self, args);
 }
 
+NOINLINE static Value call_passing_on(Thread *t, const Signature *signature, Value self, const Value *values,
+                                      size_t count, Value names) {
+    size_t required = signature->required_count;
+    bool suits_keywords = is_empty(names) || (signature->forwards_keywords && tuple_length(names) > 0);
+    if (!signature->only_passes_on || count < required || !suits_keywords) {
+        return call_generally(t, signature, self, values, count, names);
+    }
+    Arg args[MAX_PARAMETERS];
+    for (size_t i = 0; i < required; i++) args[i].value = values[i];
+    Arguments rest = {values + required, count - required, names};
+    args[required].rest = &rest;
+    return signature->method.function(t, self, args);
+}
+
 Value signature_call(Thread *t, const Signature *signature, Value self, const Value *values, size_t count,
                      Value names) {
+    if (UNLIKELY(!is_empty(names) || count < signature->required_count || count >= signature->plain_limit)) {
+        return call_passing_on(t, signature, self, values, count, names);
+    }
+    // Copying a fixed number of defaults, wanted or not, is quicker than a loop whose end cannot be foreseen.
     Arg args[MAX_PARAMETERS];
-    size_t required = signature->required_count;
-    if (LIKELY(is_empty(names) && count >= required && count < signature->plain_limit)) {
-        size_t i = 0;
-        for (; i < count; i++) {
-            if (UNLIKELY(!convert_quickly(&signature->parameters[i], values[i], &args[i]))) {
-                return call_generally(t, signature, self, values, count, names);
-            }
+    memcpy(args, signature->first_defaults, sizeof signature->first_defaults);
+    for (size_t i = COUNT_OF(signature->first_defaults); UNLIKELY(i < signature->count); i++) {
+        args[i] = signature->parameters[i].fallback;
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (UNLIKELY(!convert_quickly(&signature->parameters[i], values[i], &args[i]))) {
+            return call_generally(t, signature, self, values, count, VALUE_EMPTY);
         }
-        for (; i < signature->count; i++) args[i] = signature->parameters[i].fallback;
-        return signature->method.function(t, self, args);
     }
-    bool suits_keywords = is_empty(names) || (signature->forwards_keywords && tuple_length(names) > 0);
-    if (signature->only_passes_on && count >= required && suits_keywords) {
-        for (size_t i = 0; i < required; i++) args[i].value = values[i];
-        Arguments rest = {values + required, count - required, names};
-        args[required].rest = &rest;
-        return signature->method.function(t, self, args);
-    }
-    return call_generally(t, signature, self, values, count, names);
+    return signature->method.function(t, self, args);
 }
 
 Value method_call(Thread *t, const Method *method, const Signature **signature, Value self, const Value *values,

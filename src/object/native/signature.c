@@ -200,6 +200,9 @@ static void choose_short_cuts(Signature *signature) {
     for (size_t i = 0; i < signature->positional_count; i++) {
         converts |= signature->parameters[i].conversion != CONVERT_NOTHING;
     }
+    for (size_t i = 0; i < MIN(signature->count, COUNT_OF(signature->first_defaults)); i++) {
+        signature->first_defaults[i] = signature->parameters[i].fallback;
+    }
     bool is_direct = !converts && signature->count == signature->positional_count;
     signature->direct_count = (int8_t)(is_direct ? signature->count : -1);
     if (!signature->has_rest && !signature->requires_keyword) signature->plain_limit = signature->positional_count + 1;

@@ -112,6 +112,7 @@ Value object_initialize(Thread *t, Value self, const Value *values, size_t count
 Value type_get_attribute(Thread *t, Value self, Value name);
 // The same, with VALUE_EMPTY for a name that is nowhere to be found.
 Value type_find_attribute(Thread *t, Value self, Value name);
+COLD Value raise_no_class_attribute(Thread *t, Value self, Value name);
 // Sets the interned `name` in a class's own dict, or deletes it. False if it was not there to be deleted.
 Value class_store(Thread *t, Type *type, Value name, Value value);
 // As a repr shows it: "int", or "module.Outer.Inner".

@@ -12,7 +12,7 @@ enum { LOOKUP_CACHE_SIZE = 4096 };
 extern LookupEntry lookup_cache[LOOKUP_CACHE_SIZE];
 
 ALWAYS_INLINE LookupEntry *lookup_entry(uint32_t version, Value name) {
-    return &lookup_cache[resolution_index(version, 0, name) % LOOKUP_CACHE_SIZE];
+    return &lookup_cache[resolution_index(version, SHAPE_DICT, name) % LOOKUP_CACHE_SIZE];
 }
 
 // type_lookup, for a name that is known to be interned.

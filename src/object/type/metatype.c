@@ -20,7 +20,7 @@ Value type_find_attribute(Thread *t, Value self, Value name) {
     return is_empty(from_metaclass) ? VALUE_EMPTY : descriptor_bind(t, from_metaclass, self, metaclass);
 }
 
-COLD static Value raise_no_class_attribute(Thread *t, Value self, Value name) {
+Value raise_no_class_attribute(Thread *t, Value self, Value name) {
     return raise_error(t, &attribute_error_type, "type object '%s' has no attribute '%U'", as_type(self)->name, name);
 }
 
@@ -159,7 +159,8 @@ static TypeTable type_table = {
 };
 
 STATIC_TYPE(type_type, .name = "type", .basic_size = sizeof(HeapType), .item_size = sizeof(Member),
-            .flags = TYPE_COLLECTED | TYPE_SUBCLASSABLE | TYPE_WEAKLY_REFERABLE | TYPE_TYPE_SUBCLASS,
+            .flags = TYPE_COLLECTED | TYPE_SUBCLASSABLE | TYPE_WEAKLY_REFERABLE | TYPE_TYPE_SUBCLASS |
+                     TYPE_CHECKS_PLAINLY,
             .dict_offset = offsetof(Type, dict), .weak_list_offset = offsetof(Type, public_weak_list),
             .table = &type_table,
             .doc = "type(object) gives the class of an object.\n"

@@ -203,15 +203,21 @@ bool attributes_are_plain(const TypeTable *table) {
            get == module_get_attribute;
 }
 
-// Sets what follows from the entries.
+static bool inherits_from(Type *type, Type *base, Value name) { return same(search(type, name), search(base, name)); }
+
+// Sets what follows from the entries, and from the few names that have none.
 static void draw_conclusions(Type *type) {
     TypeTable *table = type->table;
     Type *native = type_native_base(type);
     table->is_only_mapping = table->get_item != dispatch_get_item && native->table->is_only_mapping;
     table->dispose = native == &object_type && !table->finalize ? instance_dispose : NULL;
-    bool has_plain_class = same(search(type, NAME(__class__)), search(&object_type, NAME(__class__)));
-    type->flags &= ~TYPE_MAY_CLAIM_CLASS;
-    if (!has_plain_class || !attributes_are_plain(table)) type->flags |= TYPE_MAY_CLAIM_CLASS;
+    type->flags &= ~(TYPE_MAY_CLAIM_CLASS | TYPE_CHECKS_PLAINLY);
+    if (!inherits_from(type, &object_type, NAME(__class__)) || !attributes_are_plain(table))
+        type->flags |= TYPE_MAY_CLAIM_CLASS;
+    if ((type->flags & TYPE_TYPE_SUBCLASS) && inherits_from(type, &type_type, NAME(__instancecheck__)) &&
+                                                            inherits_from(type, &type_type, NAME(__subclasscheck__))) {
+        type->flags |= TYPE_CHECKS_PLAINLY;
+    }
 }
 
 static void update_all_entries(Type *type) {
@@ -264,7 +270,8 @@ static void update_family(Type *type, const SpecialMethod *row) {
 }
 
 void special_methods_update(Type *type, Value name) {
-    if (is_empty(name) || same(name, NAME(__class__))) {
+    if (is_empty(name) || same(name, NAME(__class__)) || same(name, NAME(__instancecheck__)) ||
+                                                              same(name, NAME(__subclasscheck__))) {
         update_family(type, NULL);
         return;
     }

@@ -44,6 +44,9 @@ ALWAYS_INLINE bool read_attribute(Step *step) { return give(step, hold(*field_at
 ALWAYS_INLINE bool read_field(Step *step) {
     return !is_empty(*field_at(step->left, step->ip->d)) && read_attribute(step);
 }
+ALWAYS_INLINE bool read_tuple_field(Step *step) {
+    return step->ip->d < tuple_length(step->left) && give(step, hold(tuple_items(step->left)[step->ip->d]));
+}
 ALWAYS_INLINE bool read_spilled(Step *step) { return give(step, hold(*spilled_at(step->left, step->ip->d))); }
 
 // A class can gain __get__ without the classes that hold its instances noticing.
@@ -80,11 +83,8 @@ ALWAYS_INLINE Value attribute_name(const Step *step, Operation any) {
 ALWAYS_INLINE Value load_attribute(Step *step) {
     Value name = attribute_name(step, DO_LOAD_ATTRIBUTE_ANY);
     const Resolution *known = resolution_find(load_resolutions, step->left, name);
-    if (known && known->kind == RESOLVED_FIELD) {
-        Value field = *field_at(step->left, known->offset);
-        if (!is_empty(field)) return hold(field);
-    }
-    return attribute_get(step->t, step->left, name);
+    Value plain = resolution_read(known, step->left);
+    return is_empty(plain) ? attribute_get_resolved(step->t, step->left, name, known) : hold(plain);
 }
 
 // Completes a call's two slots from an attribute that was looked up on the left operand.
