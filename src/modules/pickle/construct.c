@@ -81,14 +81,26 @@ Value construct_new_object(Thread *t, Value class, Value arguments, Value keywor
     return call_unpacking(t, create, all, keywords);
 }
 
+// Whether __dict__ is the usual view of the instance's slots, which can then be filled without making that view.
+static bool has_usual_dict(Value object) {
+    if (!is_pointer(object) || shape_of(as_object(object)) == SHAPE_DICT) return false;
+    const Resolution *found = resolve_load(object, NAME(__dict__));
+    return found->kind == RESOLVED_GETTER && found->getter->get == object_get_dict;
+}
+
 // Straight into __dict__, whatever __setattr__ or a descriptor would make of them.
 static Value restore_attributes(Thread *t, Value object, Value state) {
     if (!is_dict(state)) return raise_error(t, unpickling_error, "state is not a dictionary");
-    OWNED Value dict = TRY(attribute_get(t, object, NAME(__dict__)));
+    OWNED Value dict = has_usual_dict(object) ? VALUE_EMPTY : TRY(attribute_get(t, object, NAME(__dict__)));
     Value key, value;
     for (size_t position = 0; dict_next(state, &position, &key, &value);) {
         OWNED Value held = retain(value);
         OWNED Value name = retain(is_exact_str(key) ? TRY(str_intern(t, key)) : key);
+        if (is_empty(dict) && is_exact_str(name) && shape_of(as_object(object)) != SHAPE_DICT) {
+            TRY(instance_store(t, as_object(object), name, held));
+            continue;
+        }
+        if (is_empty(dict)) dict = TRY(attribute_get(t, object, NAME(__dict__)));
         TRY(item_set(t, dict, name, held));
     }
     return VALUE_NONE;

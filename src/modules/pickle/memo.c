@@ -6,7 +6,7 @@
 enum { FIRST_CAPACITY = 32, GROWTH = 4, LARGE_CAPACITY = 1 << 18 };
 
 static Value grow(Thread *t, Memo *memo) {
-    Memo grown = {.count = memo->count, .capacity = FIRST_CAPACITY};
+    Memo grown = {.count = memo->count, .capacity = FIRST_CAPACITY, .unlisted = memo->unlisted};
     if (memo->capacity > 0) grown.capacity = memo->capacity * (memo->capacity < LARGE_CAPACITY ? GROWTH : 2);
     grown.entries = TRY_ALLOCATE(t, calloc(grown.capacity, sizeof(MemoEntry)));
     for (size_t i = 0; i < memo->capacity; i++) {

@@ -1,32 +1,27 @@
 // The pickler's output. From protocol 4 on it is cut into frames, so that a reader can fetch one at a time. Room for a
 // frame's header is left when the frame opens, and taken back if the frame stays too short to be worth one.
+#include <stdio.h>
+
 #include "modules/pickle/writer.h"
 
 enum { SHORTEST_FRAME = 4 };
 
 static void open_frame(Writer *w) {
     if (!w->is_framing) return;
-    w->frame_start = w->out.length;
+    w->frame_start = w->out->length;
     write_numbered(w, PICKLE_FRAME, sizeof(uint64_t), 0);
 }
 
 static void close_frame(Writer *w) {
-    if (!w->is_framing || w->out.failed) return;
-    char *header = w->out.data + w->frame_start;
-    size_t size = w->out.length - w->frame_start - FRAME_HEADER_SIZE;
+    if (!w->is_framing || w->out->failed) return;
+    char *header = (char *)w->out->data + w->frame_start;
+    size_t size = w->out->length - w->frame_start - FRAME_HEADER_SIZE;
     if (size >= SHORTEST_FRAME) {
         integer_store(header + 1, sizeof(uint64_t), true, size);
     } else {
         memmove(header, header + FRAME_HEADER_SIZE, size);
-        w->out.length -= FRAME_HEADER_SIZE;
+        w->out->length -= FRAME_HEADER_SIZE;
     }
-}
-
-static Value take_output(Writer *w) {
-    if (w->out.failed) return raise_memory_error(w->t);
-    size_t length = w->out.length;
-    w->out.length = 0;
-    return bytes_from(w->t, w->out.data, length);
 }
 
 // Consumes `data`.
@@ -38,15 +33,24 @@ static Value send(Writer *w, Value data) {
 
 Value write_frame_break(Writer *w) {
     close_frame(w);
-    if (!is_empty(w->write)) TRY(send(w, take_output(w)));
+    if (!is_empty(w->write)) TRY(send(w, str_builder_finish(w->t, w->out)));
     open_frame(w);
-    return w->out.failed ? raise_memory_error(w->t) : VALUE_NONE;
+    return w->out->failed ? raise_memory_error(w->t) : VALUE_NONE;
+}
+
+void write_formatted(Writer *w, const char *format, ...) {
+    char text[sizeof "p18446744073709551615\n"];
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    write_data(w, text, length);
 }
 
 void write_line(Writer *w, int opcode, const char *text, size_t length) {
-    write_opcode(w, opcode);
-    buffer_append(&w->out, text, length);
-    buffer_append_byte(&w->out, '\n');
+    write_byte(w, opcode);
+    write_data(w, text, length);
+    write_byte(w, '\n');
 }
 
 // Large data stands between frames.
@@ -56,10 +60,10 @@ Value write_sized(Writer *w, int opcode, size_t size, const void *data, size_t l
     write_numbered(w, opcode, size, length);
     if (is_large && !is_empty(w->write)) {
         OWNED Value payload = is_empty(source) ? TRY(bytes_from(w->t, data, length)) : retain(source);
-        TRY(send(w, take_output(w)));
+        TRY(send(w, str_builder_finish(w->t, w->out)));
         TRY(send(w, take(&payload)));
     } else {
-        buffer_append(&w->out, data, length);
+        write_data(w, data, length);
     }
     if (is_large) open_frame(w);
     return VALUE_NONE;
@@ -70,13 +74,12 @@ Value write_pickle(Writer *w, Value object) {
     w->is_framing = w->protocol >= PROTOCOL_FRAMES;
     open_frame(w);
     TRY(save(w, object));
-    write_opcode(w, PICKLE_STOP);
+    write_byte(w, PICKLE_STOP);
     close_frame(w);
-    return is_empty(w->write) ? take_output(w) : send(w, take_output(w));
+    return is_empty(w->write) ? str_builder_finish(w->t, w->out) : send(w, str_builder_finish(w->t, w->out));
 }
 
 void writer_free(Writer *w) {
-    buffer_free(&w->out);
     const Value owned[] = {w->write, w->persistent_id, w->reducer_override, w->reducers, w->buffer_callback};
     for (size_t i = 0; i < COUNT_OF(owned); i++) release(owned[i]);
 }

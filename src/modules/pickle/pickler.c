@@ -19,7 +19,8 @@ static Value configure(Writer *w, Value file, const Arg *options) {
     Thread *t = w->t;
     int64_t protocol = DEFAULT_PROTOCOL;
     if (!is_none(options[0].value)) TRY(int_to_int64(t, options[0].value, &protocol));
-    if (protocol > HIGHEST_PROTOCOL) return raise_error(t, &value_error_type, "pickle protocol must be <= %d", HIGHEST_PROTOCOL);
+    if (protocol > HIGHEST_PROTOCOL)
+        return raise_error(t, &value_error_type, "pickle protocol must be <= %d", HIGHEST_PROTOCOL);
     w->protocol = protocol < 0 ? HIGHEST_PROTOCOL : (int)protocol;
     w->fixes_imports = options[1].flag;
     if (!is_empty(file)) {
@@ -34,14 +35,19 @@ static Value configure(Writer *w, Value file, const Arg *options) {
 
 static Value dump_once(Thread *t, Value object, Value file, const Arg *options) {
     __attribute__((cleanup(memo_clear))) Memo memo = {0};
-    SCOPED_WRITER Writer writer = {t, &memo};
+    BYTES_BUILDER(out);
+    SCOPED_WRITER Writer writer = {t, &memo, &out, .has_private_memo = true};
     TRY(configure(&writer, file, options));
     return write_pickle(&writer, object);
 }
 
-Value pickle_dump(Thread *t, Value module, const Arg *args) { return dump_once(t, args[0].value, args[1].value, &args[2]); }
+Value pickle_dump(Thread *t, Value module, const Arg *args) {
+    return dump_once(t, args[0].value, args[1].value, &args[2]);
+}
 
-Value pickle_dumps(Thread *t, Value module, const Arg *args) { return dump_once(t, args[0].value, VALUE_EMPTY, &args[1]); }
+Value pickle_dumps(Thread *t, Value module, const Arg *args) {
+    return dump_once(t, args[0].value, VALUE_EMPTY, &args[1]);
+}
 
 static void pickler_forget(Value self) { memo_clear(&as_pickler(self)->memo); }
 
@@ -65,7 +71,9 @@ static Value pickler_dump(Thread *t, Value self, const Arg *args) {
     if (is_empty(pickler->write)) {
         return raise_error(t, pickling_error, "Pickler.__init__() was not called by %T.__init__()", self);
     }
-    SCOPED_WRITER Writer writer = {t, &pickler->memo, pickler->protocol, pickler->fixes_imports, pickler->is_fast};
+    BYTES_BUILDER(out);
+    SCOPED_WRITER Writer writer = {
+        t, &pickler->memo, &out, pickler->protocol, pickler->fixes_imports, pickler->is_fast};
     writer.write = retain(pickler->write);
     writer.buffer_callback = retain(pickler->buffer_callback);
     if (has_type(self, &pickler_type)) {
@@ -144,7 +152,8 @@ static void pickler_clear(Object *self) { pickler_forget(value_of(self)); }
 
 static const Method pickler_methods[] = {
     {"dump($self, obj, /)", pickler_dump, "Write the object's pickle to the file."},
-    {"clear_memo($self, /)", pickler_clear_memo, "Forget the objects pickled so far, so that they are written in full again."},
+    {"clear_memo($self, /)", pickler_clear_memo,
+     "Forget the objects pickled so far, so that they are written in full again."},
     {"__sizeof__($self, /)", pickler_sizeof, "Return the size of the object in bytes."},
     {0},
 };
@@ -174,5 +183,6 @@ static TypeTable pickler_table = {
     .getters = pickler_getters,
 };
 
-STATIC_TYPE(pickler_type, .name = "_pickle.Pickler", .basic_size = sizeof(Pickler), .flags = TYPE_COLLECTED | TYPE_SUBCLASSABLE,
+STATIC_TYPE(pickler_type, .name = "_pickle.Pickler", .basic_size = sizeof(Pickler),
+            .flags = TYPE_COLLECTED | TYPE_SUBCLASSABLE,
             .doc = "Writes pickles to a binary file. A negative protocol means the highest.", .table = &pickler_table);

@@ -16,10 +16,12 @@ static Value check_reachable(Thread *t, Value object, Value module_name, Value n
     OWNED Value found = path_follow(t, module, path);
     if (is_error(found) || is_empty(found)) {
         error_clear(t);
-        return raise_error(t, pickling_error, "Can't pickle %R: attribute lookup %S on %S failed", object, name, module_name);
+        return raise_error(t, pickling_error, "Can't pickle %R: attribute lookup %S on %S failed", object, name,
+                           module_name);
     }
     if (same(found, object)) return VALUE_NONE;
-    return raise_error(t, pickling_error, "Can't pickle %R: it's not the same object as %S.%S", object, module_name, name);
+    return raise_error(t, pickling_error, "Can't pickle %R: it's not the same object as %S.%S", object, module_name,
+                       name);
 }
 
 // Writes the code that copyreg has for the name, if it has one, and says whether it had.
@@ -31,7 +33,8 @@ static Value save_extension(Writer *w, Value module_name, Value name) {
     if (is_empty(registered)) return VALUE_FALSE;
     int64_t code;
     TRY(int_to_int64(t, registered, &code));
-    if (code <= 0 || code > INT32_MAX) return raise_error(t, &runtime_error_type, "extension code %ld is out of range", code);
+    if (code <= 0 || code > INT32_MAX)
+        return raise_error(t, &runtime_error_type, "extension code %ld is out of range", code);
     if (code <= UINT8_MAX) {
         write_numbered(w, PICKLE_EXTENSION_1, 1, code);
     } else if (code <= UINT16_MAX) {
@@ -50,8 +53,8 @@ static Value write_name_line(Writer *w, Value name, const char *kind) {
         return raise_error(w->t, pickling_error, "can't pickle %s identifier '%S' using pickle protocol %i", kind, name,
                            w->protocol);
     }
-    buffer_append(&w->out, bytes_data(text), bytes_length(text));
-    buffer_append_byte(&w->out, '\n');
+    write_data(w, bytes_data(text), bytes_length(text));
+    write_byte(w, '\n');
     return VALUE_NONE;
 }
 
@@ -62,18 +65,18 @@ static Value save_path_as_text(Writer *w, Value module_name, Value path) {
     for (ssize_t i = 1; i < list_length(path); i++) {
         OWNED Value getattr = TRY(import_attribute(t, "builtins", NAME(getattr)));
         TRY(save(w, getattr));
-        if (!has_short_tuples) write_opcode(w, PICKLE_MARK);
+        if (!has_short_tuples) write_byte(w, PICKLE_MARK);
     }
     OWNED Value module = retain(module_name);
     OWNED Value name = retain(list_items(path)[0]);
     if (w->fixes_imports && w->protocol < PROTOCOL_BYTES) TRY(rename_global(t, &module, &name, true));
-    write_opcode(w, PICKLE_GLOBAL_TEXT);
+    write_byte(w, PICKLE_GLOBAL_TEXT);
     TRY(write_name_line(w, module, "module"));
     TRY(write_name_line(w, name, "global"));
     for (ssize_t i = 1; i < list_length(path); i++) {
         TRY(save(w, list_items(path)[i]));
-        write_opcode(w, has_short_tuples ? PICKLE_TUPLE_OF_TWO : PICKLE_TUPLE);
-        write_opcode(w, PICKLE_CALL);
+        write_byte(w, has_short_tuples ? PICKLE_TUPLE_OF_TWO : PICKLE_TUPLE);
+        write_byte(w, PICKLE_CALL);
     }
     return VALUE_NONE;
 }
@@ -87,7 +90,7 @@ static Value save_by_name(Writer *w, Value object, Value name) {
     if (w->protocol >= PROTOCOL_FRAMES) {
         TRY(save(w, module_name));
         TRY(save(w, name));
-        write_opcode(w, PICKLE_GLOBAL);
+        write_byte(w, PICKLE_GLOBAL);
     } else {
         TRY(save_path_as_text(w, module_name, path));
     }
@@ -120,7 +123,7 @@ typedef struct {
 static Value save_call(Writer *w, Value callable, Value arguments, int opcode) {
     TRY(save(w, callable));
     TRY(save(w, arguments));
-    write_opcode(w, opcode);
+    write_byte(w, opcode);
     return VALUE_NONE;
 }
 
@@ -181,13 +184,13 @@ static Value save_creation(Writer *w, Value object, const Recipe *recipe) {
 static Value save_state(Writer *w, Value object, const Recipe *recipe) {
     if (is_none(recipe->set_state)) {
         TRY(save(w, recipe->state));
-        write_opcode(w, PICKLE_BUILD);
+        write_byte(w, PICKLE_BUILD);
         return VALUE_NONE;
     }
     TRY(save(w, recipe->set_state));
     TRY(save_call(w, object, recipe->state, PICKLE_TUPLE_OF_TWO));
-    write_opcode(w, PICKLE_CALL);
-    write_opcode(w, PICKLE_POP);
+    write_byte(w, PICKLE_CALL);
+    write_byte(w, PICKLE_POP);
     return VALUE_NONE;
 }
 
@@ -195,7 +198,7 @@ static Value save_recipe(Writer *w, Value object, const Recipe *recipe) {
     TRY(save_creation(w, object, recipe));
     if (memo_find(w->memo, object)) {
         // Its arguments led back to it, so the one made then stands.
-        write_opcode(w, PICKLE_POP);
+        write_byte(w, PICKLE_POP);
         save_reference(w, object);
     } else {
         TRY(save_remember(w, object));
@@ -248,6 +251,60 @@ static Value reduce_itself(Writer *w, Value object) {
     return raise_error(t, pickling_error, "can't pickle '%T' object: %R", object, object);
 }
 
+// Plain instances, whose recipe is known without asking: __new__ with no arguments, and then their attributes
+
+// Whether nothing that object.__reduce_ex__ consults has been overridden, in the class or in the instance.
+static bool is_plain(Value object) {
+    const Value hooks[] = {
+        NAME(__reduce_ex__),     NAME(__reduce__), NAME(__getstate__),    NAME(__getnewargs__),
+                                                                               NAME(__getnewargs_ex__), NAME(__class__),  NAME(__getattribute__)};
+    Type *type = type_of(object);
+    if (type->basic_size != sizeof(Object) || type->header.type != &type_type) return false;
+    for (size_t i = 0; i < COUNT_OF(hooks); i++) {
+        if (!same(type_lookup(type, hooks[i]), type_lookup(&object_type, hooks[i]))) return false;
+        if (instance_find_slot(as_object(object), hooks[i])) return false;
+    }
+    // copyreg notes the slots in the class when an instance is first pickled the long way.
+    Value slots = dict_find_name(type->dict, NAME(__slotnames__));
+    return !is_empty(slots) && is_list(slots) && list_length(slots) == 0;
+}
+
+// Its __dict__ must never have been asked for, or that might be elsewhere in the pickle too.
+static bool can_save_plainly(Writer *w, Value object) {
+    if (!w->has_private_memo || w->protocol < PROTOCOL_NEW_OBJECT) return false;
+    uint32_t shape = shape_of(as_object(object)), version = type_of(object)->version;
+    if (shape == SHAPE_DICT || version == 0) return false;
+    const Annex *annex = *annex_of(as_object(object));
+    if (annex && !is_empty(annex->dict)) return false;
+    uint64_t kind = resolution_key(version, shape), *known = &w->plain_kinds[(version + shape) % PLAIN_KIND_COUNT];
+    if (*known != kind && is_plain(object)) *known = kind;
+    return *known == kind;
+}
+
+static Value save_plainly(Writer *w, Value object, Value class) {
+    TRY(save_call(w, class, EMPTY_TUPLE, PICKLE_NEW_OBJECT));
+    TRY(save_remember(w, object));
+    Object *instance = as_object(object);
+    size_t count = shape_of(instance) == SHAPE_DICT ? 0 : instance_slot_count(instance);
+    if (count == 0) return VALUE_NONE;
+    write_byte(w, PICKLE_EMPTY_DICT);
+    TRY(save_remember(w, VALUE_EMPTY));
+    if (count > 1) write_byte(w, PICKLE_MARK);
+    for (size_t i = 0; i < count; i++) {
+        if (shape_of(instance) == SHAPE_DICT || instance_slot_count(instance) != count) {
+            return raise_error(w->t, &runtime_error_type, "dictionary changed size during iteration");
+        }
+        OWNED Value value = retain(*instance_slot_at(instance, i));
+        TRY(save(w, instance_name_at(instance, i)));
+        TRY(save(w, value));
+    }
+    write_byte(w, count > 1 ? PICKLE_SET_ITEMS : PICKLE_SET_ITEM);
+    write_byte(w, PICKLE_BUILD);
+    return VALUE_NONE;
+}
+
+// Any other object
+
 Value save_instance(Writer *w, Value object) {
     Thread *t = w->t;
     if (!is_empty(w->reducer_override)) {
@@ -259,6 +316,7 @@ Value save_instance(Writer *w, Value object) {
     OWNED Value type = retain(value_of(type_of(object)));
     OWNED Value reducer = TRY(item_find(t, is_empty(w->reducers) ? pickle_registries.reducers : w->reducers, type));
     if (is_empty(reducer) && is_type(object)) return save_global(w, object);
+    if (is_empty(reducer) && can_save_plainly(w, object)) return save_plainly(w, object, type);
     OWNED Value reduced = TRY(is_empty(reducer) ? reduce_itself(w, object) : CALL(t, reducer, object));
     return save_reduced(w, object, reduced);
 }

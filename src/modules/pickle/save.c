@@ -15,7 +15,7 @@ enum { BATCH_SIZE = 1000 };
 // `opcodes` are for a line of text, one byte and four.
 ALWAYS_INLINE void write_memo_number(Writer *w, const uint8_t opcodes[3], size_t number) {
     if (w->protocol < PROTOCOL_BINARY) {
-        buffer_format(&w->out, "%c%zu\n", opcodes[0], number);
+        write_formatted(w, "%c%zu\n", opcodes[0], number);
     } else if (number <= UINT8_MAX) {
         write_numbered(w, opcodes[1], 1, number);
     } else {
@@ -25,14 +25,16 @@ ALWAYS_INLINE void write_memo_number(Writer *w, const uint8_t opcodes[3], size_t
 
 Value save_remember(Writer *w, Value object) {
     if (w->is_fast) return VALUE_NONE;
-    size_t number = w->memo->count;
+    size_t number = w->memo->count + w->memo->unlisted;
     if (number > UINT32_MAX) return raise_error(w->t, pickling_error, "memo id too large for LONG_BINPUT");
     if (w->protocol >= PROTOCOL_FRAMES) {
-        write_opcode(w, PICKLE_PUT_NEXT);
+        write_byte(w, PICKLE_PUT_NEXT);
     } else {
         write_memo_number(w, (const uint8_t[]){PICKLE_PUT_TEXT, PICKLE_PUT_1, PICKLE_PUT_4}, number);
     }
-    return memo_add(w->t, w->memo, object, number);
+    if (!is_empty(object)) return memo_add(w->t, w->memo, object, number);
+    w->memo->unlisted++;
+    return VALUE_NONE;
 }
 
 bool save_reference(Writer *w, Value object) {
@@ -45,7 +47,7 @@ bool save_reference(Writer *w, Value object) {
 
 static void save_bool(Writer *w, bool flag) {
     if (w->protocol >= PROTOCOL_NEW_OBJECT) {
-        write_opcode(w, flag ? PICKLE_TRUE : PICKLE_FALSE);
+        write_byte(w, flag ? PICKLE_TRUE : PICKLE_FALSE);
     } else {
         write_line(w, PICKLE_INT_TEXT, flag ? "01" : "00", 2);
     }
@@ -67,9 +69,9 @@ static Value save_big_int(Writer *w, Value number) {
     } else {
         write_numbered(w, PICKLE_BIG_INT_4, sizeof(uint32_t), size);
     }
-    if (!buffer_reserve(&w->out, size)) return raise_memory_error(t);
-    w->out.length += size;
-    return int_to_bytes(t, number, w->out.data + w->out.length - size, size, true, true);
+    if (!str_builder_reserve(w->out, size, 0)) return raise_memory_error(t);
+    w->out->length += size;
+    return int_to_bytes(t, number, writer_end(w) - size, size, true, true);
 }
 
 ALWAYS_INLINE Value save_int(Writer *w, Value value) {
@@ -78,7 +80,7 @@ ALWAYS_INLINE Value save_int(Writer *w, Value value) {
         return save_big_int(w, value);
     }
     if (w->protocol < PROTOCOL_BINARY) {
-        buffer_format(&w->out, "%c%d\n", PICKLE_INT_TEXT, (int)number);
+        write_formatted(w, "%c%d\n", PICKLE_INT_TEXT, (int)number);
     } else if (number == (uint8_t)number) {
         write_numbered(w, PICKLE_INT_1, 1, number);
     } else if (number == (uint16_t)number) {
@@ -104,26 +106,26 @@ static void save_float(Writer *w, double number) {
 
 static void write_escaped(Writer *w, Value text) {
     enum { END_OF_FILE_ON_DOS = 0x1A };
-    write_opcode(w, PICKLE_STR_TEXT);
+    write_byte(w, PICKLE_STR_TEXT);
     for (ssize_t i = 0; i < str_length(text); i++) {
         uint32_t character = str_char_at(text, i);
         if (character > MAX_BMP) {
-            buffer_format(&w->out, "\\U%08x", character);
+            write_formatted(w, "\\U%08x", character);
         } else if (character > MAX_LATIN1 || character == '\\' || character == '\0' || character == '\n' ||
                    character == '\r' || character == END_OF_FILE_ON_DOS) {
-            buffer_format(&w->out, "\\u%04x", character);
+            write_formatted(w, "\\u%04x", character);
         } else {
-            buffer_append_byte(&w->out, character);
+            write_byte(w, character);
         }
     }
-    buffer_append_byte(&w->out, '\n');
+    write_byte(w, '\n');
 }
 
 static Value write_utf8(Writer *w, const char *data, size_t length, Value source) {
     bool has_all_sizes = w->protocol >= PROTOCOL_FRAMES;
     if (length <= UINT8_MAX && has_all_sizes) {
         write_numbered(w, PICKLE_STR_1, 1, length);
-        buffer_append(&w->out, data, length);
+        write_data(w, data, length);
         return VALUE_NONE;
     }
     if (length <= UINT32_MAX) return write_sized(w, PICKLE_STR_4, sizeof(uint32_t), data, length, source);
@@ -190,14 +192,15 @@ static Value save_pickle_buffer(Writer *w, Value buffer) {
     SCOPED_VIEW BufferView view = {0};
     TRY(buffer_view_acquire(t, buffer, &view, BUFFER_FULL_READ_ONLY));
     if (view.suboffsets || !buffer_view_is_contiguous(&view, 'A')) {
-        return raise_error(t, pickling_error, "PickleBuffer can not be pickled when pointing to a non-contiguous buffer");
+        return raise_error(t, pickling_error,
+                           "PickleBuffer can not be pickled when pointing to a non-contiguous buffer");
     }
     OWNED Value is_in_band = is_empty(w->buffer_callback) ? VALUE_TRUE : TRY(CALL(t, w->buffer_callback, buffer));
     if (TRY_TEST(truth_of(t, is_in_band))) {
         return (view.is_read_only ? save_bytes_data : save_bytearray_data)(w, buffer, view.data, view.length);
     }
-    write_opcode(w, PICKLE_NEXT_BUFFER);
-    if (view.is_read_only) write_opcode(w, PICKLE_READ_ONLY_BUFFER);
+    write_byte(w, PICKLE_NEXT_BUFFER);
+    if (view.is_read_only) write_byte(w, PICKLE_READ_ONLY_BUFFER);
     return VALUE_NONE;
 }
 
@@ -212,11 +215,11 @@ ALWAYS_INLINE Value save_held(Writer *w, Value item) {
 // items are dropped: all at once if they stand on a mark, or else `pop_count` of them.
 static Value finish_immutable(Writer *w, Value object, int opcode, size_t pop_count) {
     if (!memo_find(w->memo, object)) {
-        write_opcode(w, opcode);
+        write_byte(w, opcode);
         return save_remember(w, object);
     }
-    if (pop_count == 0) write_opcode(w, PICKLE_POP_TO_MARK);
-    buffer_append_repeated(&w->out, PICKLE_POP, pop_count);
+    if (pop_count == 0) write_byte(w, PICKLE_POP_TO_MARK);
+    str_builder_append_repeated(w->out, PICKLE_POP, pop_count);
     save_reference(w, object);
     return VALUE_NONE;
 }
@@ -226,12 +229,12 @@ static Value save_tuple(Writer *w, Value tuple) {
     size_t length = tuple_length(tuple);
     bool is_binary = w->protocol >= PROTOCOL_BINARY;
     if (length == 0) {
-        if (!is_binary) write_opcode(w, PICKLE_MARK);
-        write_opcode(w, is_binary ? PICKLE_EMPTY_TUPLE : PICKLE_TUPLE);
+        if (!is_binary) write_byte(w, PICKLE_MARK);
+        write_byte(w, is_binary ? PICKLE_EMPTY_TUPLE : PICKLE_TUPLE);
         return VALUE_NONE;
     }
     bool is_short = length <= LONGEST_SHORT_TUPLE && w->protocol >= PROTOCOL_NEW_OBJECT;
-    if (!is_short) write_opcode(w, PICKLE_MARK);
+    if (!is_short) write_byte(w, PICKLE_MARK);
     for (size_t i = 0; i < length; i++) TRY(save(w, tuple_items(tuple)[i]));
     if (is_short) return finish_immutable(w, tuple, PICKLE_TUPLE_OF_ONE + (int)length - 1, length);
     return finish_immutable(w, tuple, PICKLE_TUPLE, is_binary ? 0 : length + 1);
@@ -253,14 +256,14 @@ Value save_iterated(Writer *w, Value iterator, bool has_pairs) {
         OWNED Value item = TRY(iter_next(w->t, iterator));
         if (is_exhausted(item)) break;
         OWNED Value next = batch_size > 1 ? TRY(iter_next(w->t, iterator)) : VALUE_EXHAUSTED;
-        if (!is_exhausted(next)) write_opcode(w, PICKLE_MARK);
+        if (!is_exhausted(next)) write_byte(w, PICKLE_MARK);
         TRY(save_iterated_item(w, item, has_pairs));
         for (count = 1; !is_exhausted(next);) {
             TRY(save_iterated_item(w, next, has_pairs));
             replace(&next, ++count < batch_size ? TRY(iter_next(w->t, iterator)) : VALUE_EXHAUSTED);
         }
-        if (has_pairs) write_opcode(w, count == 1 ? PICKLE_SET_ITEM : PICKLE_SET_ITEMS);
-        if (!has_pairs) write_opcode(w, count == 1 ? PICKLE_APPEND : PICKLE_APPEND_MANY);
+        if (has_pairs) write_byte(w, count == 1 ? PICKLE_SET_ITEM : PICKLE_SET_ITEMS);
+        if (!has_pairs) write_byte(w, count == 1 ? PICKLE_APPEND : PICKLE_APPEND_MANY);
     }
     return VALUE_NONE;
 }
@@ -269,14 +272,15 @@ static Value save_list_items(Writer *w, Value list) {
     if (w->protocol < PROTOCOL_BINARY || list_length(list) == 1) {
         for (ssize_t i = 0; i < list_length(list); i++) {
             TRY(save_held(w, list_items(list)[i]));
-            write_opcode(w, PICKLE_APPEND);
+            write_byte(w, PICKLE_APPEND);
         }
         return VALUE_NONE;
     }
     for (ssize_t i = 0; i < list_length(list);) {
-        write_opcode(w, PICKLE_MARK);
-        for (ssize_t end = i + BATCH_SIZE; i < end && i < list_length(list); i++) TRY(save_held(w, list_items(list)[i]));
-        write_opcode(w, PICKLE_APPEND_MANY);
+        write_byte(w, PICKLE_MARK);
+        for (ssize_t end = i + BATCH_SIZE; i < end && i < list_length(list); i++)
+            TRY(save_held(w, list_items(list)[i]));
+        write_byte(w, PICKLE_APPEND_MANY);
     }
     return VALUE_NONE;
 }
@@ -287,15 +291,15 @@ static Value save_dict_items(Writer *w, Value dict) {
     bool is_batched = w->protocol >= PROTOCOL_BINARY && length > 1;
     size_t position = 0;
     for (size_t count = BATCH_SIZE; count == BATCH_SIZE;) {
-        if (is_batched) write_opcode(w, PICKLE_MARK);
+        if (is_batched) write_byte(w, PICKLE_MARK);
         Value key, value;
         for (count = 0; count < BATCH_SIZE && dict_next(dict, &position, &key, &value); count++) {
             OWNED Value held = retain(value);
             TRY(save_held(w, key));
             TRY(save(w, held));
-            if (!is_batched) write_opcode(w, PICKLE_SET_ITEM);
+            if (!is_batched) write_byte(w, PICKLE_SET_ITEM);
         }
-        if (is_batched) write_opcode(w, PICKLE_SET_ITEMS);
+        if (is_batched) write_byte(w, PICKLE_SET_ITEMS);
         if (dict_length(dict) != length) {
             return raise_error(w->t, &runtime_error_type, "dictionary changed size during iteration");
         }
@@ -305,10 +309,10 @@ static Value save_dict_items(Writer *w, Value dict) {
 
 static Value save_list_or_dict(Writer *w, Value container, bool is_list) {
     if (w->protocol < PROTOCOL_BINARY) {
-        write_opcode(w, PICKLE_MARK);
-        write_opcode(w, is_list ? PICKLE_LIST : PICKLE_DICT);
+        write_byte(w, PICKLE_MARK);
+        write_byte(w, is_list ? PICKLE_LIST : PICKLE_DICT);
     } else {
-        write_opcode(w, is_list ? PICKLE_EMPTY_LIST : PICKLE_EMPTY_DICT);
+        write_byte(w, is_list ? PICKLE_EMPTY_LIST : PICKLE_EMPTY_DICT);
     }
     TRY(save_remember(w, container));
     return is_list ? save_list_items(w, container) : save_dict_items(w, container);
@@ -317,8 +321,9 @@ static Value save_list_or_dict(Writer *w, Value container, bool is_list) {
 static NOINLINE Value save_unless_cyclic(Writer *w, Value container, bool is_list) {
     for (const Nesting *open = w->nesting; open; open = open->outer) {
         if (!same(open->container, container)) continue;
-        return raise_error(w->t, &value_error_type, "fast mode: can't pickle cyclic objects including object type %T at %p",
-                           container, as_object(container));
+        return raise_error(w->t, &value_error_type,
+                           "fast mode: can't pickle cyclic objects including object type %T at %p", container,
+                           as_object(container));
     }
     Nesting nesting = {container, w->nesting};
     w->nesting = &nesting;
@@ -329,7 +334,7 @@ static NOINLINE Value save_unless_cyclic(Writer *w, Value container, bool is_lis
 
 // Saves up to `most` items from `*position` on, and counts them.
 static Value save_set_items(Writer *w, Value set, size_t *position, size_t most, size_t *count) {
-    write_opcode(w, PICKLE_MARK);
+    write_byte(w, PICKLE_MARK);
     Value item;
     for (*count = 0; *count < most && set_next(set, position, &item); ++*count) TRY(save_held(w, item));
     return VALUE_NONE;
@@ -344,13 +349,14 @@ static Value save_set(Writer *w, Value set) {
         TRY(save_set_items(w, set, &position, SIZE_MAX, &count));
         return finish_immutable(w, set, PICKLE_FROZENSET, 0);
     }
-    write_opcode(w, PICKLE_EMPTY_SET);
+    write_byte(w, PICKLE_EMPTY_SET);
     TRY(save_remember(w, set));
     ssize_t length = set_length(set);
     for (count = BATCH_SIZE; length > 0 && count == BATCH_SIZE;) {
         TRY(save_set_items(w, set, &position, BATCH_SIZE, &count));
-        write_opcode(w, PICKLE_ADD_ITEMS);
-        if (set_length(set) != length) return raise_error(w->t, &runtime_error_type, "set changed size during iteration");
+        write_byte(w, PICKLE_ADD_ITEMS);
+        if (set_length(set) != length)
+            return raise_error(w->t, &runtime_error_type, "set changed size during iteration");
     }
     return VALUE_NONE;
 }
@@ -375,7 +381,7 @@ ALWAYS_INLINE Value save_itself(Writer *w, Value object) {
     if (type == &float_type) {
         save_float(w, float_value(object));
     } else if (is_none(object)) {
-        write_opcode(w, PICKLE_NONE);
+        write_byte(w, PICKLE_NONE);
     } else if (type == &bool_type) {
         save_bool(w, is_true(object));
     } else if (!save_reference(w, object)) {
@@ -389,17 +395,18 @@ static NOINLINE Value save_maybe_persistent(Writer *w, Value object) {
     OWNED Value identifier = TRY(CALL(w->t, w->persistent_id, object));
     if (is_none(identifier) || w->protocol >= PROTOCOL_BINARY) {
         TRY(save_itself(w, is_none(identifier) ? object : identifier));
-        if (!is_none(identifier)) write_opcode(w, PICKLE_PERSISTENT);
+        if (!is_none(identifier)) write_byte(w, PICKLE_PERSISTENT);
         return VALUE_NONE;
     }
     OWNED Value text = TRY(str_of(w->t, identifier));
-    if (!str_is_ascii(text)) return raise_error(w->t, pickling_error, "persistent IDs in protocol 0 must be ASCII strings");
+    if (!str_is_ascii(text))
+        return raise_error(w->t, pickling_error, "persistent IDs in protocol 0 must be ASCII strings");
     write_line(w, PICKLE_PERSISTENT_TEXT, str_data(text), str_length(text));
     return VALUE_NONE;
 }
 
 Value save(Writer *w, Value object) {
-    if (UNLIKELY(w->is_framing && w->out.length - w->frame_start >= FRAME_HEADER_SIZE + FRAME_TARGET_SIZE)) {
+    if (UNLIKELY(w->is_framing && w->out->length - w->frame_start >= FRAME_HEADER_SIZE + FRAME_TARGET_SIZE)) {
         TRY(write_frame_break(w));
     }
     return UNLIKELY(!is_empty(w->persistent_id)) ? save_maybe_persistent(w, object) : save_itself(w, object);

@@ -1,8 +1,9 @@
 // One act of pickling. The Writer holds all that the act needs, so a hook that calls the Pickler again cannot upset it.
 #pragma once
-#include "base/buffer.h"
+
 #include "base/integer.h"
 #include "modules/pickle/shared.h"
+#include "object/str_builder.h"
 
 // The objects that have been pickled, by identity, each with its number. A zeroed Memo is an empty one.
 typedef struct {
@@ -13,6 +14,7 @@ typedef struct {
 typedef struct {
     MemoEntry *entries;  // An open-addressed table, at most half full.
     size_t count, capacity;
+    size_t unlisted;  // How many numbers went to objects that have no entry.
 } Memo;
 
 // The lists and dicts that are open, for finding cycles when there is no memo.
@@ -21,25 +23,33 @@ typedef struct Nesting {
     const struct Nesting *outer;
 } Nesting;
 
+enum { PLAIN_KIND_COUNT = 8 };
+
 typedef struct {
     Thread *t;
     Memo *memo;
+    StrBuilder *out;
     int protocol;
     bool fixes_imports;
     bool is_fast;  // Nothing goes in the memo.
     // Owned, and each may be VALUE_EMPTY.
     Value write, persistent_id, reducer_override, reducers, buffer_callback;
-    Buffer out;
+
     bool is_framing;
     size_t frame_start;  // In `out`, where the header of the open frame goes.
     const Nesting *nesting;
+    bool has_private_memo;  // No program can see the memo, so an object that cannot recur needs only a number.
+    uint64_t plain_kinds[PLAIN_KIND_COUNT];  // The classes and shapes last found to pickle in the default way.
 } Writer;
 
 // memo.c
 
 // The entry for `object`, or the free one where it belongs. The table must exist.
 ALWAYS_INLINE MemoEntry *memo_slot(const Memo *memo, Value object) {
-    for (size_t i = object.bits * UINT64_C(0x9E3779B97F4A7C15) >> 32;; i++) {
+    // Neighbours in memory, which tend to be pickled together, stay neighbours in the table.
+    enum { NEIGHBOURHOOD_BITS = 9, SLOT_BITS = 4 };
+    size_t scattered = (object.bits >> NEIGHBOURHOOD_BITS) * UINT64_C(0x9E3779B97F4A7C15) >> 32;
+    for (size_t i = scattered + (object.bits >> SLOT_BITS);; i++) {
         MemoEntry *entry = &memo->entries[i & (memo->capacity - 1)];
         if (same(entry->object, object) || is_empty(entry->object)) return entry;
     }
@@ -58,14 +68,25 @@ void memo_clear(Memo *memo);
 
 enum { FRAME_HEADER_SIZE = 1 + sizeof(uint64_t), FRAME_TARGET_SIZE = 64 * 1024 };
 
-ALWAYS_INLINE void write_opcode(Writer *w, int opcode) { buffer_append_byte(&w->out, opcode); }
+ALWAYS_INLINE char *writer_end(const Writer *w) { return (char *)w->out->data + w->out->length; }
+
+ALWAYS_INLINE void write_data(Writer *w, const void *data, size_t length) {
+    if (!str_builder_reserve(w->out, length, 0)) return;
+    memcpy(writer_end(w), data, length);
+    w->out->length += length;
+}
+
+ALWAYS_INLINE void write_byte(Writer *w, int byte) { write_data(w, &(char){(char)byte}, 1); }
+
+// For a number or an escape.
+PRINTF_LIKE(2, 3) void write_formatted(Writer *w, const char *format, ...);
 
 // An opcode and then a little-endian number of `size` bytes.
 ALWAYS_INLINE void write_numbered(Writer *w, int opcode, size_t size, uint64_t number) {
-    if (!buffer_reserve(&w->out, 1 + size)) return;
-    w->out.data[w->out.length] = (char)opcode;
-    integer_store(w->out.data + w->out.length + 1, size, true, number);
-    w->out.length += 1 + size;
+    if (!str_builder_reserve(w->out, 1 + size, 0)) return;
+    *writer_end(w) = (char)opcode;
+    integer_store(writer_end(w) + 1, size, true, number);
+    w->out->length += 1 + size;
 }
 
 void write_line(Writer *w, int opcode, const char *text, size_t length);
@@ -81,7 +102,8 @@ void writer_free(Writer *w);
 // save.c
 
 Value save(Writer *w, Value object);
-// Tells the unpickler to remember what is on top of its stack, which is `object`.
+// Tells the unpickler to remember what is on top of its stack: `object`, or something that cannot recur if that is
+// VALUE_EMPTY.
 Value save_remember(Writer *w, Value object);
 // Refers to `object`, if it has been remembered, and says whether it had.
 bool save_reference(Writer *w, Value object);

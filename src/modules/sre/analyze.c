@@ -113,16 +113,27 @@ static bool reads_groups(const Program *program) {
     return false;
 }
 
+static bool extend_prefix(Program *program, uint32_t character) {
+    if (character >= LATIN1_COUNT || program->prefix_length == LONGEST_PREFIX) return false;
+    program->prefix[program->prefix_length++] = character;
+    return true;
+}
+
+static void find_prefix(Program *program) {
+    for (const Node *node = program->start;; node = node->next) {
+        if (node->kind == NODE_GROUP_START || node->kind == NODE_GROUP_END || node->kind == NODE_ANCHOR) continue;
+        if (node->kind != NODE_CHARACTER && node->kind != NODE_TEXT) return;
+        const uint32_t *text = node->kind == NODE_TEXT ? node->text : &node->value;
+        for (size_t i = 0; i < (node->kind == NODE_TEXT ? node->value : 1); i++) {
+            if (!extend_prefix(program, text[i])) return;
+        }
+    }
+}
+
 static void plan_search(Program *program, unsigned *mark) {
     Lookahead first = lookahead_of(program->start, mark, SSIZE_MAX);
-    int count = 0;
-    for (int next = 0; next < NEXT_COUNT; next++) {
-        program->can_start[next] = lookahead_has(&first, next);
-        if (!program->can_start[next] || next == NEXT_WIDE) continue;
-        program->first_byte = next;
-        count++;
-    }
-    if (count != 1 || program->can_start[NEXT_END]) program->first_byte = -1;
+    for (int next = 0; next < NEXT_COUNT; next++) program->can_start[next] = lookahead_has(&first, next);
+    find_prefix(program);
 
     const Node *node = program->start;
     while (node->kind == NODE_GROUP_START) node = node->next;

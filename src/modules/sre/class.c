@@ -156,6 +156,7 @@ void class_initialize(Class *class, const Word *words) {
     *class = (Class){.words = words, .sole_exception = -1, .has_everything = operation == RE_ANY_ALL};
     class->follows_locale = folding == FOLD_LOCALE || (operation == RE_IN && set_follows_locale(words + 2)) ||
                             (operation == RE_CATEGORY && words[1] / 2 == CATEGORY_LOCALE_WORD);
+    class->has_all_wide = operation == RE_ANY || (words[0] == RE_NOT_LITERAL && words[1] < LATIN1_COUNT);
     if (class->follows_locale) return;
     int exception_count = 0;
     for (int character = 0; character < LATIN1_COUNT; character++) {

@@ -9,6 +9,7 @@ typedef struct {
     bool follows_locale;
     bool has_everything;
     int sole_exception;  // The one character below 256 that it lacks, or -1.
+    bool has_all_wide;   // Whether it is known to have every character from 256 on.
     const Word *words;   // Which answer for any character.
 } Class;
 

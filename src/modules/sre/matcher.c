@@ -8,6 +8,7 @@
 
 #include "object/error.h"
 #include "object/str.h"
+#include "object/text/chars.h"
 #include "object/upcalls.h"
 
 enum { STEPS_BETWEEN_SIGNAL_CHECKS = 4096 };
@@ -67,9 +68,9 @@ ALWAYS_INLINE unsigned next_at(const Attempt *a, ssize_t position) {
 // The first position before `limit` whose character is not of the class; or else `limit`.
 ALWAYS_INLINE ssize_t skip_class(const Attempt *a, const Class *class, ssize_t position, ssize_t limit) {
     if (class->has_everything) return limit;
-    if (a->width == 1 && class->sole_exception >= 0) {
-        const char *text = a->data, *found = memchr(text + position, class->sole_exception, limit - position);
-        return found ? found - text : limit;
+    if (class->sole_exception >= 0 && (a->width == 1 || class->has_all_wide)) {
+        ssize_t found = chars_find_char(&(Chars){a->data, limit, a->width}, class->sole_exception, position, limit);
+        return found < 0 ? limit : found;
     }
     while (position < limit && class_has(class, character_at(a, position))) position++;
     return position;
@@ -313,9 +314,10 @@ ALWAYS_INLINE const Node *resume(Attempt *a) {
 
 // The first place from `start` on where a match could begin; or something past `last`.
 ALWAYS_INLINE ssize_t find_candidate(const Attempt *a, const Program *program, ssize_t start, ssize_t last) {
-    if (a->width == 1 && program->first_byte >= 0 && start <= last) {
-        const char *text = a->data, *found = memchr(text + start, program->first_byte, a->end - start);
-        return found ? found - text : last + 1;
+    if (program->prefix_length > 0 && start <= last) {
+        Chars text = {a->data, a->end, a->width}, prefix = {program->prefix, program->prefix_length, 1};
+        ssize_t found = chars_find(&text, &prefix, start, a->end);
+        return found < 0 ? last + 1 : found;
     }
     while (start < a->end && !program->can_start[MIN(character_at(a, start), NEXT_WIDE)]) start++;
     return start;

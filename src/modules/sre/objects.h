@@ -9,9 +9,10 @@ typedef enum { FOR_STR, FOR_BYTES, FOR_EITHER } PatternKind;
 
 typedef struct {
     Object header;
-    Value source;       // A str, a bytes, or None.
-    Value group_index;  // A dict from names to numbers.
-    Value group_names;  // A tuple of a name or None for each number.
+    Value source;                     // A str, a bytes, or None.
+    Value group_index;                // A dict from names to numbers.
+    Value group_names;                // A tuple of a name or None for each number.
+    Value last_template, last_parts;  // The template that was used last, and its parts; or both empty.
     int flags;
     PatternKind kind;
     Program *program;

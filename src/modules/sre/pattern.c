@@ -209,7 +209,7 @@ static const Getter pattern_getters[] = {
 };
 
 static TypeTable pattern_table = {
-    .fields = FIELDS(Pattern, source, group_names),
+    .fields = FIELDS(Pattern, source, last_parts),
     .destroy = pattern_destroy,
     .methods = pattern_methods,
     .members = pattern_members,

@@ -80,6 +80,8 @@ struct Node {
     unsigned mark;  // Of the last walk that came here.
 };
 
+enum { LONGEST_PREFIX = 32 };
+
 typedef struct {
     Arena arena;
     Word *words;
@@ -91,8 +93,9 @@ typedef struct {
 
     // How a search finds the places worth trying.
     bool can_start[NEXT_COUNT];
-    bool is_anchored;         // It matches only at the beginning.
-    int first_byte;           // The one character below 256 with which a match must start, or -1.
+    bool is_anchored;                // It matches only at the beginning.
+    uint8_t prefix[LONGEST_PREFIX];  // Characters below 256 with which every match starts.
+    size_t prefix_length;
     const Node *leading_run;  // If an attempt fails, so does any that starts within what this run took. May be NULL.
 } Program;
 

@@ -35,6 +35,8 @@ Value template_new(Thread *t, Value module, const Arg *args) {
 
 // The parts of the template. The cache needs a key that can be hashed, so that is made an exact str or bytes.
 static Value parse_template(Thread *t, Value pattern, Value text) {
+    Pattern *owner = AS(Pattern, pattern);
+    if (same(text, owner->last_template)) return retain(owner->last_parts);
     OWNED Value key = retain(text);
     if (is_str(text)) {
         replace(&key, TRY(str_exact(t, text)));
@@ -43,8 +45,12 @@ static Value parse_template(Thread *t, Value pattern, Value text) {
     }
     OWNED Value compile = TRY(import_attribute(t, "re", NAME(_compile_template)));
     OWNED Value template = TRY(CALL(t, compile, pattern, key));
-    if (has_type(template, &template_type)) return retain(AS(Template, template)->parts);
-    return raise_error(t, &runtime_error_type, "the result of compiling a replacement string is %T", template);
+    if (!has_type(template, &template_type)) {
+        return raise_error(t, &runtime_error_type, "the result of compiling a replacement string is %T", template);
+    }
+    replace(&owner->last_parts, retain(AS(Template, template)->parts));
+    replace(&owner->last_template, take(&key));
+    return retain(AS(Template, template)->parts);
 }
 
 // Building the result

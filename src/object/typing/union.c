@@ -4,44 +4,48 @@
 #include "object/attribute.h"
 #include "object/error.h"
 #include "object/generic_alias.h"
-#include "object/list.h"
 #include "object/name.h"
 #include "object/set.h"
 #include "object/str_builder.h"
+#include "object/tuple.h"
 #include "object/type_parameter.h"
 
 static bool can_be_member(Value v) {
     return is_none(v) || is_type(v) || is_union(v) || has_type(v, &type_alias_type) || is_generic_alias(v);
 }
 
-static Value add_member(Thread *t, Value members, Value member) {
-    for (ssize_t i = 0; i < list_length(members); i++) {
-        Value present = list_items(members)[i];
-        if (same(present, member)) return VALUE_NONE;
-        if (is_generic_alias(present) && is_generic_alias(member) && TRY_TEST(values_equal(t, present, member))) {
-            return VALUE_NONE;
-        }
+static Value is_among(Thread *t, Value member, const Value *members, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        if (same(members[i], member)) return VALUE_TRUE;
+        if (is_type(member) || !is_generic_alias(member) || !is_generic_alias(members[i])) continue;
+        if (TRY_TEST(values_equal(t, members[i], member))) return VALUE_TRUE;
     }
-    return list_append(t, members, member);
+    return VALUE_FALSE;
 }
 
-// The members that `operand` stands for.
-static Value members_of(Thread *t, Value operand) {
-    if (is_union(operand)) return retain(union_arguments(operand));
-    return TUPLE(t, is_none(operand) ? value_of(&none_type) : operand);
+// The members that `*operand` stands for, and their count.
+static const Value *members_of(Value *operand, size_t *count) {
+    if (is_none(*operand)) *operand = value_of(&none_type);
+    *count = is_union(*operand) ? tuple_length(union_arguments(*operand)) : 1;
+    return is_union(*operand) ? tuple_items(union_arguments(*operand)) : operand;
 }
 
 Value union_or(Thread *t, Value left, Value right) {
     if (!can_be_member(left) || !can_be_member(right)) return VALUE_NOT_IMPLEMENTED;
-    OWNED Value first = TRY(members_of(t, left));
-    OWNED Value second = TRY(members_of(t, right));
-    OWNED Value members = TRY(list_from_iterable(t, first));
-    for (ssize_t i = 0; i < tuple_length(second); i++) TRY(add_member(t, members, tuple_items(second)[i]));
-    if (list_length(members) == tuple_length(first)) return retain(left);
-    OWNED Value arguments = TRY(list_to_tuple(t, members));
-    Value self = TRY(object_new(t, &union_type, 0));
-    AS(Union, self)->arguments = take(&arguments);
-    return self;
+    size_t left_count, right_count;
+    const Value *first = members_of(&left, &left_count), *second = members_of(&right, &right_count);
+    OWNED Value members = TRY(tuple_new(t, left_count + right_count));
+    size_t count = 0;
+    for (; count < left_count; count++) tuple_items(members)[count] = retain(first[count]);
+    for (size_t i = 0; i < right_count; i++) {
+        if (!TRY_TEST(is_among(t, second[i], first, left_count))) tuple_items(members)[count++] = retain(second[i]);
+    }
+    if (count == left_count) return retain(left);
+    if (count < left_count + right_count) replace(&members, TRY(tuple_from_values(t, tuple_items(members), count)));
+    Union *self = TRY_ALLOCATE(t, object_allocate(SPACE_COLLECTED, &union_type, sizeof(Union)));
+    self->arguments = take(&members);
+    self->parameters = VALUE_EMPTY;
+    return value_of(self);
 }
 
 static Value union_repr(Thread *t, Value self) {
