@@ -24,9 +24,7 @@ static void add_component(StrBuilder *normal, size_t root, size_t *fixed, Value 
     if (is_dots) *fixed = normal->length;
 }
 
-static Value posix_path_normpath(Thread *t, Value module, const Arg *args) {
-    Value path = args[0].value;
-    if (!is_str(path)) return raise_error(t, &type_error_type, "expected 'str', not '%T'", path);
+static Value normalize(Thread *t, Value path) {
     size_t length = str_length(path), start = 0;
     while (start < length && str_char_at(path, start) == '/') start++;
     // POSIX lets exactly two slashes mean something else than one.
@@ -39,8 +37,17 @@ static Value posix_path_normpath(Thread *t, Value module, const Arg *args) {
         if (stop > start) add_component(&normal, root, &fixed, path, start, stop);
         start = stop + 1;
     }
+    if (normal.length == 0) str_builder_append_char(&normal, '.');
     // What was undone may have held the widest character.
     return normal.failed ? raise_memory_error(t) : str_from_chars(t, normal.width, normal.data, normal.length);
+}
+
+static Value posix_path_normpath(Thread *t, Value module, const Arg *args) {
+    OWNED Value path = TRY(path_require(t, args[0].value, "_path_normpath: path", PATH_ONLY));
+    if (is_str(path)) return normalize(t, path);
+    OWNED Value text = TRY(str_from_chars(t, 1, bytes_data(path), bytes_length(path)));
+    OWNED Value normal = TRY(normalize(t, text));
+    return bytes_from(t, str_data(normal), str_length(normal));
 }
 
 // The working folder

@@ -66,13 +66,15 @@ void path_release(Path *path) {
     clear(&path->encoded);
 }
 
-static Value refuse_path(Thread *t, Value argument, const char *parameter, PathKinds kinds) {
+Value path_require(Thread *t, Value argument, const char *parameter, PathKinds kinds) {
     static const char *const wanted[] = {
         [PATH_ONLY] = "string, bytes or os.PathLike",
         [PATH_OR_DESCRIPTOR] = "string, bytes, os.PathLike or integer",
         [PATH_OR_NONE] = "string, bytes, os.PathLike or None",
         [PATH_OR_DESCRIPTOR | PATH_OR_NONE] = "string, bytes, os.PathLike, integer or None",
     };
+    Value text = find_path(t, argument);
+    if (!is_empty(text)) return text;
     return raise_error(t, &type_error_type, "%s should be %s, not %T", parameter, wanted[kinds], argument);
 }
 
@@ -85,8 +87,7 @@ Value path_convert(Thread *t, Path *path, Value argument, const char *parameter,
         path->object = retain(argument);
         return descriptor_from_index(t, argument, &path->descriptor);
     }
-    Value text = path->object = TRY(find_path(t, argument));
-    if (is_empty(text)) return refuse_path(t, argument, parameter, kinds);
+    Value text = path->object = TRY(path_require(t, argument, parameter, kinds));
 
     // Every encoding of file names agrees with ASCII.
     if (is_str(text) && !str_is_ascii(text)) text = path->encoded = TRY(file_system_encode(t, text));

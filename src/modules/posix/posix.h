@@ -24,6 +24,9 @@ extern const IntConstant posix_constants[], pathconf_names[], confstr_names[], s
 extern Type stat_result_type, statvfs_result_type, directory_entry_type, terminal_size_type, uname_result_type;
 extern Type times_result_type, waitid_result_type, sched_param_type;
 
+// fspath, with the error of path_convert.
+Value path_require(Thread *t, Value argument, const char *parameter, PathKinds kinds);
+
 // Declares the Path `name` and fills it from `argument`.
 #define PATH_ARGUMENT(t, name, argument, parameter, kinds) \
     SCOPED_PATH Path name = {0};                           \
