@@ -72,11 +72,18 @@ static Value method_reverse(Thread *t, Value self, const Arg *args) {
     return VALUE_NONE;
 }
 
+ALWAYS_INLINE void swap_bytes(char *items, size_t byte_count, size_t size) {
+    for (size_t at = 0; at < byte_count; at += size)
+        integer_store(items + at, size, true, integer_load(items + at, size, false));
+}
+
 static Value method_byteswap(Thread *t, Value self, const Arg *args) {
     const Array *array = as_array(self);
-    size_t size = array->type->size;
-    for (ssize_t i = 0; i < array->length; i++) {
-        integer_store(array_item_at(array, i), size, true, integer_load(array_item_at(array, i), size, false));
+    switch (array->type->size) {
+        case sizeof(uint16_t): swap_bytes(array->items, array_byte_count(array), sizeof(uint16_t)); break;
+        case sizeof(uint32_t): swap_bytes(array->items, array_byte_count(array), sizeof(uint32_t)); break;
+        case sizeof(uint64_t): swap_bytes(array->items, array_byte_count(array), sizeof(uint64_t)); break;
+        default: break;
     }
     return VALUE_NONE;
 }
@@ -221,7 +228,7 @@ static Value method_reduce_ex(Thread *t, Value self, const Arg *args) {
     OWNED Value data = TRY(method_tobytes(t, self, NULL));
     OWNED Value arguments = TRY(TUPLE(t, class, code, small_int(format), data));
     return TUPLE_OWNED(t, import_attribute(t, "array", NAME(_array_reconstructor)), take(&arguments),
-                       retain_or_none(dict));
+                                           retain_or_none(dict));
 }
 
 static Value decode_foreign_items(Thread *t, MachineFormat format, Value data) {

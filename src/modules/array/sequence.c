@@ -142,17 +142,24 @@ static Value array_repr(Thread *t, Value self) {
     return str_format(t, "%U('%s', %R)", name, array->type->code, items);
 }
 
+// How many items, counted in whole blocks, are sure to be equal. The bytes of floats prove nothing, because of NaN.
+static ssize_t skip_identical(const Array *left, const Array *right) {
+    enum { BLOCK_LENGTH = 256 };
+    if (left->type != right->type || left->type->form == FORM_FLOAT) return 0;
+    ssize_t length = MIN(left->length, right->length);
+    for (ssize_t i = 0; i < length; i += BLOCK_LENGTH) {
+        size_t size = (size_t)MIN(length - i, BLOCK_LENGTH) * left->type->size;
+        if (memcmp(array_item_at(left, i), array_item_at(right, i), size) != 0) return i;
+    }
+    return length;
+}
+
 static Value array_compare(Thread *t, Value self, Value other, CompareOp op) {
     if (!is_array(other)) return VALUE_NOT_IMPLEMENTED;
     const Array *left = as_array(self);
     const Array *right = as_array(other);
-    if (op == OP_EQUAL || op == OP_NOT_EQUAL) {
-        if (left->length != right->length) return bool_from(op == OP_NOT_EQUAL);
-        if (left->type == right->type && left->type->form != FORM_FLOAT && left->length > 0) {
-            return bool_from(order_satisfies(memcmp(left->items, right->items, array_byte_count(left)), op));
-        }
-    }
-    for (ssize_t i = 0; i < left->length && i < right->length; i++) {
+    if ((op == OP_EQUAL || op == OP_NOT_EQUAL) && left->length != right->length) return bool_from(op == OP_NOT_EQUAL);
+    for (ssize_t i = skip_identical(left, right); i < left->length && i < right->length; i++) {
         OWNED Value first = TRY(array_item(t, left, i));
         OWNED Value second = TRY(array_item(t, right, i));
         if (!TRY_TEST(values_equal(t, first, second))) return compare_operation(t, op, first, second);

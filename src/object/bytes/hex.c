@@ -14,6 +14,17 @@ static Value read_separator(Thread *t, Value separator, char *character) {
     return first <= MAX_ASCII ? VALUE_NONE : raise_error(t, &value_error_type, "sep must be ASCII.");
 }
 
+// Two digits for each byte, from a table of them all.
+static char *write_digits(char *out, const uint8_t *bytes, size_t length) {
+    static char pairs[UINT8_MAX + 1][2];
+    for (uint32_t byte = 0; !pairs[UINT8_MAX][0]; byte++) {
+        pairs[byte][0] = ascii_hex_digit(byte >> HEX_DIGIT_BITS);
+        pairs[byte][1] = ascii_hex_digit(byte);
+    }
+    for (size_t i = 0; i < length; i++) memcpy(out + 2 * i, pairs[bytes[i]], 2);
+    return out + 2 * length;
+}
+
 static Value write_hex(Thread *t, const uint8_t *bytes, size_t length, char separator, ssize_t group_size) {
     if (length == 0) return retain(EMPTY_STR);
     size_t group = group_size == 0 ? length : (size_t)(group_size < 0 ? -group_size : group_size);
@@ -22,10 +33,8 @@ static Value write_hex(Thread *t, const uint8_t *bytes, size_t length, char sepa
     size_t stop = group_size > 0 ? (length - 1) % group + 1 : group;
     for (size_t i = 0; i < length; stop += group) {
         if (i > 0) *out++ = separator;
-        for (; i < MIN(stop, length); i++) {
-            *out++ = ascii_hex_digit(bytes[i] >> HEX_DIGIT_BITS);
-            *out++ = ascii_hex_digit(bytes[i]);
-        }
+        out = write_digits(out, bytes + i, MIN(stop, length) - i);
+        i = stop;
     }
     return result;
 }
