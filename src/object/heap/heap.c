@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "object/heap/census.h"
+#include "object/heap/observer.h"
 #include "object/thread.h"
 
 enum {
@@ -129,6 +130,60 @@ size_t heap_block_count(void) {
     return count;
 }
 
+// Observers. While there are any, the current pages are set aside, so that all new blocks come from malloc.
+
+static HeapObserver *observers;
+static Page *pages_set_aside[SPACE_COUNT][HEAP_CLASS_COUNT];
+
+static HeapObserver **link_to(const HeapObserver *observer) {
+    HeapObserver **link = &observers;
+    while (*link && *link != observer) link = &(*link)->next;
+    return link;
+}
+
+void heap_add_observer(HeapObserver *observer) {
+    if (*link_to(observer)) return;
+    observer->next = observers;
+    observers = observer;
+    if (observer->next) return;
+    memcpy(pages_set_aside, heap.current, sizeof heap.current);
+    for (Space space = SPACE_PLAIN; space < SPACE_COUNT; space++) {
+        for (size_t size_class = 0; size_class < HEAP_CLASS_COUNT; size_class++)
+            heap.current[space][size_class] = &no_page;
+    }
+    heap.size = 0;
+}
+
+void heap_remove_observer(HeapObserver *observer) {
+    HeapObserver **link = link_to(observer);
+    if (!*link) return;
+    *link = observer->next;
+    if (observers) return;
+    memcpy(heap.current, pages_set_aside, sizeof heap.current);
+    heap.size = region_size;
+}
+
+static void *tell_allocated(Space space, void *block, size_t size) {
+    for (const HeapObserver *observer = observers; observer && block; observer = observer->next) {
+        if (observer->allocated) observer->allocated(space, block, size);
+    }
+    return block;
+}
+
+static void tell_freed(Space space, void *block) {
+    for (const HeapObserver *observer = observers; observer; observer = observer->next) observer->freed(space, block);
+}
+
+// False if the block is a large one, which is still to be freed.
+static NOINLINE bool free_observed(Space space, void *block) {
+    tell_freed(space, block);
+    if (!page_of(block)) return false;
+    heap.size = region_size;
+    heap_free(space, block);
+    if (observers) heap.size = 0;
+    return true;
+}
+
 // Large blocks
 
 static void *allocate_large(Space space, size_t size) {
@@ -136,16 +191,16 @@ static void *allocate_large(Space space, size_t size) {
     LargeBlock *block = malloc(space == SPACE_PLAIN ? MAX(size, 1) : sizeof(LargeBlock) + size);
     if (!block) return NULL;
     large_block_count++;
-    if (space == SPACE_PLAIN) return block;
+    if (space == SPACE_PLAIN) return tell_allocated(space, block, size);
     block->space = space;
     ring_add(&census.recent_blocks, block);
     change_population(1);
     request_collection_if_due();
-    return block + 1;
+    return tell_allocated(space, block + 1, size);
 }
 
 void heap_free_large(Space space, void *block) {
-    if (!block) return;
+    if (!block || (UNLIKELY(observers) && free_observed(space, block))) return;
     large_block_count--;
     if (space != SPACE_PLAIN) {
         block = (LargeBlock *)block - 1;
@@ -220,7 +275,7 @@ void *heap_allocate_slowly(Space space, size_t size) {
 #ifdef IMUGI_SANITIZE
     return allocate_large(space, size);  // The sanitizer watches only what malloc gives.
 #endif
-    if (size > HEAP_LARGEST_SMALL) return allocate_large(space, size);
+    if (size > HEAP_LARGEST_SMALL || UNLIKELY(observers)) return allocate_large(space, size);
     size_t size_class = (size + HEAP_GRAIN - 1) / HEAP_GRAIN;
     Page *page = heap.current[space][size_class];
     count_page(page);
@@ -261,16 +316,22 @@ void *memory_allocate_zeroed(size_t size) {
     if (size > HEAP_LARGEST_SMALL) {
         void *block = size > PTRDIFF_MAX / 2 ? NULL : calloc(size, 1);
         large_block_count += block != NULL;
-        return block;
+        return tell_allocated(SPACE_PLAIN, block, size);
     }
     void *block = memory_allocate(size);
     return block ? memset(block, 0, size) : NULL;
 }
 
+static void *resize_large(void *block, size_t size) {
+    if (size > PTRDIFF_MAX / 2) return NULL;
+    tell_freed(SPACE_PLAIN, block);
+    return tell_allocated(SPACE_PLAIN, realloc(block, MAX(size, 1)), size);
+}
+
 void *memory_resize(void *block, size_t size) {
     if (!block) return memory_allocate(size);
     const Page *page = page_of(block);
-    if (!page) return size > PTRDIFF_MAX / 2 ? NULL : realloc(block, MAX(size, 1));
+    if (!page) return resize_large(block, size);
     size_t old_size = page->block_size;
     bool fits = size <= old_size;
     if (fits && size >= old_size - old_size / 4) return block;

@@ -24,6 +24,8 @@ static struct {
     uint32_t spare_limit;
 } region = {.frontier = NO_PAGE + 1, .spare_limit = LEAST_SPARE_LIMIT};
 
+uintptr_t region_size;
+
 void page_list_push(uint32_t *list, Page *page) {
     page->previous = NO_PAGE;
     page->next = *list;
@@ -61,7 +63,7 @@ static bool region_grow(void) {
     uintptr_t end = heap.start + heap.size;
     if (!map_at(end, GROWTH_BYTES)) return false;
     if (heap.size >= HUGE_PAGES_FROM) madvise((void *)end, GROWTH_BYTES, MADV_HUGEPAGE);
-    heap.size += GROWTH_BYTES;
+    region_size = heap.size += GROWTH_BYTES;
     return true;
 }
 

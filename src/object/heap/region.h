@@ -18,10 +18,13 @@ ALWAYS_INLINE char *page_memory(const Page *page) {
     return (char *)heap.start + (size_t)page_number(page) * PAGE_BYTES;
 }
 
+// The same as `heap.size`, except that an observer makes that zero, to send every free down the slow path.
+extern uintptr_t region_size;
+
 // The page that holds `address`, or NULL if that lies outside the region.
 ALWAYS_INLINE Page *page_of(const void *address) {
     uintptr_t offset = (uintptr_t)address - heap.start;
-    return offset < heap.size ? &heap.pages[offset >> HEAP_PAGE_SHIFT] : NULL;
+    return offset < region_size ? &heap.pages[offset >> HEAP_PAGE_SHIFT] : NULL;
 }
 
 // A list of pages is the number of its first.

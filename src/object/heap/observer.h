@@ -1,0 +1,19 @@
+// Watching the heap. While there is an observer, every allocation and every free takes the slow path, which tells
+// it; while there is none, the fast paths test for nothing.
+#pragma once
+#include "object/heap.h"
+
+// Its functions are called with the global lock held, and must neither use this heap nor run Python code.
+typedef struct HeapObserver {
+    void (*allocated)(Space space, void *block, size_t size);  // May be NULL.
+    // Just before the block is freed, whenever it was allocated. Resizing counts as a free and an allocation.
+    void (*freed)(Space space, void *block);
+    struct HeapObserver *next;
+} HeapObserver;
+
+// Each does nothing if it has been done already. An observer may remove itself while it is being called.
+void heap_add_observer(HeapObserver *observer);
+void heap_remove_observer(HeapObserver *observer);
+
+// Where the header of the object in a block would be. A block of SPACE_PLAIN need not hold one.
+ALWAYS_INLINE Object *heap_object_in(Space space, void *block) { return (Object *)((Value *)block + space); }
