@@ -9,7 +9,7 @@ file(STRINGS "${LIBRARY_ORIGIN}" origin LIMIT_COUNT 1)
 string(REGEX REPLACE "^3\\.12\\.([0-9]+) .*" "\\1" LIBRARY_PATCH_LEVEL "${origin}")
 configure_file(cmake/build_config.h.in "${GENERATED}/build_config.h")
 
-file(GLOB_RECURSE own_modules CONFIGURE_DEPENDS RELATIVE "${CMAKE_SOURCE_DIR}/lib" lib/*.py)
+file(GLOB_RECURSE own_modules CONFIGURE_DEPENDS RELATIVE "${CMAKE_SOURCE_DIR}/lib" lib/*.py lib/*.html lib/*.css lib/*.js)
 set(laid_modules)
 foreach(module IN LISTS own_modules)
     add_custom_command(

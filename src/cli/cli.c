@@ -21,6 +21,7 @@
 #include "runtime/display.h"
 #include "runtime/import.h"
 #include "runtime/lifecycle.h"
+#include "runtime/milestones.h"
 #include "runtime/paths.h"
 #include "runtime/signals.h"
 #include "runtime/system.h"
@@ -157,8 +158,11 @@ static int die_of_interrupt(void) {
 
 static Status start(int count, char **arguments) {
     Configuration settings = {0};
+    MILESTONE("enter the library from main");
     TRY_STATUS(options_parse(&settings, count, arguments));
+    MILESTONE("read the command line");
     TRY_STATUS(configuration_complete(&settings));
+    MILESTONE("complete the configuration and find the library");
     return runtime_initialize(&settings);
 }
 

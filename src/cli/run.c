@@ -18,6 +18,7 @@
 #include "runtime/configuration.h"
 #include "runtime/display.h"
 #include "runtime/import.h"
+#include "runtime/milestones.h"
 #include "runtime/system.h"
 #include "vm/eval.h"
 
@@ -71,6 +72,7 @@ Value run_command(Thread *t, const char *command) {
 Value run_module(Thread *t, Value name, bool sets_program_name) {
     TRY(AUDIT(t, "cpython.run_module", name));
     OWNED Value runpy = TRY(import_module(t, "runpy"));
+    MILESTONE("import runpy, whose first instruction comes next");
     TRY_DISCARD(CALL_METHOD(t, runpy, NAME(_run_module_as_main), name, bool_from(sets_program_name)));
     return VALUE_NONE;
 }

@@ -16,6 +16,7 @@
 #include "runtime/display.h"
 #include "runtime/import.h"
 #include "runtime/lifecycle.h"
+#include "runtime/milestones.h"
 #include "runtime/signals.h"
 #include "runtime/streams.h"
 #include "runtime/system.h"
@@ -109,16 +110,23 @@ static Value import_startup_modules(Thread *t) {
 // An exception that is pending when a step fails stays so, for the caller to show.
 Status runtime_initialize(const Configuration *settings) {
     TRY_STATUS(runtime_initialize_objects(settings));
+    MILESTONE("prepare the built-in types and the main thread");
     Thread *t = main_thread;
     if (is_error(start_importing(t))) return STATUS_FAILURE("failed to initialize importlib");
+    MILESTONE("make sys and builtins, and start importlib");
     if (is_error(settle_file_system_codec(t))) {
         return STATUS_FAILURE("failed to get the Python codec of the filesystem encoding");
     }
     codec_checks_names = settings->dev_mode;
+    MILESTONE("find the codec for file names");
     if (is_error(start_signals(t))) return STATUS_FAILURE("can't initialize signals");
+    MILESTONE("install the signal handlers");
     if (is_error(streams_open(t))) return STATUS_FAILURE("can't initialize sys standard streams");
+    MILESTONE("open stdin, stdout and stderr");
     if (is_error(create_main_module(t))) return STATUS_FAILURE("can't create __main__ module");
     if (is_error(shutdown_remember_builtins(t))) return STATUS_FAILURE("out of memory");
+    MILESTONE("make __main__");
     if (is_error(import_startup_modules(t))) return STATUS_FAILURE("Failed to import the site module");
+    MILESTONE("import site, unless -S says not to");
     return STATUS_SUCCESS;
 }

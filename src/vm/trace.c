@@ -350,6 +350,8 @@ static const TracePoint *point_of(const Frame *frame) {
     return &frame->routine->points[routine_position(frame->routine, frame->ip) / sizeof(Value)];
 }
 
+size_t trace_stack_depth(const Frame *frame) { return point_of(frame)->depth; }
+
 static Value report_events(Thread *t, Frame *frame) {
     FrameObject *object = TRY_ALLOCATE(t, frame_object_of(frame));
     TRY(finish_native_call(t, object, NAME(c_return)));

@@ -26,6 +26,8 @@ void trace_unwound(Thread *t, Frame *frame);
 void trace_reraised(Thread *t, Frame *frame);
 void trace_handled(Thread *t, Frame *frame, int target);
 
+// How many slots the stack of a frame holds, while a trace function is being told of its next instruction.
+size_t trace_stack_depth(const Frame *frame);
 // Sets f_lineno from within a trace function.
 Value trace_jump(Thread *t, FrameObject *object, Value line);
 // Reports the StopIteration that ends a loop or a delegation, though the generator raised none. If the tracer
