@@ -67,6 +67,9 @@ void object_traverse(Object *object, Visitor *visitor);
 // Runs the finaliser of an object that has one, unless it has run before. Keeps the pending exception.
 void object_finalize(Thread *t, Object *object);
 
+// What object_destroy does for a type with no `dispose`; one that has may leave it the unusual cases.
+void object_destroy_generically(Object *object);
+
 // A `dispose` function that releases other objects brackets its work with these, so that a long chain is
 // freed without deep recursion:
 //

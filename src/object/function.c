@@ -10,10 +10,24 @@
 #include "object/tuple.h"
 #include "object/upcalls.h"
 
-static Value builtins_for(Thread *t, Value globals) {
-    Value builtins = dict_find_name(globals, NAME(__builtins__));
-    if (!is_empty(builtins)) return is_module(builtins) ? module_dict(builtins) : builtins;
-    builtins = running_builtins(t);
+typedef struct {
+    uint32_t layout;
+    const Value *builtins, *name;  // NULL where missing.
+} ModuleCells;
+
+// Functions tend to be made by one module again and again, so its two entries are remembered.
+static ModuleCells module_cells_of(Value globals) {
+    static ModuleCells last;
+    if (UNLIKELY(as_dict(globals)->layout != last.layout || last.layout == 0)) {
+        last = (ModuleCells){dict_layout(globals), dict_find_cell(globals, NAME(__builtins__)),
+                                                                  dict_find_cell(globals, NAME(__name__))};
+    }
+    return last;
+}
+
+static Value builtins_for(Thread *t, const Value *named) {
+    if (named) return is_module(*named) ? module_dict(*named) : *named;
+    Value builtins = running_builtins(t);
     return is_empty(builtins) ? builtins_namespace() : builtins;
 }
 
@@ -24,16 +38,17 @@ static Value doc_of(const Code *code) {
 
 Value function_new(Thread *t, Value code, Value globals) {
     Function *function = TRY_ALLOCATE(t, object_allocate(SPACE_COLLECTED, &function_type, sizeof(Function)));
+    ModuleCells cells = module_cells_of(globals);
     *function = (Function){
         .header = function->header,
         .globals = retain(globals),
-        .builtins = retain(builtins_for(t, globals)),
+        .builtins = retain(builtins_for(t, cells.builtins)),
         .name = retain(as_code(code)->name),
         .qualified_name = retain(as_code(code)->qualified_name),
         .code = retain(code),
         .doc = retain(doc_of(as_code(code))),
-        .module = retain(dict_find_name(globals, NAME(__name__))),
-        };
+        .module = cells.name ? retain(*cells.name) : VALUE_EMPTY,
+    };
     return value_of(function);
 }
 

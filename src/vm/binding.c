@@ -1,11 +1,13 @@
-// The frame is pushed with every variable empty and is filled in place, so that a failure at any point
-// needs only to pop it.
+// There are two binders. The general one pushes the frame with every variable empty and fills it in place, so that
+// a failure at any point needs only to pop it. The quick one serves calls that are right and need no comparison of
+// names: it lays the arguments out uncounted, above the stack, and so can give up at any point with nothing to undo.
 #include "vm/binding.h"
 
 #include "object/dict.h"
 #include "object/error.h"
 #include "object/list.h"
 #include "object/str_builder.h"
+#include "object/type/calling.h"
 
 static Value parameter_name(const Code *code, size_t index) { return tuple_items(code->variable_names)[index]; }
 static size_t named_parameter_count(const Code *code) {
@@ -167,20 +169,12 @@ static Value bind_all(Thread *t, Frame *frame, Value first, Arguments arguments)
     return bind_defaults(t, frame, given);
 }
 
-Frame *frame_bind(Thread *t, Function *function, Value first, Arguments arguments) {
+static NOINLINE Frame *bind_generally(Thread *t, Function *function, Value first, Arguments arguments) {
     Routine *routine = routine_of(t, as_code(function->code));
     Frame *frame = routine ? frame_push(t, routine) : NULL;
     if (!frame) return NULL;
     object_retain(&function->header);
     frame->function = function;
-
-    size_t leading = !is_empty(first);
-    if ((ssize_t)(leading + arguments.count) == routine->plain_argument_count && is_empty(arguments.names)) {
-        if (leading) frame->registers[0] = retain(first);
-        for (size_t i = 0; i < arguments.count; i++) frame->registers[leading + i] = retain(arguments.values[i]);
-        frame_unbind_from(frame, leading + arguments.count);
-        return frame;
-    }
     frame_unbind_from(frame, 0);
     if (!(routine->code->flags & CODE_OPTIMIZED)) frame_set_locals(frame, retain(function->globals));
     if (!is_error(bind_all(t, frame, first, arguments))) return frame;
@@ -188,25 +182,102 @@ Frame *frame_bind(Thread *t, Function *function, Value first, Arguments argument
     return NULL;
 }
 
-// Moves the arguments in, if no more is needed than that and some defaults. Otherwise NULL, with nothing raised.
-static Frame *move_arguments(Thread *t, Function *function, const Value *values, size_t count) {
-    Routine *routine = as_code(function->code)->routine;
-    if (!routine || (ssize_t)count > routine->plain_argument_count || !frame_fits(t, routine)) return NULL;
-    size_t wanted = (size_t)routine->plain_argument_count, defaults = default_count(function);
-    if (wanted - count > defaults) return NULL;
+// The quick binder
 
-    Frame *frame = frame_push(t, routine);
-    frame->function = function;
-    for (size_t i = 0; i < count; i++) frame->registers[i] = values[i];
-    frame_fill_defaults(frame, count);
-    return frame;
+enum { MOST_QUICK_PARAMETERS = 64 };
+
+ALWAYS_INLINE bool place_keywords(const Code *code, Value *variables, size_t filled, const Value *values, Value names) {
+    size_t first = MAX(filled, (size_t)code->positional_only_count), end = named_parameter_count(code);
+    for (ssize_t i = 0; i < tuple_length(names); i++) {
+        size_t index = first;
+        while (index < end && !same(parameter_name(code, index), tuple_items(names)[i])) index++;
+        if (index == end || !is_empty(variables[index])) return false;
+        variables[index] = values[i];
+    }
+    return true;
 }
 
-Frame *frame_bind_owned(Thread *t, Function *function, const Value *values, size_t count) {
-    Frame *frame = move_arguments(t, function, values, count);
-    if (frame) return frame;
-    frame = frame_bind(t, function, VALUE_EMPTY, (Arguments){values, count});
-    for (size_t i = 0; i < count; i++) release(values[i]);
+ALWAYS_INLINE Value default_of(const Function *function, size_t index) {
+    const Code *code = as_code(function->code);
+    if (index >= (size_t)code->argument_count) {
+        Value defaults = function->keyword_defaults;
+        return is_empty(defaults) ? VALUE_EMPTY : dict_find_name(defaults, parameter_name(code, index));
+    }
+    size_t from_end = (size_t)code->argument_count - index, count = default_count(function);
+    return from_end > count ? VALUE_EMPTY : tuple_items(function->defaults)[count - from_end];
+}
+
+// Sets a bit of `*defaulted` for each default that it places.
+ALWAYS_INLINE bool place_defaults(const Function *function, Value *variables, size_t filled, uint64_t *defaulted) {
+    for (size_t i = filled; i < named_parameter_count(as_code(function->code)); i++) {
+        if (!is_empty(variables[i])) continue;
+        variables[i] = default_of(function, i);
+        if (is_empty(variables[i])) return false;
+        *defaulted |= UINT64_C(1) << i;
+    }
+    return true;
+}
+
+// Makes the tuple of the `count` values that are left over, and the empty dict, if the code takes them.
+ALWAYS_INLINE bool place_collectors(Thread *t, const Code *code, Value *variables, const Value *rest, size_t count,
+                                    bool consumes) {
+    Value *collectors = variables + named_parameter_count(code);
+    Value extras = code->flags & CODE_VARKEYWORDS ? dict_new(t) : VALUE_EMPTY;
+    Tuple *tuple = count > 0 && !is_error(extras) ? tuple_allocate(count) : as_tuple(EMPTY_TUPLE);
+    if (is_error(extras) || UNLIKELY(!tuple)) {
+        error_clear(t);
+        release(extras);
+        return false;
+    }
+    for (size_t i = 0; i < count; i++) tuple->items[i] = consumes ? rest[i] : retain(rest[i]);
+    if (code->flags & CODE_VARARGS) *collectors++ = value_of(tuple);
+    if (code->flags & CODE_VARKEYWORDS) *collectors = extras;
+    return true;
+}
+
+// NULL, with nothing raised or consumed, if the call is one for the general binder.
+ALWAYS_INLINE Frame *bind_quickly(Thread *t, Function *function, Value first, Arguments arguments, bool consumes) {
+    const Code *code = as_code(function->code);
+    Routine *routine = code->routine;
+    size_t leading = !is_empty(first), given = leading + arguments.count, named = named_parameter_count(code);
+    size_t filled = MIN(given, (size_t)code->argument_count);
+    if (!routine || !frame_fits(t, routine) || !(code->flags & CODE_OPTIMIZED)) return NULL;
+    if (named > MOST_QUICK_PARAMETERS || leading > filled || (given > filled && !(code->flags & CODE_VARARGS)))
+        return NULL;
+
+    Frame *frame = (Frame *)t->frames.top;
+    Value *variables = frame->registers;
+    frame->routine = routine;
+    if (leading) variables[0] = first;
+    for (size_t i = leading; i < filled; i++) variables[i] = arguments.values[i - leading];
+    frame_unbind_from(frame, filled);
+
+    uint64_t defaulted = 0;
+    const Value *keywords = arguments.values + arguments.count;
+    if (!is_empty(arguments.names) && !place_keywords(code, variables, filled, keywords, arguments.names)) return NULL;
+    if (!place_defaults(function, variables, filled, &defaulted)) return NULL;
+    if (code->flags & (CODE_VARARGS | CODE_VARKEYWORDS)) {
+        if (!place_collectors(t, code, variables, keywords - (given - filled), given - filled, consumes)) return NULL;
+    }
+    for (size_t i = consumes ? filled : 0; i < named; i++) {
+        if (!consumes || (defaulted >> i & 1)) retain(variables[i]);
+    }
+    if (!consumes) object_retain(&function->header);
+    frame->function = function;
+    return frame_push(t, routine);
+}
+
+Frame *frame_bind(Thread *t, Function *function, Value first, Arguments arguments) {
+    Frame *frame = bind_quickly(t, function, first, arguments, false);
+    return LIKELY(frame) ? frame : bind_generally(t, function, first, arguments);
+}
+
+Frame *frame_bind_owned(Thread *t, Function *function, const Value *values, size_t total, Value names) {
+    Arguments arguments = {values, total - keyword_count_of(names), names};
+    Frame *frame = bind_quickly(t, function, VALUE_EMPTY, arguments, true);
+    if (LIKELY(frame)) return frame;
+    frame = bind_generally(t, function, VALUE_EMPTY, arguments);
+    for (size_t i = 0; i < total; i++) release(values[i]);
     object_release(&function->header);
     return frame;
 }

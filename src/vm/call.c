@@ -7,6 +7,7 @@
 #include "object/list.h"
 #include "object/name.h"
 #include "object/str.h"
+#include "object/type/calling.h"
 #include "object/upcalls.h"
 #include "vm/binding.h"
 #include "vm/eval.h"
@@ -15,7 +16,7 @@
 
 // Calls from C
 
-static Value run_frame(Thread *t, Frame *frame) {
+ALWAYS_INLINE Value run_frame(Thread *t, Frame *frame) {
     if (!frame) return VALUE_ERROR;
     frame_link(t, frame);
     return interpret(t, frame, frame->ip);
@@ -23,7 +24,15 @@ static Value run_frame(Thread *t, Frame *frame) {
 
 Value function_call(Thread *t, Value function, const Value *values, size_t count, Value names) {
     TRY(stack_check(t, ""));
-    return run_frame(t, frame_bind(t, as_function(function), VALUE_EMPTY, (Arguments){values, count, names}));
+    Routine *routine = as_code(as_function(function)->code)->routine;
+    if (!routine || routine->plain_argument_count != (ssize_t)count || !is_empty(names) || !frame_fits(t, routine)) {
+        return run_frame(t, frame_bind(t, as_function(function), VALUE_EMPTY, (Arguments){values, count, names}));
+    }
+    Frame *frame = frame_push(t, routine);
+    frame->function = as_function(retain(function));
+    for (size_t i = 0; i < count; i++) frame->registers[i] = retain(values[i]);
+    frame_unbind_from(frame, count);
+    return run_frame(t, frame);
 }
 
 Value eval_class_body(Thread *t, Value function, Value locals) {
@@ -56,21 +65,13 @@ ALWAYS_INLINE void release_all(const Value *values, size_t count) {
     for (size_t i = 0; i < count; i++) release(values[i]);
 }
 
-ALWAYS_INLINE size_t keyword_count(Value names) { return is_empty(names) ? 0 : (size_t)tuple_length(names); }
-
-// Consumes the function and the `total` values, keywords included.
-static Frame *bind_consuming(Thread *t, Value function, const Value *values, size_t total, Value names) {
-    if (is_empty(names)) return frame_bind_owned(t, as_function(function), values, total);
-    Frame *frame =
-        frame_bind(t, as_function(function), VALUE_EMPTY, (Arguments){values, total - keyword_count(names), names});
-    release_all(values, total);
-    release(function);
-    return frame;
+ALWAYS_INLINE Frame *bind_consuming(Thread *t, Value function, const Value *values, size_t total, Value names) {
+    return frame_bind_owned(t, as_function(function), values, total, names);
 }
 
 Value plain_initializer_of(Value type) {
     if (table_of(type)->call != type_call || !type_has_plain_construction(as_type(type))) return VALUE_EMPTY;
-    Value initializer = type_lookup(as_type(type), NAME(__init__));
+    Value initializer = type_lookup_name(as_type(type), NAME(__init__));
     return !is_empty(initializer) && is_function(initializer) ? initializer : VALUE_EMPTY;
 }
 
@@ -89,7 +90,7 @@ static Value construct(Thread *t, Value initializer, Value *slots, size_t count,
 }
 
 static Value call_other(Thread *t, Value callable, const Value *values, size_t total, Value names) {
-    size_t count = total - keyword_count(names);
+    size_t count = total - keyword_count_of(names);
     Value result = is_method_descriptor(callable) && count > 0
                        ? method_descriptor_call_on(t, callable, values[0], values + 1, count - 1, names)
                        : call_vector(t, callable, values, count, names);
@@ -120,6 +121,11 @@ Value call_slots(Thread *t, Value *slots, size_t count, Value names) {
     } else if (!has_self && is_type(callable) && (as_type(callable)->flags & TYPE_HEAP)) {
         Value initializer = plain_initializer_of(callable);
         if (!is_empty(initializer)) return construct(t, initializer, slots, count, names);
+    } else if (!has_self && has_type_flag(callable, TYPE_HEAP)) {
+        Value method = type_lookup_name(type_of(callable), NAME(__call__));
+        if (!is_empty(method) && is_function(method)) {
+            return enter(t, bind_consuming(t, retain(method), slots + 1, count + 1, names), 0);
+        }
     }
     return call_other(t, callable, values, total, names);
 }
@@ -174,7 +180,7 @@ typedef struct {
 // Replaces the manager in `*slot` with its bound exit method, and gives its enter method: bound, unless it is a
 // Python function and the caller has asked to be told so.
 static Value open_context(Thread *t, Value *slot, ContextProtocol protocol, bool *is_unbound) {
-    Value found = type_lookup(type_of(*slot), protocol.enter);
+    Value found = type_lookup_name(type_of(*slot), protocol.enter);
     if (is_empty(found)) {
         return raise_error(t, &type_error_type, "'%T' object does not support the %s protocol", *slot, protocol.kind);
     }

@@ -75,6 +75,13 @@ ALWAYS_INLINE void frame_unbind_from(Frame *frame, size_t first) {
     }
 }
 
+ALWAYS_INLINE void frame_copy_variables(Frame *to, const Frame *from) {
+    for (size_t i = 0; i < from->routine->variable_count; i++) {
+        to->registers[i] = from->registers[i];
+        __asm__("");
+    }
+}
+
 // Releases what a frame with no extras owns.
 ALWAYS_INLINE void frame_release_contents(Frame *frame) {
     const Routine *routine = frame->routine;
@@ -96,12 +103,16 @@ ALWAYS_INLINE void frame_deallocate(Thread *t, Frame *frame) {
     }
 }
 
-ALWAYS_INLINE void frame_pop(Thread *t, Frame *frame) {
+ALWAYS_INLINE void frame_end(Thread *t, Frame *frame) {
     if (UNLIKELY(frame->traits & FRAME_HAS_EXTRAS)) {
         frame_finish(t, frame);
     } else {
         frame_release_contents(frame);
     }
+}
+
+ALWAYS_INLINE void frame_pop(Thread *t, Frame *frame) {
+    frame_end(t, frame);
     frame_deallocate(t, frame);
 }
 

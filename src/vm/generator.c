@@ -55,7 +55,8 @@ Value generator_new(Thread *t, Frame *frame) {
     generator->state = GENERATOR_CREATED;
     generator->has_hooks = generator->is_closed = generator->is_running_async = false;
 
-    memcpy(&generator->frame, frame, sizeof(Frame) + routine->variable_count * sizeof(Value));
+    generator->frame = *frame;
+    frame_copy_variables(&generator->frame, frame);
     generator->frame.traits = FRAME_IN_GENERATOR | (frame->traits & FRAME_HAS_EXTRAS);
     if (frame->object) frame->object->frame = &generator->frame;
     return value_of(generator);
@@ -63,7 +64,7 @@ Value generator_new(Thread *t, Frame *frame) {
 
 void generator_finish(Thread *t, Generator *generator) {
     generator_unlink(t, generator, GENERATOR_FINISHED);
-    frame_finish(t, &generator->frame);
+    frame_end(t, &generator->frame);
     clear(&generator->handled.exception);
 }
 
@@ -97,6 +98,16 @@ void generator_destroy(Object *self) {
     release(generator->qualified_name);
     release(generator->code);
     release(generator->origin_or_finalizer);
+}
+
+// Most generators have run to their end, and then there is nothing to finalise.
+void generator_dispose(Object *self) {
+    if (((Generator *)self)->state != GENERATOR_FINISHED || prefix_of(self)->marks) {
+        object_destroy_generically(self);
+        return;
+    }
+    generator_destroy(self);
+    object_deallocate(SPACE_COLLECTED, self);
 }
 
 static Value warn_never_awaited(Thread *t, Value coroutine) {

@@ -71,6 +71,7 @@ Value generator_check_throw_form(Thread *t, const char *method, const Arg *args)
 // What the three types have in common.
 void generator_traverse(Object *self, Visitor *visitor);
 void generator_clear(Object *self);
+void generator_dispose(Object *self);
 void generator_destroy(Object *self);
 void generator_finalize(Thread *t, Value self);
 Value generator_repr(Thread *t, Value self);
@@ -87,7 +88,7 @@ extern const Method generator_methods[];  // Of generators and coroutines.
 
 #define GENERATOR_TABLE_ENTRIES                                                             \
     .traverse = generator_traverse, .clear = generator_clear, .destroy = generator_destroy, \
-    .finalize = generator_finalize, .repr = generator_repr
+    .dispose = generator_dispose, .finalize = generator_finalize, .repr = generator_repr
 #define GENERATOR_GETTERS(prefix)                                                       \
     {"__name__", generator_get_name, generator_set_name},                               \
         {"__qualname__", generator_get_qualified_name, generator_set_qualified_name},   \

@@ -232,7 +232,7 @@ ALWAYS_INLINE bool move_slots(Frame *frame, Instruction *ip, Value *items) {
 }
 
 // Ends the running frame, whose stack is empty, and gives what its call comes to.
-static Value leave_frame(Thread *t, Frame *frame, Value result) {
+ALWAYS_INLINE Value leave_frame(Thread *t, Frame *frame, Value result) {
     uint64_t traits = frame->traits;
     if (traits & FRAME_IN_GENERATOR) {
         generator_finish(t, generator_of(frame));

@@ -117,7 +117,7 @@ static void tear_down(Object *object) {
     if (flags & TYPE_HEAP) object_release(&type->header);
 }
 
-static NOINLINE void destroy_generically(Object *object) {
+NOINLINE void object_destroy_generically(Object *object) {
     if (!destruction_enter(object)) return;
     tear_down(object);
     destruction_leave();
@@ -125,5 +125,5 @@ static NOINLINE void destroy_generically(Object *object) {
 
 void object_destroy(Object *object) {
     void (*dispose)(Object *) = object->type->table->dispose;
-    (dispose ? dispose : destroy_generically)(object);
+    (dispose ? dispose : object_destroy_generically)(object);
 }

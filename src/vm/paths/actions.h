@@ -237,6 +237,10 @@ ALWAYS_INLINE Value operate_on_any(Step *step) {
 
 ALWAYS_INLINE Value operate_on_one(Step *step) { return unary_operation(step->t, step->ip->number, step->left); }
 
+ALWAYS_INLINE bool compare_strs(Step *step) {
+    return give(step, bool_from(str_equal(step->left, step->right) == (step->ip->number == OP_EQUAL)));
+}
+
 ALWAYS_INLINE Value compare_any(Step *step) {
     return compare_operation(step->t, step->ip->number, step->left, step->right);
 }

@@ -57,6 +57,17 @@ ALWAYS_INLINE Frame *enter_method_with_defaults(Step *step) {
     return enter_filling_defaults(step, step->left, true, step->right);
 }
 
+ALWAYS_INLINE Frame *enter_function_attribute(Step *step) {
+    return enter_filling_defaults(step, step->right, false, VALUE_EMPTY);
+}
+
+ALWAYS_INLINE Frame *enter_bound_method(Step *step) {
+    const BoundMethod *method = AS(BoundMethod, step->left);
+    Frame *callee = enter_filling_defaults(step, hold(method->function), true, hold(method->self));
+    drop_callee(step);
+    return callee;
+}
+
 #define DEFINE_ENTRIES(count)                                                        \
     ALWAYS_INLINE Frame *enter_with_##count(Step *step) {                            \
         return enter_function(step, take_callee(step), false, VALUE_EMPTY, (count)); \
@@ -153,14 +164,31 @@ ALWAYS_INLINE Value call_type(Step *step) {
     return finish_builtin(step, 1, hold(value_of(type_of(listed_argument(step, 0)))));
 }
 
+// What `call` gives, with `arguments` naming the listed ones, side by side.
+#define WITH_ARGUMENTS(step, call)                                                                            \
+    ({                                                                                                        \
+        Value *arguments = call_slots_of(step) + 2;                                                           \
+        int count = (step)->ip->c;                                                                            \
+        take_arguments(step, arguments, count);                                                               \
+        Value returned = (call);                                                                              \
+        for (int i = 0; i < LISTED_OPERANDS && i < count; i++) drop((step)->frame, (step)->ip, arguments[i]); \
+        returned;                                                                                             \
+    })
+
 ALWAYS_INLINE Value call_directly(Step *step, NativeFunction *function, Value self) {
-    Value *arguments = call_slots_of(step) + 2;
-    int count = step->ip->c;
-    take_arguments(step, arguments, count);
-    Value result = function(step->t, self, (const Arg *)arguments);
-    for (int i = 0; i < LISTED_OPERANDS && i < count; i++) drop(step->frame, step->ip, arguments[i]);
+    return WITH_ARGUMENTS(step, function(step->t, self, (const Arg *)arguments));
+}
+
+ALWAYS_INLINE Value call_by_vector(Step *step, VectorFunction *function) {
+    Value result = WITH_ARGUMENTS(step, function(step->t, step->left, arguments, count, VALUE_EMPTY));
+    drop_callee(step);
     return result;
 }
+
+ALWAYS_INLINE Value call_native_class(Step *step) {
+    return call_by_vector(step, as_type(step->left)->table->construct);
+}
+ALWAYS_INLINE Value call_any_native(Step *step) { return call_by_vector(step, builtin_function_call); }
 
 ALWAYS_INLINE Value call_native(Step *step) {
     const BuiltinFunction *callee = AS(BuiltinFunction, step->left);
@@ -177,6 +205,12 @@ ALWAYS_INLINE Value finish_native_method(Step *step, Value result) {
 
 ALWAYS_INLINE Value call_native_method(Step *step) {
     return finish_native_method(step, call_directly(step, AS(MethodDescriptor, step->left)->function, step->right));
+}
+
+ALWAYS_INLINE Value call_any_native_method(Step *step) {
+    Value result = WITH_ARGUMENTS(
+        step, method_descriptor_call_on(step->t, step->left, step->right, arguments, count, VALUE_EMPTY));
+    return finish_native_method(step, result);
 }
 
 ALWAYS_INLINE Value call_append(Step *step) {

@@ -153,9 +153,28 @@ DEFINE_ARITY_GUARDS(2)
 DEFINE_ARITY_GUARDS(3)
 DEFINE_ARITY_GUARDS(4)
 
-ALWAYS_INLINE bool function_with_defaults_holds(const Step *step) { return takes_with_defaults(step->left, step->ip->c); }
+ALWAYS_INLINE bool function_with_defaults_holds(const Step *step) {
+    return takes_with_defaults(step->left, step->ip->c);
+}
 ALWAYS_INLINE bool method_with_defaults_holds(const Step *step) {
     return !is_empty(step->left) && takes_with_defaults(step->left, step->ip->c + 1);
+}
+
+ALWAYS_INLINE bool bound_function_holds(const Step *step) {
+    return is_bound_method(step->left) && takes_with_defaults(AS(BoundMethod, step->left)->function, step->ip->c + 1);
+}
+
+// What looked like a method call is of a function that takes no self.
+ALWAYS_INLINE bool function_attribute_holds(const Step *step) {
+    return is_empty(step->left) && takes_with_defaults(step->right, step->ip->c);
+}
+
+ALWAYS_INLINE bool native_class_holds(const Step *step) {
+    return has_type(step->left, &type_type) && as_type(step->left)->table->construct;
+}
+
+ALWAYS_INLINE bool native_method_holds(const Step *step) {
+    return !is_empty(step->left) && is_method_descriptor(step->left);
 }
 
 ALWAYS_INLINE bool is_type_itself(Value v) { return same(v, value_of(&type_type)); }
@@ -175,13 +194,13 @@ ALWAYS_INLINE bool plain_class_holds(const Step *step) {
 }
 
 ALWAYS_INLINE bool direct_native_method_holds(const Step *step) {
-    if (is_empty(step->left) || !is_method_descriptor(step->left)) return false;
+    if (!native_method_holds(step)) return false;
     const MethodDescriptor *method = AS(MethodDescriptor, step->left);
     return method->direct_count == step->ip->c && is_instance_of(step->right, method->owner);
 }
 
 ALWAYS_INLINE bool list_append_holds(const Step *step) {
-    if (is_empty(step->left) || !is_method_descriptor(step->left)) return false;
+    if (!native_method_holds(step)) return false;
     const MethodDescriptor *method = AS(MethodDescriptor, step->left);
     return same(method->name, NAME(append)) && method->owner == &list_type && is_list(step->right);
 }
