@@ -3,10 +3,11 @@
 #include "object/str_builder.h"
 
 #include "base/utf8.h"
-#include "object/ascii.h"
+
 #include "object/bytes.h"
 #include "object/operations.h"
 #include "object/str/allocate.h"
+#include "object/text/escape.h"
 #include "object/unicode.h"
 
 static size_t header_size(const StrBuilder *builder, uint32_t char_limit) {
@@ -110,11 +111,8 @@ void str_builder_append_repeated(StrBuilder *builder, uint32_t character, size_t
 }
 
 void str_builder_append_escape(StrBuilder *builder, uint32_t character) {
-    int width = char_width_for(character);
-    char text[sizeof "\\U0010ffff"] = {'\\', "xuU"[width / 2]};
-    int length = 2 + width * 2;
-    for (int i = length - 1; i >= 2; i--, character >>= HEX_DIGIT_BITS) text[i] = ascii_hex_digit(character);
-    str_builder_append_ascii(builder, text, length);
+    char text[LONGEST_ESCAPE];
+    str_builder_append_ascii(builder, text, escape_write(text, character) - text);
 }
 
 Value str_builder_append_repr(Thread *t, StrBuilder *builder, Value v) {

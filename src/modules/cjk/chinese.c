@@ -54,7 +54,7 @@ static int gb18030_decode(const Step *step, const uint8_t *bytes, size_t size) {
     }
     if (number >= FIRST_SUPPLEMENTARY_NUMBER) {
         uint32_t character = SUPPLEMENTARY_START + number - FIRST_SUPPLEMENTARY_NUMBER;
-        return character <= MAX_CODE_POINT ? step_write(step, character, LONG_CODE_SIZE) : -LONG_CODE_SIZE;
+        return step_write(step, character <= MAX_CODE_POINT ? character : 0, LONG_CODE_SIZE);
     }
     const NumberedRun *run = find_run(false, number);
     uint32_t character = run->character + number - run->number;

@@ -11,7 +11,7 @@ static bool keeps_ascii(const Codec *codec) { return !codec->reset_encoder && !c
 static Value encode_all(Encoding *job, const Step *step, bool is_final);
 
 static Value recover_encoding(Encoding *job, const Step *step, size_t end) {
-    HandlerKind kind = handler_kind(job->recovery.errors);
+    HandlerKind kind = recovery_kind(&job->recovery);
     OWNED Value replacement = VALUE_EMPTY;
     if (kind == HANDLER_IGNORE || kind == HANDLER_REPLACE) {
         replacement = kind == HANDLER_IGNORE ? retain(EMPTY_STR) : str_from_char(job->recovery.t, '?');
@@ -29,10 +29,58 @@ static Value recover_encoding(Encoding *job, const Step *step, size_t end) {
     return encode_all(&inner, step, true);
 }
 
+// The Charset of a codec that is nothing but ASCII and that table, all within the BMP; or NULL.
+static const Charset *plain_charset(const Codec *codec) {
+    const Charset *charset = codec->encode == double_byte_encode ? codec->details : NULL;
+    return charset && !charset->wide->code ? charset : NULL;
+}
+
+// These two go as far as the table takes them, with no call for each character.
+
+ALWAYS_INLINE void encode_by_table(int width, Encoding *job, const Charset *charset) {
+    Chars rest = chars_slice(job->chars, job->position, job->chars.length);
+    if (!str_builder_reserve(job->out, rest.length * 2, 0)) return;
+    CodePointTable codes = *charset->codes;
+    uint8_t *out = chars_at(1, job->out->data, job->out->length);
+    size_t count = 0;
+    for (; count < rest.length; count++) {
+        uint32_t code = chars_get(width, rest.data, count);
+        if (code > MAX_ASCII) {
+            code = code < CHARSET_CHARACTER_COUNT ? code_point_table_get(&codes, code) : 0;
+            if (!code) break;
+            *out++ = code >> CHAR_BIT;
+        }
+        *out++ = code;
+    }
+    job->out->length = out - (uint8_t *)job->out->data;
+    job->position += count;
+}
+
+// The builder must have characters of two bytes.
+static void decode_by_table(Decoding *job, const Charset *charset) {
+    if (!str_builder_reserve(job->out, job->size - job->position, 0)) return;
+    uint16_t *out = chars_at(2, job->out->data, job->out->length);
+    const uint8_t *bytes = job->data + job->position;
+    for (const uint8_t *last = job->data + job->size - 1; bytes < last; bytes++) {
+        uint32_t character = *bytes;
+        if (character > MAX_ASCII) {
+            character = code_point_table_get(charset->characters, code_at(bytes));
+            if (!character) break;
+            bytes++;
+        }
+        *out++ = character;
+    }
+    job->out->length = out - (uint16_t *)job->out->data;
+    job->position = bytes - job->data;
+}
+
 static Value encode_all(Encoding *job, const Step *step, bool is_final) {
+    const Charset *charset = plain_charset(step->codec);
     bool copies_ascii = keeps_ascii(step->codec);
     uint32_t past_end = is_final ? NEXT_IS_NONE : NEXT_IS_UNKNOWN;
     while (job->position < job->chars.length) {
+        if (charset) BY_WIDTH(job->chars.width, encode_by_table, job, charset);
+        if (job->position == job->chars.length) break;
         uint32_t character = encoding_char_at(job, job->position);
         size_t after = job->position + 1;
         if (character <= MAX_ASCII && copies_ascii) {
@@ -65,7 +113,7 @@ Value multibyte_encode(Thread *t, Conversion conversion, Value s, size_t *taken)
 }
 
 static Value recover_decoding(Decoding *job, size_t end, const char *reason) {
-    HandlerKind kind = handler_kind(job->recovery.errors);
+    HandlerKind kind = recovery_kind(&job->recovery);
     return (kind == HANDLER_IGNORE || kind == HANDLER_REPLACE ? decoding_recover_quickly : decoding_recover)(job, end,
                                                                                                              reason);
 }
@@ -76,8 +124,11 @@ Value multibyte_decode(Thread *t, Conversion conversion, const void *data, size_
     job.recovery.clamps_position = true;
     Step step = {codec, conversion.state, job.out};
     bool copies_ascii = keeps_ascii(codec);
+    const Charset *charset = plain_charset(codec);
     str_builder_reserve(job.out, size, 0);
     while (job.position < job.size) {
+        if (charset && job.out->width == 2) decode_by_table(&job, charset);
+        if (job.position == job.size) break;
         const uint8_t *bytes = job.data + job.position;
         int taken = 1;
         if (*bytes <= MAX_ASCII && copies_ascii) {

@@ -112,8 +112,6 @@ enum {
 static const uint8_t second_plane_rows[] = {1,  8,  3,  4,  5,  12, 13, 14, 15, 78, 79, 80, 81,
                                             82, 83, 84, 85, 86, 87, 88, 89, 90, 91, 92, 93, 94};
 
-
-
 static unsigned shift_code(unsigned code) {
     unsigned row = ((code & ~JISX0213_SECOND_PLANE) >> CHAR_BIT) - FIRST_CELL;
     if (code & JISX0213_SECOND_PLANE) {

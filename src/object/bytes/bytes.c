@@ -23,11 +23,13 @@ static Value set_length(Bytes *bytes, size_t length) {
     return value_of(bytes);
 }
 
-Value bytes_new(Thread *t, size_t length) {
+ALWAYS_INLINE Value allocate(Thread *t, size_t length) {
     if (length == 0) return retain(EMPTY_BYTES);
     if (length > TEXT_MAX_LENGTH) return raise_too_large(t, length);
     return set_length(TRY_ALLOCATE(t, object_allocate(SPACE_PLAIN, &bytes_type, BYTES_BASIC_SIZE + length)), length);
 }
+
+Value bytes_new(Thread *t, size_t length) { return allocate(t, length); }
 
 Value bytes_from(Thread *t, const void *data, size_t length) {
     if (length == 1) {
@@ -35,7 +37,7 @@ Value bytes_from(Thread *t, const void *data, size_t length) {
         if (!single->length) *single = (ShortBytes){STATIC_HEADER(&bytes_type), 1, HASH_UNKNOWN, {*(const char *)data}};
         return retain(value_of(single));
     }
-    Value result = TRY(bytes_new(t, length));
+    Value result = TRY(allocate(t, length));
     copy_bytes(bytes_data(result), data, length);
     return result;
 }

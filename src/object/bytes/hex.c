@@ -59,6 +59,10 @@ static Value refuse_digit(Thread *t, size_t position) {
     return raise_error(t, &value_error_type, "non-hexadecimal number found in fromhex() arg at position %zu", position);
 }
 
+// Each digit's value plus one. A table costs no mispredicted branches.
+static const uint8_t values[MAX_ASCII + 1] = {['0'] = 1, 2,  3,  4,  5,  6,          7,  8,  9,  10, ['A'] = 11,
+                                              12,        13, 14, 15, 16, ['a'] = 11, 12, 13, 14, 15, 16};
+
 static Value read_hex(Thread *t, Value s) {
     size_t length = str_length(s);
     for (size_t i = 0; !str_is_ascii(s); i++) {
@@ -69,10 +73,10 @@ static Value read_hex(Thread *t, Value s) {
     if (!str_builder_reserve(&out, length / 2, 0)) return raise_memory_error(t);
     uint8_t *end = out.data;
     for (size_t i = 0; i < length; i++) {
-        int high = ascii_hex_value(text[i]);
+        int high = values[text[i]] - 1;
         if (high < 0 && ascii_is_space(text[i])) continue;
         if (high < 0) return refuse_digit(t, i);
-        int low = ascii_hex_value(text[++i]);
+        int low = values[text[++i]] - 1;
         if (low < 0) return refuse_digit(t, i);
         *end++ = high << HEX_DIGIT_BITS | low;
     }

@@ -87,15 +87,15 @@ static Value decode_byte(Thread *t, StrBuilder *out, Value mapping, uint8_t byte
     return bool_from(character != UNDEFINED);
 }
 
-// Decodes by a str for as long as the results suit the builder's form.
-ALWAYS_INLINE void decode_run(int width, Decoding *job, Chars table) {
+// Decodes by a table of all bytes for as long as the results suit the builder's form.
+ALWAYS_INLINE void decode_run(int width, Decoding *job, const uint16_t *table) {
     void *out = job->out->data;
     const uint8_t *data = job->data;
     size_t length = job->out->length;
     size_t position = job->position;
     uint32_t char_limit = MIN(job->out->char_limit, UNDEFINED - 1);
-    for (size_t size = job->size; position < size && data[position] < table.length; position++) {
-        uint32_t character = chars_get(table.width, table.data, data[position]);
+    for (size_t size = job->size; position < size; position++) {
+        uint32_t character = table[data[position]];
         if (character > char_limit) break;
         chars_set(width, out, length++, character);
     }
@@ -105,10 +105,16 @@ ALWAYS_INLINE void decode_run(int width, Decoding *job, Chars table) {
 
 Value charmap_to_str(Thread *t, const char *data, size_t size, const char *errors, Value mapping) {
     if (is_none(mapping)) return str_from_chars(t, 1, data, size);
+    uint16_t widened[LATIN1_COUNT];
+    const uint16_t *table = NULL;
+    if (is_exact_str(mapping) && str_length(mapping) == LATIN1_COUNT && str_width(mapping) <= 2) {
+        if (str_width(mapping) == 1) chars_copy(2, widened, str_chars(mapping));
+        table = str_width(mapping) == 1 ? widened : str_data(mapping);
+    }
     DECODING(job, t, "charmap", errors, data, size, true);
     while (job.position < job.size) {
-        if (is_exact_str(mapping) && str_builder_reserve(job.out, job.size - job.position, 0)) {
-            BY_WIDTH(job.out->width, decode_run, &job, str_chars(mapping));
+        if (table && str_builder_reserve(job.out, job.size - job.position, 0)) {
+            BY_WIDTH(job.out->width, decode_run, &job, table);
             if (job.position == job.size) break;
         }
         if (TRY_TEST(decode_byte(t, job.out, mapping, job.data[job.position]))) {

@@ -1,5 +1,6 @@
 // Backslash escapes: those of str and bytes literals, and the unicode_escape and raw_unicode_escape codecs.
 #include "object/codec/recovery.h"
+#include "object/text/escape.h"
 #include "object/text/text.h"
 
 enum { MAX_OCTAL_DIGITS = 3 };
@@ -167,29 +168,34 @@ Value byte_escapes_to_bytes(Thread *t, const char *data, size_t size, const char
     return str_builder_finish(t, &out);
 }
 
+// A raw text escapes only what is beyond Latin-1.
+ALWAYS_INLINE Value encode_escapes(int width, Thread *t, Chars chars, bool is_raw, bool escapes_quote) {
+    // Room for the worst case is made a stretch at a time.
+    enum { STRETCH = 48 };
+    BYTES_BUILDER(builder);
+    for (size_t i = 0; i < chars.length && str_builder_reserve(&builder, (size_t)STRETCH * LONGEST_ESCAPE, 0);) {
+        char *out = chars_at(1, builder.data, builder.length);
+        for (size_t stop = MIN(i + STRETCH, chars.length); i < stop; i++) {
+            uint32_t character = chars_get(width, chars.data, i);
+            bool is_plain =
+                is_raw ? character <= MAX_LATIN1
+                       : ascii_is_printable(character) && character != '\\' && !(escapes_quote && character == '\'');
+            if (is_plain) {
+                *out++ = (char)character;
+            } else {
+                out = escape_write_briefly(out, character);
+            }
+        }
+        builder.length = out - (char *)builder.data;
+    }
+    return str_builder_finish(t, &builder);
+}
+
 Value text_to_escapes(Thread *t, Value text) {
     Chars chars = text_view(text).chars;
-    BYTES_BUILDER(out);
-    for (size_t i = 0; i < chars.length; i++) {
-        uint32_t character = chars_get(chars.width, chars.data, i);
-        if (!ascii_is_printable(character) || character == '\\' || (character == '\'' && is_bytes(text))) {
-            text_append_escaped(&out, character);
-        } else {
-            str_builder_append_char(&out, character);
-        }
-    }
-    return str_builder_finish(t, &out);
+    return BY_WIDTH(chars.width, encode_escapes, t, chars, false, is_bytes(text));
 }
 
 Value str_to_raw_unicode_escapes(Thread *t, Value s) {
-    BYTES_BUILDER(out);
-    for (ssize_t i = 0; i < str_length(s); i++) {
-        uint32_t character = str_char_at(s, i);
-        if (character > MAX_LATIN1) {
-            str_builder_append_escape(&out, character);
-        } else {
-            str_builder_append_char(&out, character);
-        }
-    }
-    return str_builder_finish(t, &out);
+    return BY_WIDTH(str_width(s), encode_escapes, t, str_chars(s), true, false);
 }

@@ -162,7 +162,7 @@ static Value encode_surrogates(Thread *t, Value exception, const Fault *fault, S
     for (size_t i = fault->start; i < fault->end; i++) {
         uint32_t character = fault_char(fault, i);
         if (!is_surrogate(character)) return raise_instance(t, exception);
-        char bytes[UTF8_MAX_LENGTH];
+        char bytes[sizeof(uint64_t)];
         if (form.size == UTF8_SURROGATE_SIZE) {
             utf8_encode(character, bytes);
         } else {

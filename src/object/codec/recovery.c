@@ -7,7 +7,8 @@
 #include "object/unicode.h"
 
 HandlerKind handler_kind(const char *errors) {
-    static const char *const names[] = {"strict", "ignore", "replace", "surrogateescape", "surrogatepass"};
+    static const char *const names[] = {
+        [HANDLER_STRICT] = "strict", "ignore", "replace", "surrogateescape", "surrogatepass"};
     HandlerKind kind = HANDLER_STRICT;
     while (errors && kind < HANDLER_OTHER && strcmp(errors, names[kind]) != 0) kind++;
     return kind;
@@ -85,7 +86,7 @@ Value decoding_recover(Decoding *decoding, size_t end, const char *reason) {
 }
 
 Value decoding_recover_quickly(Decoding *decoding, size_t end, const char *reason) {
-    switch (handler_kind(decoding->recovery.errors)) {
+    switch (recovery_kind(&decoding->recovery)) {
         case HANDLER_IGNORE: break;
         case HANDLER_REPLACE: str_builder_append_char(decoding->out, REPLACEMENT_CHARACTER); break;
         case HANDLER_SURROGATE_ESCAPE:
@@ -119,7 +120,7 @@ Value encoding_recover(Encoding *encoding, size_t end, const char *reason) {
 }
 
 Value encoding_recover_bytes(Encoding *encoding, size_t end, const char *reason, uint32_t max_char) {
-    HandlerKind kind = handler_kind(encoding->recovery.errors);
+    HandlerKind kind = recovery_kind(&encoding->recovery);
     if (kind == HANDLER_REPLACE) str_builder_append_repeated(encoding->out, '?', end - encoding->position);
     if (kind == HANDLER_REPLACE || kind == HANDLER_IGNORE) encoding->position = end;
     for (; kind == HANDLER_SURROGATE_ESCAPE && encoding->position < end; encoding->position++) {

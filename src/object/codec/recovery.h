@@ -7,6 +7,7 @@
 
 // The handlers that codecs know by name, and may apply without making an exception.
 typedef enum {
+    HANDLER_UNKNOWN,  // Not yet worked out.
     HANDLER_STRICT,
     HANDLER_IGNORE,
     HANDLER_REPLACE,
@@ -32,8 +33,14 @@ typedef struct {
     Thread *t;
     const char *encoding, *errors;
     Value handler, exception;
+    HandlerKind kind;
     bool clamps_position;  // A position that no size can hold is out of bounds, and not an OverflowError.
 } Recovery;
+
+ALWAYS_INLINE HandlerKind recovery_kind(Recovery *recovery) {
+    if (recovery->kind == HANDLER_UNKNOWN) recovery->kind = handler_kind(recovery->errors);
+    return recovery->kind;
+}
 
 typedef struct {
     Recovery recovery;

@@ -8,8 +8,10 @@
 #include "object/text/text.h"
 #include "object/upcalls.h"
 
+static const char UTF8_NAME[] = "utf-8";
+
 bool codec_checks_names;
-CodecNames file_system_codec = {"utf-8", "surrogateescape"};
+CodecNames file_system_codec = {UTF8_NAME, "surrogateescape"};
 
 // Each is VALUE_EMPTY until it is first needed.
 static struct {
@@ -24,9 +26,14 @@ void codecs_finalize(void) {
     clear(&registry.handlers);
 }
 
-static Value read_name(Thread *t, Value argument, const char **name) {
-    *name = is_empty(argument) ? NULL : str_to_c(t, argument);
-    return *name || is_empty(argument) ? VALUE_NONE : VALUE_ERROR;
+ALWAYS_INLINE Value read_name(Thread *t, Value argument, const char **name) {
+    *name = NULL;
+    if (is_empty(argument)) return VALUE_NONE;
+    // The usual name is spared its search for a NUL, and is known by its address.
+    bool is_utf8 = str_length(argument) == sizeof UTF8_NAME - 1 && str_is_ascii(argument) &&
+                   memcmp(str_data(argument), UTF8_NAME, sizeof UTF8_NAME - 1) == 0;
+    *name = is_utf8 ? UTF8_NAME : str_to_c(t, argument);
+    return *name ? VALUE_NONE : VALUE_ERROR;
 }
 
 Value codec_read_names(Thread *t, const Arg *args, CodecNames *names) {
@@ -160,24 +167,26 @@ _Static_assert(BUILT_IN_UTF16 == 2 && BUILT_IN_UTF32 == 4, "these stand for the 
 
 static BuiltIn recognize_slowly(const char *encoding) {
     static const struct {
-        const char *name;
+        char name[sizeof "iso_8859_1"];
         BuiltIn built_in;
     } names[] = {{"utf_8", BUILT_IN_UTF8},       {"utf8", BUILT_IN_UTF8},      {"ascii", BUILT_IN_ASCII},
                  {"latin_1", BUILT_IN_LATIN1},   {"latin1", BUILT_IN_LATIN1},  {"iso_8859_1", BUILT_IN_LATIN1},
                  {"iso8859_1", BUILT_IN_LATIN1}, {"us_ascii", BUILT_IN_ASCII}, {"utf_16", BUILT_IN_UTF16},
                  {"utf16", BUILT_IN_UTF16},      {"utf_32", BUILT_IN_UTF32},   {"utf32", BUILT_IN_UTF32}};
-    STR_BUILDER(name);
-    normalize_name(&name, encoding);
-    str_builder_append_char(&name, '\0');
-    for (size_t i = 0; i < COUNT_OF(names) && !name.failed; i++) {
-        if (*names[i].name == *(char *)name.data && strcmp(name.data, names[i].name) == 0) return names[i].built_in;
+    // Any rarer spelling reaches the same functions through the registry.
+    char name[sizeof names[0].name] = {0};
+    for (size_t i = 0; encoding[i]; i++) {
+        if (i == sizeof name) return NOT_BUILT_IN;
+        name[i] = encoding[i] == '-' || encoding[i] == ' ' ? '_' : (char)ascii_to_lower(encoding[i]);
+    }
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        if (*name == *names[i].name && memcmp(name, names[i].name, sizeof name) == 0) return names[i].built_in;
     }
     return NOT_BUILT_IN;
 }
 
-static BuiltIn recognize(const char *encoding) {
-    if (!encoding || strcmp(encoding, "utf-8") == 0) return BUILT_IN_UTF8;
-    return strcmp(encoding, "ascii") == 0 ? BUILT_IN_ASCII : recognize_slowly(encoding);
+ALWAYS_INLINE BuiltIn recognize(const char *encoding) {
+    return !encoding || encoding == UTF8_NAME ? BUILT_IN_UTF8 : recognize_slowly(encoding);
 }
 
 static Value check_names(Thread *t, const char *encoding, const char *errors) {

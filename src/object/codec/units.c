@@ -1,6 +1,7 @@
 // UTF-16 and UTF-32: text as units of two or four bytes, in either order. The machine's own order is little-endian.
 #include "object/bytes.h"
 #include "object/codec/recovery.h"
+#include "object/text/lanes.h"
 #include "object/unicode.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "unmarked text is in the machine's order");
@@ -117,8 +118,19 @@ ALWAYS_INLINE size_t encode_chars(int width, int unit_size, bool is_swapped, Str
     return count;
 }
 
+static bool has_surrogates(const uint16_t *units, size_t length) {
+    size_t i = 0;
+    for (size_t step = LANES_SIZE / sizeof *units; length - i >= step; i += step) {
+        ShortLanes offsets = (ShortLanes)lanes_load(units + i) - HIGH_SURROGATE_START;
+        if (lanes_mask((Lanes)(offsets < SURROGATE_END - HIGH_SURROGATE_START))) return true;
+    }
+    while (i < length && !is_surrogate(units[i])) i++;
+    return i < length;
+}
+
 ALWAYS_INLINE size_t encode_units(int unit_size, bool is_swapped, StrBuilder *out, Chars chars) {
-    if (chars.width == 1 && !is_swapped && out->length % unit_size == 0) {
+    bool is_one_to_one = chars.width == 1 || (chars.width == 2 && !has_surrogates(chars.data, chars.length));
+    if (is_one_to_one && !is_swapped && out->length % unit_size == 0) {
         chars_copy(unit_size, (uint8_t *)out->data + out->length, chars);
         out->length += chars.length * unit_size;
         return chars.length;

@@ -1,5 +1,6 @@
-// UTF-8. Either way, a first pass measures the result, so that well-formed text is converted straight into it.
-// Text with a fault starts again on a slower path that can recover.
+// UTF-8. To decode, a first pass measures the result, so that well-formed text is converted straight into it; text with
+// a fault starts again on a slower path that can recover. To encode, there is room for the worst case, given back
+// after.
 #include "object/codec/utf8.h"
 
 #include "object/bytes.h"
@@ -17,12 +18,16 @@ enum {
 
 ALWAYS_INLINE size_t ascii_prefix(const uint8_t *bytes, size_t size) {
     size_t length = 0;
-    for (; size - length >= LANES_SIZE; length += LANES_SIZE) {
-        unsigned mask = lanes_mask(lanes_load(bytes + length));
-        if (mask) return length + __builtin_ctz(mask);
+    if (size < LANES_SIZE) {
+        while (length < size && bytes[length] <= MAX_ASCII) length++;
+        return length;
     }
-    while (length < size && bytes[length] <= MAX_ASCII) length++;
-    return length;
+    for (; length < size; length += LANES_SIZE) {
+        size_t index = MIN(length, size - LANES_SIZE);
+        unsigned mask = lanes_mask(lanes_load(bytes + index));
+        if (mask) return index + __builtin_ctz(mask);
+    }
+    return size;
 }
 
 // Reads a well-formed sequence that is not ASCII, and gives its size; or zero.
@@ -56,6 +61,7 @@ static size_t measure_characters(const uint8_t *bytes, size_t size, uint32_t *ch
             } else {
                 copy_bytes(&lanes, bytes + i, size - i);
             }
+            if (!lanes_mask(lanes)) continue;
             tallies -= (ByteLanes)lanes_within(lanes, UTF8_CONTINUATION, UTF8_LEAD_OF_TWO - 1);
             past_latin1 |= lanes_within(lanes, FIRST_LEAD_PAST_LATIN1, UINT8_MAX);
             past_bmp |= lanes_within(lanes, UTF8_LEAD_OF_FOUR, UINT8_MAX);
@@ -66,33 +72,52 @@ static size_t measure_characters(const uint8_t *bytes, size_t size, uint32_t *ch
     return size - continuations;
 }
 
-ALWAYS_INLINE bool decode_into(int width, void *restrict out, const uint8_t *restrict bytes, size_t size) {
+// Decodes the run of well-formed three-byte sequences that most Asian text is, a load for each.
+ALWAYS_INLINE const uint8_t *decode_triples(int width, void *restrict out, size_t *length, const uint8_t *bytes,
+                                            const uint8_t *end) {
+    enum { MARKS = 0xC0C0F0, EXPECTED_MARKS = 0x8080E0 };
+    for (uint32_t word; end - bytes >= (ssize_t)sizeof word; bytes += UTF8_SURROGATE_SIZE) {
+        memcpy(&word, bytes, sizeof word);
+        uint32_t character = utf8_extend(utf8_extend(bytes[0] - UTF8_LEAD_OF_THREE, bytes[1]), bytes[2]);
+        if ((word & MARKS) != EXPECTED_MARKS || character <= MAX_OF_TWO_BYTES || is_surrogate(character)) break;
+        chars_set(width, out, (*length)++, character);
+    }
+    return bytes;
+}
+
+// `room` is how many characters `out` holds.
+ALWAYS_INLINE bool decode_into(int width, void *restrict out, size_t room, const uint8_t *restrict bytes,
+                               const uint8_t *end) {
     size_t length = 0;
-    for (size_t i = 0; i < size;) {
-        uint32_t character = bytes[i];
+    while (bytes < end) {
+        uint32_t character = *bytes;
         if (character > MAX_ASCII) {
-            size_t taken = read_sequence(bytes + i, size - i, &character);
+            size_t taken = read_sequence(bytes, end - bytes, &character);
             if (UNLIKELY(!taken)) return false;
             chars_set(width, out, length++, character);
-            i += taken;
-        } else if (size - i >= LANES_SIZE && !lanes_mask(lanes_load(bytes + i))) {
-            for (size_t j = 0; j < LANES_SIZE; j++) chars_set(width, out, length + j, bytes[i + j]);
-            length += LANES_SIZE;
-            i += LANES_SIZE;
+            bytes = width == 1 ? bytes + taken : decode_triples(width, out, &length, bytes + taken, end);
+        } else if (room - length < LANES_SIZE || bytes[1] > MAX_ASCII) {
+            chars_set(width, out, length++, *bytes++);
         } else {
-            for (; i < size && bytes[i] <= MAX_ASCII; i++) chars_set(width, out, length++, bytes[i]);
+            // What is stored past the ASCII is overwritten later.
+            for (size_t i = 0; i < LANES_SIZE; i++) chars_set(width, out, length + i, bytes[i]);
+            size_t plain = __builtin_ctz(lanes_mask(lanes_load(bytes)) | 1 << LANES_SIZE);
+            length += plain;
+            bytes += plain;
         }
     }
     return true;
 }
 
-// VALUE_EMPTY if the bytes, which are not all ASCII, are not well-formed.
-static Value decode_well_formed(Thread *t, const uint8_t *bytes, size_t size) {
+// VALUE_EMPTY if the bytes are not well-formed. The first `plain` of them are ASCII, and the next is not.
+static Value decode_well_formed(Thread *t, const uint8_t *bytes, size_t size, size_t plain) {
     uint32_t char_limit;
-    size_t length = measure_characters(bytes, size, &char_limit);
-    OWNED Value result = TRY(str_new(t, length, char_limit));
-    if (!BY_WIDTH(char_width_for(char_limit), decode_into, str_data(result), bytes, size)) return VALUE_EMPTY;
-    return length == 1 ? str_from_char(t, str_char_at(result, 0)) : take(&result);
+    size_t rest = measure_characters(bytes + plain, size - plain, &char_limit);
+    int width = char_width_for(char_limit);
+    OWNED Value result = TRY(str_new(t, plain + rest, char_limit));
+    void *out = chars_copy(width, str_data(result), (Chars){bytes, plain, 1});
+    if (!BY_WIDTH(width, decode_into, out, rest, bytes + plain, bytes + size)) return VALUE_EMPTY;
+    return plain + rest == 1 ? str_from_char(t, str_char_at(result, 0)) : take(&result);
 }
 
 // How many of the bytes could be the start of a well-formed sequence.
@@ -152,7 +177,8 @@ NOINLINE static Value decode_beyond_ascii(Thread *t, const uint8_t *bytes, size_
                                           const char *errors, size_t *consumed) {
     size_t whole = consumed ? without_cut_sequence(bytes, size) : size;
     if (consumed) *consumed = whole;
-    Value result = plain == whole ? str_from_ascii(t, (const char *)bytes, whole) : decode_well_formed(t, bytes, whole);
+    Value result =
+        plain == whole ? str_from_ascii(t, (const char *)bytes, whole) : decode_well_formed(t, bytes, whole, plain);
     if (!is_empty(result)) return result;
     DECODING(job, t, "utf-8", errors, bytes, size, !consumed);
     TRY(decode_with_recovery(&job));
@@ -166,42 +192,37 @@ Value utf8_to_str(Thread *t, const char *data, size_t size, const char *errors, 
     return ascii_str_from(t, data, size);
 }
 
-// How many bytes the characters take, and whether any is a surrogate.
-ALWAYS_INLINE size_t measure_bytes(int width, const void *data, size_t length, bool *has_surrogate) {
-    enum { BLOCK = 32 };
-    size_t size = length;
-    unsigned surrogates = 0;
-    for (size_t done = 0; done < length;) {
-        size_t count = length - done >= BLOCK ? BLOCK : 1;
-        uint16_t extra = 0;
-        // The fixed count lets the compiler vectorise this loop.
-        for (size_t i = 0; count == BLOCK && i < BLOCK; i++) {
-            uint32_t character = chars_get(width, data, done + i);
-            extra += (character > MAX_ASCII) + (character > MAX_OF_TWO_BYTES) + (character > MAX_BMP);
-            surrogates |= is_surrogate(character);
-        }
-        if (count == 1) {
-            extra = utf8_encoded_length(chars_get(width, data, done)) - 1;
-            surrogates |= is_surrogate(chars_get(width, data, done));
-        }
-        size += extra;
-        done += count;
-    }
-    *has_surrogate = surrogates;
-    return size;
-}
-
 ALWAYS_INLINE uint8_t continuation_of(uint32_t bits) { return UTF8_CONTINUATION | bits % (1 << UTF8_PAYLOAD_BITS); }
 
-ALWAYS_INLINE void encode_into(int width, uint8_t *restrict out, const void *restrict data, size_t length) {
-    for (size_t i = 0; i < length; i++) {
+// Copies the ASCII at the start of Latin-1 text, and says how much there was. It may store more, but no more than the
+// text.
+ALWAYS_INLINE size_t copy_ascii(uint8_t *out, const uint8_t *text, size_t length) {
+    size_t done = 0;
+    for (; length - done >= LANES_SIZE; done += LANES_SIZE) {
+        memcpy(out + done, text + done, LANES_SIZE);
+        unsigned mask = lanes_mask(lanes_load(text + done));
+        if (mask) return done + __builtin_ctz(mask);
+    }
+    return done;
+}
+
+// Appends the characters, for which there must be room, up to the first surrogate; and says how many there were.
+ALWAYS_INLINE size_t encode_into(int width, StrBuilder *builder, const void *data, size_t length,
+                                 bool passes_surrogates) {
+    uint8_t *out = chars_at(1, builder->data, builder->length);
+    size_t i = 0;
+    for (; i < length; i++) {
         uint32_t character = chars_get(width, data, i);
         if (character <= MAX_ASCII) {
             *out++ = character;
+            size_t plain = width == 1 ? copy_ascii(out, chars_at(1, data, i + 1), length - i - 1) : 0;
+            out += plain;
+            i += plain;
         } else if (character <= MAX_OF_TWO_BYTES) {
             *out++ = UTF8_LEAD_OF_TWO | character >> UTF8_PAYLOAD_BITS;
             *out++ = continuation_of(character);
         } else if (character <= MAX_BMP) {
+            if (UNLIKELY(is_surrogate(character)) && !passes_surrogates) break;
             *out++ = UTF8_LEAD_OF_THREE | character >> 2 * UTF8_PAYLOAD_BITS;
             *out++ = continuation_of(character >> UTF8_PAYLOAD_BITS);
             *out++ = continuation_of(character);
@@ -209,32 +230,22 @@ ALWAYS_INLINE void encode_into(int width, uint8_t *restrict out, const void *res
             out += utf8_encode(character, (char *)out);
         }
     }
+    builder->length = out - (uint8_t *)builder->data;
+    return i;
 }
 
-static size_t encoded_size(Chars chars, bool *has_surrogate) {
-    return BY_WIDTH(chars.width, measure_bytes, chars.data, chars.length, has_surrogate);
-}
-
-static void encode(void *out, Chars chars) { BY_WIDTH(chars.width, encode_into, out, chars.data, chars.length); }
-
-// The end of the run of surrogates, or of other characters, that starts at the position.
-static size_t end_of_run(const Encoding *job, bool of_surrogates) {
-    size_t end = job->position;
-    while (end < job->chars.length && is_surrogate(encoding_char_at(job, end)) == of_surrogates) end++;
-    return end;
-}
-
-static Value encode_with_recovery(Thread *t, Value s, const char *errors) {
+NOINLINE static Value encode_beyond_ascii(Thread *t, Value s, const char *errors) {
     ENCODING(job, t, "utf-8", errors, s);
-    while (job.position < job.chars.length) {
-        Chars run = chars_slice(job.chars, job.position, end_of_run(&job, false));
-        bool unused;
-        size_t size = encoded_size(run, &unused);
-        if (!str_builder_reserve(job.out, size, 0)) break;
-        encode(chars_at(1, job.out->data, job.out->length), run);
-        job.out->length += size;
-        job.position += run.length;
-        TRY(encoding_recover_bytes(&job, end_of_run(&job, true), "surrogates not allowed", MAX_ASCII));
+    int width = job.chars.width;
+    size_t length = job.chars.length;
+    bool passes_surrogates = errors && handler_kind(errors) == HANDLER_SURROGATE_PASS;
+    while (str_builder_reserve(job.out, (length - job.position) * MIN(width + 1, UTF8_MAX_LENGTH), 0)) {
+        Chars rest = chars_slice(job.chars, job.position, length);
+        job.position += BY_WIDTH(width, encode_into, job.out, rest.data, rest.length, passes_surrogates);
+        if (job.position == length) break;
+        size_t end = job.position;
+        while (end < length && is_surrogate(encoding_char_at(&job, end))) end++;
+        TRY(encoding_recover_bytes(&job, end, "surrogates not allowed", MAX_ASCII));
     }
     return str_builder_finish(t, job.out);
 }
@@ -242,12 +253,7 @@ static Value encode_with_recovery(Thread *t, Value s, const char *errors) {
 Value str_to_utf8(Thread *t, Value s, const char *errors) {
     if (str_is_ascii(s)) return bytes_from(t, str_data(s), str_length(s));
     if (AS(WideStr, s)->utf8) return bytes_from(t, AS(WideStr, s)->utf8, AS(WideStr, s)->utf8_size);
-    bool has_surrogate;
-    size_t size = encoded_size(str_chars(s), &has_surrogate);
-    if (has_surrogate && handler_kind(errors) != HANDLER_SURROGATE_PASS) return encode_with_recovery(t, s, errors);
-    Value result = TRY(bytes_new(t, size));
-    encode(bytes_data(result), str_chars(s));
-    return result;
+    return encode_beyond_ascii(t, s, errors);
 }
 
 static Value cache_utf8(Thread *t, Value s) {

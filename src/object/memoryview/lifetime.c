@@ -64,7 +64,12 @@ static Value view_new(Thread *t, Value shared, const BufferView *model) {
     size_t count = (size_t)EXTENTS_PER_DIMENSION * model->dimension_count;
     MemoryView *memory = TRY_ALLOCATE(
         t, object_allocate(SPACE_COLLECTED, &memoryview_type, sizeof(MemoryView) + count * sizeof(ssize_t)));
-    *memory = (MemoryView){memory->header, (ssize_t)count, retain(shared), HASH_UNKNOWN, .view = *model};
+    memory->public_size = (ssize_t)count;
+    memory->shared = retain(shared);
+    memory->hash = HASH_UNKNOWN;
+    memory->exports = 0;
+    memory->view = *model;
+    memory->public_weak_list = NULL;
     if (!model->format) memory->view.format = "B";
     copy_extents(memory, model);
     view_update_layout(memory);

@@ -48,8 +48,11 @@ static Value view_hex(Thread *t, Value self, const Arg *args) {
 static Value list_items_from(Thread *t, const BufferView *view, int dimension, const char *place) {
     if (dimension == view->dimension_count) return item_load(t, view->format, place);
     OWNED Value list = TRY(list_with_length(t, view->shape[dimension]));
+    bool holds_bytes = dimension + 1 == view->dimension_count && item_letter(view->format) == 'B';
     for (ssize_t i = 0; i < view->shape[dimension]; i++) {
-        list_items(list)[i] = TRY(list_items_from(t, view, dimension + 1, view_step(view, dimension, place, i)));
+        const char *item = view_step(view, dimension, place, i);
+        list_items(list)[i] =
+            holds_bytes ? small_int((uint8_t)*item) : TRY(list_items_from(t, view, dimension + 1, item));
     }
     return take(&list);
 }

@@ -43,7 +43,11 @@ ssize_t str_find(Value s, Value part, ssize_t start, ssize_t stop) {
     return start > stop ? -1 : chars_find(&chars, &wanted, start, stop);
 }
 
-bool str_contains(Value s, Value part) { return str_find(s, part, 0, str_length(s)) >= 0; }
+bool str_contains(Value s, Value part) {
+    Chars chars = str_chars(s);
+    Chars wanted = str_chars(part);
+    return chars_find(&chars, &wanted, 0, chars.length) >= 0;
+}
 
 ssize_t str_find_char(Value s, uint32_t character, ssize_t start, ssize_t stop) {
     Chars chars = str_chars(s);

@@ -2,6 +2,7 @@
 #include "object/str/methods.h"
 #include "object/text/lanes.h"
 #include "object/text/text.h"
+#include "object/unicode/tables.h"
 
 typedef enum { TO_LOWER, TO_UPPER, TO_FOLDED, TO_SWAPPED, TO_TITLE, TO_CAPITALIZED } Recasing;
 
@@ -15,6 +16,10 @@ ALWAYS_INLINE Case target_case(Recasing recasing, bool starts_text, bool starts_
         case TO_TITLE: return starts_word ? CASE_TITLE : CASE_LOWER;
         default: return starts_text ? CASE_TITLE : CASE_LOWER;
     }
+}
+
+ALWAYS_INLINE uint32_t ascii_in_case(uint32_t character, Case target) {
+    return target == CASE_UPPER || target == CASE_TITLE ? ascii_to_upper(character) : ascii_to_lower(character);
 }
 
 // Does as much as can be done sixteen bytes at a time, and says how much that was.
@@ -38,35 +43,43 @@ ALWAYS_INLINE Value recase_ascii(Recasing recasing, Thread *t, const Text *text)
     bool starts_word = true;
     for (size_t i = recase_lanes(recasing, out, in, length); i < length; i++) {
         Case target = target_case(recasing, i == 0, starts_word, ascii_is_upper(in[i]));
-        out[i] = target == CASE_UPPER || target == CASE_TITLE ? ascii_to_upper(in[i]) : ascii_to_lower(in[i]);
+        out[i] = ascii_in_case(in[i], target);
         starts_word = !ascii_is_alpha(in[i]);
     }
     return result;
 }
 
 // Whether the nearest character from `index` in the direction of `step`, ignorable ones aside, has a case.
-static bool is_next_to_cased(const Chars *chars, size_t index, int step) {
-    for (index += step; index < chars->length; index += step) {
-        uint32_t character = chars_get(chars->width, chars->data, index);
+static bool is_next_to_cased(Chars chars, size_t index, int step) {
+    for (index += step; index < chars.length; index += step) {
+        uint32_t character = chars_get(chars.width, chars.data, index);
         if (!unicode_has(character, CHAR_CASE_IGNORABLE)) return unicode_has(character, CHAR_CASED);
     }
     return false;
 }
 
-static Value recase_unicode(Thread *t, const Chars *chars, Recasing recasing) {
+ALWAYS_INLINE Value recase_unicode(Recasing recasing, Thread *t, Chars chars) {
     enum { CAPITAL_SIGMA = 0x3A3, FINAL_SIGMA = 0x3C2 };
     STR_BUILDER(out);
-    str_builder_reserve(&out, chars->length, 0);
+    str_builder_reserve(&out, chars.length, 0);
     bool starts_word = true;
-    for (size_t i = 0; i < chars->length; i++) {
-        uint32_t character = chars_get(chars->width, chars->data, i);
+    for (size_t i = 0; i < chars.length; i++) {
+        uint32_t character = chars_get(chars.width, chars.data, i);
         bool is_upper = recasing == TO_SWAPPED && unicode_has(character, CHAR_UPPER);
         Case target = target_case(recasing, i == 0, starts_word, is_upper);
         if (recasing == TO_TITLE) starts_word = !unicode_has(character, CHAR_CASED);
 
-        uint32_t mapped[MAX_CASE_EXPANSION] = {character};
-        bool stays = recasing == TO_SWAPPED && !unicode_has(character, CHAR_UPPER | CHAR_LOWER);
-        int count = stays ? 1 : unicode_map_case(character, target, mapped);
+        if (character <= MAX_ASCII) {
+            str_builder_append_char(&out, ascii_in_case(character, target));
+            continue;
+        }
+        // Nothing without a case has a mapping, and a swap leaves title case alone.
+        if (!(char_record(character)->flags & (recasing == TO_SWAPPED ? CHAR_UPPER | CHAR_LOWER : CHAR_CASED))) {
+            str_builder_append_char(&out, character);
+            continue;
+        }
+        uint32_t mapped[MAX_CASE_EXPANSION];
+        int count = unicode_map_case(character, target, mapped);
         if (character == CAPITAL_SIGMA && target == CASE_LOWER) {
             if (is_next_to_cased(chars, i, -1) && !is_next_to_cased(chars, i, 1)) mapped[0] = FINAL_SIGMA;
         }
@@ -77,15 +90,14 @@ static Value recase_unicode(Thread *t, const Chars *chars, Recasing recasing) {
 
 ALWAYS_INLINE Value recase(Recasing recasing, Thread *t, Value self) {
     Text text = text_view(self);
-    if (kind_is_str(text.kind) && text.kind != TEXT_ASCII) return recase_unicode(t, &text.chars, recasing);
+    if (kind_is_str(text.kind) && text.kind != TEXT_ASCII) return recase_unicode(recasing, t, text.chars);
     return recase_ascii(recasing, t, &text);
 }
 
 Value str_lower(Thread *t, Value s) { return recase(TO_LOWER, t, s); }
 
 Value str_casefold(Thread *t, Value self, const Arg *args) {
-    Chars chars = str_chars(self);
-    return str_is_ascii(self) ? str_lower(t, self) : recase_unicode(t, &chars, TO_FOLDED);
+    return str_is_ascii(self) ? str_lower(t, self) : recase_unicode(TO_FOLDED, t, str_chars(self));
 }
 
 static Value text_lower(Thread *t, Value self, const Arg *args) { return str_lower(t, self); }

@@ -29,6 +29,11 @@ void bytes_replicate(void *data, size_t size, size_t total) {
 
 void chars_fill(int width, void *to, uint32_t character, size_t count) {
     if (count == 0) return;
+    if (width == 1 && count <= BLOCK) {
+        char block[BLOCK];
+        copy_bytes(to, memset(block, (int)character, sizeof block), count);
+        return;
+    }
     chars_set(width, to, 0, character);
     bytes_replicate(to, width, count * width);
 }

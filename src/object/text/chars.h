@@ -42,7 +42,11 @@ ALWAYS_INLINE void copy_ends(size_t piece, void *to, const void *from, size_t si
 // memcpy, without a call for the few bytes that most strs have.
 ALWAYS_INLINE void copy_bytes(void *to, const void *from, size_t size) {
     if (size > 2 * sizeof(uint64_t)) {
-        memcpy(to, from, size);
+        if (size > 2 * sizeof(__int128)) {
+            memcpy(to, from, size);
+        } else {
+            copy_ends(sizeof(__int128), to, from, size);
+        }
     } else if (size >= sizeof(uint64_t)) {
         copy_ends(sizeof(uint64_t), to, from, size);
     } else if (size >= sizeof(uint32_t)) {

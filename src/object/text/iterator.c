@@ -16,6 +16,12 @@ static Value next_char(Thread *t, Value self) {
     return is_at_end(iterator) ? VALUE_EXHAUSTED : str_from_char(t, str_char_at(iterator->sequence, iterator->index++));
 }
 
+static Value next_ascii_char(Thread *t, Value self) {
+    SequenceIterator *iterator = AS(SequenceIterator, self);
+    if (is_at_end(iterator)) return VALUE_EXHAUSTED;
+    return str_from_char(t, (uint8_t)ascii_str_data(iterator->sequence)[iterator->index++]);
+}
+
 static Value next_byte(Thread *t, Value self) {
     SequenceIterator *iterator = AS(SequenceIterator, self);
     if (is_at_end(iterator)) return VALUE_EXHAUSTED;
@@ -32,7 +38,7 @@ static Value iterator_length_hint(Thread *t, Value self, const Arg *args) {
 static Value iterator_reduce(Thread *t, Value self, const Arg *args) {
     SequenceIterator *iterator = AS(SequenceIterator, self);
     OWNED Value reduced = TRY(iterator_reduce_at(t, &iterator->sequence, &iterator->index));
-    if (!is_empty(iterator->sequence) || table_of(self)->next != next_char) return take(&reduced);
+    if (!is_empty(iterator->sequence) || table_of(self)->next == next_byte) return take(&reduced);
     return TUPLE_OWNED(t, retain(tuple_items(reduced)[0]), TUPLE(t, EMPTY_STR));
 }
 
@@ -60,7 +66,7 @@ static const Method iterator_methods[] = {
     STATIC_TYPE(identifier##_type, .name = #identifier, .basic_size = sizeof(SequenceIterator),    \
                 .flags = TYPE_COLLECTED, .table = &identifier##_table)
 
-TEXT_ITERATOR(str_ascii_iterator, next_char);
+TEXT_ITERATOR(str_ascii_iterator, next_ascii_char);
 TEXT_ITERATOR(str_iterator, next_char);
 TEXT_ITERATOR(bytes_iterator, next_byte);
 TEXT_ITERATOR(bytearray_iterator, next_byte);

@@ -2,10 +2,32 @@
 #include "object/text/lanes.h"
 #include "object/text/text.h"
 
+// The places of the first few matches are kept from the count, and only later ones are searched for again.
+enum { KEPT_PLACES = 1024 };
+
 typedef struct {
     Chars old, new;
-    size_t count;
+    size_t count, kept;
+    size_t places[KEPT_PLACES];
 } Replacement;
+
+static void find_matches(Replacement *job, const Chars *chars, size_t limit) {
+    size_t start = 0;
+    job->count = job->kept = 0;
+    // Single characters are counted faster than they are found.
+    for (size_t most = job->old.length > 1 ? MIN(limit, KEPT_PLACES) : 0; job->kept < most; job->count++) {
+        ssize_t found = chars_find(chars, &job->old, start, chars->length);
+        if (found < 0) return;
+        job->places[job->kept++] = found;
+        start = found + job->old.length;
+    }
+    job->count += chars_count(chars, &job->old, start, chars->length, limit - job->kept);
+}
+
+ALWAYS_INLINE size_t place_of_match(const Replacement *job, const Chars *chars, size_t number, size_t start) {
+    if (number < job->kept) return job->places[number];
+    return job->old.length ? (size_t)chars_find(chars, &job->old, start, chars->length) : number;
+}
 
 static void replace_every_byte(uint8_t *out, const uint8_t *in, size_t length, uint8_t old, uint8_t new) {
     size_t i = 0;
@@ -20,7 +42,7 @@ static void replace_every_byte(uint8_t *out, const uint8_t *in, size_t length, u
 ALWAYS_INLINE void write_replaced(int width, void *out, const Chars *chars, const Replacement *replacement) {
     size_t start = 0;
     for (size_t i = 0; i < replacement->count; i++) {
-        size_t found = replacement->old.length ? (size_t)chars_find(chars, &replacement->old, start, chars->length) : i;
+        size_t found = place_of_match(replacement, chars, i, start);
         out = chars_copy(width, chars_copy(width, out, chars_slice(*chars, start, found)), replacement->new);
         start = found + replacement->old.length;
     }
@@ -34,7 +56,11 @@ static Value replace_text(Thread *t, Value self, Value old, Value new, size_t li
     TRY(operand_read(t, self, old, "replace() argument 1 must be str, not %s", &before));
     TRY(operand_read(t, self, new, "replace() argument 2 must be str, not %s", &after));
     Text text = text_view(self);
-    size_t count = chars_count(&text.chars, &before.chars, 0, text.chars.length, limit);
+    Replacement job;
+    job.old = before.chars;
+    job.new = after.chars;
+    find_matches(&job, &text.chars, limit);
+    size_t count = job.count;
     if (count == 0 || same(old, new)) return text_unchanged(t, &text);
 
     ssize_t length;
@@ -50,7 +76,7 @@ static Value replace_text(Thread *t, Value self, Value old, Value new, size_t li
         replace_every_byte(data, text.chars.data, length, *(const uint8_t *)before.chars.data,
                            *(const uint8_t *)after.chars.data);
     } else {
-        BY_WIDTH(width, write_replaced, data, &text.chars, &(Replacement){before.chars, after.chars, count});
+        BY_WIDTH(width, write_replaced, data, &text.chars, &job);
     }
     bool may_narrow = is_str(self) && str_char_limit(old) == max_char && str_char_limit(new) < max_char;
     return may_narrow ? str_from_chars(t, width, data, length) : take(&result);

@@ -1,4 +1,5 @@
 // Text as source code would spell it.
+#include "object/text/escape.h"
 #include "object/text/lanes.h"
 #include "object/text/text.h"
 
@@ -22,13 +23,9 @@ ALWAYS_INLINE size_t skip_plain(TextKind kind, const Text *text, size_t index, c
     return index;
 }
 
-void text_append_escaped(StrBuilder *builder, uint32_t character) {
-    uint32_t letter = character == '\n' ? 'n' : character == '\r' ? 'r' : character == '\t' ? 't' : character;
-    if (ascii_is_printable(letter)) {
-        str_builder_append_ascii(builder, (char[]){'\\', (char)letter}, 2);
-    } else {
-        str_builder_append_escape(builder, character);
-    }
+static void append_escaped(StrBuilder *builder, uint32_t character) {
+    char text[LONGEST_ESCAPE];
+    str_builder_append_ascii(builder, text, escape_write_briefly(text, character) - text);
 }
 
 void text_append_quoted(StrBuilder *builder, const Text *text) {
@@ -43,7 +40,7 @@ void text_append_quoted(StrBuilder *builder, const Text *text) {
         if (stop > start) {
             str_builder_append_chars(builder, chars->width, chars_at(chars->width, chars->data, start), stop - start);
         }
-        if (stop < chars->length) text_append_escaped(builder, text_at(text->kind, text, stop));
+        if (stop < chars->length) append_escaped(builder, text_at(text->kind, text, stop));
         start = stop + 1;
     }
     str_builder_append_char(builder, quote);

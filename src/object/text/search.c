@@ -8,25 +8,30 @@
 
 static bool fits_width(uint32_t character, int width) { return char_width_for(character) <= width; }
 
-ALWAYS_INLINE ssize_t find_wide_char(int width, const void *data, uint32_t character, size_t start, size_t stop) {
+ALWAYS_INLINE ssize_t find_char(int width, const void *data, uint32_t character, size_t start, size_t stop) {
+    // The C library's wider vectors repay the call only on a long text.
+    enum { SHORTEST_FOR_MEMCHR = 64 };
     size_t step = LANES_SIZE / width;
-    for (; stop - start >= step; start += step) {
-        unsigned mask = lanes_mask(lanes_equal(width, lanes_load(chars_at(width, data, start)), character));
-        if (mask) return (ssize_t)start + __builtin_ctz(mask) / width;
+    if (stop - start < step) {
+        for (; start < stop; start++) {
+            if (chars_get(width, data, start) == character) return (ssize_t)start;
+        }
+        return -1;
     }
-    for (; start < stop; start++) {
-        if (chars_get(width, data, start) == character) return (ssize_t)start;
+    for (size_t index = start;; index = MIN(index + step, stop - step)) {
+        unsigned mask = lanes_mask(lanes_equal(width, lanes_load(chars_at(width, data, index)), character));
+        if (mask) return (ssize_t)index + __builtin_ctz(mask) / width;
+        if (index == stop - step) return -1;
+        if (width == 1 && stop - index >= SHORTEST_FOR_MEMCHR) {
+            const char *found = memchr((const char *)data + index + step, (int)character, stop - index - step);
+            return found ? found - (const char *)data : -1;
+        }
     }
-    return -1;
 }
 
 ssize_t chars_find_char(const Chars *chars, uint32_t character, size_t start, size_t stop) {
-    const char *data = chars->data;
     if (!fits_width(character, chars->width)) return -1;
-    if (chars->width == 2) return find_wide_char(2, data, character, start, stop);
-    if (chars->width == 4) return find_wide_char(4, data, character, start, stop);
-    const char *found = memchr(data + start, (int)character, stop - start);
-    return found ? found - data : -1;
+    return BY_WIDTH(chars->width, find_char, chars->data, character, start, stop);
 }
 
 ALWAYS_INLINE ssize_t find_last_char(int width, const void *data, uint32_t character, size_t start, size_t stop) {
@@ -88,8 +93,15 @@ ALWAYS_INLINE ssize_t find_part(int width, const Chars *whole, const Chars *part
     size_t end = stop - part->length + 1;
     size_t step = LANES_SIZE / width;
     size_t work = 0;
-    size_t index = start;
-    for (; end - index >= step; index += step) {
+    if (end - start < step) {
+        for (; start < end; start++) {
+            if (chars_get(width, chars.data, start) == first && chars_match_at(chars, start, *part))
+                return (ssize_t)start;
+        }
+        return -1;
+    }
+    for (size_t next = start; next < end; next += step) {
+        size_t index = MIN(next, end - step);
         unsigned mask = find_candidates(width, chars.data, index, part, first, last);
         if (LIKELY(!mask)) continue;
         for (; mask; mask &= mask - 1, work += part->length) {
@@ -100,9 +112,7 @@ ALWAYS_INLINE ssize_t find_part(int width, const Chars *whole, const Chars *part
         bool is_slow = work > FREE_WORK + WORK_PER_PLACE * (index - start);
         if (is_slow && find_linearly(whole, part, index, stop, &found)) return found;
     }
-    for (; index < end; index++) {
-        if (chars_get(width, chars.data, index) == first && chars_match_at(chars, index, *part)) return (ssize_t)index;
-    }
+
     return -1;
 }
 
@@ -111,11 +121,15 @@ static bool cannot_occur(const Chars *chars, const Chars *part, size_t room) {
     return part->length > room || part->width > chars->width;
 }
 
-ssize_t chars_find(const Chars *chars, const Chars *part, size_t start, size_t stop) {
-    if (part->length == 1) return chars_find_char(chars, chars_get(part->width, part->data, 0), start, stop);
+NOINLINE static ssize_t find_many(const Chars *chars, const Chars *part, size_t start, size_t stop) {
     if (cannot_occur(chars, part, stop - start)) return -1;
     if (part->length == 0) return (ssize_t)start;
     return BY_WIDTH(chars->width, find_part, chars, part, start, stop);
+}
+
+ssize_t chars_find(const Chars *chars, const Chars *part, size_t start, size_t stop) {
+    if (part->length != 1) return find_many(chars, part, start, stop);
+    return chars_find_char(chars, chars_get(part->width, part->data, 0), start, stop);
 }
 
 ALWAYS_INLINE ssize_t find_last_part(int width, const void *data, const Chars *part, size_t start, size_t stop) {
@@ -162,6 +176,10 @@ size_t chars_count(const Chars *chars, const Chars *part, size_t start, size_t s
     if (cannot_occur(chars, part, stop - start)) return 0;
     if (part->length == 0) return MIN(stop - start + 1, limit);
     if (part->length == 1 && limit >= stop - start) {
+        // Often there is none, which is quicker to see than to count.
+        ssize_t first = chars_find(chars, part, start, stop);
+        if (first < 0) return 0;
+        start = first;
         return BY_WIDTH(chars->width, count_char, chars->data, chars_get(part->width, part->data, 0), start, stop);
     }
     size_t count = 0;

@@ -15,12 +15,19 @@ static Value new_pieces(Thread *t) {
     return value_of(list);
 }
 
-// The index of the first character from `index` on that is at most `last`, or not ASCII; but it may stop short.
+// No later character is a space or a line break.
+enum { LAST_SPACE = 0x3000 };
+
+// Skips characters above `last` that are ASCII or past LAST_SPACE; but it may stop short.
 ALWAYS_INLINE size_t skip_above(TextKind kind, const Text *text, size_t index, uint8_t last) {
-    for (; kind_width(kind) == 1 && text->chars.length - index >= LANES_SIZE; index += LANES_SIZE) {
-        Lanes lanes = lanes_load((const char *)text->chars.data + index);
-        unsigned mask = lanes_mask(lanes | lanes_within(lanes, 0, last));
-        if (mask) return index + __builtin_ctz(mask);
+    int width = kind_width(kind);
+    for (size_t step = LANES_SIZE / width; width <= 2 && text->chars.length - index >= step; index += step) {
+        Lanes lanes = lanes_load(chars_at(width, text->chars.data, index));
+        ShortLanes units = (ShortLanes)lanes;
+        unsigned mask =
+            lanes_mask(width == 1 ? lanes | lanes_within(lanes, 0, last)
+                                  : (Lanes)((units <= last) | ((units > MAX_ASCII) & (units <= LAST_SPACE))));
+        if (mask) return index + __builtin_ctz(mask) / width;
     }
     return index;
 }

@@ -85,7 +85,17 @@ static Value slice_with_step(Thread *t, const Text *text, SliceRange range) {
     return may_narrow ? str_from_chars(t, text->chars.width, data, range.count) : take(&result);
 }
 
+static bool is_plain_bound(Value bound) { return is_small_int(bound) || is_none(bound); }
+
 static Value get_slice(Thread *t, Value self, Value slice) {
+    const Slice *bounds = as_slice(slice);
+    if (is_none(bounds->step) && is_plain_bound(bounds->start) && is_plain_bound(bounds->stop)) {
+        Text text = text_view(self);
+        ssize_t length = (ssize_t)text.chars.length;
+        ssize_t start = is_none(bounds->start) ? 0 : slice_clamp(small_int_value(bounds->start), length);
+        ssize_t stop = is_none(bounds->stop) ? length : slice_clamp(small_int_value(bounds->stop), length);
+        return text_slice(text.kind, t, &text, start, MAX(start, stop));
+    }
     SliceRange range;
     TRY(slice_unpack(t, slice, &range));
     Text text = text_view(self);

@@ -125,7 +125,5 @@ Value text_iter(Thread *t, Value self);
 Value text_is_all(Value self, unsigned flags);
 // The characters between quotes and with escapes, as repr shows them. In bytes, all beyond ASCII are escaped.
 void text_append_quoted(StrBuilder *builder, const Text *text);
-// A backslash, then the character if it is printable ASCII, or else its letter or its number.
-void text_append_escaped(StrBuilder *builder, uint32_t character);
 // Appends an immediate integer in decimal.
 void text_append_small_int(StrBuilder *builder, Value number);

@@ -7,7 +7,7 @@ _Static_assert((int)CASE_COUNT == CASE_MAPPING_COUNT && (int)MAX_CASE_EXPANSION 
 
 static const CharRecord *record_of(uint32_t character) {
     // Code point zero stands in for what lies beyond Unicode: neither has any property.
-    return &char_records[code_point_table_get(&char_record_table, character < CODE_POINT_COUNT ? character : 0)];
+    return char_record(character < CODE_POINT_COUNT ? character : 0);
 }
 
 unsigned unicode_lookup_flags(uint32_t character) { return record_of(character)->flags; }

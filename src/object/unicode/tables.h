@@ -32,6 +32,10 @@ extern const CodePointTable char_record_table;
 extern const CharRecord char_records[];
 extern const uint32_t special_casings[][CASE_MAPPING_SIZE];  // Padded with zeros.
 
+ALWAYS_INLINE const CharRecord *char_record(uint32_t character) {
+    return &char_records[code_point_table_get(&char_record_table, character)];
+}
+
 // What unicodedata needs (unicode_properties.c)
 
 // Two bits for each NormalForm.
