@@ -1,0 +1,77 @@
+import array
+import gc
+import weakref
+
+from support import raises
+
+
+def test_slices_share_the_memory():
+    data = bytearray(b"abcdef")
+    view = memoryview(data)[::-2]
+    view[0] = ord("F")
+    assert (data, bytes(view), view.strides, view.contiguous) == (b"abcdeF", b"Fdb", (-2,), False)
+
+
+def test_overlapping_assignment_reads_before_it_writes():
+    view = memoryview(bytearray(b"abcdef"))
+    view[::-1] = view
+    view[1:] = view[:-1]
+    assert view == b"ffedcb"
+
+
+def test_casting_changes_format_and_shape():
+    view = memoryview(array.array("h", range(6))).cast("B").cast("h", (2, 3))
+    assert (view.tolist(), view[1, -1]) == ([[0, 1, 2], [3, 4, 5]], 5)
+    assert view.tobytes("F") == array.array("h", [0, 3, 1, 4, 2, 5]).tobytes()
+    with raises(TypeError, "memoryview: cannot cast between two non-byte formats"):
+        view.cast("i")
+
+
+def test_equality_is_by_value():
+    assert memoryview(array.array("d", [1, 2])) == b"\1\2"
+    not_a_number = memoryview(array.array("d", [float("nan")]))
+    assert not_a_number != not_a_number
+    assert hash(memoryview(b"abc")[::-1]) == hash(b"cba")
+
+
+def test_items_must_fit_their_format():
+    view = memoryview(bytearray(2)).cast("h")
+    with raises(ValueError, "memoryview: invalid value for format 'h'"):
+        view[0] = 2**15
+    with raises(TypeError, "memoryview: invalid type for format 'h'"):
+        view[0] = 1.0
+
+
+def test_the_buffer_is_held_until_the_last_view_is_released():
+    data = bytearray(b"abc")
+    view = memoryview(data)
+    part = view[1:]
+    view.release()
+    with raises(BufferError):
+        data.clear()
+    part.release()
+    data.clear()
+
+
+def test_a_value_that_releases_the_view_is_not_stored():
+    view = memoryview(bytearray(1))
+
+    class Releasing:
+        def __index__(self):
+            view.release()
+            return 1
+
+    with raises(ValueError, "operation forbidden on released memoryview object"):
+        view[0] = Releasing()
+
+
+def test_a_cycle_through_a_view_is_collected():
+    class Holder(bytearray):
+        pass
+
+    holder = Holder(b"abc")
+    holder.view = memoryview(holder)
+    reference = weakref.ref(holder)
+    del holder
+    gc.collect()
+    assert reference() is None
