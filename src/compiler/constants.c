@@ -82,7 +82,7 @@ Value constant_pool(Job *job, Value value) {
     if (!is_pointer(value) || is_none(value) || is_bool(value)) return value;
     if (is_exact_str(value) && constant_looks_like_name(value)) return job_check(job, str_intern(job->t, value));
     if (is_exact_tuple(value)) return pool_items(job, value);
-    if (is_exact_frozenset(value)) {
+    if (is_exact_frozenset(value) && set_length(value) > 0) {
         Value items = pool_items(job, job_keep(job, tuple_from_iterable(job->t, value)));
         value = job_keep(job, frozenset_from_iterable(job->t, items));
     }

@@ -5,6 +5,7 @@
 #include "modules/binascii/binascii.h"
 #include "modules/module_exception.h"
 #include "object/bytes.h"
+#include "object/bytes/hex.h"
 #include "object/codec.h"
 #include "object/error.h"
 #include "object/int.h"
@@ -31,6 +32,11 @@ Value binascii_finish(Thread *t, Value *bytes, const void *end) {
 
 static Value hex_encode(Thread *t, Value module, const Arg *args) {
     const BufferView *data = args[0].buffer;
+    if (is_empty(args[1].value)) {
+        Value digits = TRY(bytes_new(t, 2 * (size_t)data->length));
+        hex_write_digits(bytes_data(digits), data->data, (size_t)data->length);
+        return digits;
+    }
     OWNED Value text = TRY(bytes_to_hex(t, data->data, (size_t)data->length, args[1].value, args[2].integer));
     return str_to_latin1(t, text, NULL);
 }

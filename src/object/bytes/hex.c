@@ -1,4 +1,6 @@
 // Bytes to and from hexadecimal text.
+#include "object/bytes/hex.h"
+
 #include "object/bytes/shared.h"
 #include "object/operations.h"
 
@@ -14,8 +16,7 @@ static Value read_separator(Thread *t, Value separator, char *character) {
     return first <= MAX_ASCII ? VALUE_NONE : raise_error(t, &value_error_type, "sep must be ASCII.");
 }
 
-// Two digits for each byte, from a table of them all.
-static char *write_digits(char *out, const uint8_t *bytes, size_t length) {
+char *hex_write_digits(char *out, const uint8_t *bytes, size_t length) {
     static char pairs[UINT8_MAX + 1][2];
     for (uint32_t byte = 0; !pairs[UINT8_MAX][0]; byte++) {
         pairs[byte][0] = ascii_hex_digit(byte >> HEX_DIGIT_BITS);
@@ -33,7 +34,7 @@ static Value write_hex(Thread *t, const uint8_t *bytes, size_t length, char sepa
     size_t stop = group_size > 0 ? (length - 1) % group + 1 : group;
     for (size_t i = 0; i < length; stop += group) {
         if (i > 0) *out++ = separator;
-        out = write_digits(out, bytes + i, MIN(stop, length) - i);
+        out = hex_write_digits(out, bytes + i, MIN(stop, length) - i);
         i = stop;
     }
     return result;

@@ -1,0 +1,6 @@
+// Bytes as hexadecimal digits, for a caller that has the room ready.
+#pragma once
+#include "base/attributes.h"
+
+// Writes two digits for each byte, and returns where they end.
+char *hex_write_digits(char *out, const uint8_t *bytes, size_t length);
