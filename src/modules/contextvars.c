@@ -1,5 +1,7 @@
 // _contextvars. A context is a dict from variables to values, which copies share until one of them changes it: copying
 // a context, as every asyncio callback does, takes constant time.
+#include "modules/contextvars.h"
+
 #include "object/dict.h"
 #include "object/error.h"
 #include "object/generic_alias.h"
@@ -169,8 +171,14 @@ static Value variable_create(Thread *t, Value type, const Arg *args) {
     return value_of(variable);
 }
 
+Value context_variable_new(Thread *t, Value name) { return CALL(t, value_of(&context_variable_type), name); }
+
+Value context_variable_find(Thread *t, Value variable) {
+    return is_empty(t->context) ? VALUE_EMPTY : context_find(t, t->context, variable);
+}
+
 static Value variable_get(Thread *t, Value self, const Arg *args) {
-    Value value = is_empty(t->context) ? VALUE_EMPTY : TRY(context_find(t, t->context, self));
+    Value value = TRY(context_variable_find(t, self));
     if (is_empty(value)) value = args[0].value;
     if (is_empty(value)) value = AS(Variable, self)->fallback;
     return is_empty(value) ? raise_with(t, &lookup_error_type, self) : retain(value);
@@ -186,6 +194,8 @@ static Value variable_set(Thread *t, Value self, const Arg *args) {
     TRY(context_store(t, context, self, args[0].value));
     return take(&result);
 }
+
+Value context_variable_set(Thread *t, Value variable, Value value) { return variable_set(t, variable, &(Arg){value}); }
 
 static Value variable_reset(Thread *t, Value self, const Arg *args) {
     Value given = args[0].value;

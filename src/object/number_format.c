@@ -10,25 +10,14 @@
 #include "object/complex.h"
 #include "object/error.h"
 #include "object/float.h"
-#include "object/format_spec.h"
 #include "object/int.h"
+#include "object/number_layout.h"
 #include "object/number_text.h"
 #include "object/operations.h"
 
 enum { DEFAULT_PRECISION = 6 };
 
 // Punctuation
-
-enum { MARK_CAPACITY = 8 };
-typedef struct {
-    size_t length;
-    wchar_t characters[MARK_CAPACITY];
-} Mark;
-
-typedef struct {
-    Mark point, separator;
-    const char *group_sizes;  // From the right, as in struct lconv: the last repeats, and CHAR_MAX ends them.
-} Punctuation;
 
 static void mark_from_locale(Mark *mark, const char *text) {
     mark->length = mbstowcs(mark->characters, text, MARK_CAPACITY);
@@ -39,7 +28,7 @@ static void mark_from_locale(Mark *mark, const char *text) {
     }
 }
 
-static void choose_punctuation(const FormatSpec *spec, Punctuation *punctuation) {
+void punctuation_choose(Punctuation *punctuation, const FormatSpec *spec) {
     if (spec->type == 'n') {
         const struct lconv *locale = localeconv();
         mark_from_locale(&punctuation->point, locale->decimal_point);
@@ -103,41 +92,39 @@ static void append_groups(StrBuilder *out, const Punctuation *punctuation, Group
 
 // Setting out
 
-typedef struct {
-    bool is_negative;
-    const char *prefix;
-    const char *text;  // The whole digits and the rest, which may start with a point.
-    size_t length, whole_length;
-} PlainNumber;
-
 static void append_fill(StrBuilder *out, const FormatSpec *spec, size_t count) {
     if (count > 0) str_builder_append_repeated(out, spec->fill, count);
 }
 
-static void append_number(StrBuilder *out, const FormatSpec *spec, PlainNumber number) {
-    Punctuation punctuation;
-    choose_punctuation(spec, &punctuation);
+void number_set_out(StrBuilder *out, const FormatSpec *spec, const Punctuation *punctuation, PlainNumber number) {
     char sign = (char)(number.is_negative ? '-' : spec->sign == '-' ? '\0' : spec->sign);
     size_t prefix_length = strlen(number.prefix);
     const char *rest = number.text + number.whole_length;
     size_t rest_length = number.length - number.whole_length;
     bool has_point = rest_length > 0 && *rest == '.';
-    size_t other_length = (sign != '\0') + prefix_length + rest_length + (has_point ? punctuation.point.length - 1 : 0);
+    size_t other_length =
+        (sign != '\0') + prefix_length + rest_length + (has_point ? punctuation->point.length - 1 : 0);
 
     bool pads_with_zeros = spec->fill == '0' && spec->align == '=';
     if (pads_with_zeros && spec->width > 0 && !str_builder_reserve(out, spec->width, '0')) return;
     Grouping plan =
-        plan_groups(&punctuation, number.whole_length, pads_with_zeros ? spec->width - (ssize_t)other_length : 0);
+        plan_groups(punctuation, number.whole_length, pads_with_zeros ? spec->width - (ssize_t)other_length : 0);
     Padding padding = format_spec_padding(spec, other_length + plan.length);
 
     if (spec->align != '=') append_fill(out, spec, padding.before);
     if (sign) str_builder_append_char(out, sign);
     if (prefix_length > 0) str_builder_append_ascii(out, number.prefix, prefix_length);
     if (spec->align == '=') append_fill(out, spec, padding.before);
-    append_groups(out, &punctuation, plan, number.text, number.whole_length);
-    if (has_point) append_mark(out, &punctuation.point);
+    append_groups(out, punctuation, plan, number.text, number.whole_length);
+    if (has_point) append_mark(out, &punctuation->point);
     if (rest_length > 0) str_builder_append_ascii(out, rest + has_point, rest_length - has_point);
     append_fill(out, spec, padding.after);
+}
+
+static void append_number(StrBuilder *out, const FormatSpec *spec, PlainNumber number) {
+    Punctuation punctuation;
+    punctuation_choose(&punctuation, spec);
+    number_set_out(out, spec, &punctuation, number);
 }
 
 static Value pad_text(Thread *t, const FormatSpec *spec, Value text) {
@@ -177,7 +164,7 @@ static Value append_real(Thread *t, StrBuilder *out, const FormatSpec *spec, dou
     if (text.failed) return raise_memory_error(t);
     bool is_negative = text.data[0] == '-';
     PlainNumber plain = {is_negative, "", text.data + is_negative, text.length - is_negative};
-    while (plain.whole_length < plain.length && is_ascii_digit(plain.text[plain.whole_length])) plain.whole_length++;
+    while (plain.whole_length < plain.length && ascii_is_digit(plain.text[plain.whole_length])) plain.whole_length++;
     append_number(out, spec, plain);
     return VALUE_NONE;
 }
@@ -241,7 +228,7 @@ static Value format_integer(Thread *t, const FormatSpec *spec, Value self) {
     SCOPED_BUFFER Buffer digits = {0};
     TRY(int_append_digits(t, &digits, self, base));
     for (size_t i = 0; spec->type == 'X' && i < digits.length; i++) {
-        if (!is_ascii_digit(digits.data[i])) digits.data[i] += 'A' - 'a';
+        if (!ascii_is_digit(digits.data[i])) digits.data[i] += 'A' - 'a';
     }
     const char prefix[] = {'0', (char)spec->type, '\0'};
     STR_BUILDER(out);

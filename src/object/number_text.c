@@ -12,11 +12,11 @@ void number_text_close(NumberText *text) {
 void number_text_of_ascii(NumberText *text, const char *ascii, size_t length) {
     text->start = ascii;
     text->end = ascii + length;
-    while (text->start < text->end && is_ascii_space(*text->start)) text->start++;
-    while (text->start < text->end && is_ascii_space(text->end[-1])) text->end--;
+    while (text->start < text->end && ascii_is_space(*text->start)) text->start++;
+    while (text->start < text->end && ascii_is_space(text->end[-1])) text->end--;
 }
 
-static char ascii_equivalent(uint32_t character) {
+char ascii_equivalent(uint32_t character) {
     if (character <= MAX_ASCII) return (char)character;
     if (unicode_is_space(character)) return ' ';
     int digit = unicode_decimal_value(character);
@@ -49,8 +49,8 @@ Value number_text_drop_underscores(Thread *t, NumberText *text) {
     for (const char *cursor = text->start; cursor < text->end; cursor++) {
         if (*cursor != '_') {
             buffer_append_byte(&kept, *cursor);
-        } else if (cursor == text->start || cursor + 1 == text->end || !is_ascii_digit(cursor[-1]) ||
-                   !is_ascii_digit(cursor[1])) {
+        } else if (cursor == text->start || cursor + 1 == text->end || !ascii_is_digit(cursor[-1]) ||
+                   !ascii_is_digit(cursor[1])) {
             return VALUE_FALSE;
         }
     }
@@ -60,6 +60,27 @@ Value number_text_drop_underscores(Thread *t, NumberText *text) {
     kept = earlier;
     number_text_of_ascii(text, text->copy.data, text->copy.length);
     return VALUE_TRUE;
+}
+
+bool skip_word(const char **cursor, const char *end, const char *word) {
+    size_t length = strlen(word);
+    if ((size_t)(end - *cursor) < length) return false;
+    for (size_t i = 0; i < length; i++) {
+        if (ascii_to_lower((*cursor)[i]) != (uint32_t)word[i]) return false;
+    }
+    *cursor += length;
+    return true;
+}
+
+int64_t scan_exponent(const char **cursor, const char *end, const char *letter) {
+    const char *scan = *cursor;
+    if (!skip_word(&scan, end, letter)) return 0;
+    bool is_negative = skip_sign(&scan, end);
+    int64_t exponent = 0;
+    for (; scan < end && ascii_is_digit(*scan); *cursor = ++scan) {
+        exponent = MIN(exponent, FAR_EXPONENT / 10) * 10 + (*scan - '0');
+    }
+    return is_negative ? -exponent : exponent;
 }
 
 #define DIGIT_PAIRS_FROM(tens) tens "0" tens "1" tens "2" tens "3" tens "4" tens "5" tens "6" tens "7" tens "8" tens "9"

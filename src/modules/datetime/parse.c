@@ -119,7 +119,7 @@ static Value raise_invalid(Thread *t, const Reader *reader) {
 }
 
 Value date_fromisoformat(Thread *t, Value type, const Arg *args) {
-    Reader reader;
+    Reader reader = {0};
     TRY(reader_open(t, &reader, args[0].value));
     Civil civil = {0};
     return read_date(&reader, &civil) && is_done(&reader) ? date_of_class(t, as_type(type), civil)
@@ -127,7 +127,7 @@ Value date_fromisoformat(Thread *t, Value type, const Arg *args) {
 }
 
 Value time_fromisoformat(Thread *t, Value type, const Arg *args) {
-    Reader reader;
+    Reader reader = {0};
     TRY(reader_open(t, &reader, args[0].value));
     skip(&reader, 'T');
     Civil civil = {0};
@@ -139,7 +139,7 @@ Value time_fromisoformat(Thread *t, Value type, const Arg *args) {
 }
 
 Value datetime_fromisoformat(Thread *t, Value type, const Arg *args) {
-    Reader reader;
+    Reader reader = {0};
     TRY(reader_open(t, &reader, args[0].value));
     Civil civil = {0};
     if (!read_date(&reader, &civil)) return raise_invalid(t, &reader);

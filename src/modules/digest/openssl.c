@@ -1,92 +1,170 @@
-// The modules _md5, _sha1, _sha2 and _sha3, on OpenSSL's libcrypto. The library is loaded when the first digest
-// is started and not at import, since `random` imports _sha2 and seldom uses it.
-#include <openssl/evp.h>
+#include "modules/digest/openssl.h"
 
-#include "modules/digest/input.h"
-#include "modules/shared_library.h"
 #include "object/bytes.h"
-#include "object/error.h"
 #include "object/heap.h"
-#include "object/module.h"
-#include "object/str.h"
+#include "object/upcalls.h"
 
-#define EACH_CRYPTO_FUNCTION(X) \
-    X(EVP_MD_fetch)             \
-    X(EVP_MD_CTX_new)           \
-    X(EVP_MD_CTX_free)          \
-    X(EVP_MD_CTX_copy_ex)       \
-    X(EVP_DigestInit_ex)        \
-    X(EVP_DigestUpdate)         \
-    X(EVP_DigestFinal_ex)       \
-    X(EVP_DigestFinalXOF)
+struct Crypto crypto;
 
-static struct { EACH_CRYPTO_FUNCTION(SYMBOL_FIELD) } crypto;
+Value crypto_load(Thread *t) {
+    static bool is_loaded;
+    if (!is_loaded) TRY(shared_library_load(t, "libcrypto.so.3", CRYPTO_SYMBOLS(SYMBOL_NAME), &crypto));
+    is_loaded = true;
+    return VALUE_NONE;
+}
 
-typedef struct {
+Value raise_crypto_error(Thread *t, Type *type) {
+    unsigned long code = crypto.ERR_peek_last_error();
+    crypto.ERR_clear_error();
+    const char *library = crypto.ERR_lib_error_string(code);
+    const char *reason = crypto.ERR_reason_error_string(code);
+    return code && library && reason ? raise_error(t, type, "[%s] %s", library, reason)
+                                     : raise_error(t, type, "no reason supplied");
+}
+
+// Algorithms
+
+// Those that hashlib spells in its own way.
+static const struct {
     const char *name, *openssl_name;
-    int digest_size, block_size;  // A digest size of zero is the caller's to choose.
-    EVP_MD *implementation;
-} Algorithm;
+    int identifier;
+} SPELLINGS[] = {
+    {"sha512_224", "SHA512-224", NID_sha512_224}, {"sha512_256", "SHA512-256", NID_sha512_256},
+    {"sha3_224", "SHA3-224", NID_sha3_224},       {"sha3_256", "SHA3-256", NID_sha3_256},
+    {"sha3_384", "SHA3-384", NID_sha3_384},       {"sha3_512", "SHA3-512", NID_sha3_512},
+    {"shake_128", "SHAKE128", NID_shake128},      {"shake_256", "SHAKE256", NID_shake256},
+    {"blake2s", "BLAKE2S256", NID_blake2s256},    {"blake2b", "BLAKE2B512", NID_blake2b512},
+};
 
-typedef struct {
-    Object header;
-    const Algorithm *algorithm;
-    EVP_MD_CTX *context;
-} Digest;
+const char *algorithm_name(const EVP_MD *implementation) {
+    int identifier = crypto.EVP_MD_get_type(implementation);
+    for (size_t i = 0; i < COUNT_OF(SPELLINGS); i++) {
+        if (SPELLINGS[i].identifier == identifier) return SPELLINGS[i].name;
+    }
+    return identifier == NID_undef ? crypto.EVP_MD_get0_name(implementation) : crypto.OBJ_nid2ln(identifier);
+}
+
+static Algorithm *known_algorithms;
+
+static const Algorithm *find_known(const char *name, bool is_for_security) {
+    const Algorithm *known = known_algorithms;
+    while (known && (known->is_for_security != is_for_security || strcmp(known->name, name) != 0)) known = known->next;
+    return known;
+}
+
+static EVP_MD *fetch(const char *name, bool is_for_security) {
+    for (size_t i = 0; i < COUNT_OF(SPELLINGS); i++) {
+        if (strcmp(SPELLINGS[i].name, name) == 0) name = SPELLINGS[i].openssl_name;
+    }
+    return crypto.EVP_MD_fetch(NULL, name, is_for_security ? NULL : "-fips");
+}
+
+Value algorithm_find(Thread *t, const char *name, bool is_for_security, Type *error, const Algorithm **result) {
+    *result = find_known(name, is_for_security);
+    if (*result) return VALUE_NONE;
+    TRY(crypto_load(t));
+    EVP_MD *found = fetch(name, is_for_security);
+    if (!found) return raise_crypto_error(t, error);
+    *result = find_known(algorithm_name(found), is_for_security);
+    Algorithm *algorithm = *result ? NULL : memory_allocate(sizeof(Algorithm));
+    if (!algorithm) {
+        crypto.EVP_MD_free(found);
+        return *result ? VALUE_NONE : raise_memory_error(t);
+    }
+    int size = crypto.EVP_MD_get_flags(found) & EVP_MD_FLAG_XOF ? 0 : crypto.EVP_MD_get_size(found);
+    *algorithm = (Algorithm){algorithm_name(found), found,           size, crypto.EVP_MD_get_block_size(found),
+                             is_for_security,       known_algorithms};
+    *result = known_algorithms = algorithm;
+    return VALUE_NONE;
+}
+
+// Digests
 
 static Digest *as_digest(Value v) { return AS(Digest, v); }
-static void digest_destroy(Object *self) { crypto.EVP_MD_CTX_free(((Digest *)self)->context); }
+static Value check(Thread *t, bool has_succeeded) {
+    return has_succeeded ? VALUE_NONE : raise_crypto_error(t, &value_error_type);
+}
+
+void digest_destroy(Object *self) {
+    crypto.EVP_MD_CTX_free(((Digest *)self)->plain);
+    crypto.HMAC_CTX_free(((Digest *)self)->keyed);
+}
 
 // A digest whose context is yet to be started.
-static Value digest_allocate(Thread *t, Type *type, const Algorithm *algorithm) {
+static Value digest_allocate(Thread *t, Type *type, const Algorithm *algorithm, bool is_keyed) {
     OWNED Value self = TRY(object_new(t, type, 0));
-    as_digest(self)->algorithm = algorithm;
-    as_digest(self)->context = TRY_ALLOCATE(t, crypto.EVP_MD_CTX_new());
+    Digest *digest = as_digest(self);
+    digest->algorithm = algorithm;
+    digest->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    if (is_keyed) {
+        digest->keyed = TRY_ALLOCATE(t, crypto.HMAC_CTX_new());
+    } else {
+        digest->plain = TRY_ALLOCATE(t, crypto.EVP_MD_CTX_new());
+    }
     return take(&self);
 }
 
-static Value digest_update(Thread *t, Value self, const Arg *args) {
-    SCOPED_VIEW BufferView view = {0};
-    TRY(digest_input_open(t, args[0].value, &view));
-    return crypto.EVP_DigestUpdate(as_digest(self)->context, view.data, view.length) ? VALUE_NONE
-                                                                                     : raise_memory_error(t);
+static void digest_lock(Thread *t, Digest *digest) {
+    if (pthread_mutex_trylock(&digest->lock) == 0) return;
+    global_lock_release(t);
+    pthread_mutex_lock(&digest->lock);
+    global_lock_acquire(t);
 }
 
-static Value digest_start(Thread *t, Type *type, Algorithm *algorithm, const Arg *args) {
-    if (!algorithm->implementation) {
-        TRY(shared_library_load(t, "libcrypto.so.3", EACH_CRYPTO_FUNCTION(SYMBOL_NAME), &crypto));
-        algorithm->implementation = crypto.EVP_MD_fetch(NULL, algorithm->openssl_name, NULL);
-    }
-    if (!algorithm->implementation)
-        return raise_error(t, &value_error_type, "unsupported hash type %s", algorithm->name);
-    OWNED Value self = TRY(digest_allocate(t, type, algorithm));
-    if (!crypto.EVP_DigestInit_ex(as_digest(self)->context, algorithm->implementation, NULL))
-        return raise_memory_error(t);
-    if (!is_empty(args[0].value)) TRY(digest_update(t, self, args));
+static Value digest_update(Thread *t, Value self, const Arg *args) {
+    enum { LONG_INPUT = 2048 };
+    Digest *digest = as_digest(self);
+    SCOPED_VIEW BufferView view = {0};
+    TRY(digest_input_open(t, args[0].value, &view));
+    digest_lock(t, digest);
+    if (view.length >= LONG_INPUT) global_lock_release(t);
+    bool is_done = digest->keyed ? crypto.HMAC_Update(digest->keyed, view.data, view.length)
+                                 : crypto.EVP_DigestUpdate(digest->plain, view.data, view.length);
+    pthread_mutex_unlock(&digest->lock);
+    if (view.length >= LONG_INPUT) global_lock_acquire(t);
+    return check(t, is_done);
+}
+
+Value digest_new(Thread *t, Type *type, const Algorithm *algorithm, const BufferView *key, Value data) {
+    if (key && key->length > INT_MAX) return raise_error(t, &overflow_error_type, "key is too long.");
+    OWNED Value self = TRY(digest_allocate(t, type, algorithm, key));
+    const Digest *digest = as_digest(self);
+    TRY(check(t, key ? crypto.HMAC_Init_ex(digest->keyed, key->length ? key->data : "", (int)key->length,
+                                           algorithm->implementation, NULL)
+                     : crypto.EVP_DigestInit_ex(digest->plain, algorithm->implementation, NULL)));
+    if (!is_empty(data)) TRY(digest_update(t, self, &(Arg){data}));
     return take(&self);
 }
 
 static Value digest_copy(Thread *t, Value self, const Arg *args) {
-    OWNED Value copy = TRY(digest_allocate(t, type_of(self), as_digest(self)->algorithm));
-    return crypto.EVP_MD_CTX_copy_ex(as_digest(copy)->context, as_digest(self)->context) ? take(&copy)
-                                                                                         : raise_memory_error(t);
+    Digest *digest = as_digest(self);
+    OWNED Value copy = TRY(digest_allocate(t, type_of(self), digest->algorithm, digest->keyed));
+    digest_lock(t, digest);
+    bool is_done = digest->keyed ? crypto.HMAC_CTX_copy(as_digest(copy)->keyed, digest->keyed)
+                                 : crypto.EVP_MD_CTX_copy_ex(as_digest(copy)->plain, digest->plain);
+    pthread_mutex_unlock(&digest->lock);
+    TRY(check(t, is_done));
+    return take(&copy);
 }
 
-// Finishes a copy, so that the digest can go on. `args` holds the length if the algorithm has none of its own.
-static Value digest_digest(Thread *t, Value self, const Arg *args) {
+static bool finish(const Digest *digest, unsigned char *out, size_t size) {
+    if (size == 0) return true;
+    if (digest->keyed) return crypto.HMAC_Final(digest->keyed, out, NULL);
+    if (digest->algorithm->digest_size == 0) return crypto.EVP_DigestFinalXOF(digest->plain, out, size);
+    return crypto.EVP_DigestFinal_ex(digest->plain, out, NULL);
+}
+
+// Finishes a copy, so that the digest can go on.
+Value digest_digest(Thread *t, Value self, const Arg *args) {
     enum { LENGTH_LIMIT = 1 << 29 };
     ssize_t size = as_digest(self)->algorithm->digest_size;
-    bool is_extendable = size == 0;
-    if (is_extendable) size = args[0].index;
+    if (size == 0 && !as_digest(self)->keyed) size = args[0].index;
     if (size < 0) return raise_error(t, &value_error_type, "value must be positive");
     if (size >= LENGTH_LIMIT) return raise_error(t, &value_error_type, "length is too large");
     OWNED Value copy = TRY(digest_copy(t, self, NULL));
     OWNED Value bytes = TRY(bytes_new(t, size));
-    EVP_MD_CTX *context = as_digest(copy)->context;
-    unsigned char *out = (unsigned char *)bytes_data(bytes);
-    bool is_done = is_extendable ? size == 0 || crypto.EVP_DigestFinalXOF(context, out, size)
-                                 : crypto.EVP_DigestFinal_ex(context, out, NULL);
-    return is_done ? take(&bytes) : raise_memory_error(t);
+    TRY(check(t, finish(as_digest(copy), (unsigned char *)bytes_data(bytes), size)));
+    return take(&bytes);
 }
 
 static Value digest_hexdigest(Thread *t, Value self, const Arg *args) {
@@ -94,88 +172,21 @@ static Value digest_hexdigest(Thread *t, Value self, const Arg *args) {
     return bytes_to_hex(t, bytes_data(bytes), bytes_length(bytes), VALUE_EMPTY, 1);
 }
 
-#define DIGEST_METHODS(length)                                                                                    \
-    {"copy($self, /)", digest_copy, "A separate digest that has been fed the same bytes."},                       \
-        {"update($self, data, /)", digest_update, "Feed the digest more bytes."},                                 \
-        {"digest($self" length ", /)", digest_digest, "The digest of the bytes so far."},                         \
-        {"hexdigest($self" length ", /)", digest_hexdigest, "The digest of the bytes so far, in hexadecimal."}, { \
-        0                                                                                                         \
+#define DIGEST_METHODS(parameters)                                                                               \
+    {"copy($self, /)", digest_copy, "A separate digest that has been fed the same bytes."},                      \
+        {"update($self, data, /)", digest_update, "Feed the digest more bytes."},                                \
+        {"digest($self, /" parameters ")", digest_digest, "The digest of the bytes so far."}, {                  \
+        "hexdigest($self, /" parameters ")", digest_hexdigest, "The digest of the bytes so far, in hexadecimal." \
     }
 
-static const Method fixed_methods[] = {DIGEST_METHODS("")};
-static const Method extendable_methods[] = {DIGEST_METHODS(", length: index")};
+const Method digest_methods[] = {DIGEST_METHODS(""), {0}};
+const Method extendable_digest_methods[] = {DIGEST_METHODS(", length: index"), {0}};
 
-static Value digest_get_name(Thread *t, Value self) { return str_from_c(t, as_digest(self)->algorithm->name); }
-static Value digest_get_size(Thread *t, Value self) { return small_int(as_digest(self)->algorithm->digest_size); }
-static Value digest_get_block_size(Thread *t, Value self) { return small_int(as_digest(self)->algorithm->block_size); }
-
-static const Getter digest_getters[] = {
-    {"name", digest_get_name, NULL, "The algorithm's name, as hashlib.new takes it."},
-    {"digest_size", digest_get_size, NULL, "How many bytes the digest has."},
-    {"block_size", digest_get_block_size, NULL, "How many bytes the algorithm takes at a time."},
-    {0},
-};
-
-// Defines NAME_type, and NAME_start to make one.
-#define ALGORITHM(identifier, type_name, openssl_name, digest_size, block_size, ...)                      \
-    extern Type identifier##_type;                                                                        \
-    static Value identifier##_start(Thread *t, Value self, const Arg *args) {                             \
-        static Algorithm algorithm = {#identifier, openssl_name, digest_size, block_size};                \
-        return digest_start(t, &identifier##_type, &algorithm, args);                                     \
-    }                                                                                                     \
-    static TypeTable identifier##_table = {.destroy = digest_destroy,                                     \
-                                           .methods = (digest_size) ? fixed_methods : extendable_methods, \
-                                           .getters = digest_getters,                                     \
-                                           __VA_ARGS__};                                                  \
-    STATIC_TYPE(identifier##_type, .name = type_name, .basic_size = sizeof(Digest), .table = &identifier##_table)
-
-// The types of _sha3 are called themselves; the other modules have functions.
-#define KECCAK(identifier, ...)                              \
-    ALGORITHM(identifier, "_sha3." #identifier, __VA_ARGS__, \
-              .constructor = {#identifier "(data=?, /, *, usedforsecurity: bool = True)", identifier##_start})
-#define START_FUNCTION(identifier)                                                     \
-    {                                                                                  \
-#identifier "(string=b'', *, usedforsecurity: bool = True)", identifier##_start, \
-            "A new digest, fed the bytes if any are given."                            \
-    }
-
-ALGORITHM(md5, "_md5.md5", "MD5", 16, 64);
-ALGORITHM(sha1, "_sha1.sha1", "SHA1", 20, 64);
-ALGORITHM(sha224, "_sha2.SHA224Type", "SHA224", 28, 64);
-ALGORITHM(sha256, "_sha2.SHA256Type", "SHA256", 32, 64);
-ALGORITHM(sha384, "_sha2.SHA384Type", "SHA384", 48, 128);
-ALGORITHM(sha512, "_sha2.SHA512Type", "SHA512", 64, 128);
-KECCAK(sha3_224, "SHA3-224", 28, 144);
-KECCAK(sha3_256, "SHA3-256", 32, 136);
-KECCAK(sha3_384, "SHA3-384", 48, 104);
-KECCAK(sha3_512, "SHA3-512", 64, 72);
-KECCAK(shake_128, "SHAKE128", 0, 168);
-KECCAK(shake_256, "SHAKE256", 0, 136);
-
-static Value add_types(Thread *t, Value module, Type *const *types) {
-    for (; *types; types++) TRY(module_add_type(t, module, *types));
-    return VALUE_NONE;
+Value digest_get_name(Thread *t, Value self) {
+    return str_format(t, as_digest(self)->keyed ? "hmac-%s" : "%s", as_digest(self)->algorithm->name);
 }
 
-static Value md5_populate(Thread *t, Value module) { return module_add(t, module, "MD5Type", value_of(&md5_type)); }
-static Value sha1_populate(Thread *t, Value module) { return module_add(t, module, "SHA1Type", value_of(&sha1_type)); }
+Value digest_get_size(Thread *t, Value self) { return small_int(as_digest(self)->algorithm->digest_size); }
+Value digest_get_block_size(Thread *t, Value self) { return small_int(as_digest(self)->algorithm->block_size); }
 
-static Value sha2_populate(Thread *t, Value module) {
-    return add_types(t, module, (Type *const[]){&sha224_type, &sha256_type, &sha384_type, &sha512_type, NULL});
-}
-
-static Value sha3_populate(Thread *t, Value module) {
-    return add_types(t, module,
-                     (Type *const[]){&sha3_224_type, &sha3_256_type, &sha3_384_type, &sha3_512_type, &shake_128_type,
-                                     &shake_256_type, NULL});
-}
-
-static const Method md5_functions[] = {START_FUNCTION(md5), {0}};
-static const Method sha1_functions[] = {START_FUNCTION(sha1), {0}};
-static const Method sha2_functions[] = {
-    START_FUNCTION(sha224), START_FUNCTION(sha256), START_FUNCTION(sha384), START_FUNCTION(sha512), {0}};
-
-NATIVE_MODULE(_md5, .doc = "The MD5 digest.", .functions = md5_functions, .populate = md5_populate);
-NATIVE_MODULE(_sha1, .doc = "The SHA-1 digest.", .functions = sha1_functions, .populate = sha1_populate);
-NATIVE_MODULE(_sha2, .doc = "The SHA-2 digests.", .functions = sha2_functions, .populate = sha2_populate);
-NATIVE_MODULE(_sha3, .doc = "The SHA-3 and SHAKE digests.", .populate = sha3_populate);
+const Getter digest_getters[] = {DIGEST_GETTERS, {0}};

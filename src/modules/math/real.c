@@ -121,23 +121,23 @@ static Value math_log(Thread *t, Value module, const Arg *args) {
     if (given->count == 0) return raise_error(t, &type_error_type, "log expected at least 1 argument, got 0");
     if (given->count > 2)
         return raise_error(t, &type_error_type, "log expected at most 2 arguments, got %zu", given->count);
-    double result;
+    double result = 0;
     TRY(logarithm(t, log, given->values[0], &result));
     if (given->count == 1) return float_from(t, result);
-    double unit;
+    double unit = 0;
     TRY(logarithm(t, log, given->values[1], &unit));
     return unit == 0 ? raise_error(t, &zero_division_error_type, "float division by zero")
                      : float_from(t, result / unit);
 }
 
 static Value math_log2(Thread *t, Value module, const Arg *args) {
-    double result;
+    double result = 0;
     TRY(logarithm(t, log2, args[0].value, &result));
     return float_from(t, result);
 }
 
 static Value math_log10(Thread *t, Value module, const Arg *args) {
-    double result;
+    double result = 0;
     TRY(logarithm(t, log10, args[0].value, &result));
     return float_from(t, result);
 }

@@ -1,5 +1,6 @@
 // _operator: the operators as functions.
 #include "object/module.h"
+#include "modules/operator/compare_digest.h"
 
 #include "modules/operator/getters.h"
 #include "object/buffer_view.h"
@@ -151,7 +152,7 @@ static Value secrets_equal(const void *left, ssize_t left_size, const void *righ
     return bool_from(difference == 0);
 }
 
-static Value operator_compare_digest(Thread *t, Value module, const Arg *args) {
+Value compare_digest(Thread *t, Value module, const Arg *args) {
     Value left = args[0].value, right = args[1].value;
     if (is_str(left) && is_str(right)) {
         if (!str_is_ascii(left) || !str_is_ascii(right)) {
@@ -200,7 +201,7 @@ static const Method operator_functions[] = {
     {"indexOf(a, b, /)", operator_index_of, "Give the position of the first item of a that is b or equals it."},
     {"length_hint(obj, default: index = 0, /)", operator_length_hint,
      "Give the length of obj, or else its own estimate, or else default."},
-    {"_compare_digest(a, b, /)", operator_compare_digest,
+    {"_compare_digest(a, b, /)", compare_digest,
      "Give a == b, for ASCII strs or for buffers, in a time that tells nothing of their contents."},
     {0},
 };

@@ -8,16 +8,6 @@
 #include "object/number_text.h"
 #include "object/str.h"
 
-static bool skip_word(const char **cursor, const char *end, const char *word) {
-    size_t length = strlen(word);
-    if ((size_t)(end - *cursor) < length) return false;
-    for (size_t i = 0; i < length; i++) {
-        if (digit_value((*cursor)[i]) != digit_value(word[i])) return false;  // Letters, in either case.
-    }
-    *cursor += length;
-    return true;
-}
-
 static bool scan_infinity_or_nan(const char **cursor, const char *end, double *result) {
     if (skip_word(cursor, end, "infinity") || skip_word(cursor, end, "inf")) {
         *result = INFINITY;
@@ -25,18 +15,6 @@ static bool scan_infinity_or_nan(const char **cursor, const char *end, double *r
     }
     *result = NAN;
     return skip_word(cursor, end, "nan");
-}
-
-// Reads `letter`, a sign and digits, if they are there. The value saturates far beyond any double's exponent.
-static int64_t scan_exponent(const char **cursor, const char *end, const char *letter) {
-    const char *scan = *cursor;
-    if (!skip_word(&scan, end, letter)) return 0;
-    bool is_negative = skip_sign(&scan, end);
-    int64_t exponent = 0;
-    for (; scan < end && is_ascii_digit(*scan); *cursor = ++scan) {
-        exponent = MIN(exponent * 10 + (*scan - '0'), INT64_MAX / 100);
-    }
-    return is_negative ? -exponent : exponent;
 }
 
 // The magnitude 0.digits times base**point. Digits past the limit can matter only by not all being zero.
@@ -122,8 +100,6 @@ Value float_from_text_value(Thread *t, Value text) {
 }
 
 // Hexadecimal
-
-enum { HEX_DIGIT_BITS = 4 };
 
 // The lowest bit stands for the digits that do not fit. A long double holds the result exactly, so it is rounded once.
 static double hex_to_double(const Significand *significand, int64_t exponent) {

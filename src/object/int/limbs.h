@@ -149,3 +149,6 @@ Value int_divmod(Thread *t, Value left, Value right);
 Value int_from_text_value(Thread *t, Value text, int base);
 // Checks what a conversion `method` has returned, and gives it in canonical form.
 Value int_accept_converted(Thread *t, Value result, const char *method);
+// These two ignore int_max_str_digits. The digits, among which may be underscores, must be well formed.
+Value int_from_digits(Thread *t, const char *cursor, const char *end, int base, bool is_negative);
+Value int_append_all_digits(Thread *t, Buffer *text, Value v, int base);

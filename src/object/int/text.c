@@ -26,8 +26,7 @@ static int base_of_prefix(const char *cursor, const char *end) {
     }
 }
 
-// Of digits that are known to be well formed.
-static Value read_long(Thread *t, const char *cursor, const char *end, int base, bool is_negative) {
+Value int_from_digits(Thread *t, const char *cursor, const char *end, int base, bool is_negative) {
     SCOPED_BUFFER Buffer values = {0};
     if (!buffer_reserve(&values, end - cursor)) return raise_memory_error(t);
     for (; cursor < end; cursor++) {
@@ -73,7 +72,7 @@ static Value read_int(Thread *t, const NumberText *text, int base) {
                            int_max_str_digits, count);
     }
     if (must_be_zero && (is_long || magnitude != 0)) return VALUE_EMPTY;
-    return is_long ? read_long(t, digits, end, base, is_negative) : int_from_magnitude(t, magnitude, is_negative);
+    return is_long ? int_from_digits(t, digits, end, base, is_negative) : int_from_magnitude(t, magnitude, is_negative);
 }
 
 enum { QUOTED_LENGTH = 200 };
@@ -132,27 +131,32 @@ static Value raise_too_many_digits(Thread *t) {
                        int_max_str_digits);
 }
 
-static Value append_long(Thread *t, Buffer *text, Value v, int base) {
+static Value append_long(Thread *t, Buffer *text, Value v, int base, bool is_limited) {
     OWNED Value exact = TRY(int_exact(t, v));
     OPERAND(a, exact);
     a.is_negative = false;
     size_t most = mpz_sizeinbase(operand_integer(&a), base);  // It may be one too many.
-    if (is_over_digit_limit(most - 1, base)) return raise_too_many_digits(t);
+    if (is_limited && is_over_digit_limit(most - 1, base)) return raise_too_many_digits(t);
     if (!buffer_reserve(text, most + 1)) return raise_memory_error(t);
     TRY(gmp_secure_scratch(t, a.length));
     size_t count = strlen(mpz_get_str(text->data + text->length, base, operand_integer(&a)));
-    if (is_over_digit_limit(count, base)) return raise_too_many_digits(t);
+    if (is_limited && is_over_digit_limit(count, base)) return raise_too_many_digits(t);
     text->length += count;
     return VALUE_NONE;
 }
 
-Value int_append_digits(Thread *t, Buffer *text, Value v, int base) {
-    if (int_bit_length(v) > LIMB_BITS) return append_long(t, text, v, base);
+static Value append_digits(Thread *t, Buffer *text, Value v, int base, bool is_limited) {
+    if (int_bit_length(v) > LIMB_BITS) return append_long(t, text, v, base, is_limited);
     char digits[LIMB_BITS];
     char *end = digits + sizeof digits;
     char *start = write_limb_backward(end, int_limb_at(v, 0), base);
     buffer_append(text, start, end - start);
     return text->failed ? raise_memory_error(t) : VALUE_NONE;
+}
+
+Value int_append_digits(Thread *t, Buffer *text, Value v, int base) { return append_digits(t, text, v, base, true); }
+Value int_append_all_digits(Thread *t, Buffer *text, Value v, int base) {
+    return append_digits(t, text, v, base, false);
 }
 
 Value int_to_text(Thread *t, Value v, int base) {
@@ -166,6 +170,6 @@ Value int_to_text(Thread *t, Value v, int base) {
     SCOPED_BUFFER Buffer text = {0};
     char *prefix = write_prefix_backward(end, v, base);
     buffer_append(&text, prefix, end - prefix);
-    TRY(append_long(t, &text, v, base));
+    TRY(append_long(t, &text, v, base, true));
     return text.failed ? raise_memory_error(t) : str_from_ascii(t, text.data, text.length);
 }
