@@ -6,7 +6,7 @@
 #include "object/module.h"
 
 // The instructions that `opcode` lists although no code object holds them. Some count only if the jump is taken.
-enum { FIRST_PSEUDO = 256 };
+enum { FIRST_INSTRUMENTED = 237, LAST_INSTRUMENTED = 254, FIRST_PSEUDO = 256 };
 static const struct {
     int8_t effect, jump_effect;
 } pseudo_instructions[] = {
@@ -46,7 +46,8 @@ static Value opcode_stack_effect(Thread *t, Value module, const Arg *args) {
         __auto_type pseudo = pseudo_instructions[opcode - FIRST_PSEUDO];
         return small_int(is_false(jump) ? pseudo.effect : pseudo.jump_effect);
     }
-    bool is_known = opcode >= 0 && opcode < BYTECODE_COUNT && bytecode_info[opcode].name;
+    if (opcode >= FIRST_INSTRUMENTED && opcode <= LAST_INSTRUMENTED) return small_int(0);
+bool is_known = opcode >= 0 && opcode < BYTECODE_COUNT && bytecode_info[opcode].name;
     if (!is_known || argument > LARGEST_ARGUMENT || argument < -LARGEST_ARGUMENT) {
         return raise_error(t, &value_error_type, "invalid opcode or oparg");
     }

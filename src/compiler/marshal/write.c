@@ -1,6 +1,5 @@
 // Marshalling. An object that has more than one reference may turn up again, so its address is noted.
 #include <limits.h>
-#include <stdlib.h>
 
 #include "compiler/marshal/format.h"
 #include "object/buffer_view.h"
@@ -11,6 +10,7 @@
 #include "object/dict.h"
 #include "object/error.h"
 #include "object/float.h"
+#include "object/identity_table.h"
 #include "object/int.h"
 #include "object/list.h"
 #include "object/number_format.h"
@@ -18,17 +18,11 @@
 #include "object/str.h"
 
 typedef struct {
-    Value object;  // Owned, so that its address is not reused.
-    int32_t number;
-} Written;
-
-typedef struct {
     Thread *t;
     int version;
     int depth;
     Buffer out;
-    Written *written;  // An open-addressed table, at most half full.
-    size_t written_count, written_capacity;
+    IdentityTable written;
 } Writer;
 
 static Value write_value(Writer *writer, Value value);
@@ -54,31 +48,6 @@ static Value write_count(Writer *writer, int tag, size_t count) {
 static Value write_bytes(Writer *writer, int tag, const void *data, size_t size) {
     TRY(write_count(writer, tag, size));
     buffer_append(&writer->out, data, size);
-    return VALUE_NONE;
-}
-
-// References
-
-static Written *find_written(const Writer *writer, Value object) {
-    for (size_t i = object.bits * UINT64_C(0x9E3779B97F4A7C15) >> 32;; i++) {
-        Written *entry = &writer->written[i & (writer->written_capacity - 1)];
-        if (is_empty(entry->object) || same(entry->object, object)) return entry;
-    }
-}
-
-static Value make_room(Writer *writer) {
-    enum { FIRST_CAPACITY = 32, GROWTH = 4 };
-    if (2 * writer->written_count < writer->written_capacity) return VALUE_NONE;
-    if (writer->written_count >= INT32_MAX / GROWTH)
-        return raise_error(writer->t, &value_error_type, "too many objects");
-    Written *old = writer->written;
-    size_t old_capacity = writer->written_capacity, capacity = old ? GROWTH * old_capacity : FIRST_CAPACITY;
-    writer->written = TRY_ALLOCATE(writer->t, calloc(capacity, sizeof(Written)));
-    writer->written_capacity = capacity;
-    for (size_t i = 0; i < old_capacity; i++) {
-        if (!is_empty(old[i].object)) *find_written(writer, old[i].object) = old[i];
-    }
-    free(old);
     return VALUE_NONE;
 }
 
@@ -284,16 +253,14 @@ static Value write_value(Writer *writer, Value value) {
     if (writer->version < VERSION_REFERENCES || !is_pointer(value) || as_object(value)->count == 1) {
         return write_contents(writer, value, 0);
     }
-    TRY(make_room(writer));
-    Written *entry = find_written(writer, value);
-    if (!is_empty(entry->object)) return write_count(writer, MARSHAL_REFERENCE, entry->number);
-    *entry = (Written){retain(value), (int32_t)writer->written_count++};
+    const IdentityEntry *entry = identity_table_find(&writer->written, value);
+    if (entry) return write_count(writer, MARSHAL_REFERENCE, entry->number);
+    TRY(identity_table_set(writer->t, &writer->written, value, writer->written.count));
     return write_contents(writer, value, MARSHAL_REMEMBERED);
 }
 
 static void writer_free(Writer *writer) {
-    for (size_t i = 0; i < writer->written_capacity; i++) release(writer->written[i].object);
-    free(writer->written);
+    identity_table_clear(&writer->written);
     buffer_free(&writer->out);
 }
 

@@ -5,7 +5,7 @@
 typedef struct {
     Object header;
     Value write, buffer_callback, persistent_id, reducers;  // Each may be empty.
-    Memo memo;
+    IdentityTable memo;
     int protocol, is_binary, is_fast;
     bool fixes_imports;
 } Pickler;
@@ -34,7 +34,7 @@ static Value configure(Writer *w, Value file, const Arg *options) {
 }
 
 static Value dump_once(Thread *t, Value object, Value file, const Arg *options) {
-    __attribute__((cleanup(memo_clear))) Memo memo = {0};
+    SCOPED_IDENTITY_TABLE IdentityTable memo = {0};
     BYTES_BUILDER(out);
     SCOPED_WRITER Writer writer = {t, &memo, &out, .has_private_memo = true};
     TRY(configure(&writer, file, options));
@@ -49,7 +49,7 @@ Value pickle_dumps(Thread *t, Value module, const Arg *args) {
     return dump_once(t, args[0].value, VALUE_EMPTY, &args[1]);
 }
 
-static void pickler_forget(Value self) { memo_clear(&as_pickler(self)->memo); }
+static void pickler_forget(Value self) { identity_table_clear(&as_pickler(self)->memo); }
 
 static Value pickler_initialize(Thread *t, Value self, const Arg *args) {
     Pickler *pickler = as_pickler(self);
@@ -93,17 +93,17 @@ static Value pickler_clear_memo(Thread *t, Value self, const Arg *args) {
 }
 
 static Value pickler_sizeof(Thread *t, Value self, const Arg *args) {
-    return small_int(type_of(self)->basic_size + (ssize_t)(as_pickler(self)->memo.capacity * sizeof(MemoEntry)));
+    return small_int(type_of(self)->basic_size + (ssize_t)(as_pickler(self)->memo.capacity * sizeof(IdentityEntry)));
 }
 
 // Attributes
 
 // {id(object): (number, object)}
 static Value copy_memo(Thread *t, Value self) {
-    const Memo *memo = &as_pickler(self)->memo;
+    const IdentityTable *memo = &as_pickler(self)->memo;
     OWNED Value copy = TRY(dict_new(t));
     for (size_t i = 0; i < memo->capacity; i++) {
-        MemoEntry entry = memo->entries[i];
+        IdentityEntry entry = memo->entries[i];
         if (is_empty(entry.object)) continue;
         OWNED Value key = TRY(int_from_unsigned(t, entry.object.bits));
         OWNED Value pair = TRY(TUPLE(t, small_int((int64_t)entry.number), entry.object));
@@ -119,7 +119,7 @@ static Value pickler_get_memo(Thread *t, Value self) {
 
 static Value pickler_set_memo(Thread *t, Value self, Value value) {
     OWNED Value source = TRY(memo_assigned(t, &pickler_memo_type, value));
-    __attribute__((cleanup(memo_clear))) Memo memo = {0};
+    SCOPED_IDENTITY_TABLE IdentityTable memo = {0};
     Value key, pair;
     for (size_t position = 0; dict_next(source, &position, &key, &pair);) {
         if (!is_tuple(pair) || tuple_length(pair) != 2) {
@@ -127,9 +127,9 @@ static Value pickler_set_memo(Thread *t, Value self, Value value) {
         }
         ssize_t number;
         TRY(int_to_size(t, tuple_items(pair)[0], &number));
-        TRY(memo_add(t, &memo, tuple_items(pair)[1], number));
+        TRY(identity_table_set(t, &memo, tuple_items(pair)[1], number));
     }
-    Memo old = as_pickler(self)->memo;
+    IdentityTable old = as_pickler(self)->memo;
     as_pickler(self)->memo = memo;
     memo = old;
     return VALUE_NONE;
@@ -144,7 +144,7 @@ static Value pickler_set_persistent_id(Thread *t, Value self, Value value) {
 }
 
 static void pickler_traverse(Object *self, Visitor *visitor) {
-    const Memo *memo = &((Pickler *)self)->memo;
+    const IdentityTable *memo = &((Pickler *)self)->memo;
     for (size_t i = 0; i < memo->capacity; i++) visit(visitor, memo->entries[i].object);
 }
 

@@ -196,7 +196,7 @@ static Value save_state(Writer *w, Value object, const Recipe *recipe) {
 
 static Value save_recipe(Writer *w, Value object, const Recipe *recipe) {
     TRY(save_creation(w, object, recipe));
-    if (memo_find(w->memo, object)) {
+    if (identity_table_find(w->memo, object)) {
         // Its arguments led back to it, so the one made then stands.
         write_byte(w, PICKLE_POP);
         save_reference(w, object);

@@ -25,20 +25,20 @@ ALWAYS_INLINE void write_memo_number(Writer *w, const uint8_t opcodes[3], size_t
 
 Value save_remember(Writer *w, Value object) {
     if (w->is_fast) return VALUE_NONE;
-    size_t number = w->memo->count + w->memo->unlisted;
+    size_t number = w->memo->count + w->unlisted_count;
     if (number > UINT32_MAX) return raise_error(w->t, pickling_error, "memo id too large for LONG_BINPUT");
     if (w->protocol >= PROTOCOL_FRAMES) {
         write_byte(w, PICKLE_PUT_NEXT);
     } else {
         write_memo_number(w, (const uint8_t[]){PICKLE_PUT_TEXT, PICKLE_PUT_1, PICKLE_PUT_4}, number);
     }
-    if (!is_empty(object)) return memo_add(w->t, w->memo, object, number);
-    w->memo->unlisted++;
+    if (!is_empty(object)) return identity_table_set(w->t, w->memo, object, number);
+    w->unlisted_count++;
     return VALUE_NONE;
 }
 
 bool save_reference(Writer *w, Value object) {
-    const MemoEntry *entry = memo_find(w->memo, object);
+    const IdentityEntry *entry = identity_table_find(w->memo, object);
     if (entry) write_memo_number(w, (const uint8_t[]){PICKLE_GET_TEXT, PICKLE_GET_1, PICKLE_GET_4}, entry->number);
     return entry != NULL;
 }
@@ -214,7 +214,7 @@ ALWAYS_INLINE Value save_held(Writer *w, Value item) {
 // A tuple or frozenset is built after its items. If one of them led back to it, it has been built already, and the
 // items are dropped: all at once if they stand on a mark, or else `pop_count` of them.
 static Value finish_immutable(Writer *w, Value object, int opcode, size_t pop_count) {
-    if (!memo_find(w->memo, object)) {
+    if (!identity_table_find(w->memo, object)) {
         write_byte(w, opcode);
         return save_remember(w, object);
     }

@@ -61,4 +61,4 @@ Value pickle_load(Thread *t, Value module, const Arg *args);
 Value pickle_loads(Thread *t, Value module, const Arg *args);
 
 #define PICKLER_OPTIONS "fix_imports: bool = True, buffer_callback=None"
-#define UNPICKLER_OPTIONS "fix_imports: bool = True, encoding: str = 'ASCII', errors: str = 'strict', buffers=?"
+#define UNPICKLER_OPTIONS "fix_imports: bool = True, encoding: str = 'ASCII', errors: str = 'strict', buffers=()"

@@ -29,7 +29,8 @@ static Value configure(Reader *r, Value file, const Arg *options) {
             return raise_error(t, &type_error_type, "file must have 'read' and 'readline' attributes");
         }
     }
-    if (is_given(options[3].value)) sources->buffers = TRY(iter_open(t, options[3].value));
+    Value buffers = options[3].value;
+if (!is_none(buffers) && !same(buffers, EMPTY_TUPLE)) sources->buffers = TRY(iter_open(t, buffers));
     return VALUE_NONE;
 }
 

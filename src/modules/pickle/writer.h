@@ -3,19 +3,8 @@
 
 #include "base/integer.h"
 #include "modules/pickle/shared.h"
+#include "object/identity_table.h"
 #include "object/str_builder.h"
-
-// The objects that have been pickled, by identity, each with its number. A zeroed Memo is an empty one.
-typedef struct {
-    Value object;  // Owned, so that its address is not reused.
-    size_t number;
-} MemoEntry;
-
-typedef struct {
-    MemoEntry *entries;  // An open-addressed table, at most half full.
-    size_t count, capacity;
-    size_t unlisted;  // How many numbers went to objects that have no entry.
-} Memo;
 
 // The lists and dicts that are open, for finding cycles when there is no memo.
 typedef struct Nesting {
@@ -27,7 +16,7 @@ enum { PLAIN_KIND_COUNT = 8 };
 
 typedef struct {
     Thread *t;
-    Memo *memo;
+    IdentityTable *memo;  // The objects that have been pickled.
     StrBuilder *out;
     int protocol;
     bool fixes_imports;
@@ -39,30 +28,9 @@ typedef struct {
     size_t frame_start;  // In `out`, where the header of the open frame goes.
     const Nesting *nesting;
     bool has_private_memo;  // No program can see the memo, so an object that cannot recur needs only a number.
+    size_t unlisted_count;  // Of such objects.
     uint64_t plain_kinds[PLAIN_KIND_COUNT];  // The classes and shapes last found to pickle in the default way.
 } Writer;
-
-// memo.c
-
-// The entry for `object`, or the free one where it belongs. The table must exist.
-ALWAYS_INLINE MemoEntry *memo_slot(const Memo *memo, Value object) {
-    // Neighbours in memory, which tend to be pickled together, stay neighbours in the table.
-    enum { NEIGHBOURHOOD_BITS = 9, SLOT_BITS = 4 };
-    size_t scattered = (object.bits >> NEIGHBOURHOOD_BITS) * UINT64_C(0x9E3779B97F4A7C15) >> 32;
-    for (size_t i = scattered + (object.bits >> SLOT_BITS);; i++) {
-        MemoEntry *entry = &memo->entries[i & (memo->capacity - 1)];
-        if (same(entry->object, object) || is_empty(entry->object)) return entry;
-    }
-}
-
-// NULL if `object` is not there. The entry lasts until the memo next changes.
-ALWAYS_INLINE const MemoEntry *memo_find(const Memo *memo, Value object) {
-    const MemoEntry *entry = memo->count > 0 ? memo_slot(memo, object) : NULL;
-    return entry && !is_empty(entry->object) ? entry : NULL;
-}
-
-Value memo_add(Thread *t, Memo *memo, Value object, size_t number);
-void memo_clear(Memo *memo);
 
 // output.c
 

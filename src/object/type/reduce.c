@@ -43,12 +43,15 @@ static Value read_slots(Thread *t, Value self, Value names) {
 // Whether instances have native fields, which no attribute would restore.
 static bool has_hidden_state(const Type *type, ssize_t slot_count) {
     ssize_t word_count = slot_count + (type->weak_list_offset > 0);
-    return type->item_size != 0 || type->basic_size > (ssize_t)(sizeof(Object) + (size_t)word_count * sizeof(Value));
+    return type->basic_size > (ssize_t)(sizeof(Object) + (size_t)word_count * sizeof(Value));
 }
 
 // `must_be_whole` says that nothing else will tell the copy what it holds.
 static Value default_state(Thread *t, Value self, bool must_be_whole) {
     OWNED Value type = retain(value_of(type_of(self)));
+    if (must_be_whole && as_type(type)->item_size != 0) {
+        return raise_error(t, &type_error_type, "cannot pickle %T objects", self);
+    }
     OWNED Value state = TRY(object_dict_unless_empty(t, self));
     OWNED Value names = TRY(slot_names_of(t, as_type(type)));
     ssize_t slot_count = is_none(names) ? 0 : list_length(names);

@@ -83,7 +83,6 @@ static Value read_variance(Thread *t, const Arg *args, Variance *variance) {
 }
 
 static Value check_bound(Thread *t, Value bound) {
-    if (is_empty(bound)) return VALUE_EMPTY;
     if (is_none(bound)) return value_of(&none_type);
     OWNED Value complaint = TRY(str_from_c(t, "Bound must be a type."));
     return TYPING_CALL(t, NAME(_type_check), bound, complaint);
@@ -92,7 +91,7 @@ static Value check_bound(Thread *t, Value bound) {
 static Value type_variable_construct(Thread *t, Value type, const Arg *args) {
     Variance variance;
     TRY(read_variance(t, &args[3], &variance));
-    OWNED Value bound = TRY(check_bound(t, is_none(args[2].value) ? VALUE_EMPTY : args[2].value));
+    OWNED Value bound = is_none(args[2].value) ? VALUE_EMPTY : TRY(check_bound(t, args[2].value));
     const Arguments *given = args[1].rest;
     if (given->count == 1) return raise_error(t, &type_error_type, "A single constraint is not allowed");
     if (given->count > 0 && !is_empty(bound)) {
@@ -288,7 +287,7 @@ VARIABLE_TYPE(type_variable_type, "TypeVar", "A variable that stands for one typ
 VARIABLE_TYPE(parameter_specification_type, "ParamSpec",
               "A variable that stands for a callable's parameters: the P of `def wrap[**P](...)`."
               "\n\n    >>> Callable[ParamSpec('P'), int]\n    typing.Callable[~P, int]\n",
-              .constructor = {"paramspec(name: str, *, bound=?, " VARIANCE_PARAMETERS ")",
+              .constructor = {"paramspec(name: str, *, bound=None, " VARIANCE_PARAMETERS ")",
                               parameter_specification_construct},
               .methods = variable_methods, .members = variable_members, .getters = parameter_specification_getters,
               .binary = {[OP_OR] = variable_or});
