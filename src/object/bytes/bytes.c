@@ -118,6 +118,15 @@ Value bytes_of(Thread *t, Value source) {
     return is_empty(result) ? bytes_from_object(t, source) : result;
 }
 
+static Value bytes_of_zeros(Thread *t, size_t length) {
+    if (length == 0 || length > TEXT_MAX_LENGTH) return bytes_new(t, length);
+    // The system's fresh pages are zero already, and cost nothing until they are touched.
+    Bytes *bytes = TRY_ALLOCATE(t, memory_allocate_zeroed(BYTES_BASIC_SIZE + length));
+    bytes->header = (Object){1, &bytes_type};
+    TALLY_REFERENCES(&bytes->header, 1);
+    return set_length(bytes, length);
+}
+
 static Value bytes_from_arguments(Thread *t, const Arg *args) {
     Value source = args[0].value;
     bool is_alone = !is_empty(source) && is_empty(args[1].value) && is_empty(args[2].value);
@@ -127,10 +136,7 @@ static Value bytes_from_arguments(Thread *t, const Arg *args) {
 
     ssize_t count;
     TRY(binary_read_count(t, source, &count));
-    if (count < 0) return bytes_from_object(t, source);
-    result = TRY(bytes_new(t, count));
-    memset(bytes_data(result), 0, count);
-    return result;
+    return count < 0 ? bytes_from_object(t, source) : bytes_of_zeros(t, count);
 }
 
 static Value bytes_create(Thread *t, Value type, const Arg *args) {

@@ -156,6 +156,10 @@ static Value view_enter(Thread *t, Value self, const Arg *args) {
     return retain(self);
 }
 
+static Value view_refuse_pickling(Thread *t, Value self, const Arg *args) {
+    return raise_error(t, &type_error_type, "cannot pickle memoryview objects");
+}
+
 static Value view_create(Thread *t, Value type, const Arg *args) { return memoryview_from_object(t, args[0].value); }
 
 static Value view_from_flags(Thread *t, Value type, const Arg *args) {
@@ -245,6 +249,7 @@ static const Method view_methods[] = {
     {"cast($self, /, format: str, shape=?)", view_cast, "A view of the same bytes with another format or shape."},
     {"toreadonly($self, /)", view_toreadonly, "A view of the same items through which they cannot be changed."},
     {"_from_flags($type, /, object, flags: int)", view_from_flags, "A view of the buffer that `flags` ask for."},
+    {"__reduce_ex__($self, protocol, /)", view_refuse_pickling, "Raise TypeError: a view cannot be pickled."},
     {"__enter__($self, /)", view_enter, "Return the view itself."},
     {"__exit__($self, /, *exc_info)", view_release, "Release the view."},
     {0},

@@ -1,4 +1,5 @@
 // Text as source code would spell it.
+#include "object/number_text.h"
 #include "object/text/escape.h"
 #include "object/text/lanes.h"
 #include "object/text/text.h"
@@ -69,13 +70,9 @@ Value str_escape_non_ascii(Thread *t, Value s) {
 
 void text_append_small_int(StrBuilder *builder, Value number) {
     int64_t value = small_int_value(number);
-    char digits[sizeof "-4611686018427387904"];
+    char digits[UINT64_DECIMAL_DIGITS];
     char *end = digits + sizeof digits;
-    char *start = end;
-    uint64_t magnitude = value < 0 ? -value : value;
-    do {
-        *--start = (char)('0' + magnitude % DECIMAL_BASE);
-    } while (magnitude /= DECIMAL_BASE);
+    char *start = write_decimal_backward(end, value < 0 ? -value : value);
     if (value < 0) *--start = '-';
     str_builder_append_ascii(builder, start, end - start);
 }

@@ -1,6 +1,6 @@
 import random
 
-from support import raises, run_python
+from support import only_imugi, raises, run_python
 
 
 def test_methods_take_any_buffer_and_give_their_own_type():
@@ -85,3 +85,17 @@ def test_constructors_explain_what_they_refuse():
 
 def test_the_b_option_warns_of_comparing_with_a_str():
     assert "BytesWarning: Comparison between bytes and string" in run_python("-b", "-c", "b'a' == 'a'").stderr
+
+
+@only_imugi
+def test_an_argument_that_empties_the_bytearray_leaves_nothing_to_search():
+    array = bytearray()
+
+    class Emptying:
+        def __buffer__(self, flags):
+            array.clear()
+            return memoryview(b"a")
+
+    for method, answer in (array.find, -1), (array.count, 0), (array.split, [b""]), (array.__contains__, False):
+        array[:] = b"a,b" * 100
+        assert method(Emptying()) == answer

@@ -1,5 +1,6 @@
 import array
 import gc
+import pickle
 import weakref
 
 from support import raises
@@ -75,3 +76,9 @@ def test_a_cycle_through_a_view_is_collected():
     del holder
     gc.collect()
     assert reference() is None
+
+
+def test_a_view_cannot_be_pickled():
+    with raises(TypeError) as caught:
+        pickle.dumps(memoryview(b"a"))
+    assert str(caught.value).startswith("cannot pickle")
