@@ -4,17 +4,17 @@
 #include "object/str/allocate.h"
 #include "object/str/intern.h"
 
-#define STATIC_ASCII(count)                                                                              \
-    {                                                                                                    \
-        STATIC_HEADER(&str_type), count, HASH_UNKNOWN, .width = 1, .is_compact = true, .is_ascii = true, \
-                                                       .is_static = true                                 \
+#define STATIC_ASCII(count)                                                                                          \
+    {                                                                                                                \
+        .header = STATIC_HEADER(&str_type), .length = (count), .hash = HASH_UNKNOWN, .width = 1, .is_compact = true, \
+        .is_ascii = true, .is_static = true                                                                          \
     }
 
 CharacterStr empty_str = {.ascii = {STATIC_ASCII(0)}};
 CharacterStr character_strs[MAX_LATIN1 + 1];
 
 #define STATIC_NAME(identifier) \
-    struct StaticName name_##identifier = {STATIC_ASCII(sizeof(#identifier) - 1), #identifier};
+    struct StaticName name_##identifier = {STATIC_ASCII(sizeof(#identifier) - 1), {#identifier}};
 #include "names.def"
 #undef STATIC_NAME
 
