@@ -5,6 +5,7 @@
 #   make test [ARGS=...]       set up, build, and run the tests (ARGS: some files or folders of them)
 #   make bench [PEER=python]   time the programs in bench/, beside PEER if given (ARGS: some of them)
 #   make conformance TESTS=dir score Imugi on CPython's test package (ARGS: some of its modules)
+#   make libimugi              build $(BUILD)/libimugi.so, for embedding
 #   make format, make lint     tidy and check the sources
 #   make regen-pegen           generate the parser from grammar/
 #   make install, make clean
@@ -14,7 +15,7 @@ IMUGI = $(BUILD)/imugi
 # Ninja uses every core unless make was given a number of jobs.
 NINJA = ninja -C $(BUILD) $(filter-out -j,$(filter -j%,$(MAKEFLAGS)))
 
-.PHONY: all setup library run test bench conformance format lint regen-pegen install clean
+.PHONY: all setup library run test bench conformance format lint regen-pegen libimugi install clean
 .NOTPARALLEL:
 
 all: library $(BUILD)/build.ninja
@@ -34,7 +35,7 @@ run: setup all
 	@$(IMUGI) $(or $(ARGS),examples/tour.py)
 
 test: setup all
-	@$(NINJA) c_tests
+	@$(NINJA) c_tests embedding_example
 	@$(IMUGI) tests/python/run.py $(or $(ARGS),$(BUILD)/c_tests tests/python)
 
 bench: all
@@ -52,6 +53,9 @@ lint: $(BUILD)/build.ninja
 
 regen-pegen: $(BUILD)/build.ninja
 	@$(NINJA) generate_pegen
+
+libimugi: all
+	@$(NINJA) libimugi
 
 install: all
 	@cmake --install $(BUILD)

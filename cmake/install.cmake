@@ -3,6 +3,7 @@
 
 set(CMAKE_INSTALL_MESSAGE NEVER)
 install(TARGETS imugi DESTINATION lib/imugi)
+install(FILES "${CMAKE_BINARY_DIR}/libimugi.so" DESTINATION lib/imugi OPTIONAL)
 install(DIRECTORY "${LIBRARY}" DESTINATION lib/imugi/lib USE_SOURCE_PERMISSIONS)
 install(DIRECTORY "${CMAKE_BINARY_DIR}/include" DESTINATION lib/imugi)
 install(CODE [[

@@ -1,5 +1,5 @@
 // From the command line to the exit status: configure, initialise, run, shut down.
-#include "cli/cli.h"
+#include "cli/imugi.h"
 
 #include <errno.h>
 #include <fcntl.h>

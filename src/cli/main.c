@@ -1,3 +1,3 @@
-#include "cli/cli.h"
+#include "cli/imugi.h"
 
 int main(int count, char **arguments) { return imugi_main(count, arguments); }

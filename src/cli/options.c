@@ -67,6 +67,7 @@ static const char extra_options_help[] =
     "-X no_debug_ranges        keep no columns in code objects (PYTHONNODEBUGRANGES)\n"
     "-X pycache_prefix=PATH    keep .pyc files under PATH (PYTHONPYCACHEPREFIX)\n"
     "-X showrefcount           in a debug build, show the total of references at exit\n"
+    "-X tracemalloc[=N]        trace allocations from the start, keeping N frames of each (PYTHONTRACEMALLOC)\n"
     "-X utf8[=0|1]             use UTF-8 whatever the locale (PYTHONUTF8)\n"
     "-X warn_default_encoding  warn when a text file is opened with no encoding (PYTHONWARNDEFAULTENCODING)\n";
 

@@ -46,10 +46,14 @@ static Value evaluate(Thread *t, Value code) {
     return VALUE_NONE;
 }
 
-Value run_code(Thread *t, Value code) {
-    Value outcome = evaluate(t, code);
+void run_flush_streams(Thread *t) {
     file_flush_quietly(t, sys_find(NAME(stderr)));
     file_flush_quietly(t, sys_find(NAME(stdout)));
+}
+
+Value run_code(Thread *t, Value code) {
+    Value outcome = evaluate(t, code);
+    run_flush_streams(t);
     return outcome;
 }
 

@@ -10,6 +10,7 @@ Value run_module(Thread *t, Value name, bool sets_program_name);
 Value run_file(Thread *t, int descriptor, Value filename, bool skips_first_line);
 // Runs the code, and then flushes the standard streams so that its output comes before any report.
 Value run_code(Thread *t, Value code);
+void run_flush_streams(Thread *t);
 
 // How the configuration wants source compiled.
 CompileOptions run_compile_options(Value filename, ParseMode mode);

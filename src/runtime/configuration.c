@@ -129,6 +129,20 @@ static Status read_digit_limit(Configuration *settings) {
     return STATUS_SUCCESS;
 }
 
+static Status read_traced_frame_count(Configuration *settings) {
+    long long count = 0;
+    const char *variable = configuration_variable(settings, "PYTHONTRACEMALLOC");
+    if (variable && !parse_number(variable, INT_MAX, &count)) {
+        return STATUS_FAILURE("PYTHONTRACEMALLOC: invalid number of frames");
+    }
+    const char *option = extra_option(settings, "tracemalloc");
+    if (option && !parse_number(*option ? option + 1 : "1", INT_MAX, &count)) {
+        return STATUS_FAILURE("-X tracemalloc=NFRAME: invalid number of frames");
+    }
+    settings->traced_frame_count = (int)count;
+    return STATUS_SUCCESS;
+}
+
 static bool add_once(TextList *list, const char *text) {
     VECTOR_EACH(item, list) {
         if (strcmp(*item, text) == 0) return true;
@@ -224,6 +238,7 @@ Status configuration_complete(Configuration *settings) {
     TRY_STATUS(read_frozen_modules(settings));
     TRY_STATUS(read_hash_seed(settings));
     TRY_STATUS(read_digit_limit(settings));
+    TRY_STATUS(read_traced_frame_count(settings));
     TRY_STATUS(read_warning_options(settings));
     return paths_compute(settings);
 }

@@ -19,6 +19,7 @@ typedef struct {
     bool unbuffered, safe_path, dev_mode, utf8_mode, warn_default_encoding;
     bool fault_handler, import_time, no_debug_ranges, no_frozen_modules, show_reference_count;
     int int_max_str_digits;  // Negative for the default.
+    int traced_frame_count;  // For tracemalloc; zero leaves it off.
     bool has_hash_seed, wants_random_hash;
     uint32_t hash_seed;
     const char *check_hash_based_pycs;
@@ -26,6 +27,7 @@ typedef struct {
 
     const char *filesystem_encoding, *stdio_encoding, *stdio_errors;
 
+    const char *home;  // The prefix that a host program asks for, or NULL.
     const char *executable, *base_executable;
     const char *prefix;  // The folder that holds lib/python3.12.
     const char *library;

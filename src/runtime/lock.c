@@ -9,8 +9,11 @@
 
 #include "object/upcalls.h"
 #include "runtime/clock.h"
+#include "runtime/signals.h"
+#include "runtime/threads.h"
 
 enum { LOCK_FREE, LOCK_HELD, LOCK_RESERVED };
+enum { MOMENT = 20 * NANOSECONDS_PER_MILLISECOND };
 
 // The mark of starvation is this number, so that a fork can void all marks at once.
 static uint32_t generation = 1;
@@ -43,8 +46,12 @@ static Value acquire(Thread *t, Lock *lock, int64_t timeout, bool minds_signals)
     if (timeout == 0) return VALUE_FALSE;
     int64_t deadline = timeout < 0 ? INT64_MAX : deadline_after(timeout);
     do {
+        // A signal that came before the wait must not be held up by it; but a handler that raises would leave the
+        // caller without the lock, so a holder that is about to let go is given a moment.
+        bool is_hurried = minds_signals && signals_have_arrived && t == main_thread;
+        if (wait_once(t, lock, is_hurried ? MIN(deadline, deadline_after(MOMENT)) : deadline)) return VALUE_TRUE;
         if (minds_signals) TRY(signals_check(t));
-        if (lock_try_acquire(lock) || wait_once(t, lock, deadline)) return VALUE_TRUE;
+        if (lock_try_acquire(lock)) return VALUE_TRUE;
     } while (timeout < 0 || monotonic_now() < deadline);
     return VALUE_FALSE;
 }

@@ -128,7 +128,17 @@ static bool try_original_of_copy(Configuration *settings, const char *home) {
     return false;
 }
 
+// A host program is no Python, so child processes are left to the executable that lies beside the library.
+static Status use_home_of_host(Configuration *settings) {
+    if (!try_prefix(settings, normalize(settings->home))) {
+        return STATUS_FAILURE("the home folder has no standard library in lib/python" LANGUAGE_VERSION);
+    }
+    settings->executable = settings->base_executable = join(settings->prefix, "imugi");
+    return STATUS_SUCCESS;
+}
+
 static Status find_library(Configuration *settings) {
+    if (settings->home) return use_home_of_host(settings);
     const char *program = settings->original_arguments.count ? settings->original_arguments.items[0] : "imugi";
     const char *named = find_program(program);
     const char *real = real_executable();

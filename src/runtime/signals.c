@@ -66,7 +66,11 @@ static void report_wakeup_error(Thread *t) {
 }
 
 static Value run_handler(Thread *t, int number) {
-    if (!has_python_handler(number)) return VALUE_NONE;
+    if (!has_python_handler(number)) {
+        raise_error(t, &os_error_type, "Signal %d ignored due to race condition", number);
+        report_unraisable(t, NULL, VALUE_EMPTY);
+        return VALUE_NONE;
+    }
     OWNED Value handler = retain(signal_handlers[number]);
     Frame *frame = frame_at_depth(t, 0);
     OWNED Value place = frame ? TRY(frame_object(t, frame)) : VALUE_NONE;

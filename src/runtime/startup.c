@@ -1,4 +1,6 @@
 // Start-up, in three steps: the objects; `sys`, `builtins` and the import system; the streams, `__main__` and `site`.
+#include <pthread.h>
+#include <unistd.h>
 #include <sys/auxv.h>
 #include <sys/resource.h>
 
@@ -26,8 +28,20 @@
 // A larger stack would only make runaway recursion take longer to be refused.
 enum { LARGEST_MAIN_STACK = 256 * 1024 * 1024 };
 
-// The kernel puts the name of the executable at the very top of the main thread's stack.
+static size_t thread_stack_remaining(void) {
+    pthread_attr_t attributes;
+    void *bottom = NULL;
+    size_t size = 0;
+    pthread_getattr_np(pthread_self(), &attributes);
+    pthread_attr_getstack(&attributes, &bottom, &size);
+    pthread_attr_destroy(&attributes);
+    return (uintptr_t)__builtin_frame_address(0) - (uintptr_t)bottom;
+}
+
+// For the process's first thread, the C library would read /proc. But the kernel puts the name of the executable at
+// the very top of that thread's stack.
 static size_t main_stack_remaining(void) {
+    if (gettid() != getpid()) return thread_stack_remaining();
     struct rlimit limit = {0};
     getrlimit(RLIMIT_STACK, &limit);
     size_t used = getauxval(AT_EXECFN) - (uintptr_t)__builtin_frame_address(0);
@@ -69,6 +83,7 @@ static Value create_core_module(Thread *t, Value name, Value *dict) {
 static Value start_importing(Thread *t) {
     TRY(create_core_module(t, NAME(sys), &sys_dict));
     TRY(create_core_module(t, NAME(builtins), &builtins_dict));
+    TRY(streams_open_early(t));
     return import_initialize(t);
 }
 
@@ -92,6 +107,12 @@ static Value start_signals(Thread *t) {
     OWNED Value module = TRY(import_module(t, "faulthandler"));
     TRY_DISCARD(CALL_METHOD(t, module, NAME(enable), small_int(2)));
     return VALUE_NONE;
+}
+
+static Value start_tracing_memory(Thread *t) {
+    if (configuration.traced_frame_count == 0) return VALUE_NONE;
+    OWNED Value module = TRY(import_module(t, "_tracemalloc"));
+    return CALL_METHOD(t, module, NAME(start), small_int(configuration.traced_frame_count));
 }
 
 static Value create_main_module(Thread *t) {
@@ -121,6 +142,7 @@ Status runtime_initialize(const Configuration *settings) {
     MILESTONE("find the codec for file names");
     if (is_error(start_signals(t))) return STATUS_FAILURE("can't initialize signals");
     MILESTONE("install the signal handlers");
+    if (is_error(start_tracing_memory(t))) return STATUS_FAILURE("can't start tracemalloc");
     if (is_error(streams_open(t))) return STATUS_FAILURE("can't initialize sys standard streams");
     MILESTONE("open stdin, stdout and stderr");
     if (is_error(create_main_module(t))) return STATUS_FAILURE("can't create __main__ module");

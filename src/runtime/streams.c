@@ -11,11 +11,25 @@
 #include "object/codec.h"
 #include "object/dict.h"
 #include "object/error.h"
+#include "object/module.h"
 #include "object/name.h"
 #include "object/operations.h"
 #include "object/str.h"
 #include "runtime/configuration.h"
 #include "runtime/system.h"
+
+static Value write_early(Thread *t, Value self, const Arg *args) {
+    OWNED Value bytes = TRY(str_to_utf8(t, args[0].value, "backslashreplace"));
+    fwrite(bytes_data(bytes), 1, bytes_length(bytes), stderr);
+    return VALUE_NONE;
+}
+
+Value streams_open_early(Thread *t) {
+    static const Method functions[] = {{"write(text: str, /)", write_early}, {0}};
+    OWNED Value stream = TRY(module_new(t, NAME(stderr)));
+    TRY(module_add_functions(t, stream, functions));
+    return sys_set(t, NAME(stderr), take(&stream));
+}
 
 typedef struct {
     int descriptor;

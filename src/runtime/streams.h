@@ -2,6 +2,8 @@
 #pragma once
 #include "object/value.h"
 
+// Gives sys.stderr a stand-in that needs no import, for what importing has to say before there are streams.
+Value streams_open_early(Thread *t);
 // Sets sys.stdin, sys.stdout and sys.stderr. One whose descriptor is closed becomes None.
 Value streams_open(Thread *t);
 // Flushes sys.stdout and sys.stderr at the end. False if either failed.

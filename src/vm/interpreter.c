@@ -321,7 +321,10 @@ choose:
 #include "vm/paths.def"
 
         HANDLER(WATCH) {
-            if (!thread_is_traced(t)) GO_TO(true_handlers[ip->operation]);
+            if (!thread_is_traced(t)) {
+                frame->ip = ip;  // For whatever observes the heap.
+                GO_TO(true_handlers[ip->operation]);
+            }
             ip = trace_instruction(t, frame, ip);
             if (!ip) goto escaped;
             GO_TO(true_handlers[ip->operation]);

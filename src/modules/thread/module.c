@@ -115,7 +115,8 @@ static Value answer_yes(Thread *t, Value module, const Arg *args) { return VALUE
 static Value thread_interrupt_main(Thread *t, Value module, const Arg *args) {
     int number = args[0].integer;
     if (number < 1 || number >= NSIG) return raise_error(t, &value_error_type, "signal number out of range");
-    if (is_given(signal_handlers[number]) && is_callable(signal_handlers[number])) signal_note_arrival(number);
+    bool is_left_to_system = is_small_int(signal_handlers[number]);
+    if (!is_left_to_system) signal_note_arrival(number);
     return signals_check(t);
 }
 

@@ -148,9 +148,9 @@ static Value time_sleep(Thread *t, Value module, const Arg *args) {
     if (timeout < 0) return raise_error(t, &value_error_type, "sleep length must be non-negative");
     struct timespec deadline = timespec_from_nanoseconds(deadline_after(timeout));
     for (;;) {
+        TRY(signals_check(t));
         int error = WITHOUT_LOCK(t, clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &deadline, NULL));
         if (error != EINTR) return check_error_number(t, error);
-        TRY(signals_check(t));
     }
 }
 
