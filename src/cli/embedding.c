@@ -17,7 +17,8 @@
 static Thread *host_thread;  // Between initialisation and finalisation.
 
 static ImugiStatus publish(Status status) {
-    static const ImugiStatusKind kinds[] = {[STATUS_OK] = IMUGI_OK, [STATUS_ERROR] = IMUGI_ERROR, [STATUS_EXIT] = IMUGI_EXIT};
+    static const ImugiStatusKind kinds[] = {
+        [STATUS_OK] = IMUGI_OK, [STATUS_ERROR] = IMUGI_ERROR, [STATUS_EXIT] = IMUGI_EXIT};
     return (ImugiStatus){kinds[status.kind], status.function, status.message, status.exit_code};
 }
 
@@ -33,7 +34,8 @@ static Status initialize(const ImugiConfiguration *given) {
     static char *default_arguments[] = {"imugi"};
     Configuration settings = {.home = given->home ? given->home : own_folder()};
     bool has_arguments = given->argument_count > 0;
-    TRY_STATUS(options_parse(&settings, has_arguments ? given->argument_count : 1, has_arguments ? given->arguments : default_arguments));
+    TRY_STATUS(options_parse(&settings, has_arguments ? given->argument_count : 1,
+                             has_arguments ? given->arguments : default_arguments));
     TRY_STATUS(configuration_complete(&settings));
     TRY_STATUS(runtime_initialize(&settings));
     host_thread = current_thread;

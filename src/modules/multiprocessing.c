@@ -5,12 +5,12 @@
 #include <sys/mman.h>
 
 #include "modules/posix/system_call.h"
+#include "object/dict.h"
 #include "object/float.h"
+#include "object/heap.h"
 #include "object/int.h"
 #include "object/module.h"
-#include "object/heap.h"
 #include "object/name.h"
-#include "object/dict.h"
 #include "object/str.h"
 #include "runtime/clock.h"
 
@@ -32,7 +32,8 @@ static bool is_mine(const Thread *t, const Semaphore *semaphore) {
 }
 
 static Value semaphore_new(Thread *t, Value type, int kind, int limit) {
-    if (kind != KIND_RECURSIVE_MUTEX && kind != KIND_SEMAPHORE) return raise_error(t, &value_error_type, "unrecognized kind");
+    if (kind != KIND_RECURSIVE_MUTEX && kind != KIND_SEMAPHORE)
+        return raise_error(t, &value_error_type, "unrecognized kind");
     Semaphore *semaphore = as_semaphore(TRY(object_new(t, as_type(type), 0)));
     semaphore->kind = kind;
     semaphore->limit = limit;
@@ -70,7 +71,8 @@ static Value wait_for(Thread *t, sem_t *handle, bool blocks, Value timeout) {
     if (!blocks) return VALUE_FALSE;
     double nanoseconds = seconds > 0 ? MIN(seconds * NANOSECONDS_PER_SECOND, (double)SMALL_INT_MAX) : 0;
     struct timespec deadline = timespec_from_nanoseconds(deadline_after((int64_t)nanoseconds));
-    if (BLOCKING(t, is_none(timeout) ? sem_wait(handle) : sem_clockwait(handle, CLOCK_MONOTONIC, &deadline)) == 0) return VALUE_TRUE;
+    if (BLOCKING(t, is_none(timeout) ? sem_wait(handle) : sem_clockwait(handle, CLOCK_MONOTONIC, &deadline)) == 0)
+        return VALUE_TRUE;
     return errno == ETIMEDOUT && !error_is_pending(t) ? VALUE_FALSE : raise_failed_call(t, VALUE_EMPTY, VALUE_EMPTY);
 }
 
@@ -108,7 +110,9 @@ static Value semaphore_release(Thread *t, Value self, const Arg *args) {
 }
 
 static Value semaphore_count(Thread *t, Value self, const Arg *args) { return small_int(as_semaphore(self)->count); }
-static Value semaphore_is_mine(Thread *t, Value self, const Arg *args) { return bool_from(is_mine(t, as_semaphore(self))); }
+static Value semaphore_is_mine(Thread *t, Value self, const Arg *args) {
+    return bool_from(is_mine(t, as_semaphore(self)));
+}
 
 static Value semaphore_is_zero(Thread *t, Value self, const Arg *args) {
     return bool_from(same(TRY(semaphore_value(t, self, args)), small_int(0)));
@@ -124,7 +128,8 @@ static Value semaphore_populate(Thread *t, Type *type, Value dict) {
 }
 
 static const Method semaphore_methods[] = {
-    {"acquire($self, /, block: bool = True, timeout=None)", semaphore_acquire, "Take it, and say whether that was done in time."},
+    {"acquire($self, /, block: bool = True, timeout=None)", semaphore_acquire,
+     "Take it, and say whether that was done in time."},
     {"release($self, /)", semaphore_release, "Give it back."},
     {"__enter__($self, /)", semaphore_enter, "Take it."},
     {"__exit__($self, exc_type=None, exc_value=None, exc_tb=None, /)", semaphore_release, "Give it back."},
@@ -133,7 +138,8 @@ static const Method semaphore_methods[] = {
     {"_get_value($self, /)", semaphore_value, "How many more times it can be taken."},
     {"_is_zero($self, /)", semaphore_is_zero, "Whether taking it would wait."},
     {"_after_fork($self, /)", semaphore_after_fork, "Forget, in a forked child, that the parent holds it."},
-    {"_rebuild($type, handle, kind: int, maxvalue: int, name: utf8 | None, /)", semaphore_rebuild, "Open another process's semaphore."},
+    {"_rebuild($type, handle, kind: int, maxvalue: int, name: utf8 | None, /)", semaphore_rebuild,
+     "Open another process's semaphore."},
     {0},
 };
 
@@ -154,30 +160,33 @@ static TypeTable semaphore_table = {
     .populate = semaphore_populate,
 };
 
-STATIC_TYPE(semaphore_type, .name = "_multiprocessing.SemLock", .basic_size = sizeof(Semaphore), .flags = TYPE_SUBCLASSABLE,
-            .table = &semaphore_table, .doc = "A semaphore or a recursive lock that processes share.");
+STATIC_TYPE(semaphore_type, .name = "_multiprocessing.SemLock", .basic_size = sizeof(Semaphore),
+            .flags = TYPE_SUBCLASSABLE, .table = &semaphore_table,
+            .doc = "A semaphore or a recursive lock that processes share.");
 
 static Value unlink_semaphore(Thread *t, Value module, const Arg *args) {
     TRY_SYSTEM(t, sem_unlink(args[0].text));
     return VALUE_NONE;
 }
 
-static const Method semaphore_functions[] = {{"sem_unlink(name: utf8, /)", unlink_semaphore, "Remove a semaphore's name."}, {0}};
+static const Method semaphore_functions[] = {
+    {"sem_unlink(name: utf8, /)", unlink_semaphore, "Remove a semaphore's name."}, {0}};
 
 static Value populate(Thread *t, Value module) {
     TRY(module_add_type(t, module, &semaphore_type));
     return module_add(t, module, "flags", dict_new(t));
 }
 
-NATIVE_MODULE(_multiprocessing, .doc = "The semaphores of the multiprocessing package.", .functions = semaphore_functions,
-              .populate = populate);
+NATIVE_MODULE(_multiprocessing, .doc = "The semaphores of the multiprocessing package.",
+              .functions = semaphore_functions, .populate = populate);
 
 // Shared memory
 
 static Value open_memory(Thread *t, Value module, const Arg *args) {
     const char *name = str_to_c(t, args[0].value);
     if (!name) return VALUE_ERROR;
-    return small_int(TRY_ON_FILES(t, BLOCKING(t, shm_open(name, args[1].integer, args[2].integer)), args[0].value, VALUE_EMPTY));
+    return small_int(
+        TRY_ON_FILES(t, BLOCKING(t, shm_open(name, args[1].integer, args[2].integer)), args[0].value, VALUE_EMPTY));
 }
 
 static Value unlink_memory(Thread *t, Value module, const Arg *args) {
@@ -188,7 +197,8 @@ static Value unlink_memory(Thread *t, Value module, const Arg *args) {
 }
 
 static const Method memory_functions[] = {
-    {"shm_open(path: str, flags: int, mode: int = 511)", open_memory, "Open a block of shared memory, and return its descriptor."},
+    {"shm_open(path: str, flags: int, mode: int = 511)", open_memory,
+     "Open a block of shared memory, and return its descriptor."},
     {"shm_unlink(path: str)", unlink_memory, "Remove the name of a block of shared memory."},
     {0},
 };

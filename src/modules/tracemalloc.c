@@ -1,5 +1,5 @@
-// _tracemalloc: an observer of the heap that notes, for each live block, its size and the Python stack that asked for it.
-// Stacks are shared between blocks, and last until the traces are cleared.
+// _tracemalloc: an observer of the heap that notes, for each live block, its size and the Python stack that asked for
+// it. Stacks are shared between blocks, and last until the traces are cleared.
 #include <stdlib.h>
 
 #include "base/address_map.h"
@@ -49,7 +49,8 @@ static size_t size_of_stack(int count) { return sizeof(Stack) + count * sizeof(P
 
 static void capture(Stack *stack) {
     stack->depth = stack->count = 0;
-    for (const Frame *frame = frame_at_depth(current_thread, 0); frame && stack->depth < MOST_FRAMES; frame = frame->caller) {
+    for (const Frame *frame = frame_at_depth(current_thread, 0); frame && stack->depth < MOST_FRAMES;
+         frame = frame->caller) {
         if (stack->depth++ >= tracing.frame_limit) continue;
         stack->places[stack->count++] = (Place){frame_code_of(frame)->filename, MAX(frame_line(frame), 0)};
     }
@@ -61,7 +62,8 @@ static void capture(Stack *stack) {
 static uintptr_t hash_of_stack(const Stack *stack) {
     enum { MULTIPLIER = 1000003 };
     uintptr_t hash = stack->depth;
-    for (int i = 0; i < stack->count; i++) hash = (hash * MULTIPLIER + stack->places[i].filename.bits) * MULTIPLIER + stack->places[i].line;
+    for (int i = 0; i < stack->count; i++)
+        hash = (hash * MULTIPLIER + stack->places[i].filename.bits) * MULTIPLIER + stack->places[i].line;
     return hash ? hash : 1;
 }
 
@@ -174,7 +176,8 @@ static Value list_traces(Thread *t) {
         const Trace *trace = entry->value;
         Stack *stack = trace->stack;
         if (is_empty(stack->described)) stack->described = TRY(describe_stack(t, stack));
-        list_items(list)[count++] = TRY(TUPLE(t, small_int(0), small_int((int64_t)trace->size), stack->described, small_int(stack->depth)));
+        list_items(list)[count++] =
+            TRY(TUPLE(t, small_int(0), small_int((int64_t)trace->size), stack->described, small_int(stack->depth)));
     }
     return take(&list);
 }
@@ -193,7 +196,8 @@ static Value get_object_traceback(Thread *t, Value module, const Arg *args) {
     Value object = args[0].value;
     Space space = has_type_flag(object, TYPE_COLLECTED) ? SPACE_COLLECTED : SPACE_PLAIN;
     if (has_type_flag(object, TYPE_SHAPED)) space = SPACE_SHAPED;
-    const Trace *trace = is_object(object) ? address_map_find(&tracing.traces, object.bits - space * sizeof(Value)) : NULL;
+    const Trace *trace =
+        is_object(object) ? address_map_find(&tracing.traces, object.bits - space * sizeof(Value)) : NULL;
     return trace ? describe_stack(t, trace->stack) : VALUE_NONE;
 }
 

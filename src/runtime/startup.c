@@ -1,8 +1,8 @@
 // Start-up, in three steps: the objects; `sys`, `builtins` and the import system; the streams, `__main__` and `site`.
 #include <pthread.h>
-#include <unistd.h>
 #include <sys/auxv.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include "object/attribute.h"
 #include "object/bytes.h"

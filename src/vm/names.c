@@ -1,5 +1,5 @@
-#include "vm/trace.h"
 #include "vm/names.h"
+#include "vm/trace.h"
 
 #include "object/attribute.h"
 #include "object/descriptor.h"

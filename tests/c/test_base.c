@@ -1,3 +1,4 @@
+#include "base/address_map.h"
 #include "base/arena.h"
 #include "base/buffer.h"
 #include "base/utf8.h"
@@ -57,4 +58,15 @@ TEST(utf8_round_trips_every_code_point_but_surrogates) {
 TEST(utf8_refuses_overlong_and_truncated_sequences) {
     CHECK(utf8_valid_prefix("a\xC0\x80", 3) == 1);
     CHECK(utf8_valid_prefix("a\xEC\x9A", 3) == 1);
+}
+
+TEST(an_address_map_keeps_what_was_not_removed) {
+    enum { COUNT = 1000, STRIDE = 4096 };
+    static int values[COUNT];
+    AddressMap map = {0};
+    for (uintptr_t i = 0; i < COUNT; i++) CHECK(address_map_add(&map, (i + 1) * STRIDE, &values[i]));
+    for (uintptr_t i = 0; i < COUNT; i += 3) CHECK(address_map_remove(&map, (i + 1) * STRIDE) == &values[i]);
+    for (uintptr_t i = 0; i < COUNT; i++)
+        CHECK(address_map_find(&map, (i + 1) * STRIDE) == (i % 3 ? &values[i] : NULL));
+    address_map_free(&map);
 }

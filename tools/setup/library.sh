@@ -51,6 +51,12 @@ copy_library() {
         --exclude=./EXTERNALLY-MANAGED . >"$1/files.tar"
     tar -C "$1" -xf "$1/files.tar" --no-same-owner
     rm "$1/files.tar"
+    # Of the test package, only the helpers that other projects' tests import.
+    if [ -d "$library/test/support" ]; then
+        mkdir -p "$1/test/support"
+        cp "$library/test/__init__.py" "$1/test"
+        cp "$library"/test/support/*.py "$1/test/support"
+    fi
     cp "$licence" "$1/LICENSE.txt"
 }
 

@@ -237,7 +237,8 @@ static const Method binary_methods[] = {
      "A table for translate that maps each byte of `frm` to that of `to`."},
     {"hex($self, /, sep=?, bytes_per_sep: int = 1)", binary_hex,
      "Two hexadecimal digits for each byte.\n\n"
-     "`sep` goes between groups of `bytes_per_sep`, which count from the right, or from the left if it is negative."},
+     "`sep` goes between groups of `bytes_per_sep`, which count from the right, or from the left if it is negative.\n\n"
+     ">>> b'abc'.hex('-', 2)\n'61-6263'"},
     {"fromhex($type, string: str, /)", binary_fromhex,
      "The bytes that pairs of hexadecimal digits spell. Whitespace may stand between pairs."},
     {0},

@@ -154,13 +154,15 @@ static Value int_from_bytes_method(Thread *t, Value type, const Arg *args) {
 
 static const Method int_methods[] = {
     {"conjugate($self, /)", int_itself, "The complex conjugate, which for an int is the int itself."},
-    {"bit_length($self, /)", int_bit_length_method, "How many binary digits the magnitude has; none for zero."},
-    {"bit_count($self, /)", int_bit_count, "How many of the magnitude's binary digits are ones."},
+    {"bit_length($self, /)", int_bit_length_method,
+     "How many binary digits the magnitude has; none for zero.\n\n>>> (-9).bit_length()\n4"},
+    {"bit_count($self, /)", int_bit_count,
+     "How many of the magnitude's binary digits are ones.\n\n>>> (-7).bit_count()\n3"},
     {"to_bytes($self, /, length: index = 1, byteorder: str = 'big', *, signed: bool = False)", int_to_bytes_method,
      "The int as `length` bytes, in 'big' or 'little' order; in two's complement if `signed`."},
     {"from_bytes($type, /, bytes, byteorder: str = 'big', *, signed: bool = False)", int_from_bytes_method,
      "The int that these bytes spell, in 'big' or 'little' order; in two's complement if `signed`."},
-    {"as_integer_ratio($self, /)", int_as_integer_ratio, "The pair (self, 1)."},
+    {"as_integer_ratio($self, /)", int_as_integer_ratio, "The pair (self, 1).\n\n>>> (6).as_integer_ratio()\n(6, 1)"},
     {"is_integer($self, /)", int_is_integer, "True, as for a float with no fraction."},
     {"__trunc__($self, /)", int_itself, "The int itself."},
     {"__floor__($self, /)", int_itself, "The int itself."},
@@ -222,7 +224,7 @@ STATIC_TYPE(int_type, .name = "int", .basic_size = offsetof(DigitInt, digits), .
             .flags = TYPE_INT_SUBCLASS | TYPE_SUBCLASSABLE | TYPE_MATCHES_SELF, .table = &int_table,
             .doc = "int([x]) -> integer\nint(x, base=10) -> integer\n\n"
                    "A whole number of any size. A number is truncated towards zero. Text is read in the\n"
-                   "base given, from 2 to 36; base 0 reads it as a literal, so int('0b100', 0) is 4.");
+                   "base given, from 2 to 36; base 0 reads it as a literal.\n\n>>> int('0x2a', 0)\n42");
 
 // bool
 

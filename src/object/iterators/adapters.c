@@ -152,7 +152,8 @@ static const Method zip_methods[] = {REDUCE_METHOD(zip_reduce), SET_STATE_METHOD
 ADAPTER_TYPE(zip_type, "zip", Zip,
              "zip(*iterables, strict=False)\n\n"
              "An iterator of tuples, each with the next item of every iterable. It ends with the shortest;\n"
-             "if strict is true, it raises ValueError unless they all end together.",
+             "if strict is true, it raises ValueError unless they all end together.\n\n"
+             ">>> list(zip('ab', range(9)))\n[('a', 0), ('b', 1)]",
              .fields = FIELDS(Zip, iterators, iterators), .create = zip_create, .construct = zip_create,
              .methods = zip_methods, .next = zip_next);
 

@@ -1,0 +1,92 @@
+import cProfile
+import pstats
+import sys
+import tracemalloc
+from contextlib import contextmanager
+
+from support import raises
+
+monitoring, events = sys.monitoring, sys.monitoring.events
+TOOL = 4
+
+
+@contextmanager
+def watching(function, event, callback, wanted=None):
+    monitoring.use_tool_id(TOOL, "test")
+    monitoring.register_callback(TOOL, event, callback)
+    monitoring.set_local_events(TOOL, function.__code__, wanted or event)
+    try:
+        yield
+    finally:
+        monitoring.set_local_events(TOOL, function.__code__, 0)
+        monitoring.register_callback(TOOL, event, None)
+        monitoring.free_tool_id(TOOL)
+
+
+def count_to(limit):
+    total = 0
+    for number in range(limit):
+        total += number
+    return total
+
+
+def test_a_disabled_line_stays_quiet_until_events_are_restarted():
+    lines = []
+
+    def on_line(code, line):
+        lines.append(line - code.co_firstlineno)
+        return monitoring.DISABLE
+
+    with watching(count_to, events.LINE, on_line):
+        count_to(50)
+        first = sorted(set(lines))
+        lines.clear()
+        count_to(50)
+        assert lines == []
+        monitoring.restart_events()
+        count_to(50)
+    assert first == sorted(set(lines)) == [1, 2, 3, 4]
+
+
+def test_a_loop_branches_once_for_each_item_and_once_to_leave():
+    targets = []
+    with watching(count_to, events.BRANCH, lambda code, origin, target: targets.append(target)):
+        count_to(3)
+    assert targets[0] == targets[1] == targets[2] < targets[3]
+    assert len(targets) == 4
+
+
+def test_the_end_of_a_native_call_names_the_callee_and_its_first_argument():
+    seen = []
+    with watching(count_to, events.C_RETURN, lambda code, offset, *call: seen.append(call), events.CALL):
+        count_to(2)
+    assert seen == [(range, 2)]
+
+
+def test_an_error_in_a_callback_is_raised_in_the_watched_code():
+    with watching(count_to, events.PY_RETURN, lambda code, offset, value: 1 / 0), raises(ZeroDivisionError):
+        count_to(1)
+
+
+def test_the_profiler_tells_recursive_calls_from_first_ones():
+    def descend(depth):
+        return len("") if depth == 0 else descend(depth - 1)
+
+    with cProfile.Profile() as profile:
+        descend(3)
+    counts = {name: row[:2] for (_, _, name), row in pstats.Stats(profile).stats.items()}
+    assert counts["descend"] == (1, 4)
+    assert counts["<built-in method builtins.len>"] == (1, 1)
+
+
+def test_traced_memory_follows_an_object_from_its_line_to_its_end():
+    tracemalloc.start()
+    try:
+        before = tracemalloc.get_traced_memory()[0]
+        block, line = bytes(1_000_000), sys._getframe().f_lineno
+        assert tracemalloc.get_object_traceback(block)[0].lineno == line
+        del block
+        after, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert after < before + 100_000 < before + 1_000_000 <= peak
