@@ -204,7 +204,8 @@ static TypeTable context_table = {
 STATIC_TYPE(decimal_context_type, .name = "decimal.Context", .basic_size = sizeof(Context), .flags = TYPE_SUBCLASSABLE,
             .table = &context_table,
             .doc = "Context(" SETTINGS
-                   ")\n--\n\nThe precision, rounding, limits and traps that arithmetic is done with.");
+                   ")\n--\n\nThe precision, rounding, limits and traps that arithmetic is done with.\n\n"
+                   ">>> Context(prec=3).divide(2, 3)\nDecimal('0.667')");
 
 // localcontext
 
@@ -255,7 +256,7 @@ static Value set_context(Thread *t, Value module, const Arg *args) {
 
 const Method context_functions[] = {
     {"getcontext()", get_context, "The current context."},
-    {"setcontext(c, /)", set_context, "Make this the current context."},
+    {"setcontext(context, /)", set_context, "Make this the current context."},
     {"localcontext(ctx=None, **kwargs)", local_context,
      "For a with statement, within which the current context is a copy of ctx, with these settings changed."},
     {0},

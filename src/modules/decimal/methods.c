@@ -111,24 +111,26 @@ static Value decimal_number_class(Job *job, const Decimal *x) {
     X(to_integral_value, "The nearest whole number, with no signal if that is inexact.") \
     X(to_integral_exact, "The nearest whole number, signalling Inexact or Rounded as due.")
 
-#define EACH_BINARY(X)                                                                      \
-    X(compare, "-1, 0 or 1 as a Decimal; or a NaN if either is one.")                       \
-    X(compare_signal, "The same as compare, but every NaN signals.")                        \
-    X(compare_total, "-1, 0 or 1, in an order that tells every two representations apart.") \
-    X(compare_total_mag, "The same as compare_total, ignoring the signs.")                  \
-    X(max, "The greater. A quiet NaN loses to a number.")                                   \
-    X(max_mag, "The greater in magnitude.")                                                 \
-    X(min, "The lesser. A quiet NaN loses to a number.")                                    \
-    X(min_mag, "The lesser in magnitude.")                                                  \
-    X(next_toward, "The number next to the first, on the side of the second.")              \
-    X(remainder_near, "The first, less the multiple of the second that is nearest to it.")  \
-    X(copy_sign, "The first with the sign of the second, not rounded.")                     \
-    X(same_quantum, "Whether the two have the same exponent.")                              \
-    X(logical_and, "The `and` of their digits, which are all zeros and ones.")              \
-    X(logical_or, "The `or` of their digits, which are all zeros and ones.")                \
-    X(logical_xor, "The exclusive `or` of their digits, which are all zeros and ones.")     \
-    X(rotate, "The first, with its digits rotated left by the second.")                     \
-    X(shift, "The first, with its digits shifted left by the second.")                      \
+#define EACH_BINARY(X)                                                                         \
+    X(compare, "-1, 0 or 1 as a Decimal; or a NaN if either is one.")                          \
+    X(compare_signal, "The same as compare, but every NaN signals.")                           \
+    X(compare_total, "-1, 0 or 1, in an order that tells every two representations apart.\n\n" \
+                     ">>> Decimal('2.50').compare_total(Decimal('2.5'))\nDecimal('-1')")       \
+    X(compare_total_mag, "The same as compare_total, ignoring the signs.")                     \
+    X(max, "The greater. A quiet NaN loses to a number.")                                      \
+    X(max_mag, "The greater in magnitude.")                                                    \
+    X(min, "The lesser. A quiet NaN loses to a number.")                                       \
+    X(min_mag, "The lesser in magnitude.")                                                     \
+    X(next_toward, "The number next to the first, on the side of the second.")                 \
+    X(remainder_near, "The first, less the multiple of the second that is nearest to it.")     \
+    X(copy_sign, "The first with the sign of the second, not rounded.\n\n"                     \
+                 ">>> Decimal('7.20').copy_sign(-1)\nDecimal('-7.20')")                        \
+    X(same_quantum, "Whether the two have the same exponent.")                                 \
+    X(logical_and, "The `and` of their digits, which are all zeros and ones.")                 \
+    X(logical_or, "The `or` of their digits, which are all zeros and ones.")                   \
+    X(logical_xor, "The exclusive `or` of their digits, which are all zeros and ones.")        \
+    X(rotate, "The first, with its digits rotated left by the second.")                        \
+    X(shift, "The first, with its digits shifted left by the second.")                         \
     X(scaleb, "The first times ten to the power of the second.")
 
 // Decimal has operators for these.
@@ -138,7 +140,9 @@ static Value decimal_number_class(Job *job, const Decimal *x) {
     X(plus, "The same number, rounded.")   \
     X(copy_decimal, "The same number, not rounded.")
 
-#define QUANTIZE_DOC "The first, rounded to the exponent of the second."
+#define QUANTIZE_DOC                                        \
+    "The first, rounded to the exponent of the second.\n\n" \
+    ">>> Decimal('19.987').quantize(Decimal('0.01'))\nDecimal('19.99')"
 #define EACH_CONTEXT_BINARY(X)                                          \
     X(add, "The sum.")                                                  \
     X(subtract, "The difference.")                                      \
@@ -219,7 +223,9 @@ static Value own_sizeof(Thread *t, Value self, const Arg *args) {
 #define UNARY_METHOD(name, doc) {#name "($self, /, context=None)", own_##name, doc},
 #define ROUNDING_METHOD(name, doc) {#name "($self, /, rounding=None, context=None)", own_##name, doc},
 #define BINARY_METHOD(name, doc) {#name "($self, /, other, context=None)", own_##name, doc},
-#define FMA_DOC "The product of the first two plus the third, rounded only once."
+#define FMA_DOC                                                           \
+    "The product of the first two plus the third, rounded only once.\n\n" \
+    ">>> Decimal('1.5').fma(4, 1)\nDecimal('7.0')"
 #define ENGINEERING_DOC "The number as text, with any exponent a multiple of three."
 #define ITSELF_DOC "The number itself."
 #define CANONICAL_DOC "True: every Decimal is in its canonical encoding."

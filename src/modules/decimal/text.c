@@ -105,7 +105,8 @@ static Value read_specification(Thread *t, Value self, Value text, FormatSpec *s
         return error_catch(t, &value_error_type) ? raise_invalid_format(t) : VALUE_ERROR;
     }
     bool is_known = spec->type == 0 || (spec->type <= MAX_ASCII && strchr("eEfFgGnN%", (int)spec->type));
-    if (!is_known || spec->grouping == '_' || spec->precision > MAX_PRECISION) return raise_invalid_format(t);
+    if (!is_known || spec->grouping == '_' || MAX(spec->precision, spec->width) > MAX_PRECISION)
+        return raise_invalid_format(t);
     ssize_t at = 0;
     for (ssize_t i = 0; i < MIN(str_length(text), 2); i++) {
         if (str_char_at(text, i) == (uint32_t)spec->align) at = i + 1;
@@ -153,9 +154,10 @@ static Value append_formatted(Job *job, Buffer *text, const FormatSpec *spec, De
 }
 
 static Value override_mark(Thread *t, Value conventions, Value key, Mark *mark) {
+    enum { LONGEST_MARK = 4 };
     Value text = TRY(dict_find(t, conventions, key));
     if (is_empty(text)) return VALUE_NONE;
-    if (!is_str(text) || str_length(text) > MARK_CAPACITY)
+    if (!is_str(text) || str_length(text) > LONGEST_MARK)
         return raise_error(t, &value_error_type, "invalid override dict");
     for (mark->length = 0; (ssize_t)mark->length < str_length(text); mark->length++) {
         mark->characters[mark->length] = (wchar_t)str_char_at(text, mark->length);

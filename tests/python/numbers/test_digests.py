@@ -1,4 +1,6 @@
 import hashlib
+import hmac
+from concurrent.futures import ThreadPoolExecutor
 
 from support import raises
 
@@ -41,3 +43,18 @@ def test_blake2_takes_all_its_parameters():
 def test_text_must_be_encoded_first():
     with raises(TypeError, "Strings must be encoded before hashing"):
         hashlib.sha256("abc")
+
+
+def test_keyed_digests_and_derived_keys_match_their_standards():
+    message = b"what do ya want for nothing?"
+    assert hmac.new(b"Jefe", message, hashlib.sha256).hexdigest().startswith("5bdcc146bf60754e")
+    assert hmac.digest(b"Jefe", message, "md5").hex() == "750c783e6ab0b503eaa86e310a5db738"
+    assert hashlib.pbkdf2_hmac("sha1", b"password", b"salt", 2).hex().startswith("ea6c014dc72d6f8c")
+    assert hashlib.scrypt(b"", salt=b"", n=16, r=1, p=1).hex().startswith("77d6576238657b20")
+
+
+def test_threads_may_feed_one_digest():
+    digest, piece = hashlib.sha1(), b"x" * 50_000
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(digest.update, [piece] * 40))
+    assert digest.digest() == hashlib.sha1(piece * 40).digest()
