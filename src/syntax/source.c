@@ -127,7 +127,8 @@ static Value apply_encoding(Thread *t, Buffer *text, const char *encoding, bool 
 // Elsewhere malformed UTF-8 is found only in the names and strings that get decoded.
 static Value check_script_is_utf8(Thread *t, const Buffer *text, Value filename) {
     size_t valid = utf8_valid_prefix(text->data, text->length);
-    if (valid == text->length) return VALUE_NONE;
+    // A NUL that comes earlier is the first fault, and the tokenizer reports it.
+    if (valid == text->length || memchr(text->data, '\0', valid)) return VALUE_NONE;
     int line = 1;
     for (size_t i = 0; i < valid; i++) line += text->data[i] == '\n';
     return raise_error(t, &syntax_error_type,

@@ -100,3 +100,8 @@ def test_postponed_annotations_keep_only_the_parentheses_that_they_need():
 def test_stack_effect_depends_on_the_argument():
     assert dis.stack_effect(dis.opmap["BUILD_MAP"], 3) == -5
     assert dis.stack_effect(dis.opmap["POP_TOP"]) == -1
+
+
+def test_an_implicit_return_has_the_place_of_what_ran_last():
+    for source, place in ("def f(): pass", (1, 1, 9, 13)), ("f = lambda: x", (1, 1, 12, 13)):
+        assert list(function(source).__code__.co_positions())[-1] == place

@@ -1,7 +1,7 @@
 import ast
 import warnings
 
-from support import raises
+from support import raises, run_python
 
 # The source, the message, and the line and columns.
 ERRORS = [
@@ -35,6 +35,11 @@ ERRORS = [
     ("match x:\n case [a, a]: pass", "multiple assignments to name 'a' in pattern", (2, 11, 12)),
     ("match x:\n case [a] | [b]: pass", "alternative patterns bind different names", (2, 7, 16)),
     ("match x:\n case {1: _, 1.0: _}: pass", "mapping pattern checks duplicate key (1.0)", (2, 7, 21)),
+    (
+        "class C:\n    type A = lambda: 0",
+        "Cannot use lambda in annotation scope within class scope",
+        (2, 14, 23),
+    ),
     ("def f[T, T](): pass", "duplicate type parameter 'T'", (1, 10, 11)),
     ("type A = (yield)", "yield expression cannot be used within a type alias", (1, 11, 16)),
 ]
@@ -93,3 +98,9 @@ def test_await_is_allowed_at_the_top_level_only_on_request():
     assert not compile("x", "<test>", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT).co_flags & coroutine_flag
     with raises(SyntaxError):
         compile("await x", "<test>", "exec")
+
+
+def test_a_nul_in_a_script_is_reported_before_a_later_undecodable_byte():
+    with open("damaged.py", "wb") as file:
+        file.write(b"#\x00\n#\xfd\n")
+    assert "source code cannot contain null bytes" in run_python("damaged.py").stderr

@@ -154,3 +154,27 @@ def test_truncated_or_damaged_data_raises():
         )
         with contextlib.suppress(pickle.UnpicklingError, EOFError, TypeError, AttributeError, ValueError, IndexError):
             _pickle.loads(damaged)
+
+
+def test_many_plain_instances_pickle_as_the_first_does():
+    def make():
+        instances = [Plain() for _ in range(5)]
+        instances[1].a = instances[2].a = instances[2].b = instances[3].a = []
+        instances[3].__getstate__ = lambda: {"own": "hook"}
+        instances[4].a = 1
+        return [*instances, vars(instances[4])]
+
+    for protocol in PROTOCOLS[2:]:
+        assert _pickle.dumps(make(), protocol) == pickle._dumps(make(), protocol)
+
+
+def test_an_instance_that_loses_an_attribute_while_it_is_pickled_does_no_harm():
+    class Remover:
+        def __reduce__(self):
+            del victim.second
+            return int, ()
+
+    victim = Plain()
+    victim.first, victim.second = Remover(), []
+    with raises(RuntimeError, "dictionary changed size during iteration"):
+        _pickle.dumps([Plain(), victim])
