@@ -94,6 +94,7 @@ void thread_clear(Thread *thread) {
     clear(&thread->context);
     clear_locals(thread);
     clear(&thread->runtime->async_exception);
+    clear(&thread->runtime->event_loop);
     clear(&thread->outermost_handled.exception);
     clear(&thread->reprs_in_progress);
     clear(&thread->async_generator_first_iteration);

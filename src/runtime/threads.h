@@ -19,6 +19,7 @@ typedef struct ThreadRuntime {
     Value locals;           // A set of the addresses of the ThreadLocals that hold a dict for this thread.
     Value sentinel;         // A LockObject that is released when the thread has ended, or VALUE_EMPTY.
     Value async_exception;  // A class to be raised at the next safe point, or VALUE_EMPTY.
+    Value event_loop;       // The asyncio loop that the thread is running, or VALUE_EMPTY.
 } ThreadRuntime;
 
 // Follow `next` for the others.
