@@ -44,7 +44,7 @@ static Value weakref_remove_dead(Thread *t, Value module, const Arg *args) {
 static const Method weakref_functions[] = {
     {"getweakrefcount(object, /)", weakref_count, "How many weak references and proxies refer to the object."},
     {"getweakrefs(object, /)", weakref_list, "A list of the weak references and proxies that refer to the object."},
-    {"proxy(object, callback=?, /)", weakref_proxy,
+    {"proxy(object, callback=?None, /)", weakref_proxy,
      "A stand-in for the object that does not keep it alive.\n\n"
      "The callback is given the proxy when the object is about to be freed."},
     {"_remove_dead_weakref(dct: dict, key, /)", weakref_remove_dead,

@@ -327,7 +327,7 @@ static const Member complex_members[] = {
 
 static TypeTable complex_table = {
     .dispose = complex_dispose,
-    .constructor = {"complex(real=0, imag=?)", complex_new},
+    .constructor = {"complex(real=0, imag=?0)", complex_new},
     .methods = complex_methods,
     .members = complex_members,
     .repr = complex_repr,

@@ -6,7 +6,8 @@
 //     "maketrans(x, y=?, z=?, /)"                          in a type, a static method; in a module, a function
 //
 // A default is None, True, False, a number, a quoted str or bytes, () or `?`, which arrives as VALUE_EMPTY
-// and suits only parameters that fill `.value`. Each parameter fills one Arg, as its annotation says:
+// and suits only parameters that fill `.value`; `?'utf-8'` is the same, but shows 'utf-8' to inspect.
+// Each parameter fills one Arg, as its annotation says:
 //
 //     (none)                       .value    anything
 //     str, bytes, dict, tuple,     .value    an instance of that type, or else a TypeError;

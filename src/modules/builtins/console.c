@@ -117,7 +117,7 @@ static Value builtin_input(Thread *t, Value module, const Arg *args) {
 const Method builtin_console_functions[] = {
     {"print(*args, sep=' ', end='\\n', file=None, flush: bool = False)", builtin_print,
      "Write the values to file, or to sys.stdout, with sep between them and end after them."},
-    {"input(prompt=?, /)", builtin_input,
+    {"input(prompt=?'', /)", builtin_input,
      "Show the prompt and read one line, without its newline. Raises EOFError at the end of input."},
     {0},
 };

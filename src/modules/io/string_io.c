@@ -278,7 +278,7 @@ static const Getter string_io_getters[] = {
 static TypeTable string_io_table = {
     .destroy = string_io_destroy,
     .finalize = string_io_finalize,
-    .initializer = {"StringIO(initial_value='', newline=?)", string_io_initialize},
+    .initializer = {"StringIO(initial_value='', newline=?'\\n')", string_io_initialize},
     .methods = string_io_methods,
     .getters = string_io_getters,
     .next = string_io_next,

@@ -229,7 +229,7 @@ static Value binary_maketrans(Thread *t, Value self, const Arg *args) {
 
 static const Method binary_methods[] = {
     {"join($self, iterable_of_bytes, /)", binary_join, "The items end to end, with these bytes between them."},
-    {"decode($self, /, encoding: str = ?, errors: str = ?)", binary_decode,
+    {"decode($self, /, encoding: str = ?'utf-8', errors: str = ?'strict')", binary_decode,
      "The str that the bytes spell in `encoding`, or UTF-8. `errors` names the handler of what is malformed."},
     {"translate($self, table, /, delete=b'')", binary_translate,
      "A copy without the bytes in `delete`, and with table[byte] for each other unless `table` is None."},

@@ -153,7 +153,7 @@ static int find_parameter(const Signature *signature, Value name) {
 }
 
 // Puts each keyword's value in `given`, or else in the dict of **kwargs. Gives the first keyword that has no
-// place, or VALUE_EMPTY; the complaint about it waits until the other arguments have been converted.
+// place, or VALUE_EMPTY; a missing argument is complained of first.
 static Value place_keywords(Thread *t, const Signature *signature, const Value *values, Value names, Value *given,
                             Holdings *holdings) {
     Value stray = VALUE_EMPTY;
@@ -207,18 +207,21 @@ NOINLINE static Value call_generally(Thread *t, const Signature *signature, Valu
     Value stray = VALUE_EMPTY;
     if (keyword_count > 0) stray = TRY(place_keywords(t, signature, values + count, names, given, &holdings));
 
+    for (size_t i = placed; i < signature->count; i++) {
+        const Parameter *parameter = &signature->parameters[i];
+        if (parameter->is_required && is_empty(given[i])) return raise_missing_argument(t, signature, parameter);
+    }
+    if (!is_empty(stray)) return raise_stray_keyword(t, signature, stray);
+
     Arg args[MAX_PARAMETERS];
     for (size_t i = 0; i < signature->count; i++) {
         const Parameter *parameter = &signature->parameters[i];
         if (is_empty(given[i])) {
-            if (parameter->is_required) return raise_missing_argument(t, signature, parameter);
             args[i] = parameter->fallback;
         } else if (!convert_quickly(parameter, given[i], &args[i])) {
             TRY(convert(t, signature, parameter, given[i], &args[i], &holdings));
         }
     }
-    if (!is_empty(stray)) return raise_stray_keyword(t, signature, stray);
-
     bool forwards = signature->forwards_keywords && keyword_count > 0;
     Arguments rest = {values + placed, count - placed, forwards ? names : VALUE_EMPTY};
     if (signature->has_rest) args[signature->positional_count].rest = &rest;

@@ -23,6 +23,17 @@ static bool is_construction(const Signature *signature, Value self) {
     return false;
 }
 
+// The nearest of `type` and its bases that has the method in its table.
+static Type *declaring_type(const Signature *signature, Type *type) {
+    for (Type *base = type; base; base = base->base) {
+        for (const Method *method = base->table->methods; method && method->signature; method++) {
+            if (method->signature == signature->method.signature && method->function == signature->method.function)
+                return base;
+        }
+    }
+    return type;
+}
+
 // The name with its module or its class before it.
 static Value full_name(Thread *t, const Signature *signature, Value self) {
     if (is_empty(self) || is_construction(signature, self)) return signature->name;
@@ -32,15 +43,7 @@ static Value full_name(Thread *t, const Signature *signature, Value self) {
         return str_format(t, "%U.%U", module, signature->name);
     }
     bool is_class = signature->receiver != RECEIVER_INSTANCE && is_type(self);
-    Type *type = is_class ? as_type(self) : type_of(self);
-    if (!is_class) {
-        // A method is named for the native type that declares it.
-        for (Type *base = type; base; base = base->base) {
-            for (const Method *method = base->table->methods; method && method->signature; method++) {
-                if (method->signature == signature->method.signature) type = base;
-            }
-        }
-    }
+    Type *type = is_class ? as_type(self) : declaring_type(signature, type_of(self));
     OWNED Value owner = TRY(type_qualified_name(t, type));
     return str_format(t, "%U.%U", owner, signature->name);
 }

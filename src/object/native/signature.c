@@ -36,7 +36,7 @@ static Piece piece_trimmed(const char *start, const char *end) {
 
 // The end of a default, which may hold a comma or a parenthesis.
 static const char *skip_default(const char *text) {
-    text += strspn(text, " b");
+    text += strspn(text, " ?b");
     if (*text == '(') return text + strlen("()");
     if (*text != '\'' && *text != '"') return text + strcspn(text, ",)");
     char quote = *text++;
@@ -106,7 +106,7 @@ static Value read_text(Thread *t, Piece literal) {
 }
 
 static Value read_default(Thread *t, Piece literal) {
-    if (piece_is(literal, "?")) return VALUE_EMPTY;
+    if (*literal.start == '?') return VALUE_EMPTY;
     if (piece_is(literal, "None")) return VALUE_NONE;
     if (piece_is(literal, "True")) return VALUE_TRUE;
     if (piece_is(literal, "False")) return VALUE_FALSE;
@@ -263,7 +263,9 @@ static void append_declaration(StrBuilder *text, Declaration declaration) {
     } else if (piece_is(declaration.fallback, "MAX")) {
         str_builder_append_c(text, "sys.maxsize");
     } else {
-        str_builder_append_ascii(text, declaration.fallback.start, declaration.fallback.length);
+        bool is_only_shown = *declaration.fallback.start == '?';
+        str_builder_append_ascii(text, declaration.fallback.start + is_only_shown,
+                                 declaration.fallback.length - is_only_shown);
     }
 }
 

@@ -124,7 +124,7 @@ static const Method str_methods[] = {
     {"format($self, /, *args, **kwargs: forward)", str_format_method,
      "A copy in which each {field} is replaced by the formatted argument that it names."},
     {"format_map($self, mapping, /)", str_format_map, "Like format, but look the fields up in `mapping`."},
-    {"encode($self, /, encoding: str = ?, errors: str = ?)", str_encode_method,
+    {"encode($self, /, encoding: str = ?'utf-8', errors: str = ?'strict')", str_encode_method,
      "The text as bytes in `encoding`, or UTF-8. `errors` names the handler of characters that it lacks."},
     {"translate($self, table, /)", str_translate,
      "A copy with table[code point] for each character: a code point, a str, or None to drop it.\n\n"
@@ -145,7 +145,7 @@ static const Method str_methods[] = {
 static TypeTable str_table = {
     .destroy = str_destroy,
     .dispose = str_dispose,
-    .constructor = {"str(object=?, encoding: str = ?, errors: str = ?)", str_create},
+    .constructor = {"str(object=?, encoding: str = ?'utf-8', errors: str = ?'strict')", str_create},
     .construct = str_construct,
     .methods = str_methods,
     .populate = text_populate,

@@ -100,10 +100,11 @@ static Value text_expandtabs(Thread *t, Value self, const Arg *args) {
 }
 
 const Method text_pad_methods[] = {
-    {"ljust($self, width: index, fillchar=?, /)", text_ljust,
+    {"ljust($self, width: index, fillchar=?' ', /)", text_ljust,
      "Pad on the right to `width`, with `fillchar` or spaces."},
-    {"rjust($self, width: index, fillchar=?, /)", text_rjust, "Pad on the left to `width`, with `fillchar` or spaces."},
-    {"center($self, width: index, fillchar=?, /)", text_center,
+    {"rjust($self, width: index, fillchar=?' ', /)", text_rjust,
+     "Pad on the left to `width`, with `fillchar` or spaces."},
+    {"center($self, width: index, fillchar=?' ', /)", text_center,
      "Pad both sides to `width`, with `fillchar` or spaces."},
     {"zfill($self, width: index, /)", text_zfill, "Pad on the left to `width` with zeros, which go after any sign."},
     {"expandtabs($self, /, tabsize: int = 8)", text_expandtabs,

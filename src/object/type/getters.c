@@ -147,7 +147,7 @@ static Value get_text_signature(Thread *t, Value self) {
     const TypeTable *table = type->table;
     const Method *method = table->initializer.signature ? &table->initializer : &table->constructor;
     // A default that Python cannot write makes the signature of no use to inspect.
-    if (!method->signature || strchr(method->signature, '?')) return VALUE_NONE;
+    if (!method->signature || strstr(method->signature, "?,") || strstr(method->signature, "?)")) return VALUE_NONE;
     return method_text_signature(t, method, NULL);
 }
 

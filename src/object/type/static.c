@@ -111,12 +111,24 @@ static Value add_declared(Thread *t, Type *type, Value dict) {
     return VALUE_NONE;
 }
 
+// CPython 3.12 makes most of its modules' types at run time, so their instances have a __module__. These it does not.
+static bool shows_module(const Type *type) {
+    static const char *const exceptions[] = {"types.",        "sys.",     "weakref.",
+                                             "datetime.",     "decimal.", "_ctypes.",
+                                             "_contextvars.", "pickle.",  "collections.OrderedDict"};
+    for (size_t i = 0; i < COUNT_OF(exceptions); i++) {
+        if (strncmp(type->name, exceptions[i], strlen(exceptions[i])) == 0) return false;
+    }
+    return strchr(type->name, '.') != NULL;
+}
+
 static Value make_dict(Thread *t, Type *type) {
     OWNED Value dict = TRY(dict_new(t));
     if (type_declares(type, ENTRY(create)) && table_can_create(type->table)) {
         TRY(enter(t, dict, NAME(__new__), builtin_function_new(t, &native_new_method, value_of(type), VALUE_EMPTY)));
     }
     TRY(special_methods_add_wrappers(t, type, dict));
+    if (shows_module(type)) TRY(enter(t, dict, NAME(__module__), type_module_name(t, type)));
     if (!type->base || type->table != type->base->table) TRY(add_declared(t, type, dict));
     if (is_empty(dict_find_name(dict, NAME(__doc__)))) TRY(enter(t, dict, NAME(__doc__), doc_from(t, type->doc)));
     return take(&dict);

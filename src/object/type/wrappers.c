@@ -34,7 +34,10 @@ COLD static Value raise_wrong_count(Thread *t, Wrapping wrapping, size_t count) 
     size_t least = least_arguments(wrapping), most = most_arguments(wrapping);
     size_t limit = count < least ? least : most;
     const char *bound = count < least ? "at least " : "at most ";
-    return raise_error(t, &type_error_type, "%sexpected %s%zu argument%s, got %zu", most > 1 ? " " : "",
+    // CPython starts some of these with the name of the function, which is empty.
+    bool has_space =
+        most > 1 || wrapping == WRAP_REPEAT || wrapping == WRAP_GET_BUFFER || wrapping == WRAP_RELEASE_BUFFER;
+    return raise_error(t, &type_error_type, "%sexpected %s%zu argument%s, got %zu", has_space ? " " : "",
                        least == most ? "" : bound, limit, limit == 1 ? "" : "s", count);
 }
 
