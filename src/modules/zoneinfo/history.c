@@ -52,7 +52,7 @@ static Value load_transitions(Thread *t, History *history, Value data) {
         int64_t index, instant;
         TRY(int_to_int64(t, cell_of(data, TRANSITION_PERIODS, i), &index));
         if ((uint64_t)index >= history->period_count) {
-            return raise_error(t, &value_error_type, "Invalid transition index found while reading: %ld", index);
+            return raise_error(t, &value_error_type, "Invalid transition index found while reading TZif: %ld", index);
         }
         TRY(int_to_int64(t, cell_of(data, TRANSITION_INSTANTS, i), &instant));
         transition->instant = MAX(SMALL_INT_MIN, MIN(instant, SMALL_INT_MAX));

@@ -52,7 +52,7 @@ def test_damaged_file_is_refused():
     for rule in ["EST", "EST5EDT", "EST5EDT,M13.1.0,M11.1.0", "EST25", "EST5EDT,J0,J9", "<EST5"]:
         with raises(ValueError):
             ZoneInfo.from_file(zone_file(rule))
-    with raises(ValueError, "Invalid transition index found while reading: 3"):
+    with raises(ValueError, "Invalid transition index found while reading TZif: 3"):
         ZoneInfo.from_file(zone_file("LMT0", [(0, 3)]))
 
 
