@@ -12,7 +12,11 @@ Value warn_of_pickling(Thread *t) {
 Value expect_state_tuple(Thread *t, Value state, ssize_t least, ssize_t most) {
     TRY(warn_of_pickling(t));
     if (!is_tuple(state)) return raise_error(t, &type_error_type, "state is not a tuple");
-    return arity_check(t, "state", tuple_length(state), VALUE_EMPTY, least, most);
+    ssize_t count = tuple_length(state), limit = count < least ? least : most;
+    if (count >= least && count <= most) return VALUE_NONE;
+    const char *bound = count < least ? "at least" : "at most";
+    return raise_error(t, &type_error_type, "function takes %s %zd argument%s (%zd given)",
+                       least == most ? "exactly" : bound, limit, limit == 1 ? "" : "s", count);
 }
 
 Value adapter_open(Thread *t, Value type, size_t offset, Value iterable) {

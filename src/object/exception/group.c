@@ -237,11 +237,13 @@ static Value method_subgroup(Thread *t, Value self, const Arg *args) {
 }
 
 static const Method group_methods[] = {
-    {"derive($self, excs, /)", method_derive, "Return a group with the same message and these exceptions."},
+    {"derive($self, excs, /)", method_derive, "Return a group with the same message and these exceptions.",
+     WORDING_TAKES},
     {"split($self, condition, /)", method_split,
-     "Return the pair (match, rest) of groups that the condition divides this into. An empty part is None."},
+     "Return the pair (match, rest) of groups that the condition divides this into. An empty part is None.",
+     WORDING_EXPECTED},
     {"subgroup($self, condition, /)", method_subgroup,
-     "Return the part of the group that meets the condition, or None."},
+     "Return the part of the group that meets the condition, or None.", WORDING_EXPECTED},
     CLASS_GETITEM_METHOD,
     {0},
 };

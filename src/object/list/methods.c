@@ -107,6 +107,7 @@ static Value list_iter(Thread *t, Value self) { return sequence_iterator_new(t, 
 
 // Methods
 
+static Value method_get_item(Thread *t, Value self, const Arg *args) { return list_get_item(t, self, args[0].value); }
 static Value method_append(Thread *t, Value self, const Arg *args) { return list_append(t, self, args[0].value); }
 static Value method_extend(Thread *t, Value self, const Arg *args) { return list_extend(t, self, args[0].value); }
 static Value method_pop(Thread *t, Value self, const Arg *args) { return list_pop(t, self, args[0].index); }
@@ -155,6 +156,7 @@ static Value method_sizeof(Thread *t, Value self, const Arg *args) {
 }
 
 static const Method list_methods[] = {
+    {"__getitem__($self, index, /)", method_get_item, "Return self[index]."},
     {"__reversed__($self, /)", method_reversed, "Return an iterator from the last item to the first."},
     {"__sizeof__($self, /)", method_sizeof, "Return the bytes that the list takes, not counting its items."},
     {"clear($self, /)", method_clear, "Remove every item."},
