@@ -35,26 +35,29 @@ static void survey(const Layout *layout, ssize_t offset, ByteOwners owners) {
     }
 }
 
-// Whether the `size` bytes from `offset` hold a floating-point number and no integer.
-static bool is_all_real(ByteOwners owners, size_t offset, size_t size) {
+static bool has_integer(ByteOwners owners, size_t offset, size_t size) {
     for (size_t i = offset; i < offset + size; i++) {
-        if (owners[i] && !is_real(owners[i])) return false;
+        if (owners[i] && !is_real(owners[i])) return true;
     }
-    return is_real(owners[offset]);
+    return false;
+}
+
+// The unit that starts at `offset`, after one that is `previous`.
+static const Scalar *choose_unit(ByteOwners owners, size_t offset, size_t size, const Scalar *previous) {
+    const Scalar *own = owners[offset];
+    // What follows a float in its word, be it padding or the rest of a union, must not make the word an integer's.
+    if (offset % sizeof(double) == sizeof(float) && is_real(previous)) own = previous;
+    bool is_whole = is_real(own) && offset % own->ffi.size == 0 && offset + own->ffi.size <= size;
+    return is_whole && !has_integer(owners, offset, own->ffi.size) ? own : scalar_find('B');
 }
 
 static void list_elements(const Layout *layout, ffi_type **elements) {
     ByteOwners owners = {0};
     survey(layout, 0, owners);
-    for (size_t offset = 0; offset < (size_t)layout->size;) {
-        const Scalar *scalar = owners[offset];
-        if (!is_real(scalar) || offset % scalar->ffi.size != 0 || !is_all_real(owners, offset, scalar->ffi.size)) {
-            // Padding after a float must not make its word an integer's.
-            bool is_padding = !scalar && offset % sizeof(double) == sizeof(float) && is_real(owners[offset - 1]);
-            scalar = scalar_find(is_padding ? 'f' : 'B');
-        }
-        *elements++ = (ffi_type *)&scalar->ffi;
-        offset += scalar->ffi.size;
+    const Scalar *unit = NULL;
+    for (size_t offset = 0; offset < (size_t)layout->size; offset += unit->ffi.size) {
+        unit = choose_unit(owners, offset, (size_t)layout->size, unit);
+        *elements++ = (ffi_type *)&unit->ffi;
     }
 }
 
