@@ -20,7 +20,13 @@ typedef struct {
 typedef struct {
     Object header;
     Value name, fallback;
+    // What it was last found to be, and where and when. Both are borrowed.
+    Value found, found_in;
+    uint64_t found_at;
 } Variable;
+
+// Moves on whenever a context is made or changed.
+static uint64_t epoch;
 
 typedef struct {
     Object header;
@@ -37,6 +43,7 @@ static Object missing_value = STATIC_HEADER(&missing_value_type);
 static Value context_sharing(Thread *t, Value values) {
     Context *context = AS(Context, TRY(object_new(t, &context_type, 0)));
     context->values = retain(values);
+    epoch++;
     return value_of(context);
 }
 
@@ -55,7 +62,12 @@ static Value current_context(Thread *t) {
 static Value context_store(Thread *t, Value self, Value variable, Value value) {
     Context *context = AS(Context, self);
     if (as_object(context->values)->count > 1) replace(&context->values, TRY(dict_copy(t, context->values)));
-    return is_empty(value) ? dict_delete(t, context->values, variable) : dict_set(t, context->values, variable, value);
+    // The old value is kept until the epoch has moved, since its finaliser may look the variable up.
+    OWNED Value old = retain(TRY(dict_find(t, context->values, variable)));
+    Value outcome =
+        is_empty(value) ? dict_delete(t, context->values, variable) : dict_set(t, context->values, variable, value);
+    epoch++;
+    return outcome;
 }
 
 // Borrowed, or VALUE_EMPTY.
@@ -173,8 +185,15 @@ static Value variable_create(Thread *t, Value type, const Arg *args) {
 
 Value context_variable_new(Thread *t, Value name) { return CALL(t, value_of(&context_variable_type), name); }
 
-Value context_variable_find(Thread *t, Value variable) {
-    return is_empty(t->context) ? VALUE_EMPTY : context_find(t, t->context, variable);
+Value context_variable_find(Thread *t, Value self) {
+    Variable *variable = AS(Variable, self);
+    if (is_empty(t->context)) return VALUE_EMPTY;
+    if (UNLIKELY(variable->found_at != epoch || !same(variable->found_in, t->context))) {
+        variable->found = TRY(context_find(t, t->context, self));
+        variable->found_in = t->context;
+        variable->found_at = epoch;
+    }
+    return variable->found;
 }
 
 static Value variable_get(Thread *t, Value self, const Arg *args) {

@@ -40,19 +40,6 @@ Civil civil_from_ordinal(int ordinal) {
     return civil;
 }
 
-int64_t civil_time_of_day(Civil civil) {
-    return civil.hour * HOUR + civil.minute * MINUTE + civil.second * SECOND + civil.microsecond;
-}
-
-Civil civil_from_instant(int64_t instant) {
-    Civil civil = civil_from_ordinal((int)(instant / DAY));
-    civil.hour = (int)(instant % DAY / HOUR);
-    civil.minute = (int)(instant % HOUR / MINUTE);
-    civil.second = (int)(instant % MINUTE / SECOND);
-    civil.microsecond = (int)(instant % SECOND);
-    return civil;
-}
-
 WeekDate week_date_of(int ordinal) {
     int thursday = ordinal - weekday_of(ordinal) + THURSDAY;
     int year = civil_from_ordinal(thursday).year;

@@ -27,9 +27,25 @@ ALWAYS_INLINE int weekday_of(int ordinal) { return (ordinal % DAYS_PER_WEEK + 2 
 // `ordinal` must not be negative.
 Civil civil_from_ordinal(int ordinal);
 
-int64_t civil_time_of_day(Civil civil);
+ALWAYS_INLINE int64_t civil_time_of_day(Civil civil) {
+    return civil.hour * HOUR + civil.minute * MINUTE + civil.second * SECOND + civil.microsecond;
+}
+
 ALWAYS_INLINE int64_t civil_instant(Civil civil) { return civil_ordinal(civil) * DAY + civil_time_of_day(civil); }
-Civil civil_from_instant(int64_t instant);
+
+// `instant` must not be negative.
+ALWAYS_INLINE Civil civil_from_instant(uint64_t instant) {
+    Civil date = civil_from_ordinal((int)(instant / DAY));
+    int seconds = (int)(instant % DAY / SECOND);
+    int minutes = seconds / SECONDS_PER_MINUTE;
+    return (Civil){date.year,
+                   date.month,
+                   date.day,
+                   minutes / MINUTES_PER_HOUR,
+                   minutes % MINUTES_PER_HOUR,
+                   seconds % SECONDS_PER_MINUTE,
+                   (int)(instant % SECOND)};
+}
 
 // ISO 8601's weeks. Each belongs to the year of its Thursday, and Monday is day one.
 typedef struct {

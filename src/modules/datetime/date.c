@@ -13,9 +13,8 @@ static int date_ordinal(Value v) { return civil_ordinal(date_civil(v)); }
 // Construction
 
 static Value date_from_packed(Thread *t, Type *type, PackedDate packed) {
-    Date *date = AS(Date, TRY(object_new(t, type, 0)));
-    date->hash = -1;
-    date->date = packed;
+    Date *date = AS(Date, TRY(moment_allocate(t, type, &date_type, sizeof(Date))));
+    *date = (Date){date->header, -1, false, packed};
     return value_of(date);
 }
 
@@ -245,6 +244,7 @@ static Value date_populate(Thread *t, Type *type, Value dict) {
 }
 
 static TypeTable date_table = {
+    .dispose = moment_dispose,
     .create = date_create,
     .construct = date_create,
     .methods = date_methods,

@@ -1,6 +1,7 @@
 // datetime. Two in the same zone are compared and subtracted by their clocks, and any others by way of UTC.
 #include "modules/datetime/objects.h"
 #include "object/builtin_function.h"
+#include "object/collector.h"
 #include "object/float.h"
 #include "object/hash.h"
 #include "object/int.h"
@@ -22,8 +23,8 @@ static Value offset_of(Thread *t, Value datetime, int64_t *offset) {
 
 // Construction
 
-static Value datetime_from_packed(Thread *t, Type *type, PackedDateTime packed, int fold, Value zone) {
-    DateTime *datetime = AS(DateTime, TRY(object_new(t, type, 0)));
+ALWAYS_INLINE Value datetime_from_packed(Thread *t, Type *type, PackedDateTime packed, int fold, Value zone) {
+    DateTime *datetime = AS(DateTime, TRY(moment_allocate(t, type, &datetime_type, sizeof(DateTime))));
     *datetime = (DateTime){datetime->header,
                            -1,
                            is_given(zone),
@@ -32,6 +33,16 @@ static Value datetime_from_packed(Thread *t, Type *type, PackedDateTime packed, 
                            fold,
                            is_given(zone) ? retain(zone) : VALUE_EMPTY};
     return value_of(datetime);
+}
+
+static void datetime_dispose(Object *self) {
+    Value zone = ((DateTime *)self)->zone;
+    if (!is_empty(zone) && as_object(zone)->count == 1) {
+        object_destroy_generically(self);  // The zone may lead to a long chain.
+        return;
+    }
+    release(zone);
+    moment_dispose(self);
 }
 
 Value datetime_new(Thread *t, Type *type, Civil civil, Value zone) {
@@ -147,7 +158,7 @@ static Value datetime_combine(Thread *t, Value type, const Arg *args) {
 
 // Operations
 
-static Value civil_within_range(Thread *t, Microseconds instant, Civil *result) {
+ALWAYS_INLINE Value civil_within_range(Thread *t, Microseconds instant, Civil *result) {
     if (instant < DAY || instant >= (MAX_ORDINAL + 1) * DAY)
         return raise_error(t, &overflow_error_type, "date value out of range");
     *result = civil_from_instant((int64_t)instant);
@@ -157,7 +168,8 @@ static Value civil_within_range(Thread *t, Microseconds instant, Civil *result) 
 static Value datetime_of_instant(Thread *t, Type *type, Microseconds instant, Value zone) {
     Civil civil;
     TRY(civil_within_range(t, instant, &civil));
-    return datetime_of_class(t, type, civil, zone);
+    if (type != &datetime_type) return datetime_of_class(t, type, civil, zone);
+    return datetime_from_packed(t, type, (PackedDateTime){pack_date(civil), pack_time(civil)}, 0, zone);
 }
 
 Value datetime_shift(Thread *t, Value datetime, Microseconds length) {
@@ -407,6 +419,7 @@ static Value datetime_populate(Thread *t, Type *type, Value dict) {
 
 static TypeTable datetime_table = {
     .fields = FIELDS(DateTime, zone, zone),
+    .dispose = datetime_dispose,
     .create = datetime_create,
     .construct = datetime_create,
     .methods = datetime_methods,

@@ -15,7 +15,7 @@ static Value delta_fill(Thread *t, Type *type, int64_t days, int64_t rest) {
     if (days < -MAX_DAYS || days > MAX_DAYS) {
         return raise_error(t, &overflow_error_type, "days=%d; must have magnitude <= %d", (int)days, MAX_DAYS);
     }
-    Delta *delta = AS(Delta, TRY(object_new(t, type, 0)));
+    Delta *delta = AS(Delta, TRY(moment_allocate(t, type, &delta_type, sizeof(Delta))));
     *delta = (Delta){delta->header, -1, (int)days, (int)(rest / SECOND), (int)(rest % SECOND)};
     return value_of(delta);
 }
@@ -257,6 +257,7 @@ static Value delta_populate(Thread *t, Type *type, Value dict) {
 }
 
 static TypeTable delta_table = {
+    .dispose = moment_dispose,
     .constructor = {"__new__(days=0, seconds=0, microseconds=0, milliseconds=0, minutes=0, hours=0, weeks=0)",
                     delta_new},
     .methods = delta_methods,

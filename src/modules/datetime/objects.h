@@ -3,6 +3,7 @@
 #pragma once
 #include "modules/datetime/calendar.h"
 #include "object/error.h"
+#include "object/heap.h"
 #include "object/str_builder.h"
 
 typedef struct {
@@ -63,6 +64,14 @@ ALWAYS_INLINE bool is_delta(Value v) { return is_instance_of(v, &delta_type); }
 ALWAYS_INLINE bool is_date(Value v) { return is_instance_of(v, &date_type); }
 ALWAYS_INLINE bool is_time(Value v) { return is_instance_of(v, &time_type); }
 ALWAYS_INLINE bool is_datetime(Value v) { return is_instance_of(v, &datetime_type); }
+
+// An instance of `type`, which is `exact` or a subclass, for the caller to fill.
+ALWAYS_INLINE Value moment_allocate(Thread *t, Type *type, Type *exact, size_t size) {
+    return LIKELY(type == exact) ? value_of(TRY_ALLOCATE(t, object_allocate(SPACE_PLAIN, exact, size)))
+                                 : object_new(t, type, 0);
+}
+// The `dispose` of a type that owns nothing.
+void moment_dispose(Object *self);
 
 // Packing
 

@@ -5,11 +5,13 @@
 // A stretch of a str.
 typedef struct {
     Value text;
+    const void *data;
+    int width;
     ssize_t at, end;
 } Reader;
 
-static uint32_t peek(const Reader *reader, ssize_t ahead) {
-    return reader->at + ahead < reader->end ? str_char_at(reader->text, reader->at + ahead) : '\0';
+ALWAYS_INLINE uint32_t peek(const Reader *reader, ssize_t ahead) {
+    return reader->at + ahead < reader->end ? chars_get(reader->width, reader->data, reader->at + ahead) : '\0';
 }
 
 static bool is_digit(uint32_t character) { return character >= '0' && character <= '9'; }
@@ -21,11 +23,15 @@ static bool skip(Reader *reader, char character) {
     return true;
 }
 
-static bool read_digits(Reader *reader, int count, int *result) {
-    for (*result = 0; count > 0; count--, reader->at++) {
-        if (!is_digit(peek(reader, 0))) return false;
-        *result = *result * 10 + (int)(peek(reader, 0) - '0');
+ALWAYS_INLINE bool read_digits(Reader *reader, int count, int *result) {
+    int number = 0;
+    for (int i = 0; i < count; i++) {
+        uint32_t character = peek(reader, i);
+        if (!is_digit(character)) return false;
+        number = number * 10 + (int)(character - '0');
     }
+    reader->at += count;
+    *result = number;
     return true;
 }
 
@@ -110,7 +116,7 @@ static Value read_time(Thread *t, Reader reader, Civil *civil) {
 
 static Value reader_open(Thread *t, Reader *reader, Value text) {
     if (!is_str(text)) return raise_error(t, &type_error_type, "fromisoformat: argument must be str");
-    *reader = (Reader){text, 0, str_length(text)};
+    *reader = (Reader){text, str_data(text), str_width(text), 0, str_length(text)};
     return VALUE_NONE;
 }
 

@@ -5,6 +5,8 @@
 #include "object/int.h"
 #include "object/tuple.h"
 
+void moment_dispose(Object *self) { object_deallocate(SPACE_PLAIN, self); }
+
 static Value check_field(Thread *t, const char *name, int value, int least, int most) {
     if (LIKELY(value >= least && value <= most)) return VALUE_NONE;
     return raise_error(t, &value_error_type, "%s must be in %d..%d", name, least, most);

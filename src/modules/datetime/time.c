@@ -10,7 +10,7 @@ static Value zone_of(Value time) { return AS(Time, time)->zone; }
 // Construction
 
 static Value time_from_packed(Thread *t, Type *type, PackedTime packed, int fold, Value zone) {
-    Time *time = AS(Time, TRY(object_new(t, type, 0)));
+    Time *time = AS(Time, TRY(moment_allocate(t, type, &time_type, sizeof(Time))));
     *time = (Time){time->header, -1, is_given(zone), packed, fold, is_given(zone) ? retain(zone) : VALUE_EMPTY};
     return value_of(time);
 }

@@ -15,7 +15,8 @@ static Value add_finite(Job *job, const Decimal *x, bool is_x_negative, const De
         lesser = small_int(!is_zero(y));
         exponent = negligible;
     }
-    OWNED Value greater = TRY(append_zeros(t, x->coefficient, x->exponent - exponent));
+    OWNED Value greater =
+        x->exponent == exponent ? retain(x->coefficient) : TRY(append_zeros(t, x->coefficient, x->exponent - exponent));
     if (is_x_negative == is_y_negative) return decimal_round(job, is_x_negative, int_add(t, greater, lesser), exponent);
     int order = int_compare(greater, lesser);
     if (order == 0) return decimal_round(job, job->limits.rounding == ROUND_FLOOR, small_int(0), exponent);
@@ -95,6 +96,20 @@ static Value divide_to(Job *job, const Decimal *x, const Decimal *y, int64_t pre
     return round_truncated(job, x->is_negative != y->is_negative, quotient, ideal - shift, is_nought(remainder), ideal);
 }
 
+// Of small coefficients: the exact quotient if it needs only a few more digits, or else VALUE_EMPTY.
+static Value divide_briefly(Job *job, const Decimal *x, const Decimal *y) {
+    enum { EXTRA_DIGITS = 6, EXTRA_SCALE = 1000000 };
+    int64_t divisor = small_int_value(y->coefficient);
+    int64_t dividend;
+    if (__builtin_mul_overflow(small_int_value(x->coefficient), EXTRA_SCALE, &dividend) || dividend % divisor != 0)
+        return VALUE_EMPTY;
+    int64_t quotient = dividend / divisor;
+    int extra = EXTRA_DIGITS;
+    for (; extra > 0 && quotient % 10 == 0; extra--) quotient /= 10;
+    return decimal_round(job, x->is_negative != y->is_negative, int_from(job->t, quotient),
+                         x->exponent - y->exponent - extra);
+}
+
 // The quotient, exact or whole, if an operand is special or the divisor is zero; or else VALUE_EMPTY.
 static Value special_quotient(Job *job, const Decimal *x, const Decimal *y, int64_t zero_exponent) {
     if (LIKELY(is_finite(x) && is_finite(y) && !is_zero(y))) return VALUE_EMPTY;
@@ -115,6 +130,10 @@ Value decimal_divide(Job *job, const Decimal *x, const Decimal *y) {
     if (!is_empty(special)) return special;
     if (is_zero(x))
         return decimal_round(job, x->is_negative != y->is_negative, small_int(0), x->exponent - y->exponent);
+    if (is_small_int(x->coefficient) && is_small_int(y->coefficient)) {
+        Value quotient = divide_briefly(job, x, y);
+        if (!is_empty(quotient)) return quotient;
+    }
     return divide_to(job, x, y, trial_precision(job, x->digits + GROWTH * y->digits));
 }
 

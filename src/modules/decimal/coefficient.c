@@ -1,10 +1,21 @@
 #include <math.h>
 
 #include "modules/decimal/number.h"
-#include "object/int/limbs.h"
+#include "modules/decimal/wide.h"
 #include "object/number_text.h"
 
 enum { SMALL_DIGITS = 18, KEPT_POWERS = 256 };
+
+#define TEN_TO_THE_12 ((UnsignedWide)1000000000000)
+#define THREE_TENS(first) (first), (first)*10, (first)*100
+#define TWELVE_TENS(first) \
+    THREE_TENS(first), THREE_TENS((first)*1000), THREE_TENS((first)*1000000), THREE_TENS((first)*1000000000)
+const UnsignedWide WIDE_TENS[WIDE_DIGITS + 1] = {
+    TWELVE_TENS((UnsignedWide)1),
+    TWELVE_TENS(TEN_TO_THE_12),
+    TWELVE_TENS((TEN_TO_THE_12 * TEN_TO_THE_12)),
+    THREE_TENS((TEN_TO_THE_12 * TEN_TO_THE_12 * TEN_TO_THE_12)),
+};
 
 // The usual ones are kept for good, and of the others the last that was asked for.
 Value power_of_ten(Thread *t, int64_t exponent) {
@@ -19,30 +30,29 @@ Value power_of_ten(Thread *t, int64_t exponent) {
     return retain(*entry);
 }
 
-// The logarithm of the leading bits settles it, unless that is all but whole.
-static Value count_many_digits(Thread *t, Value coefficient) {
-    int64_t twos;
-    double fraction = int_to_fraction(coefficient, &twos);
-    long double logarithm = log10(fraction) + (long double)twos * (M_LN2l / M_LN10l);
-    int64_t nearest = llrintl(logarithm);
-    if (fabsl(logarithm - nearest) > 1e-6L) return small_int((int64_t)logarithm + 1);
-    OWNED Value power = TRY(power_of_ten(t, nearest));
-    return small_int(nearest + (int_compare(coefficient, power) >= 0));
-}
-
+// The logarithm of the leading limbs settles it, unless that is all but whole or the power is at hand.
 Value count_digits(Thread *t, Value coefficient) {
-    enum { LOG10_OF_2 = 1233, LOG_SHIFT = 12, EXACT_UP_TO_BITS = 512 };
-    bool is_small = is_small_int(coefficient);
-    size_t bits = is_small ? limb_bit_length(small_int_value(coefficient)) : int_bit_length(coefficient);
-    if (bits > EXACT_UP_TO_BITS) return count_many_digits(t, coefficient);
-    int64_t least = (int64_t)(bits * LOG10_OF_2 >> LOG_SHIFT);
+    Wide wide;
+    if (as_wide(coefficient, &wide)) return small_int(count_wide_digits(wide));
+    OPERAND(operand, coefficient);
+    size_t top = operand.length - 1;
+    int64_t least = (int64_t)((double)(top * LIMB_BITS + limb_bit_length(operand.limbs[top])) * (M_LN2 / M_LN10));
+    if (least >= KEPT_POWERS) {
+        double leading = (double)operand.limbs[top] + (double)operand.limbs[top - 1] * 0x1p-64;
+        double logarithm = log10(leading) + (double)(top * LIMB_BITS) * (M_LN2 / M_LN10);
+        least = (int64_t)(logarithm + 0.5);
+        if (fabs(logarithm - (double)least) > 1e-4) return small_int((int64_t)logarithm + 1);
+    }
     OWNED Value power = TRY(power_of_ten(t, least));
-    bool has_more = is_small ? coefficient.bits >= power.bits : int_compare(coefficient, power) >= 0;
-    return small_int(MAX(least + has_more, 1));
+    return small_int(least + (int_compare(coefficient, power) >= 0));
 }
 
 Value append_zeros(Thread *t, Value coefficient, int64_t count) {
     if (count == 0 || is_nought(coefficient)) return retain(coefficient);
+    Wide wide;
+    if (as_wide(coefficient, &wide) && count <= WIDE_DIGITS - count_wide_digits(wide)) {
+        return int_from_magnitude(t, wide * WIDE_TENS[count], false);
+    }
     OWNED Value power = TRY(power_of_ten(t, count));
     return int_multiply(t, coefficient, power);
 }
@@ -64,13 +74,30 @@ Value last_digits(Thread *t, Value coefficient, int64_t count) {
     return low;
 }
 
+static Value strip_wide_zeros(Thread *t, UnsignedWide rest, int64_t most, int64_t *count) {
+    enum { FIRST_STEP = 16 };
+    for (int64_t step = FIRST_STEP; step > 0;) {
+        UnsignedWide dropped = 1;
+        UnsignedWide kept =
+            *count + step <= most && (Limb)rest % (1U << step) == 0 ? split_wide(rest, step, &dropped) : 0;
+        if (dropped == 0) {
+            rest = kept;
+            *count += step;
+        }
+        if (dropped != 0 || step < FIRST_STEP) step /= 2;
+    }
+    return int_from_magnitude(t, rest, false);
+}
+
 // There are no more decimal zeros than binary ones. Their number is found a bit at a time, from the top.
 Value strip_zeros(Thread *t, Value coefficient, int64_t most, int64_t *count) {
+    *count = 0;
+    Wide wide;
+    if (as_wide(coefficient, &wide)) return strip_wide_zeros(t, wide, most, count);
     OPERAND(operand, coefficient);
     int64_t twos = (int64_t)mpn_scan1(operand.limbs, 0);
     most = MIN(most, twos);
     OWNED Value rest = retain(coefficient);
-    *count = 0;
     for (int64_t step = most <= 0 ? 0 : INT64_C(1) << (limb_bit_length(most) - 1); step > 0; step /= 2) {
         if (*count + step > most) continue;
         OWNED Value high = VALUE_EMPTY;

@@ -51,9 +51,11 @@ Value signals_populate(Thread *t, Value module);
 
 // convert.c
 
-// A Decimal itself, or an int as one. Anything else is NotImplemented, or for the second a TypeError.
-Value operand_or_not_implemented(Thread *t, Value v);
-Value operand_of(Thread *t, Value v);
+// A Decimal itself, or an int as one. Anything else raises TypeError.
+Value operand_of_slowly(Thread *t, Value v);
+ALWAYS_INLINE Value operand_of(Thread *t, Value v) {
+    return LIKELY(has_type(v, &decimal_type)) ? retain(v) : operand_of_slowly(t, v);
+}
 // Of a float or an int, exactly.
 Value decimal_from_real(Thread *t, Value v);
 // Decimal(v, context), or if `is_rounded` context.create_decimal(v).

@@ -21,18 +21,10 @@ static Value rational_class, tuple_class;
 
 static Value decimal_from_int(Thread *t, Value v) { return decimal_exact(t, int_sign(v) < 0, int_absolute(t, v), 0); }
 
-Value operand_or_not_implemented(Thread *t, Value v) {
-    if (is_decimal(v)) return retain(v);
-    return is_int(v) ? decimal_from_int(t, v) : VALUE_NOT_IMPLEMENTED;
-}
-
-static Value raise_unconvertible(Thread *t, Value v) {
-    return raise_error(t, &type_error_type, "conversion from %T to Decimal is not supported", v);
-}
-
-Value operand_of(Thread *t, Value v) {
-    Value operand = operand_or_not_implemented(t, v);
-    return is_not_implemented(operand) ? raise_unconvertible(t, v) : operand;
+Value operand_of_slowly(Thread *t, Value v) {
+    if (is_int(v)) return decimal_from_int(t, v);
+    return is_decimal(v) ? retain(v)
+                         : raise_error(t, &type_error_type, "conversion from %T to Decimal is not supported", v);
 }
 
 static Value decimal_from_double(Thread *t, double number) {

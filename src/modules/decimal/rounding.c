@@ -1,10 +1,11 @@
 // Making results, and the operations that only round.
 #include "modules/decimal/number.h"
-#include "object/heap.h"
+#include "modules/decimal/wide.h"
 
 // Making
 
-static Value decimal_new(Thread *t, Kind kind, bool is_negative, Value coefficient, int64_t exponent, int64_t digits) {
+ALWAYS_INLINE Value decimal_new(Thread *t, Kind kind, bool is_negative, Value coefficient, int64_t exponent,
+                                int64_t digits) {
     Decimal *x = object_allocate(SPACE_PLAIN, &decimal_type, sizeof(Decimal));
     if (UNLIKELY(!x)) {
         release(coefficient);
@@ -15,6 +16,10 @@ static Value decimal_new(Thread *t, Kind kind, bool is_negative, Value coefficie
 }
 
 Value decimal_exact(Thread *t, bool is_negative, Value coefficient, int64_t exponent) {
+    if (is_small_int(coefficient)) {
+        return decimal_new(t, FINITE, is_negative, coefficient, exponent,
+                           count_wide_digits((Limb)small_int_value(coefficient)));
+    }
     OWNED Value held = TRY(coefficient);
     int64_t digits = small_int_value(TRY(count_digits(t, held)));
     return decimal_new(t, FINITE, is_negative, take(&held), exponent, digits);
@@ -49,7 +54,7 @@ Value decimal_pass_nan(Job *job, const Decimal *x, const Decimal *y) {
 // Rounding
 
 // Whether an inexact result moves away from zero. `order` compares what was dropped with half a unit.
-static bool rounds_away(Rounding rounding, bool is_negative, int order, bool is_odd, bool ends_in_0_or_5) {
+ALWAYS_INLINE bool rounds_away(Rounding rounding, bool is_negative, int order, bool is_odd, bool ends_in_0_or_5) {
     switch (rounding) {
         case ROUND_UP: return true;
         case ROUND_DOWN: return false;
@@ -62,9 +67,24 @@ static bool rounds_away(Rounding rounding, bool is_negative, int order, bool is_
     }
 }
 
+static Value drop_wide_digits(Job *job, bool is_negative, UnsignedWide coefficient, int64_t count) {
+    UnsignedWide dropped;
+    UnsignedWide kept = split_wide(coefficient, count, &dropped);
+    if (dropped != 0) {
+        job->conditions |= INEXACT;
+        UnsignedWide half = WIDE_TENS[count] / 2;
+        Rounding rounding = job->limits.rounding;
+        kept += rounds_away(rounding, is_negative, (dropped > half) - (dropped < half), kept % 2,
+                            rounding == ROUND_05UP && kept % 5 == 0);
+    }
+    return int_from_magnitude(job->t, kept, false);
+}
+
 // The coefficient without its last `count` digits, rounded.
 static Value drop_digits(Job *job, bool is_negative, Value coefficient, int64_t digits, int64_t count) {
     Thread *t = job->t;
+    Wide wide;
+    if (count <= WIDE_DIGITS && as_wide(coefficient, &wide)) return drop_wide_digits(job, is_negative, wide, count);
     OWNED Value kept = small_int(0);
     OWNED Value dropped = VALUE_EMPTY;
     int order = -1;
@@ -125,7 +145,7 @@ static Value shorten(Job *job, Decimal *x, int64_t exponent, bool is_subnormal) 
     return VALUE_NONE;
 }
 
-Value decimal_round(Job *job, bool is_negative, Value coefficient, int64_t exponent) {
+static NOINLINE Value round_fully(Job *job, bool is_negative, Value coefficient, int64_t exponent) {
     if (is_nought(coefficient)) return round_zero(job, is_negative, exponent);
     const Limits *limits = &job->limits;
     OWNED Value result = TRY(decimal_exact(job->t, is_negative, coefficient, exponent));
@@ -138,6 +158,15 @@ Value decimal_round(Job *job, bool is_negative, Value coefficient, int64_t expon
     if (!limits->clamps || x->exponent <= top_exponent(limits)) return take(&result);
     job->conditions |= CLAMPED;
     return decimal_exact(job->t, is_negative, coefficient_at(job, x, top_exponent(limits)), top_exponent(limits));
+}
+
+Value decimal_round(Job *job, bool is_negative, Value coefficient, int64_t exponent) {
+    const Limits *limits = &job->limits;
+    if (is_small_int(coefficient) && exponent >= limits->least_power && exponent <= top_exponent(limits)) {
+        int64_t digits = count_wide_digits((Limb)small_int_value(coefficient));
+        if (digits <= limits->precision) return decimal_new(job->t, FINITE, is_negative, coefficient, exponent, digits);
+    }
+    return round_fully(job, is_negative, coefficient, exponent);
 }
 
 // Operations

@@ -88,13 +88,19 @@ static Value math_perm(Thread *t, Value module, const Arg *args) {
     return falling_product(t, n, count);
 }
 
-// False if it overflows.
+// False if it overflows. Dividing is slow, so it waits until the next factor would not fit.
 static bool binomial_small(int64_t n, int64_t k, int64_t *result) {
-    *result = 1;
-    for (int64_t i = 0; i < k; i++) {
-        if (__builtin_mul_overflow(*result, n - i, result)) return false;
-        *result /= i + 1;
+    int64_t numerator = 1;
+    int64_t denominator = 1;
+    for (int64_t i = 0; i < k; denominator *= ++i) {
+        int64_t product;
+        if (__builtin_mul_overflow(numerator, n - i, &product)) {
+            if (__builtin_mul_overflow(numerator / denominator, n - i, &product)) return false;
+            denominator = 1;
+        }
+        numerator = product;
     }
+    *result = numerator / denominator;
     return true;
 }
 

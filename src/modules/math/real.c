@@ -204,13 +204,15 @@ static Value math_nextafter(Thread *t, Value module, const Arg *args) {
     return float_from(t, copysign(size, rank == 0 ? x : (double)rank));
 }
 
+static double size_of(double real, double imaginary) { return imaginary == 0 ? fabs(real) : hypot(real, imaginary); }
+
 Value numbers_are_close(Thread *t, ComplexPair a, ComplexPair b, double relative, double absolute) {
     if (relative < 0 || absolute < 0) return raise_error(t, &value_error_type, "tolerances must be non-negative");
     if (a.real == b.real && a.imaginary == b.imaginary) return VALUE_TRUE;
     if (isinf(a.real) || isinf(a.imaginary) || isinf(b.real) || isinf(b.imaginary)) return VALUE_FALSE;
-    double gap = hypot(a.real - b.real, a.imaginary - b.imaginary);
-    return bool_from(gap <= absolute || gap <= relative * hypot(a.real, a.imaginary) ||
-                     gap <= relative * hypot(b.real, b.imaginary));
+    double gap = size_of(a.real - b.real, a.imaginary - b.imaginary);
+    return bool_from(gap <= absolute || gap <= relative * size_of(a.real, a.imaginary) ||
+                     gap <= relative * size_of(b.real, b.imaginary));
 }
 
 static Value math_isclose(Thread *t, Value module, const Arg *args) {

@@ -7,7 +7,7 @@
 #include "object/error.h"
 #include "object/float.h"
 #include "object/int.h"
-#include "object/list.h"
+#include "object/iterators/adapter.h"
 
 // An exact result: the double nearest to it, and what is left over.
 typedef struct {
@@ -31,18 +31,17 @@ typedef struct {
 } Expansion;
 
 // False if it overflows.
-static bool expansion_add(Expansion *expansion, double x) {
+ALWAYS_INLINE bool expansion_add(Expansion *expansion, double x) {
     size_t kept = 0;
     for (size_t i = 0; i < expansion->count; i++) {
         double part = expansion->parts[i];
         double sum = x + part;
         double error = fabs(x) < fabs(part) ? x - (sum - part) : part - (sum - x);
-        expansion->parts[kept] = error;
-        kept += error != 0;
+        if (error != 0) expansion->parts[kept++] = error;
         x = sum;
     }
-    expansion->parts[kept] = x;
-    expansion->count = kept + (x != 0);
+    if (x != 0) expansion->parts[kept++] = x;
+    expansion->count = kept;
     return isfinite(x);
 }
 
@@ -67,7 +66,7 @@ static Value math_fsum(Thread *t, Value module, const Arg *args) {
     double infinities = 0;
     double nans = 0;
     for (;;) {
-        OWNED Value item = TRY(iter_next(t, iterator));
+        OWNED Value item = TRY(inner_next_or_end(t, iterator));
         if (is_exhausted(item)) break;
         double x;
         TRY(number_to_double(t, item, &x));
@@ -144,7 +143,7 @@ static Value math_prod(Thread *t, Value module, const Arg *args) {
     OWNED Value iterator = TRY(iter_open(t, args[0].value));
     OWNED Value product = retain(args[1].value);
     for (;;) {
-        OWNED Value item = TRY(iter_next(t, iterator));
+        OWNED Value item = TRY(inner_next_or_end(t, iterator));
         if (is_exhausted(item)) return take(&product);
         if (is_small_float(product) && is_small_float(item)) {
             product = TRY(float_from(t, small_float_value(product) * small_float_value(item)));
@@ -165,7 +164,7 @@ typedef struct {
     double high, middle, low;  // The products of floats so far, to three times a double's precision.
 } DotProduct;
 
-static bool read_factor(Value v, double *result) {
+ALWAYS_INLINE bool read_factor(Value v, double *result) {
     if (is_exact_float(v)) {
         *result = float_value(v);
         return true;
@@ -217,8 +216,8 @@ static Value math_sumprod(Thread *t, Value module, const Arg *args) {
     OWNED Value total = small_int(0);
     DotProduct dot = {STAGE_INTS};
     for (;;) {
-        OWNED Value p = TRY(iter_next(t, first));
-        OWNED Value q = TRY(iter_next(t, second));
+        OWNED Value p = TRY(inner_next_or_end(t, first));
+        OWNED Value q = TRY(inner_next_or_end(t, second));
         if (is_exhausted(p) != is_exhausted(q))
             return raise_error(t, &value_error_type, "Inputs are not the same length");
         if (is_exhausted(p)) break;

@@ -5,7 +5,6 @@
 
 #include "object/float.h"
 #include "object/int/limbs.h"
-#include "object/tuple.h"
 
 // Addition
 
@@ -62,6 +61,17 @@ Value int_invert(Thread *t, Value v) { return int_subtract(t, small_int(-1), v);
 
 // Multiplication
 
+ALWAYS_INLINE void multiply_pairs(Limb *product, const Limb *a, const Limb *b) {
+    UnsignedWide low = (UnsignedWide)a[0] * b[0];
+    UnsignedWide first_cross = (UnsignedWide)a[0] * b[1] + (Limb)(low >> LIMB_BITS);
+    UnsignedWide cross = (UnsignedWide)a[1] * b[0] + (Limb)first_cross;
+    UnsignedWide high = (UnsignedWide)a[1] * b[1] + (Limb)(first_cross >> LIMB_BITS) + (Limb)(cross >> LIMB_BITS);
+    product[0] = (Limb)low;
+    product[1] = (Limb)cross;
+    product[2] = (Limb)high;
+    product[3] = (Limb)(high >> LIMB_BITS);
+}
+
 static NOINLINE Value multiply_long(Thread *t, Value left, Value right) {
     REQUIRE_CANONICAL(t, int_multiply, left, right);
     OPERAND(a, left);
@@ -72,7 +82,9 @@ static NOINLINE Value multiply_long(Thread *t, Value left, Value right) {
     size_t length = a.length + b.length;
     OWNED Value product = value_of(TRY_ALLOCATE(t, big_int_allocate(length)));
     Limb *limbs = AS(BigInt, product)->limbs;
-    if (shorter->length == 1) {
+    if (length == 4 && shorter->length == 2) {
+        multiply_pairs(limbs, a.limbs, b.limbs);
+    } else if (shorter->length == 1) {
         limbs[length - 1] = mpn_mul_1(limbs, longer->limbs, (mp_size_t)longer->length, shorter->limbs[0]);
     } else {
         TRY(gmp_secure_scratch(t, length));
@@ -92,168 +104,6 @@ Value int_multiply(Thread *t, Value left, Value right) {
         return multiply_long(t, left, right);
     }
     return int_from_magnitude(t, (UnsignedWide)a * b, is_a_negative != is_b_negative);
-}
-
-// Division
-
-static Value raise_division_by_zero(Thread *t) {
-    return raise_error(t, &zero_division_error_type, "integer division or modulo by zero");
-}
-
-// Floor division of canonical ints, by one that is not zero. Stores two owned values.
-static Value divide_long(Thread *t, Value left, Value right, Value *quotient, Value *remainder) {
-    OPERAND(a, left);
-    OPERAND(b, right);
-    size_t length = a.length < b.length ? 0 : a.length - b.length + 1;
-    OWNED Value whole = value_of(TRY_ALLOCATE(t, big_int_allocate(length + 1)));
-    OWNED Value rest = value_of(TRY_ALLOCATE(t, big_int_allocate(b.length)));
-    Limb *whole_limbs = AS(BigInt, whole)->limbs;
-    Limb *rest_limbs = AS(BigInt, rest)->limbs;
-    whole_limbs[length] = 0;
-    if (length == 0) {
-        mpn_zero(rest_limbs, (mp_size_t)b.length);
-        memcpy(rest_limbs, a.limbs, a.length * sizeof(Limb));
-    } else {
-        if (b.length > 1) TRY(gmp_secure_scratch(t, a.length));
-        mpn_tdiv_qr(whole_limbs, rest_limbs, 0, a.limbs, (mp_size_t)a.length, b.limbs, (mp_size_t)b.length);
-    }
-    bool is_negative = a.is_negative != b.is_negative;
-    if (is_negative && !mpn_zero_p(rest_limbs, (mp_size_t)b.length)) {
-        mpn_add_1(whole_limbs, whole_limbs, (mp_size_t)length + 1, 1);
-        mpn_sub_n(rest_limbs, b.limbs, rest_limbs, (mp_size_t)b.length);
-    }
-    *quotient = big_int_finish(AS(BigInt, take(&whole)), length + 1, is_negative);
-    *remainder = big_int_finish(AS(BigInt, take(&rest)), b.length, b.is_negative);
-    return VALUE_NONE;
-}
-
-typedef struct {
-    int64_t quotient, remainder;
-} SmallDivision;
-
-ALWAYS_INLINE SmallDivision divide_small(Value left, Value right) {
-    int64_t divisor = small_int_value(right);
-    SmallDivision result = {small_int_value(left) / divisor, small_int_value(left) % divisor};
-    if (result.remainder != 0 && (result.remainder < 0) != (divisor < 0)) {
-        result.quotient--;
-        result.remainder += divisor;
-    }
-    return result;
-}
-
-Value int_divide(Thread *t, Value left, Value right, Value *quotient, Value *remainder) {
-    if (int_sign(right) == 0) return raise_division_by_zero(t);
-    if (is_small_int(left) && is_small_int(right)) {
-        SmallDivision result = divide_small(left, right);
-        *quotient = TRY(int_from(t, result.quotient));
-        *remainder = small_int(result.remainder);
-        return VALUE_NONE;
-    }
-    OWNED Value a = TRY(int_exact(t, left));
-    OWNED Value b = TRY(int_exact(t, right));
-    return divide_long(t, a, b, quotient, remainder);
-}
-
-// Whether `left` is a BigInt and `right` a canonical int of one limb, and both are positive.
-ALWAYS_INLINE bool is_short_division(Value left, Value right, Limb *divisor) {
-    bool is_negative;
-    return is_big_int(left) && !(int_tag(left) & INT_IS_NEGATIVE) && as_one_limb(right, divisor, &is_negative) &&
-           !is_negative && *divisor != 0;
-}
-
-static NOINLINE Value floor_divide_long(Thread *t, Value left, Value right) {
-    REQUIRE_CANONICAL(t, int_floor_divide, left, right);
-    Value quotient, remainder;
-    TRY(int_divide(t, left, right, &quotient, &remainder));
-    release(remainder);
-    return quotient;
-}
-
-Value int_floor_divide(Thread *t, Value left, Value right) {
-    if (is_small_int(left) && is_small_int(right) && small_int_value(right) != 0) {
-        return int_from(t, divide_small(left, right).quotient);
-    }
-    Limb divisor;
-    if (!is_short_division(left, right, &divisor)) return floor_divide_long(t, left, right);
-    const Limb *limbs = AS(BigInt, left)->limbs;
-    size_t length = int_tag(left) >> INT_LENGTH_SHIFT;
-    if (length == 1) return int_from_magnitude(t, limbs[0] / divisor, false);
-    if (length == 2) return int_from_magnitude(t, ((UnsignedWide)limbs[1] << LIMB_BITS | limbs[0]) / divisor, false);
-    BigInt *quotient = TRY_ALLOCATE(t, big_int_allocate(length));
-    mpn_divrem_1(quotient->limbs, 0, limbs, (mp_size_t)length, divisor);
-    return big_int_finish(quotient, length, false);
-}
-
-static NOINLINE Value remainder_long(Thread *t, Value left, Value right) {
-    REQUIRE_CANONICAL(t, int_remainder, left, right);
-    if (same(right, small_int(0))) return raise_error(t, &zero_division_error_type, "integer modulo by zero");
-    Value quotient, remainder;
-    TRY(divide_long(t, left, right, &quotient, &remainder));
-    release(quotient);
-    return remainder;
-}
-
-Value int_remainder(Thread *t, Value left, Value right) {
-    if (is_small_int(left) && is_small_int(right) && small_int_value(right) != 0) {
-        return small_int(divide_small(left, right).remainder);
-    }
-    Limb divisor;
-    if (!is_short_division(left, right, &divisor)) return remainder_long(t, left, right);
-    const Limb *limbs = AS(BigInt, left)->limbs;
-    size_t length = int_tag(left) >> INT_LENGTH_SHIFT;
-    if (length == 1 || (divisor & (divisor - 1)) == 0) return int_from_magnitude(t, limbs[0] % divisor, false);
-    if (length == 2) return int_from_magnitude(t, ((UnsignedWide)limbs[1] << LIMB_BITS | limbs[0]) % divisor, false);
-    return int_from_magnitude(t, mpn_mod_1(limbs, (mp_size_t)length, divisor), false);
-}
-
-Value int_divmod(Thread *t, Value left, Value right) {
-    if (!is_int(left) || !is_int(right)) return VALUE_NOT_IMPLEMENTED;
-    Value quotient, remainder;
-    TRY(int_divide(t, left, right, &quotient, &remainder));
-    return TUPLE_OWNED(t, quotient, remainder);
-}
-
-Value int_divide_nearest(Thread *t, Value left, Value right) {
-    OWNED Value quotient = VALUE_EMPTY;
-    OWNED Value remainder = VALUE_EMPTY;
-    TRY(int_divide(t, left, right, &quotient, &remainder));
-    OWNED Value doubled = TRY(int_add(t, remainder, remainder));
-    int order = int_compare(doubled, right) * int_sign(right);
-    bool rounds_up = order > 0 || (order == 0 && int_low_bits(quotient) % 2 == 1);
-    return int_add(t, quotient, small_int(rounds_up));
-}
-
-// The magnitude of the quotient, correctly rounded. It is worked out to 62 or 63 bits, of which the lowest stands
-// for all the rest. A long double holds that exactly even where a double is subnormal, so it is rounded only once.
-static Value divide_to_double(Thread *t, Value left, Value right, double *result) {
-    _Static_assert(LDBL_MANT_DIG >= LIMB_BITS, "a long double holds a limb");
-    enum { QUOTIENT_BITS = 62 };
-    ssize_t exponent = (ssize_t)int_bit_length(left) - (ssize_t)int_bit_length(right) - QUOTIENT_BITS;
-    if (exponent > DBL_MAX_EXP || exponent < 2 * DBL_MIN_EXP) {
-        *result = exponent > 0 ? INFINITY : 0;
-        return VALUE_NONE;
-    }
-    OWNED Value a = TRY(int_absolute(t, left));
-    OWNED Value b = TRY(int_absolute(t, right));
-    Value *scaled = exponent < 0 ? &a : &b;
-    replace(scaled, TRY(int_left_shift(t, *scaled, small_int(exponent < 0 ? -exponent : exponent))));
-    OWNED Value quotient = VALUE_EMPTY;
-    OWNED Value remainder = VALUE_EMPTY;
-    TRY(int_divide(t, a, b, &quotient, &remainder));
-    *result = (double)ldexpl((long double)(int_low_bits(quotient) | int_sign(remainder)), (int)exponent);
-    return VALUE_NONE;
-}
-
-Value int_true_divide(Thread *t, Value left, Value right) {
-    REQUIRE_CANONICAL(t, int_true_divide, left, right);
-    if (same(right, small_int(0))) return raise_error(t, &zero_division_error_type, "division by zero");
-    if (int_bit_length(left) <= DBL_MANT_DIG && int_bit_length(right) <= DBL_MANT_DIG) {
-        return float_from(t, (double)small_int_value(left) / (double)small_int_value(right));
-    }
-    double magnitude;
-    TRY(divide_to_double(t, left, right, &magnitude));
-    if (isinf(magnitude)) return raise_error(t, &overflow_error_type, "integer division result too large for a float");
-    return float_from(t, (int_sign(left) < 0) != (int_sign(right) < 0) ? -magnitude : magnitude);
 }
 
 // Powers
@@ -294,11 +144,19 @@ Value int_power(Thread *t, Value base, Value exponent) {
     return int_from_gmp(t, result);
 }
 
+// Of numbers below the modulus.
+ALWAYS_INLINE Limb multiply_modulo(Limb a, Limb b, Limb modulus) {
+    UnsignedWide product = (UnsignedWide)a * b;
+    Limb remainder;
+    divide_pair((Limb)(product >> LIMB_BITS), (Limb)product, modulus, &remainder);
+    return remainder;
+}
+
 static Limb power_modulo_small(Limb base, Limb exponent, Limb modulus) {
     Limb result = 1 % modulus;
     for (; exponent > 0; exponent /= 2) {
-        if (exponent % 2 == 1) result = (Limb)((UnsignedWide)result * base % modulus);
-        base = (Limb)((UnsignedWide)base * base % modulus);
+        if (exponent % 2 == 1) result = multiply_modulo(result, base, modulus);
+        base = multiply_modulo(base, base, modulus);
     }
     return result;
 }
@@ -334,7 +192,8 @@ Value int_power_modulo(Thread *t, Value base, Value exponent, Value modulus) {
     if (!is_small_int(a) || !is_small_int(e) || !is_small_int(m) || int_sign(e) < 0 || int_sign(m) < 0) {
         return power_modulo_long(t, a, e, m);
     }
-    return small_int((int64_t)power_modulo_small(divide_small(a, m).remainder, small_int_value(e), small_int_value(m)));
+    return small_int(
+        (int64_t)power_modulo_small(small_int_value(int_remainder(t, a, m)), small_int_value(e), small_int_value(m)));
 }
 
 // Number theory

@@ -35,10 +35,15 @@ Value big_int_finish(BigInt *big, size_t length, bool is_negative) {
 }
 
 Value int_from_limbs(Thread *t, const Limb *limbs, size_t length, bool is_negative) {
-    if (length <= 1) return int_from_limb(t, length ? limbs[0] : 0, is_negative);
+    while (length > 0 && limbs[length - 1] == 0) length--;
+    if (length <= 2) {
+        UnsignedWide high = length == 2 ? limbs[1] : 0;
+        return int_from_magnitude(t, high << LIMB_BITS | (length ? limbs[0] : 0), is_negative);
+    }
     BigInt *big = TRY_ALLOCATE(t, big_int_allocate(length));
     memcpy(big->limbs, limbs, length * sizeof(Limb));
-    return big_int_finish(big, length, is_negative);
+    big->tag = limbs_tag(length, is_negative);
+    return value_of(big);
 }
 
 Value int_from_gmp(Thread *t, mpz_srcptr integer) {
@@ -131,19 +136,23 @@ bool int_fits_uint64(Value v, uint64_t *result) {
 
 #define ORDER_OF(left, right) (((left) > (right)) - ((left) < (right)))
 
-int int_compare(Value left, Value right) {
-    Wide a, b;
-    if (as_wide(left, &a) && as_wide(right, &b)) return ORDER_OF(a, b);
+static NOINLINE int compare_any_forms(Value left, Value right) {
     int sign = int_sign(left);
     if (sign != int_sign(right)) return ORDER_OF(sign, int_sign(right));
     size_t length = limb_count(left);
     if (length != limb_count(right)) return sign * ORDER_OF(length, limb_count(right));
-    if (is_big_int(left) && is_big_int(right)) {
-        int order = mpn_cmp(AS(BigInt, left)->limbs, AS(BigInt, right)->limbs, (mp_size_t)length);
-        return sign * ORDER_OF(order, 0);
-    }
     while (length > 1 && int_limb_at(left, length - 1) == int_limb_at(right, length - 1)) length--;
     return length == 0 ? 0 : sign * ORDER_OF(int_limb_at(left, length - 1), int_limb_at(right, length - 1));
+}
+
+int int_compare(Value left, Value right) {
+    if (is_small_int(left) && is_small_int(right)) return ORDER_OF(small_int_value(left), small_int_value(right));
+    if (UNLIKELY(!is_canonical_int(left) || !is_canonical_int(right))) return compare_any_forms(left, right);
+    // A BigInt lies beyond every immediate, and beyond every shorter BigInt.
+    if (is_small_int(left) || (!is_small_int(right) && heap_length(left) < heap_length(right))) return -int_sign(right);
+    if (is_small_int(right) || int_tag(left) != int_tag(right)) return int_sign(left);
+    int order = mpn_cmp(AS(BigInt, left)->limbs, AS(BigInt, right)->limbs, (mp_size_t)heap_length(left));
+    return int_sign(left) * ORDER_OF(order, 0);
 }
 
 int int_compare_double(Value left, double right) {

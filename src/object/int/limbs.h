@@ -23,6 +23,18 @@ ALWAYS_INLINE bool is_canonical_int(Value v) { return is_small_int(v) || is_big_
 ALWAYS_INLINE Limb magnitude_of(int64_t n) { return n < 0 ? -(Limb)n : (Limb)n; }
 ALWAYS_INLINE size_t limb_bit_length(Limb limb) { return limb ? LIMB_BITS - __builtin_clzll(limb) : 0; }
 
+// The quotient of two limbs by one that is greater than `high`, so that it fits a limb.
+ALWAYS_INLINE Limb divide_pair(Limb high, Limb low, Limb divisor, Limb *remainder) {
+    Limb quotient;
+#ifdef __x86_64__
+    __asm__("divq %4" : "=a"(quotient), "=d"(*remainder) : "a"(low), "d"(high), "rm"(divisor));
+#else
+    quotient = (Limb)(((UnsignedWide)high << LIMB_BITS | low) / divisor);
+    *remainder = low - quotient * divisor;
+#endif
+    return quotient;
+}
+
 // Limb number `index` of the magnitude of any int; zero past the end.
 Limb int_limb_at(Value v, size_t index);
 

@@ -115,6 +115,23 @@ static char *write_limb_backward(char *end, Limb limb, int base) {
     return end;
 }
 
+// Of an int of at most two limbs.
+static char *write_short_backward(char *end, Value v, int base) {
+    if (LIKELY(is_small_int(v))) return write_limb_backward(end, magnitude_of(small_int_value(v)), base);
+    // The greatest power of the base that a limb holds.
+    const int chunk_digits = base == 10 ? 19 : (LIMB_BITS - 1) / __builtin_ctz(base);
+    const Limb chunk = base == 10 ? UINT64_C(10000000000000000000) : (Limb)1 << chunk_digits * __builtin_ctz(base);
+    Limb low = int_limb_at(v, 0);
+    for (Limb high = int_limb_at(v, 1); high != 0; high /= chunk) {
+        Limb digits;
+        low = divide_pair(high % chunk, low, chunk, &digits);
+        char *start = write_limb_backward(end, digits, base);
+        end -= chunk_digits;
+        memset(end, '0', start - end);
+    }
+    return write_limb_backward(end, low, base);
+}
+
 static char *write_prefix_backward(char *end, Value v, int base) {
     if (base != 10) {
         *--end = (char)(base == 16 ? 'x' : base == 8 ? 'o' : 'b');
@@ -146,10 +163,10 @@ static Value append_long(Thread *t, Buffer *text, Value v, int base, bool is_lim
 }
 
 static Value append_digits(Thread *t, Buffer *text, Value v, int base, bool is_limited) {
-    if (int_bit_length(v) > LIMB_BITS) return append_long(t, text, v, base, is_limited);
-    char digits[LIMB_BITS];
+    if (!is_small_int(v) && int_bit_length(v) > WIDE_BITS) return append_long(t, text, v, base, is_limited);
+    char digits[WIDE_BITS];
     char *end = digits + sizeof digits;
-    char *start = write_limb_backward(end, int_limb_at(v, 0), base);
+    char *start = write_short_backward(end, v, base);
     buffer_append(text, start, end - start);
     return text->failed ? raise_memory_error(t) : VALUE_NONE;
 }
@@ -160,11 +177,10 @@ Value int_append_all_digits(Thread *t, Buffer *text, Value v, int base) {
 }
 
 Value int_to_text(Thread *t, Value v, int base) {
-    char short_text[PREFIX_SIZE + LIMB_BITS];
+    char short_text[PREFIX_SIZE + WIDE_BITS];
     char *end = short_text + sizeof short_text;
-    if (LIKELY(is_small_int(v)) || int_bit_length(v) <= LIMB_BITS) {
-        Limb magnitude = is_small_int(v) ? magnitude_of(small_int_value(v)) : int_limb_at(v, 0);
-        char *start = write_prefix_backward(write_limb_backward(end, magnitude, base), v, base);
+    if (LIKELY(is_small_int(v)) || int_bit_length(v) <= WIDE_BITS) {
+        char *start = write_prefix_backward(write_short_backward(end, v, base), v, base);
         return str_from_ascii(t, start, end - start);
     }
     SCOPED_BUFFER Buffer text = {0};

@@ -33,6 +33,14 @@ def test_division_floors_and_inverts_multiplication():
             assert 0 <= remainder < b or b < remainder <= 0
 
 
+def test_division_corrects_a_guess_that_is_too_high():
+    limbs = (0, 1, 2**63 - 1, 2**63, 2**64 - 1)
+    numbers = [a << 128 | b << 64 | c for a in limbs for b in limbs for c in limbs][1:]
+    for divisor in numbers:
+        for quotient in numbers[::5]:
+            assert divmod(quotient * divisor + divisor - 1, divisor) == (quotient, divisor - 1)
+
+
 def test_bitwise_operations_agree_with_addition():
     for a, b in pairs():
         assert (a & b) + (a | b) == a + b
