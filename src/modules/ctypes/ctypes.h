@@ -84,7 +84,7 @@ ALWAYS_INLINE Layout *layout_of(Value type) {
 
 ALWAYS_INLINE bool is_data(Value v) { return is_instance_of(v, &data_type); }
 ALWAYS_INLINE Data *as_data(Value v) { return AS(Data, v); }
-ALWAYS_INLINE Layout *data_layout(Value data) { return &((CType *)type_of(data))->layout; }
+ALWAYS_INLINE Layout *data_layout(Value data) { return &((CType *)as_object(data)->type)->layout; }
 ALWAYS_INLINE bool is_data_of_kind(Value v, Kind kind) { return is_data(v) && data_layout(v)->kind == kind; }
 // The letter of a simple class, or zero.
 ALWAYS_INLINE char scalar_code(const Layout *layout) { return layout && layout->scalar ? layout->scalar->code : '\0'; }

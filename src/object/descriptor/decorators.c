@@ -11,6 +11,7 @@ static ClassMethod *as_wrapper(Value v) { return AS(ClassMethod, v); }
 
 Value is_abstract_method(Thread *t, Value v) {
     if (is_empty(v)) return VALUE_FALSE;
+    TRY(stack_check(t, " while looking for abstract methods"));
     OWNED Value held = retain(v);
     OWNED Value flag = TRY(attribute_find(t, held, NAME(__isabstractmethod__)));
     return is_empty(flag) ? VALUE_FALSE : truth_of(t, flag);
