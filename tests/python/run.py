@@ -3,9 +3,13 @@
 Each file gets a process and an empty working folder of its own, so a crash fails that file alone. The process appends
 "start NAME" and then "pass NAME" or "fail NAME" to a report; an executable that does the same, given the report's
 path, can stand among the files, as the C tests do. Any Python 3.12 can run this, which is how the tests are checked.
+
+A --with-pydebug build counts its references. There each test is repeated, and fails if the count never comes to rest.
 """
 
+import gc
 import os
+import resource
 import sys
 import time
 
@@ -13,6 +17,47 @@ TESTS = os.path.dirname(os.path.abspath(__file__))
 SECONDS_PER_FILE = 300
 POLL_SECONDS = 0.005
 SIGKILL = 9
+COUNTS_REFERENCES = hasattr(sys, "gettotalrefcount")
+MOST_REPEATS = 6
+
+
+def measure_heap():
+    # typing's caches hold the classes that tests make.
+    for empty_cache in getattr(sys.modules.get("typing"), "_cleanups", ()):
+        empty_cache()
+    gc.collect()
+    return sys.gettotalrefcount(), sys.getallocatedblocks()
+
+
+def check_for_leaks(test):
+    """Caches fill during the first few runs of a test, but a leak goes on, so one run that gains nothing clears it."""
+    folder = os.getcwd()
+    for _ in range(MOST_REPEATS):
+        fresh = os.path.join(os.path.dirname(folder), os.urandom(8).hex())
+        os.mkdir(fresh)
+        os.chdir(fresh)
+        try:
+            references, blocks = measure_heap()
+            test()
+            later_references, later_blocks = measure_heap()
+        finally:
+            os.chdir(folder)
+        if later_references == references and later_blocks <= blocks:
+            return
+    raise AssertionError(f"each run gains {later_references - references} references, {later_blocks - blocks} blocks")
+
+
+def work_of_children():
+    return resource.getrusage(resource.RUSAGE_CHILDREN).ru_minflt
+
+
+def run_test(test):
+    earlier_work = work_of_children()
+    if test() is not None:
+        raise AssertionError("a test returns nothing (the body of a generator or coroutine would never run)")
+    # A test that starts processes is slow, and what it tests happens in them, out of the count's sight.
+    if COUNTS_REFERENCES and work_of_children() == earlier_work and not hasattr(test, "reason_to_run_once"):
+        check_for_leaks(test)
 
 
 def run_file(target, report_path):
@@ -35,8 +80,7 @@ def run_file(target, report_path):
             continue
         record("start", name)
         try:
-            if test() is not None:
-                raise AssertionError("a test returns nothing (the body of a generator or coroutine would never run)")
+            run_test(test)
         except BaseException as error:
             print(f"--- {name}", file=sys.__stderr__, flush=True)
             sys.__excepthook__(type(error), error, error.__traceback__)

@@ -33,6 +33,16 @@ def only_imugi(test):
     return test
 
 
+def runs_once(reason):
+    """Marks a test that changes the process for good, so that the check for leaks does not repeat it."""
+
+    def mark(test):
+        test.reason_to_run_once = reason
+        return test
+
+    return mark
+
+
 def run_python(*arguments, **options):
     """Runs this interpreter anew and returns the CompletedProcess, with its output as text."""
     import subprocess

@@ -32,7 +32,7 @@ from ctypes import (
     sizeof,
 )
 
-from support import raises
+from support import raises, runs_once
 
 libc = CDLL("libc.so.6", use_errno=True)
 libm = CDLL("libm.so.6")
@@ -68,6 +68,7 @@ def test_outputs_become_the_result():
     assert split(x=8.0) == 4
 
 
+@runs_once("ctypes keeps every function type")
 def test_structures_pass_in_both_kinds_of_register():
     class Quotient(Structure):
         _fields_ = (("whole", c_long), ("rest", c_long))
@@ -104,6 +105,7 @@ def test_bit_fields_keep_their_order_and_sign():
     assert (Mixed(wide=-2).wide, sizeof(Mixed)) == (-2, 4)
 
 
+@runs_once("ctypes keeps every pointer type")
 def test_structure_can_point_to_its_own_kind():
     class Node(Structure):
         pass

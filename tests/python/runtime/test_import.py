@@ -1,5 +1,4 @@
 import builtins
-import importlib
 import sys
 import warnings
 from pathlib import Path
@@ -12,8 +11,11 @@ def write_modules(**sources):
         path = Path(name.replace("__in__", "/") + ".py")
         path.parent.mkdir(exist_ok=True)
         path.write_text(source)
-    sys.path.insert(0, str(Path.cwd()))
-    importlib.invalidate_caches()
+        sys.modules.pop(name.replace("__in__", "."), None)
+        sys.modules.pop(name.partition("__in__")[0], None)
+    if "" not in sys.path:
+        sys.path.insert(0, "")
+    sys.path_importer_cache.clear()
 
 
 def test_a_replaced_import_function_sees_even_loaded_modules():

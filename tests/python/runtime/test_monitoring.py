@@ -21,6 +21,7 @@ def watching(function, event, callback, wanted=None):
         monitoring.set_local_events(TOOL, function.__code__, 0)
         monitoring.register_callback(TOOL, event, None)
         monitoring.free_tool_id(TOOL)
+        monitoring.restart_events()
 
 
 def count_to(limit):

@@ -1,5 +1,6 @@
 """The test runner notices each way in which a test can go wrong."""
 
+import sys
 from pathlib import Path
 
 from support import run_python
@@ -41,3 +42,20 @@ def test_other_type():
     with raises(ValueError): raise KeyError
 """
     assert run(source) == (1, "0 passed, 3 failed")
+
+
+def test_leak_is_a_failure_where_references_are_counted():
+    leaking = (1, "0 passed, 1 failed") if hasattr(sys, "gettotalrefcount") else (0, "1 passed, 0 failed")
+    assert run("kept = []\ndef test_a(): kept.append(kept)") == leaking
+    assert run("kept = []\ndef test_a(): kept.append(object())") == leaking
+
+
+def test_filling_a_cache_or_leaving_a_cycle_is_no_leak():
+    source = """kept = []
+def test_cache():
+    if len(kept) < 3: kept.append(object())
+def test_cycle():
+    cycle = []
+    cycle.append(cycle)
+"""
+    assert run(source) == (0, "2 passed, 0 failed")

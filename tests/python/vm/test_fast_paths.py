@@ -47,7 +47,9 @@ def test_bit_paths_agree_with_the_general_operators():
 
 
 def test_branching_comparisons_agree_with_the_general_operators():
-    for seed, (symbol, name) in enumerate({"<": "lt", "<=": "le", "==": "eq", "!=": "ne", ">": "gt", ">=": "ge"}.items()):
+    for seed, (symbol, name) in enumerate(
+        {"<": "lt", "<=": "le", "==": "eq", "!=": "ne", ">": "gt", ">=": "ge"}.items()
+    ):
         for form in ("True if a {} b else False", "False if not a {} b else True", "a {} b"):
             for warm in ((7, 3), (7.5, 3.5), (7, 3.5)):
                 source = "lambda a, b: " + form.format(symbol)
