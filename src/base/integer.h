@@ -14,11 +14,11 @@ ALWAYS_INLINE uint64_t integer_reorder(uint64_t bits, size_t size, bool is_littl
     return is_little_endian == HOST_IS_LITTLE_ENDIAN ? bits : __builtin_bswap64(bits) >> integer_spare_bits(size);
 }
 
-#define INTEGER_LOAD_AS(Type) \
-    ({                        \
-        Type loaded_;         \
+#define INTEGER_LOAD_AS(Type)                 \
+    ({                                        \
+        Type loaded_;                         \
         memcpy(&loaded_, at, sizeof loaded_); \
-        loaded_;              \
+        loaded_;                              \
     })
 
 ALWAYS_INLINE uint64_t integer_load(const void *at, size_t size, bool is_little_endian) {

@@ -47,7 +47,7 @@ static Value opcode_stack_effect(Thread *t, Value module, const Arg *args) {
         return small_int(is_false(jump) ? pseudo.effect : pseudo.jump_effect);
     }
     if (opcode >= FIRST_INSTRUMENTED && opcode <= LAST_INSTRUMENTED) return small_int(0);
-bool is_known = opcode >= 0 && opcode < BYTECODE_COUNT && bytecode_info[opcode].name;
+    bool is_known = opcode >= 0 && opcode < BYTECODE_COUNT && bytecode_info[opcode].name;
     if (!is_known || argument > LARGEST_ARGUMENT || argument < -LARGEST_ARGUMENT) {
         return raise_error(t, &value_error_type, "invalid opcode or oparg");
     }

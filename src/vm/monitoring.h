@@ -4,12 +4,24 @@
 
 // In the order of their bits in sys.monitoring.events. Those before EVENT_RAISE are local: they can be asked
 // for in one code object, and disabled at one instruction.
-#define MONITORING_EVENTS(X)                                                                                     \
-    X(PY_START)                                                                                                  \
-    X(PY_RESUME)                                                                                                 \
-    X(PY_RETURN)                                                                                                 \
-    X(PY_YIELD) X(CALL) X(LINE) X(INSTRUCTION) X(JUMP) X(BRANCH) X(STOP_ITERATION) X(RAISE) X(EXCEPTION_HANDLED) \
-        X(PY_UNWIND) X(PY_THROW) X(RERAISE) X(C_RETURN) X(C_RAISE)
+#define MONITORING_EVENTS(X) \
+    X(PY_START)              \
+    X(PY_RESUME)             \
+    X(PY_RETURN)             \
+    X(PY_YIELD)              \
+    X(CALL)                  \
+    X(LINE)                  \
+    X(INSTRUCTION)           \
+    X(JUMP)                  \
+    X(BRANCH)                \
+    X(STOP_ITERATION)        \
+    X(RAISE)                 \
+    X(EXCEPTION_HANDLED)     \
+    X(PY_UNWIND)             \
+    X(PY_THROW)              \
+    X(RERAISE)               \
+    X(C_RETURN)              \
+    X(C_RAISE)
 
 #define DECLARE_EVENT(name) EVENT_##name,
 typedef enum { MONITORING_EVENTS(DECLARE_EVENT) EVENT_COUNT } Event;

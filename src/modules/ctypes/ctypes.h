@@ -190,7 +190,12 @@ ffi_type *class_description(Thread *t, Value type);
 
 // call.c
 
-#define LIBFFI_SYMBOLS(X) X(ffi_prep_cif) X(ffi_call) X(ffi_closure_alloc) X(ffi_closure_free) X(ffi_prep_closure_loc)
+#define LIBFFI_SYMBOLS(X) \
+    X(ffi_prep_cif)       \
+    X(ffi_call)           \
+    X(ffi_closure_alloc)  \
+    X(ffi_closure_free)   \
+    X(ffi_prep_closure_loc)
 extern struct Libffi { LIBFFI_SYMBOLS(SYMBOL_FIELD) } libffi;
 
 enum { CALL_CDECL = 1, CALL_KEEPS_LOCK = 4, CALL_USES_ERRNO = 8, CALL_USES_LAST_ERROR = 16 };

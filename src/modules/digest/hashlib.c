@@ -49,7 +49,16 @@ static Value hashlib_new(Thread *t, Value module, const Arg *args) {
 #define EACH_USUAL_ALGORITHM(X) \
     X(md5)                      \
     X(sha1)                     \
-    X(sha224) X(sha256) X(sha384) X(sha512) X(sha3_224) X(sha3_256) X(sha3_384) X(sha3_512) X(shake_128) X(shake_256)
+    X(sha224)                   \
+    X(sha256)                   \
+    X(sha384)                   \
+    X(sha512)                   \
+    X(sha3_224)                 \
+    X(sha3_256)                 \
+    X(sha3_384)                 \
+    X(sha3_512)                 \
+    X(shake_128)                \
+    X(shake_256)
 #define DEFINE_START(name) \
     static Value start_##name(Thread *t, Value module, const Arg *args) { return start(t, #name, args); }
 EACH_USUAL_ALGORITHM(DEFINE_START)

@@ -9,15 +9,36 @@
 #include "modules/digest/input.h"
 #include "modules/shared_library.h"
 
-#define CRYPTO_SYMBOLS(X)                                                                                        \
-    X(ERR_clear_error)                                                                                           \
-    X(ERR_peek_last_error)                                                                                       \
-    X(ERR_lib_error_string) X(ERR_reason_error_string) X(EVP_MD_fetch) X(EVP_MD_free) X(EVP_MD_do_all_provided)  \
-        X(EVP_MD_get0_name) X(EVP_MD_get_type) X(EVP_MD_get_size) X(EVP_MD_get_block_size) X(EVP_MD_get_flags)   \
-            X(OBJ_nid2ln) X(EVP_MD_CTX_new) X(EVP_MD_CTX_free) X(EVP_MD_CTX_copy_ex) X(EVP_DigestInit_ex)        \
-                X(EVP_DigestUpdate) X(EVP_DigestFinal_ex) X(EVP_DigestFinalXOF) X(HMAC_CTX_new) X(HMAC_CTX_free) \
-                    X(HMAC_CTX_copy) X(HMAC_Init_ex) X(HMAC_Update) X(HMAC_Final) X(PKCS5_PBKDF2_HMAC)           \
-                        X(EVP_PBE_scrypt) X(EVP_default_properties_is_fips_enabled)
+#define CRYPTO_SYMBOLS(X)      \
+    X(ERR_clear_error)         \
+    X(ERR_peek_last_error)     \
+    X(ERR_lib_error_string)    \
+    X(ERR_reason_error_string) \
+    X(EVP_MD_fetch)            \
+    X(EVP_MD_free)             \
+    X(EVP_MD_do_all_provided)  \
+    X(EVP_MD_get0_name)        \
+    X(EVP_MD_get_type)         \
+    X(EVP_MD_get_size)         \
+    X(EVP_MD_get_block_size)   \
+    X(EVP_MD_get_flags)        \
+    X(OBJ_nid2ln)              \
+    X(EVP_MD_CTX_new)          \
+    X(EVP_MD_CTX_free)         \
+    X(EVP_MD_CTX_copy_ex)      \
+    X(EVP_DigestInit_ex)       \
+    X(EVP_DigestUpdate)        \
+    X(EVP_DigestFinal_ex)      \
+    X(EVP_DigestFinalXOF)      \
+    X(HMAC_CTX_new)            \
+    X(HMAC_CTX_free)           \
+    X(HMAC_CTX_copy)           \
+    X(HMAC_Init_ex)            \
+    X(HMAC_Update)             \
+    X(HMAC_Final)              \
+    X(PKCS5_PBKDF2_HMAC)       \
+    X(EVP_PBE_scrypt)          \
+    X(EVP_default_properties_is_fips_enabled)
 
 extern struct Crypto { CRYPTO_SYMBOLS(SYMBOL_FIELD) } crypto;
 

@@ -48,7 +48,9 @@ static Value pickle_buffer_raw(Thread *t, Value self, const Arg *args) {
 
 static void pickle_buffer_clear(Object *self) { buffer_view_release(&((PickleBuffer *)self)->view); }
 
-static void pickle_buffer_traverse(Object *self, Visitor *visitor) { visit(visitor, ((PickleBuffer *)self)->view.owner); }
+static void pickle_buffer_traverse(Object *self, Visitor *visitor) {
+    visit(visitor, ((PickleBuffer *)self)->view.owner);
+}
 
 static Value pickle_buffer_release(Thread *t, Value self, const Arg *args) {
     pickle_buffer_clear(as_object(self));

@@ -1,7 +1,9 @@
 // The attributes that picklers and unpicklers have alike: optional callables, and a view of the memo.
 #include "modules/pickle/shared.h"
 
-static Value refuse_deletion(Thread *t) { return raise_error(t, &type_error_type, "attribute deletion is not supported"); }
+static Value refuse_deletion(Thread *t) {
+    return raise_error(t, &type_error_type, "attribute deletion is not supported");
+}
 
 Value hook_set(Thread *t, Value *field, Value value, const char *name) {
     if (is_empty(value)) return refuse_deletion(t);

@@ -54,14 +54,15 @@ ALWAYS_INLINE Value push(Reader *r, Value value) {
 }
 
 static COLD Value raise_underflow(Reader *r) {
-    return raise_error(r->t, unpickling_error, r->marks.count > 0 ? "unexpected MARK found" : "unpickling stack underflow");
+    return raise_error(r->t, unpickling_error,
+                       r->marks.count > 0 ? "unexpected MARK found" : "unpickling stack underflow");
 }
 
 // The top `count` values, the deepest first.
-#define TRY_OPERANDS(r, wanted)                                                    \
-    ({                                                                             \
+#define TRY_OPERANDS(r, wanted)                                                            \
+    ({                                                                                     \
         if (UNLIKELY((r)->stack.count - (r)->floor < (wanted))) return raise_underflow(r); \
-        (r)->stack.items + (r)->stack.count - (wanted);                            \
+        (r)->stack.items + (r)->stack.count - (wanted);                                    \
     })
 
 ALWAYS_INLINE void drop(Reader *r, size_t count) {
@@ -119,7 +120,8 @@ static Value read_line(Reader *r, size_t shortest, Decoder *decode) {
 ALWAYS_INLINE Value read_sized(Reader *r, size_t size, const char *name, Decoder *decode) {
     uint64_t length = TRY_UNSIGNED(r, size);
     if (length > SSIZE_MAX) {
-        return raise_error(r->t, &overflow_error_type, "%s exceeds system's maximum size of %zd bytes", name, SSIZE_MAX);
+        return raise_error(r->t, &overflow_error_type, "%s exceeds system's maximum size of %zd bytes", name,
+                           SSIZE_MAX);
     }
     return decode(r, TRY_READ(r, length), length);
 }
@@ -240,7 +242,8 @@ static Value load_marked(Reader *r, Value (*make)(Thread *t, const Value *values
 }
 
 // Adds the top `count` values to the container beneath them.
-static Value fill(Reader *r, size_t count, Value (*add)(Thread *t, Value container, const Value *values, size_t count)) {
+static Value fill(Reader *r, size_t count,
+                  Value (*add)(Thread *t, Value container, const Value *values, size_t count)) {
     const Value *operands = TRY_OPERANDS(r, count + 1);
     if (count > 0) TRY(add(r->t, operands[0], operands + 1, count));
     drop(r, count);
@@ -273,13 +276,15 @@ static Value load_named_instance(Reader *r) {
 static Value load_call(Reader *r) {
     const Value *operands = TRY_OPERANDS(r, 2);
     if (!is_tuple(operands[1])) return raise_error(r->t, &type_error_type, "argument list must be a tuple");
-    return reduce(r, 2, call_vector(r->t, operands[0], tuple_items(operands[1]), tuple_length(operands[1]), VALUE_EMPTY));
+    return reduce(r, 2,
+                  call_vector(r->t, operands[0], tuple_items(operands[1]), tuple_length(operands[1]), VALUE_EMPTY));
 }
 
 static Value load_new_object(Reader *r, bool has_keywords) {
     size_t count = has_keywords ? 3 : 2;
     const Value *operands = TRY_OPERANDS(r, count);
-    return reduce(r, count, construct_new_object(r->t, operands[0], operands[1], has_keywords ? operands[2] : VALUE_EMPTY));
+    return reduce(r, count,
+                  construct_new_object(r->t, operands[0], operands[1], has_keywords ? operands[2] : VALUE_EMPTY));
 }
 
 static Value load_state(Reader *r) {
@@ -298,7 +303,8 @@ static Value read_persistent(Reader *r) {
 
 static Value next_buffer(Reader *r) {
     if (is_empty(r->sources.buffers)) {
-        return raise_error(r->t, unpickling_error, "pickle stream refers to out-of-band data but no *buffers* argument was given");
+        return raise_error(r->t, unpickling_error,
+                           "pickle stream refers to out-of-band data but no *buffers* argument was given");
     }
     Value buffer = iter_next(r->t, r->sources.buffers);
     return is_exhausted(buffer) ? raise_error(r->t, unpickling_error, "not enough out-of-band buffers") : buffer;
@@ -313,7 +319,8 @@ static Value make_read_only(Thread *t, Value buffer) {
 
 static Value load_protocol(Reader *r) {
     int protocol = (int)TRY_UNSIGNED(r, 1);
-    if (protocol > HIGHEST_PROTOCOL) return raise_error(r->t, &value_error_type, "unsupported pickle protocol: %d", protocol);
+    if (protocol > HIGHEST_PROTOCOL)
+        return raise_error(r->t, &value_error_type, "unsupported pickle protocol: %d", protocol);
     *r->protocol = protocol;
     return VALUE_NONE;
 }
@@ -376,7 +383,8 @@ static NOINLINE Value run_rare(Reader *r, uint8_t opcode) {
         case PICKLE_NEW_OBJECT_WITH_KEYWORDS: return load_new_object(r, true);
         default: {
             bool is_plain = opcode >= ' ' && opcode <= '~' && opcode != '\'' && opcode != '\\';
-            return raise_error(t, unpickling_error, is_plain ? "invalid load key, '%c'." : "invalid load key, '\\x%02x'.", opcode);
+            return raise_error(t, unpickling_error,
+                               is_plain ? "invalid load key, '%c'." : "invalid load key, '\\x%02x'.", opcode);
         }
     }
 }

@@ -29,7 +29,8 @@ static Value pickle_populate(Thread *t, Value module) {
 }
 
 static const Method pickle_functions[] = {
-    {"dump(obj, file, protocol=None, *, " PICKLER_OPTIONS ")", pickle_dump, "Write the object's pickle to a binary file."},
+    {"dump(obj, file, protocol=None, *, " PICKLER_OPTIONS ")", pickle_dump,
+     "Write the object's pickle to a binary file."},
     {"dumps(obj, protocol=None, *, " PICKLER_OPTIONS ")", pickle_dumps, "Return the object's pickle as bytes."},
     {"load(file, *, " UNPICKLER_OPTIONS ")", pickle_load,
      "Read one pickle from a binary file and return its object. A pickle can run any code: load only trusted ones."},
@@ -38,4 +39,5 @@ static const Method pickle_functions[] = {
     {0},
 };
 
-NATIVE_MODULE(_pickle, .doc = "The native pickler and unpickler.", .functions = pickle_functions, .populate = pickle_populate);
+NATIVE_MODULE(_pickle, .doc = "The native pickler and unpickler.", .functions = pickle_functions,
+              .populate = pickle_populate);

@@ -48,7 +48,8 @@ Value rename_global(Thread *t, Value *module, Value *name, bool is_for_python_2)
     OWNED Value key = TRY(TUPLE(t, *module, *name));
     OWNED Value pair = TRY(look_up(t, table, key));
     if (!is_empty(pair)) {
-        if (!is_tuple(pair) || tuple_length(pair) != 2 || !is_str(tuple_items(pair)[0]) || !is_str(tuple_items(pair)[1])) {
+        if (!is_tuple(pair) || tuple_length(pair) != 2 || !is_str(tuple_items(pair)[0]) ||
+            !is_str(tuple_items(pair)[1])) {
             return raise_error(t, &runtime_error_type, "_compat_pickle.%U values should be pairs of str", table);
         }
         replace(module, retain(tuple_items(pair)[0]));
@@ -59,7 +60,8 @@ Value rename_global(Thread *t, Value *module, Value *name, bool is_for_python_2)
     OWNED Value renamed = TRY(look_up(t, table, *module));
     if (is_empty(renamed)) return VALUE_NONE;
     if (!is_str(renamed)) {
-        return raise_error(t, &runtime_error_type, "_compat_pickle.%U values should be strings, not %T", table, renamed);
+        return raise_error(t, &runtime_error_type, "_compat_pickle.%U values should be strings, not %T", table,
+                           renamed);
     }
     replace(module, take(&renamed));
     return VALUE_NONE;

@@ -49,11 +49,11 @@ Value reader_settle(Reader *r);
 COLD Value raise_truncated(Reader *r);
 
 // The next `size` bytes, good until the next read.
-#define TRY_READ(r, size)                                                           \
-    ({                                                                              \
-        size_t size_ = (size);                                                      \
+#define TRY_READ(r, size)                                                                    \
+    ({                                                                                       \
+        size_t size_ = (size);                                                               \
         if (UNLIKELY(size_ > (size_t)((r)->limit - (r)->next))) TRY(reader_fetch(r, size_)); \
-        ((r)->next += size_) - size_;                                               \
+        ((r)->next += size_) - size_;                                                        \
     })
 
 // load.c

@@ -30,7 +30,7 @@ static Value configure(Reader *r, Value file, const Arg *options) {
         }
     }
     Value buffers = options[3].value;
-if (!is_none(buffers) && !same(buffers, EMPTY_TUPLE)) sources->buffers = TRY(iter_open(t, buffers));
+    if (!is_none(buffers) && !same(buffers, EMPTY_TUPLE)) sources->buffers = TRY(iter_open(t, buffers));
     return VALUE_NONE;
 }
 
@@ -44,9 +44,13 @@ static Value load_once(Thread *t, Value file, Value data, const Arg *options) {
     return reader_load(&reader);
 }
 
-Value pickle_load(Thread *t, Value module, const Arg *args) { return load_once(t, args[0].value, VALUE_EMPTY, &args[1]); }
+Value pickle_load(Thread *t, Value module, const Arg *args) {
+    return load_once(t, args[0].value, VALUE_EMPTY, &args[1]);
+}
 
-Value pickle_loads(Thread *t, Value module, const Arg *args) { return load_once(t, VALUE_EMPTY, args[0].value, &args[1]); }
+Value pickle_loads(Thread *t, Value module, const Arg *args) {
+    return load_once(t, VALUE_EMPTY, args[0].value, &args[1]);
+}
 
 static void unpickler_forget(Value self) { recollection_clear(&as_unpickler(self)->memo); }
 
@@ -70,7 +74,8 @@ static Value unpickler_load(Thread *t, Value self, const Arg *args) {
     if (is_empty(unpickler->sources.read)) {
         return raise_error(t, unpickling_error, "Unpickler.__init__() was not called by %T.__init__()", self);
     }
-    SCOPED_READER Reader reader = {t, .sources = unpickler->sources, &unpickler->memo, &unpickler->protocol, unpickler->fixes_imports};
+    SCOPED_READER Reader reader = {t, .sources = unpickler->sources, &unpickler->memo, &unpickler->protocol,
+                                   unpickler->fixes_imports};
     const Value *sources = (const Value *)&reader.sources;
     for (size_t i = 0; i < sizeof(Sources) / sizeof(Value); i++) retain(sources[i]);
     if (!has_type(self, &unpickler_type)) {

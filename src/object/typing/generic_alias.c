@@ -98,11 +98,17 @@ static Value alias_call(Thread *t, Value self, const Value *values, size_t count
 }
 
 // The attributes that are not the origin's, as an initialiser.
-#define OWN_ATTRIBUTES                                                                                                \
-    {                                                                                                                 \
-        NAME(__class__), NAME(__bases__), NAME(__origin__), NAME(__args__), NAME(__unpacked__), NAME(__parameters__), \
-            NAME(__typing_unpacked_tuple_args__), NAME(__mro_entries__), NAME(__reduce_ex__), NAME(__reduce__),       \
-            NAME(__copy__), NAME(__deepcopy__)                                                                        \
+#define OWN_ATTRIBUTES                                                                                                 \
+    {                                                                                                                  \
+        NAME(__class__), NAME(__bases__), NAME(__origin__), NAME(__args__),                                            \
+                                                                 NAME(__unpacked__),                                   \
+                                                                      NAME(__parameters__),                            \
+                                                                           NAME(__typing_unpacked_tuple_args__),       \
+                                                                                NAME(__mro_entries__),                 \
+                                                                                     NAME(__reduce_ex__),              \
+                                                                                          NAME(__reduce__),            \
+                                                                                               NAME(__copy__),         \
+                                                                                                    NAME(__deepcopy__) \
     }
 
 static bool is_own_attribute(Value name) {

@@ -127,7 +127,7 @@ Value generic_cached_parameters(Thread *t, Value arguments, Value *cache) {
 
 Value generic_describe_argument(Thread *t, Value argument) {
     if (TRY_TEST(has_attribute(t, argument, NAME(__origin__))) &&
-        TRY_TEST(has_attribute(t, argument, NAME(__args__)))) {
+                 TRY_TEST(has_attribute(t, argument, NAME(__args__)))) {
         return repr_of(t, argument);
     }
     OWNED Value name = TRY(attribute_find(t, argument, NAME(__qualname__)));
