@@ -188,18 +188,6 @@ Value instance_set_dict(Thread *t, Object *instance, Value dict) {
 
 // Collection and destruction
 
-void instance_traverse(Object *instance, Visitor *visitor) {
-    for (size_t i = 0; i < instance->type->table->slot_count; i++) visit(visitor, declared_slots(instance)[i]);
-    if (!(instance->type->flags & TYPE_SHAPED)) return;
-    Value dict = existing_dict(instance);
-    if (!is_empty(dict) || prefix_of(instance)->shape == SHAPE_DICT) {
-        visit(visitor, dict);
-        return;
-    }
-    const Shape *shape = instance_shape(instance);
-    for (size_t i = 0; i < shape->count; i++) visit(visitor, *slot_at(instance, shape, i));
-}
-
 NOINLINE static void clear_attributes(Object *instance) {
     Value dropped[SHAPE_MAX_NAMES + 1];
     size_t count = drop_attributes(instance, dropped);

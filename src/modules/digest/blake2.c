@@ -265,7 +265,7 @@ static Value blake2_populate_type(Thread *t, Type *type, Value dict) { return ad
 
 #define BLAKE2_TYPE(identifier, digest_size)                                                                       \
     static TypeTable identifier##_table = {                                                                        \
-        .constructor = {#identifier "(data=?, /, *, digest_size: int = " #digest_size ", key: buffer = b'', "      \
+        .constructor = {#identifier "(data=b'', /, *, digest_size: int = " #digest_size ", key: buffer = b'', "    \
                                     "salt: buffer = b'', person: buffer = b'', fanout: int = 1, depth: int = 1, "  \
                                     "leaf_size: integer = 0, node_offset: integer = 0, node_depth: int = 0, "      \
                                     "inner_size: int = 0, last_node: bool = False, usedforsecurity: bool = True)", \

@@ -31,7 +31,7 @@ STARTED_BY_FUNCTION(sha512, "_sha2.SHA512Type");
 // The types of _sha3 are called themselves, and tell the parameters of their sponge.
 #define KECCAK(identifier, own_methods)                                                                \
     FAMILY_MEMBER(identifier, "_sha3." #identifier, .methods = own_methods, .getters = keccak_getters, \
-                  .constructor = {#identifier "(data=?, /, *, usedforsecurity: bool = True)", identifier##_start})
+                  .constructor = {#identifier "(data=b'', /, *, usedforsecurity: bool = True)", identifier##_start})
 
 enum { SPONGE_BITS = 1600, BYTE_BITS = 8 };
 static const Algorithm *algorithm_of(Value self) { return AS(Digest, self)->algorithm; }

@@ -165,7 +165,7 @@ static Value hashlib_get_fips_mode(Thread *t, Value module, const Arg *args) {
 #define START_FUNCTION(name) {"openssl_" #name START_PARAMETERS, start_##name, START_DOC},
 
 static const Method hashlib_functions[] = {
-    {"new(name, string=?, *, usedforsecurity: bool = True)", hashlib_new,
+    {"new(name, string=b'', *, usedforsecurity: bool = True)", hashlib_new,
      "A new digest by the algorithm of that name."},
     {"hmac_new(key: buffer, msg=None, digestmod=?)", hashlib_hmac_new, "A new keyed digest."},
     {"hmac_digest(key: buffer, msg, digest)", hashlib_hmac_digest, "The keyed digest of a whole message."},

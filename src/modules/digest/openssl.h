@@ -85,5 +85,5 @@ UnaryFunction digest_get_name, digest_get_size, digest_get_block_size;
     }
 
 // Of a function that starts a digest.
-#define START_PARAMETERS "(string=?, *, usedforsecurity: bool = True)"
+#define START_PARAMETERS "(string=b'', *, usedforsecurity: bool = True)"
 #define START_DOC "A new digest, fed the bytes if any are given."

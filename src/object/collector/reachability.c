@@ -3,6 +3,7 @@
 // that it leads to, by moving them to the survivors' generation and wiping their tallies. The rest is garbage.
 #include "object/collector/reachability.h"
 
+#include "object/dict/table.h"
 #include "object/list.h"
 #include "object/shape.h"
 #include "object/tuple.h"
@@ -34,16 +35,34 @@ ALWAYS_INLINE void visit_values(Visitor *visitor, VisitFunction *function, const
     }
 }
 
+ALWAYS_INLINE void visit_shaped(Visitor *visitor, VisitFunction *function, const Object *instance) {
+    const Shape *shape = instance_shape(instance);
+    size_t inline_count = MIN(shape->count, shape->inline_count);
+    visit_values(visitor, function, (Value *)((char *)instance + inline_slots_offset(instance->type)), inline_count);
+    if (shape->count > inline_count)
+        visit_values(visitor, function, (*annex_of(instance))->spilled, shape->count - inline_count);
+}
+
 ALWAYS_INLINE void traverse_attributes(Visitor *visitor, VisitFunction *function, Object *instance) {
-    if ((instance->type->flags & TYPE_SHAPED) && UNLIKELY(*annex_of(instance))) {
-        instance_traverse(instance, visitor);
-        return;
-    }
     const TypeTable *table = instance->type->table;
     visit_values(visitor, function, (Value *)((char *)instance + table->slot_offset), table->slot_count);
-    if (shape_of(instance) == SHAPE_DICT) return;
-    Value *slots = (Value *)((char *)instance + inline_slots_offset(instance->type));
-    visit_values(visitor, function, slots, instance_shape(instance)->count);
+    if (!(instance->type->flags & TYPE_SHAPED)) return;
+    const Annex *annex = *annex_of(instance);
+    if (annex && !is_empty(annex->dict)) {
+        visit_values(visitor, function, &annex->dict, 1);  // A view shows the slots itself.
+    } else if (prefix_of(instance)->shape != SHAPE_DICT) {
+        visit_shaped(visitor, function, instance);
+    }
+}
+
+// Keys whose hashes are not kept are ints and strs, which refer to nothing.
+ALWAYS_INLINE void traverse_dict(Visitor *visitor, VisitFunction *function, const Dict *dict) {
+    if (dict->instance) visit_shaped(visitor, function, dict->instance);
+    const DictTable *table = dict->table;
+    for (const DictEntry *entry = table->entries + dict->first; entry < table->entries + table->used; entry++) {
+        if (table->keeps_hashes) visit_values(visitor, function, &entry->key, 1);
+        visit_values(visitor, function, &entry->value, 1);
+    }
 }
 
 // `function` is NULL or the visitor's own, given as a constant so that it is inlined for the commonest references.
@@ -55,6 +74,10 @@ ALWAYS_INLINE void traverse_with(Visitor *visitor, VisitFunction *function, Obje
     }
     if (type == &list_type) {
         visit_values(visitor, function, ((List *)object)->items, ((List *)object)->length);
+        return;
+    }
+    if (function && type == &dict_type) {
+        traverse_dict(visitor, function, (Dict *)object);
         return;
     }
     const TypeTable *table = type->table;
@@ -75,7 +98,7 @@ ALWAYS_INLINE bool is_candidate(const Search *search, const Object *object) {
 
 // Tallying
 
-static inline void tally_reference(Visitor *visitor, Object *object) {
+ALWAYS_INLINE void tally_reference(Visitor *visitor, Object *object) {
     if (is_candidate((Search *)visitor, object) && LIKELY(object->count < TALLY_LIMIT)) object->count += TALLY_UNIT;
 }
 
@@ -101,7 +124,7 @@ ALWAYS_INLINE void mark(Search *search, Object *object) {
     search->marked++;
 }
 
-static inline void mark_reference(Visitor *visitor, Object *object) {
+ALWAYS_INLINE void mark_reference(Visitor *visitor, Object *object) {
     Search *search = (Search *)visitor;
     if (!is_candidate(search, object)) return;
     wipe_tally(object);

@@ -52,10 +52,12 @@ typedef void ObjectAction(void *context, Object *object);
 
 ALWAYS_INLINE void walk_page(const Page *page, GenerationSet set, ObjectAction *action, void *context) {
     if (!(page->generations & set)) return;
+    enum { PREFETCH_DISTANCE = 1024 };
     size_t step = page->block_size;
     char *first = page_memory(page) + page->space * sizeof(Value);
     char *end = first + page->carved * step;
     for (char *object = first; object < end; object += step) {
+        __builtin_prefetch(object + PREFETCH_DISTANCE);
         if (is_in_generations((Object *)object, set) && ((Object *)object)->count > 0)
             action(context, (Object *)object);
     }

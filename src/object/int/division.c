@@ -13,42 +13,60 @@ static Value raise_division_by_zero(Thread *t) {
 
 enum { FEW_LIMBS = 8 };
 
-// Gives one limb more than the operand has.
-ALWAYS_INLINE void shift_few(Limb *result, const Operand *operand, int shift) {
+// Gives one limb more than it is given.
+ALWAYS_INLINE void shift_few(Limb *result, const Limb *limbs, size_t length, int shift) {
     Limb carry = 0;
-    for (size_t i = 0; i < operand->length; i++) {
-        result[i] = operand->limbs[i] << shift | carry;
-        carry = operand->limbs[i] >> 1 >> (LIMB_BITS - 1 - shift);
+    for (size_t i = 0; i < length; i++) {
+        result[i] = limbs[i] << shift | carry;
+        carry = limbs[i] >> 1 >> (LIMB_BITS - 1 - shift);
     }
-    result[operand->length] = carry;
+    result[length] = carry;
+}
+
+// Takes `guess` times the divisor from the `length` + 1 limbs of `window`, and adds it back while that leaves them
+// negative. Gives how many times it went. Whether a guess is too high is a toss-up, so no branch depends on that.
+ALWAYS_INLINE Limb take_multiple(Limb *window, const Limb *divisor, size_t length, Limb guess) {
+    enum { MOST_CORRECTIONS = 2 };
+    Limb borrow = 0;
+#pragma GCC unroll 2
+    for (size_t i = 0; i < length; i++) {
+        UnsignedWide product = (UnsignedWide)guess * divisor[i] + borrow;
+        borrow = (Limb)(product >> LIMB_BITS) + (window[i] < (Limb)product);
+        window[i] -= (Limb)product;
+    }
+    Limb top = window[length] - borrow;
+#pragma GCC unroll 2
+    for (int round = 0; round < MOST_CORRECTIONS; round++) {
+        Limb mask = (Limb)((int64_t)top >> (LIMB_BITS - 1));
+        UnsignedWide sum = 0;
+#pragma GCC unroll 2
+        for (size_t i = 0; i < length; i++) {
+            sum = (sum >> LIMB_BITS) + window[i] + (divisor[i] & mask);
+            window[i] = (Limb)sum;
+        }
+        top += (Limb)(sum >> LIMB_BITS);
+        guess += mask;
+    }
+    window[length] = 0;
+    return guess;
 }
 
 // Knuth's algorithm D, for up to FEW_LIMBS. Each limb of the quotient is guessed from the top of what remains;
 // with the divisor shifted to fill its top limb, the guess is at most two too high.
-static void divide_few(Limb *quotient, Limb *remainder, const Operand *a, const Operand *b) {
-    size_t length = b->length;
-    int shift = __builtin_clzll(b->limbs[length - 1]);
+ALWAYS_INLINE void divide_few(Limb *quotient, Limb *remainder, const Operand *a, const Limb *b, size_t length) {
+    int shift = __builtin_clzll(b[length - 1]);
     Limb rest[FEW_LIMBS + 1], divisor[FEW_LIMBS + 1];
-    shift_few(rest, a, shift);
-    shift_few(divisor, b, shift);
+    shift_few(rest, a->limbs, a->length, shift);
+    shift_few(divisor, b, length, shift);
     for (size_t place = a->length - length + 1; place-- > 0;) {
         Limb *window = rest + place;
         Limb guess = ~(Limb)0;
         Limb unused;
         if (window[length] < divisor[length - 1])
             guess = divide_pair(window[length], window[length - 1], divisor[length - 1], &unused);
-        Limb borrow = 0;
-        for (size_t i = 0; i < length; i++) {
-            UnsignedWide product = (UnsignedWide)guess * divisor[i] + borrow;
-            borrow = (Limb)(product >> LIMB_BITS) + __builtin_sub_overflow(window[i], (Limb)product, &window[i]);
-        }
-        for (window[length] -= borrow; window[length] != 0; guess--) {
-            window[length] += mpn_add_n(window, window, divisor, (mp_size_t)length);
-        }
-        quotient[place] = guess;
+        quotient[place] = guess == 0 ? 0 : take_multiple(window, divisor, length, guess);
     }
-    for (size_t i = 0; i < length; i++)
-        remainder[i] = (Limb)(((UnsignedWide)rest[i + 1] << LIMB_BITS | rest[i]) >> shift);
+    for (size_t i = 0; i < length; i++) remainder[i] = rest[i] >> shift | rest[i + 1] << 1 << (LIMB_BITS - 1 - shift);
 }
 
 // The magnitudes. `quotient` has room for quotient_length limbs and `remainder` for as many as `b` has.
@@ -59,8 +77,10 @@ ALWAYS_INLINE void divide_limbs(Limb *quotient, size_t quotient_length, Limb *re
         for (size_t i = 0; i < b->length; i++) remainder[i] = i < a->length ? a->limbs[i] : 0;
     } else if (a->length > FEW_LIMBS) {
         mpn_tdiv_qr(quotient, remainder, 0, a->limbs, (mp_size_t)a->length, b->limbs, (mp_size_t)b->length);
-    } else if (b->length > 1) {
-        divide_few(quotient, remainder, a, b);
+    } else if (b->length == 2) {
+        divide_few(quotient, remainder, a, b->limbs, 2);
+    } else if (b->length > 2) {
+        divide_few(quotient, remainder, a, b->limbs, b->length);
     } else {
         *remainder = 0;
         for (size_t i = a->length; i-- > 0;) quotient[i] = divide_pair(*remainder, a->limbs[i], b->limbs[0], remainder);
