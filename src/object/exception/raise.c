@@ -26,7 +26,7 @@ Value raise_with(Thread *t, Type *type, Value argument) {
 
 static Value raise_formatted(Thread *t, Type *type, const char *format, va_list arguments) {
     OWNED UNUSED Value superseded = error_take(t);
-    OWNED Value message = TRY(str_vformat(t, format, arguments));
+    OWNED Value message = TRY(strchr(format, '%') ? str_vformat(t, format, arguments) : str_from_c(t, format));
     return raise_with(t, type, message);
 }
 

@@ -151,23 +151,10 @@ static void sort_group(Sorting *sorting, SortElement *elements, size_t count, ss
     }
 }
 
-// Whether the keys are small ints, each beyond the one before it in the direction of `step`, or equal if allowed.
-ALWAYS_INLINE bool are_ordered_ints(const Value *keys, size_t count, int step, bool may_tie) {
-    for (size_t i = 1; i < count; i++) {
-        int64_t low = (int64_t)keys[step > 0 ? i - 1 : i].bits, high = (int64_t)keys[step > 0 ? i : i - 1].bits;
-        if (!(low & high & TAG_INT) || (may_tie ? low > high : low >= high)) return false;
-    }
-    return true;
-}
-
 // `keys` may be `items` itself. Starting from the last and writing back from the last keeps a reverse sort stable.
 static Value sort_items(Thread *t, const Value *keys, Value *items, size_t count, bool reverse) {
     enum { MOST_ROUNDS = 8 };
-    if (reverse ? are_ordered_ints(keys, count, -1, true) : are_ordered_ints(keys, count, 1, true)) return VALUE_NONE;
-    if (reverse ? are_ordered_ints(keys, count, 1, false) : are_ordered_ints(keys, count, -1, false)) {
-        values_reverse(items, count);
-        return VALUE_NONE;
-    }
+    if (count < 2) return VALUE_NONE;
     SortElement *elements = TRY_ALLOCATE(t, memory_allocate(2 * count * sizeof *elements));
     for (size_t i = 0; i < count; i++) elements[i].item = small_int((int64_t)(reverse ? count - 1 - i : i));
     Sorting sorting = {t, keys, items, elements + count, VALUE_NONE};
@@ -175,6 +162,87 @@ static Value sort_items(Thread *t, const Value *keys, Value *items, size_t count
     for (size_t i = 0; i < count; i++) items[reverse ? count - 1 - i : i] = elements[i].item;
     memory_free(elements);
     return sorting.outcome;
+}
+
+// Lists of numbers that are short or nearly in order. Equal ones cannot be told apart, so these need not be kept
+// stable.
+
+enum { STRAY_SHARE = 8, STRAY_ALLOWANCE = 16 };
+
+ALWAYS_INLINE int64_t number_rank(Value number) {
+    return is_small_int(number) ? (int64_t)number.bits : float_rank(small_float_value(number));
+}
+
+// All are small ints, or all are small floats other than the one that equals another: minus zero.
+static bool are_interchangeable_numbers(const Value *items, size_t count) {
+    Value minus_zero;
+    small_float_from(-0.0, &minus_zero);
+    uint64_t tag_mask = is_small_int(items[0]) ? TAG_INT : TAG_NUMBER_MASK,
+             tag = is_small_int(items[0]) ? TAG_INT : TAG_FLOAT;
+    for (size_t i = 0; i < count; i++) {
+        if ((items[i].bits & tag_mask) != tag || same(items[i], minus_zero)) return false;
+    }
+    return true;
+}
+
+static void insert_numbers(Value *items, size_t count) {
+    for (size_t i = 1; i < count; i++) {
+        Value moving = items[i];
+        size_t place = i;
+        for (; place > 0 && number_rank(moving) < number_rank(items[place - 1]); place--)
+            items[place] = items[place - 1];
+        items[place] = moving;
+    }
+}
+
+// Packs at the front the items that are in order, and puts aside both of each pair that is not. Gives up, with the
+// items in some order, if too many go aside.
+static bool set_strays_aside(Value *items, size_t count, Value *strays, size_t *stray_count) {
+    size_t kept = 0, aside = 0;
+    for (size_t i = 0; i < count; i++) {
+        Value item = items[i];
+        if (LIKELY(kept == 0 || number_rank(items[kept - 1]) <= number_rank(item))) {
+            items[kept++] = item;
+            continue;
+        }
+        strays[aside++] = items[--kept];
+        strays[aside++] = item;
+        if (aside > i / STRAY_SHARE + STRAY_ALLOWANCE) {
+            memcpy(items + kept, strays, aside * sizeof *items);
+            return false;
+        }
+    }
+    *stray_count = aside;
+    return true;
+}
+
+static Value sort_numbers(Thread *t, Value *items, size_t count) {
+    if (number_rank(items[0]) > number_rank(items[count - 1])) values_reverse(items, count);
+    Value *strays = TRY_ALLOCATE(t, memory_allocate((count / STRAY_SHARE + STRAY_ALLOWANCE + 2) * sizeof *strays));
+    size_t aside = 0;
+    bool is_nearly_sorted = set_strays_aside(items, count, strays, &aside);
+    Value *unsorted = is_nearly_sorted ? strays : items;
+    Value outcome = sort_items(t, unsorted, unsorted, is_nearly_sorted ? aside : count, false);
+    for (size_t kept = count - aside; aside > 0; aside--) {
+        int64_t rank = number_rank(strays[aside - 1]);
+        for (; kept > 0 && number_rank(items[kept - 1]) > rank; kept--) items[kept + aside - 1] = items[kept - 1];
+        items[kept + aside - 1] = strays[aside - 1];
+    }
+    memory_free(strays);
+    return outcome;
+}
+
+// Entry
+
+static Value sort_plainly(Thread *t, Value *items, size_t count, bool reverse) {
+    if (count < 2 || !are_interchangeable_numbers(items, count)) return sort_items(t, items, items, count, reverse);
+    if (count <= STRAY_ALLOWANCE) {
+        insert_numbers(items, count);
+    } else {
+        TRY(sort_numbers(t, items, count));
+    }
+    if (reverse) values_reverse(items, count);
+    return VALUE_NONE;
 }
 
 static Value sort_with_key_function(Thread *t, Value function, Value *items, size_t count, bool reverse) {
@@ -196,7 +264,7 @@ Value list_sort(Thread *t, Value self, Value key, bool reverse) {
     list->length = 0;
     list->capacity = UNTOUCHED;
     Value outcome = is_given(key) ? sort_with_key_function(t, key, sorted.items, sorted.length, reverse)
-                                  : sort_items(t, sorted.items, sorted.items, sorted.length, reverse);
+                                  : sort_plainly(t, sorted.items, sorted.length, reverse);
     List intruders = *list;
     list->items = sorted.items;
     list->length = sorted.length;

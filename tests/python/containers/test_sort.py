@@ -49,6 +49,22 @@ def test_long_runs_merge_stably():
         assert_sorts_stably(keys)
 
 
+def test_numbers_that_are_nearly_in_order_are_sorted():
+    rng = random.Random(10)
+    for scale in (1, -1, 0.25, -0.25):
+        for count in (2, 16, 17, 100, 3000):
+            for strays in (0, 1, count // 20, count // 5):
+                numbers = [(i // 2 - count // 4) * scale for i in range(count)]
+                for _ in range(strays):
+                    numbers[rng.randrange(count)] = rng.randint(-count, count) * scale
+                for reverse in (False, True):
+                    assert repr(sorted(numbers, reverse=reverse)) == repr(sorted(numbers, key=Boxed, reverse=reverse))
+
+
+def test_zeros_of_both_signs_keep_their_order():
+    assert repr(sorted([0.0, 1.0, -0.0, 0.0, -0.0], reverse=True)) == "[1.0, 0.0, -0.0, 0.0, -0.0]"
+
+
 def test_sorted_input_costs_one_comparison_an_item():
     calls = []
 
