@@ -1,3 +1,4 @@
+import hashlib
 import inspect
 import operator
 
@@ -66,3 +67,8 @@ def test_keywords_meant_for_a_subclass_pass_the_native_constructor():
             self.tag = tag
 
     assert Tagged([1], tag="a") == (1,)
+
+
+def test_default_that_only_inspect_sees_is_shown():
+    assert str(inspect.signature("".encode)) == "(encoding='utf-8', errors='strict')"
+    assert "usedforsecurity" in inspect.signature(hashlib.md5).parameters
