@@ -172,6 +172,8 @@ ALWAYS_INLINE Value held_by_type(const Resolution *resolution) {
 static Value find_in_class(Thread *t, Value type, Value name, Value from_metaclass, bool *takes_self) {
     Value own = type_lookup_name(as_type(type), name);
     if (is_empty(own)) return give_from_class(t, from_metaclass, type, takes_self);
+    Value unwrapped = has_type(own, &static_method_type) ? AS(StaticMethod, own)->callable : VALUE_EMPTY;
+    if (!is_empty(unwrapped)) return retain(unwrapped);
     return is_function(own) ? retain(own) : descriptor_bind(t, own, VALUE_EMPTY, as_type(type));
 }
 

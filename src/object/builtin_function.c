@@ -1,5 +1,6 @@
 // Native functions and the descriptors of native methods. A signature is parsed at the first call, so a function
-// that is never called costs only its object.
+// that is never called costs only its object. None of these types can be subclassed, so their public sizes leave out
+// the target.
 #include "object/builtin_function.h"
 
 #include "object/attribute.h"
@@ -147,8 +148,9 @@ static TypeTable builtin_table = {
     .call = builtin_function_call,
 };
 
-STATIC_TYPE(builtin_function_type, .name = "builtin_function_or_method", .basic_size = sizeof(BuiltinFunction),
-            .flags = TYPE_COLLECTED | TYPE_WEAKLY_REFERABLE, .table = &builtin_table);
+STATIC_TYPE(builtin_function_type, .name = "builtin_function_or_method",
+            .basic_size = offsetof(BuiltinFunction, target), .flags = TYPE_COLLECTED | TYPE_WEAKLY_REFERABLE,
+            .weak_list_offset = offsetof(BuiltinFunction, public_weak_list), .table = &builtin_table);
 
 // Method descriptors
 
@@ -161,7 +163,7 @@ Value method_descriptor_new(Thread *t, Type *owner, const Method *method) {
         return static_method_new(t, function);
     }
     Type *type = receiver == RECEIVER_CLASS ? &class_method_descriptor_type : &method_descriptor_type;
-    Value self = TRY(descriptor_new(t, type, owner, TRY(method_name(t, method))));
+    Value self = TRY(descriptor_new(t, type, sizeof(MethodDescriptor), owner, TRY(method_name(t, method))));
     as_method(self)->method = method;
     as_method(self)->target = target_of(method);
     return self;
@@ -237,7 +239,7 @@ static TypeTable class_method_table = {
     .call = class_method_call, .descriptor_get = class_method_get,
 };
 
-STATIC_TYPE(method_descriptor_type, .name = "method_descriptor", .basic_size = sizeof(MethodDescriptor),
+STATIC_TYPE(method_descriptor_type, .name = "method_descriptor", .basic_size = offsetof(MethodDescriptor, target),
             .flags = TYPE_COLLECTED | TYPE_METHOD_DESCRIPTOR, .table = &method_table);
-STATIC_TYPE(class_method_descriptor_type, .name = "classmethod_descriptor", .basic_size = sizeof(MethodDescriptor),
-            .flags = TYPE_COLLECTED, .table = &class_method_table);
+STATIC_TYPE(class_method_descriptor_type, .name = "classmethod_descriptor",
+            .basic_size = offsetof(MethodDescriptor, target), .flags = TYPE_COLLECTED, .table = &class_method_table);

@@ -6,7 +6,7 @@
 ALWAYS_INLINE Descriptor *as_descriptor(Value v) { return AS(Descriptor, v); }
 
 // A descriptor of `type`, zeroed past the common part. `name` is interned.
-Value descriptor_new(Thread *t, Type *type, Type *owner, Value name);
+Value descriptor_new(Thread *t, Type *type, size_t size, Type *owner, Value name);
 
 COLD Value raise_descriptor_mismatch(Thread *t, Value descriptor, Value instance);
 COLD Value raise_descriptor_needs_argument(Thread *t, Value descriptor);

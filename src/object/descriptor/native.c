@@ -11,9 +11,9 @@
 #include "object/tuple.h"
 #include "object/upcalls.h"
 
-Value descriptor_new(Thread *t, Type *type, Type *owner, Value name) {
-    Descriptor *descriptor = TRY_ALLOCATE(t, object_allocate(SPACE_COLLECTED, type, (size_t)type->basic_size));
-    memset(&descriptor->owner, 0, (size_t)type->basic_size - sizeof(Object));
+Value descriptor_new(Thread *t, Type *type, size_t size, Type *owner, Value name) {
+    Descriptor *descriptor = TRY_ALLOCATE(t, object_allocate(SPACE_COLLECTED, type, size));
+    memset(&descriptor->owner, 0, size - sizeof(Object));
     descriptor->owner = as_type(retain(value_of(owner)));
     descriptor->name = name;
     return value_of(descriptor);
@@ -79,7 +79,8 @@ const Member descriptor_members[] = {
 static const Getter *getter_of(Value self) { return AS(GetterDescriptor, self)->getter; }
 
 Value getter_descriptor_new(Thread *t, Type *owner, const Getter *getter) {
-    Value self = TRY(descriptor_new(t, &getter_descriptor_type, owner, TRY(str_intern_c(t, getter->name))));
+    Value self = TRY(descriptor_new(t, &getter_descriptor_type, sizeof(GetterDescriptor), owner,
+                                    TRY(str_intern_c(t, getter->name))));
     AS(GetterDescriptor, self)->getter = getter;
     return self;
 }
@@ -124,7 +125,8 @@ STATIC_TYPE(getter_descriptor_type, .name = "getset_descriptor", .basic_size = s
 static const Member *member_of(Value self) { return AS(MemberDescriptor, self)->member; }
 
 Value member_descriptor_new(Thread *t, Type *owner, const Member *member) {
-    Value self = TRY(descriptor_new(t, &member_descriptor_type, owner, TRY(str_intern_c(t, member->name))));
+    Value self = TRY(descriptor_new(t, &member_descriptor_type, sizeof(MemberDescriptor), owner,
+                                    TRY(str_intern_c(t, member->name))));
     AS(MemberDescriptor, self)->member = member;
     return self;
 }

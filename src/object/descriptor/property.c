@@ -2,8 +2,10 @@
 #include "object/attribute.h"
 #include "object/descriptor.h"
 #include "object/error.h"
+#include "object/function.h"
 #include "object/name.h"
 #include "object/operations.h"
+#include "object/upcalls.h"
 
 static Property *as_property(Value v) { return AS(Property, v); }
 
@@ -20,7 +22,7 @@ static Value property_get(Thread *t, Value self, Value instance, Value owner) {
     if (!is_given(instance)) return retain(self);
     OWNED Value getter = retain(as_property(self)->getter);
     if (is_empty(getter)) return raise_missing_function(t, as_property(self), instance, "getter");
-    return CALL(t, getter, instance);
+    return is_function(getter) ? function_call(t, getter, &instance, 1, VALUE_EMPTY) : CALL(t, getter, instance);
 }
 
 static Value property_set(Thread *t, Value self, Value instance, Value value) {

@@ -19,16 +19,27 @@ PUBLIC_SIZE(Super, 40);
 
 static Super *as_super(Value v) { return AS(Super, v); }
 
-Value super_lookup(Type *type, Type *start, Value name) {
-    if (!type_has_mro(start)) return VALUE_EMPTY;
+static Value *search_after(const Type *type, Type *start, Value name) {
+    if (!type_has_mro(start)) return NULL;
     const Value *ancestor = tuple_items(start->mro);
     const Value *end = ancestor + tuple_length(start->mro);
     while (ancestor < end && as_type(*ancestor) != type) ancestor++;
     for (ancestor++; ancestor < end; ancestor++) {
-        Value found = dict_find_name(as_type(*ancestor)->dict, name);
-        if (!is_empty(found)) return found;
+        Value *cell = dict_find_cell(as_type(*ancestor)->dict, name);
+        if (cell) return cell;
     }
-    return VALUE_EMPTY;
+    return NULL;
+}
+
+Value super_lookup(Type *type, Type *start, Value name) {
+    LookupEntry *entry = lookup_entry(start->version, type->version, name);
+    if (!type->version || !lookup_matches(entry, start->version, type->version, name)) {
+        LookupEntry found = {type_version(start), type_version(type), name, search_after(type, start, name)};
+        if (!found.version || !found.after || !str_is_interned(name)) return found.cell ? *found.cell : VALUE_EMPTY;
+        entry = lookup_entry(found.version, found.after, name);
+        *entry = found;
+    }
+    return entry->cell ? *entry->cell : VALUE_EMPTY;
 }
 
 // The class whose MRO super(type, self) searches.

@@ -16,7 +16,6 @@ ALWAYS_INLINE Value call_found(Thread *t, Value method, const Value *values, siz
     // The class may drop the method while it runs.
     OWNED Value held = retain(method);
     if (UNLIKELY(!is_function(held))) return call_found_slowly(t, held, values, count);
-    TRY(stack_check(t, " while calling a Python object"));
     return function_call(t, held, values, count, VALUE_EMPTY);
 }
 

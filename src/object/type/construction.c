@@ -111,7 +111,7 @@ static Value native_new(Thread *t, Value self, const Arg *args) {
                            rest->values[0]);
     }
     Type *type = as_type(rest->values[0]);
-    if (type != owner && !type_is_subtype(type, owner)) {
+    if (type_native_base(type) != owner && !type_is_subtype(type, owner)) {
         return raise_error(t, &type_error_type, "%s.__new__(%s): %s is not a subtype of %s", owner->name, type->name,
                            type->name, owner->name);
     }

@@ -202,7 +202,7 @@ Value dispatch_call(Thread *t, Value self, const Value *values, size_t count, Va
 }
 
 Value dispatch_create(Thread *t, Value type, const Value *values, size_t count, Value names) {
-    OWNED Value function = TRY(table_of(type)->get_attribute(t, type, NAME(__new__)));
+    OWNED Value function = TRY(attribute_get(t, type, NAME(__new__)));
     return call_with_first(t, function, type, values, count, names);
 }
 

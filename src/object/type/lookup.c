@@ -105,15 +105,19 @@ Value *type_search_mro(Type *type, Value name) {
 Value *type_lookup_cell(Type *type, Value name) {
     uint32_t version = type_version(type);
     if (UNLIKELY(!version)) return type_search_mro(type, name);
-    LookupEntry *entry = lookup_entry(version, name);
-    if (entry->version != version || !same(entry->name, name)) {
-        *entry = (LookupEntry){version, name, type_search_mro(type, name)};
-    }
+    LookupEntry *entry = lookup_entry(version, 0, name);
+    if (!lookup_matches(entry, version, 0, name)) *entry = (LookupEntry){version, 0, name, type_search_mro(type, name)};
     return entry->cell;
 }
 
-Value type_lookup(Type *type, Value name) {
-    if (LIKELY(str_is_interned(name))) return type_lookup_name(type, name);
-    Value *cell = type_search_mro(type, name);
+NOINLINE static Value look_up_slowly(Type *type, Value name) {
+    const Value *cell = str_is_interned(name) ? type_lookup_cell(type, name) : type_search_mro(type, name);
     return cell ? *cell : VALUE_EMPTY;
+}
+
+Value type_lookup(Type *type, Value name) {
+    // Only an interned name can match.
+    const LookupEntry *entry = lookup_entry(type->version, 0, name);
+    if (UNLIKELY(!lookup_matches(entry, type->version, 0, name))) return look_up_slowly(type, name);
+    return entry->cell ? *entry->cell : VALUE_EMPTY;
 }

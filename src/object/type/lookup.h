@@ -4,21 +4,26 @@
 
 typedef struct {
     uint32_t version;
+    uint32_t after;  // For super, the version of the class that the search starts after; otherwise zero.
     Value name;
     Value *cell;  // NULL if no class has the name.
 } LookupEntry;
 
-enum { LOOKUP_CACHE_SIZE = 4096 };
+enum { LOOKUP_CACHE_SIZE = 8192 };
 extern LookupEntry lookup_cache[LOOKUP_CACHE_SIZE];
 
-ALWAYS_INLINE LookupEntry *lookup_entry(uint32_t version, Value name) {
-    return &lookup_cache[resolution_index(version, SHAPE_DICT, name) % LOOKUP_CACHE_SIZE];
+ALWAYS_INLINE LookupEntry *lookup_entry(uint32_t version, uint32_t after, Value name) {
+    return &lookup_cache[resolution_index(version, after, name) % LOOKUP_CACHE_SIZE];
+}
+
+ALWAYS_INLINE bool lookup_matches(const LookupEntry *entry, uint32_t version, uint32_t after, Value name) {
+    return resolution_key(entry->version, entry->after) == resolution_key(version, after) && same(entry->name, name);
 }
 
 // type_lookup, for a name that is known to be interned.
 ALWAYS_INLINE Value type_lookup_name(Type *type, Value name) {
-    const LookupEntry *entry = lookup_entry(type->version, name);
-    bool is_hit = entry->version == type->version && same(entry->name, name);
+    const LookupEntry *entry = lookup_entry(type->version, 0, name);
+    bool is_hit = lookup_matches(entry, type->version, 0, name);
     const Value *cell = LIKELY(is_hit) ? entry->cell : type_lookup_cell(type, name);
     return cell ? *cell : VALUE_EMPTY;
 }

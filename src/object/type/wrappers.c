@@ -17,7 +17,7 @@ typedef Value Repeater(Thread *t, Value self, ssize_t times);
 static SlotWrapper *as_wrapper(Value v) { return AS(SlotWrapper, v); }
 
 Value slot_wrapper_new(Thread *t, Type *owner, const SpecialMethod *special) {
-    Value self = TRY(descriptor_new(t, &slot_wrapper_type, owner, special->name));
+    Value self = TRY(descriptor_new(t, &slot_wrapper_type, sizeof(SlotWrapper), owner, special->name));
     as_wrapper(self)->special = special;
     as_wrapper(self)->entry = (void *)table_entry(owner->table, special->offset);
     return self;
