@@ -245,7 +245,10 @@ static Value file_readinto(Thread *t, Value self, const Arg *args) {
 }
 
 static Value file_write(Thread *t, Value self, const Arg *args) {
-    return file_write_from(t, AS(File, self), args[0].buffer->data, args[0].buffer->length);
+    Value count = TRY(file_write_from(t, AS(File, self), args[0].buffer->data, args[0].buffer->length));
+    // If a signal cut the write short, what its handler raises must come from this call.
+    if (interrupt_is_pending()) TRY(signals_check(t));
+    return count;
 }
 
 // Position

@@ -149,9 +149,16 @@ static Value change_codec(Thread *t, TextStream *self, const char *encoding, con
     return skip_byte_order_mark(t, self, self->binary);
 }
 
+static const char *encoding_to_c(Thread *t, Value name) {
+    if (str_find_char(name, '\0', 0, str_length(name)) < 0) return str_utf8(t, name, NULL);
+    raise_error(t, &lookup_error_type, "unknown encoding: %U", name);
+    return NULL;
+}
+
 static Value text_reconfigure(Thread *t, Value stream, const Arg *args) {
     TextStream *self = AS(TextStream, stream);
-    const char *encoding = args[0].text, *errors = args[1].text;
+    const char *encoding = NULL, *errors = args[1].text;
+    if (!is_none(args[0].value) && !(encoding = encoding_to_c(t, args[0].value))) return VALUE_ERROR;
     Value newline = args[2].value;
     TRY(text_require_attached(t, self));
     bool changes_codec = encoding || errors || !is_empty(newline);
@@ -270,7 +277,7 @@ static Value text_repr(Thread *t, Value self) { return stream_guard_repr(t, self
 
 static const Method text_methods[] = {
     {"detach($self, /)", text_detach, "Give up the binary stream and return it. This one is then unusable."},
-    {"reconfigure($self, /, *, encoding: utf8 | None = None, errors: utf8 | None = None, newline: str | None = ?, "
+    {"reconfigure($self, /, *, encoding: str | None = None, errors: utf8 | None = None, newline: str | None = ?, "
      "line_buffering=None, write_through=None)",
      text_reconfigure, "Flush the stream and change the settings that are given."},
     {"write($self, text, /)", text_write, "Write a str and return its length."},

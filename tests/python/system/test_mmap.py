@@ -1,0 +1,42 @@
+import mmap
+
+from support import raises
+
+
+def test_changes_and_growth_reach_the_file():
+    with open("mapped", "w+b", buffering=0) as file:
+        file.write(b"one\ntwo")
+        with mmap.mmap(file.fileno(), 0) as memory:
+            memory[::4] = b"OT"
+            memory.resize(8)
+            assert (memory.readline(), memory.find(b"o"), memory.rfind(b"ne", 0)) == (b"One\n", 6, 1)
+        file.seek(0)
+        assert file.read() == b"One\nTwo\0"
+
+
+def test_indexing_gives_ints_and_iterating_gives_bytes():
+    memory = mmap.mmap(-1, 2)
+    memory.write(b"ab")
+    assert (memory[-1], list(memory)) == (98, [b"a", b"b"])
+
+
+def test_map_stays_while_a_view_is_out():
+    memory = mmap.mmap(-1, 1)
+    with memoryview(memory), raises(BufferError):
+        memory.close()
+
+
+def test_index_that_closes_the_map_is_noticed():
+    class Closing:
+        def __index__(self):
+            memory.close()
+            return 0
+
+    memory = mmap.mmap(-1, 1)
+    with raises(ValueError, "mmap closed or invalid"):
+        memory[0] = Closing()
+
+
+def test_read_only_map_refuses_writes():
+    with raises(TypeError, "mmap can't modify a readonly memory map."):
+        mmap.mmap(-1, 1, access=mmap.ACCESS_READ).write(b"x")

@@ -1,0 +1,88 @@
+import socket
+import ssl
+import subprocess
+import threading
+
+from support import raises
+
+MAKE_CERTIFICATE = (
+    "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -days 2 -subj /CN=Imugi -passout pass:secret"
+    " -addext subjectAltName=DNS:imugi.test,IP:127.0.0.1 -keyout key.pem -out certificate.pem"
+)
+subprocess.run(MAKE_CERTIFICATE.split(), check=True, capture_output=True)
+
+
+def contexts(trusted="certificate.pem"):
+    server = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    server.load_cert_chain("certificate.pem", "key.pem", lambda: "secret")
+    return ssl.create_default_context(cafile=trusted), server
+
+
+def shake_hands(client_context, server_context, name="imugi.test"):
+    upstream, downstream = ssl.MemoryBIO(), ssl.MemoryBIO()
+    client = client_context.wrap_bio(downstream, upstream, server_hostname=name)
+    server = server_context.wrap_bio(upstream, downstream, server_side=True)
+    for end in (client, server) * 3:
+        try:
+            end.do_handshake()
+        except ssl.SSLWantReadError:
+            pass
+    return client, server
+
+
+def test_trusted_server_is_described_and_heard():
+    client, server = shake_hands(*contexts())
+    server.write(b"hello")
+    assert client.read() == b"hello"
+    assert client.getpeercert()["subject"] == ((("commonName", "Imugi"),),)
+    assert client.getpeercert()["subjectAltName"] == (("DNS", "imugi.test"), ("IP Address", "127.0.0.1"))
+
+
+def test_unknown_authority_is_refused_by_default():
+    with raises(ssl.SSLCertVerificationError) as caught:
+        shake_hands(*contexts(trusted=None))
+    assert (caught.value.library, caught.value.reason) == ("SSL", "CERTIFICATE_VERIFY_FAILED")
+
+
+def test_other_name_or_address_is_refused():
+    for name, kind in [("other.test", "Hostname"), ("127.0.0.2", "IP address")]:
+        with raises(ssl.SSLCertVerificationError) as caught:
+            shake_hands(*contexts(), name)
+        assert caught.value.verify_message == f"{kind} mismatch, certificate is not valid for '{name}'."
+
+
+def test_server_learns_the_name_and_chooses_the_protocol():
+    client_context, server_context = contexts()
+    names = []
+    server_context.sni_callback = lambda connection, name, context: names.append(name)
+    client_context.set_alpn_protocols(["http/1.1", "h2"])
+    server_context.set_alpn_protocols(["h3", "h2", "http/1.1"])
+    client, _ = shake_hands(client_context, server_context)
+    assert (names, client.selected_alpn_protocol()) == (["imugi.test"], "h2")
+
+
+def test_wrong_password_is_an_error():
+    with raises(ssl.SSLError):
+        ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain("certificate.pem", "key.pem", "wrong")
+
+
+def test_socket_times_out_then_carries_data_and_unwraps():
+    client_context, server_context = contexts()
+    near, far = socket.socketpair()
+
+    def echo():
+        with server_context.wrap_socket(far, server_side=True) as server:
+            server.sendall(server.recv(9))
+            server.unwrap()
+
+    thread = threading.Thread(target=echo)
+    thread.start()
+    with client_context.wrap_socket(near, server_hostname="imugi.test") as client:
+        client.settimeout(0.01)
+        with raises(TimeoutError, "The read operation timed out"):
+            client.recv(1)
+        client.settimeout(None)
+        client.sendall(b"echo")
+        assert (client.recv(9), client.recv(9)) == (b"echo", b"")
+        client.unwrap()
+    thread.join()
