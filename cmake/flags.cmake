@@ -21,7 +21,10 @@ add_link_options(-no-pie)
 
 add_library(interpreter_flags INTERFACE)
 
-if(IMUGI_DEBUG OR IMUGI_SANITIZE)
+if(IMUGI_SANITIZE)
+    # At -O1, GCC takes minutes over the interpreter's loop with its checks.
+    target_compile_options(interpreter_flags INTERFACE -Og -fno-omit-frame-pointer)
+elseif(IMUGI_DEBUG)
     target_compile_options(interpreter_flags INTERFACE -O1 -fno-omit-frame-pointer)
 else()
     target_compile_options(interpreter_flags INTERFACE -O2)

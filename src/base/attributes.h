@@ -5,7 +5,12 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#ifdef IMUGI_SANITIZE
+// With every access checked, forced inlining makes the interpreter's loop take minutes to compile.
+#define ALWAYS_INLINE static inline
+#else
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
+#endif
 #define NOINLINE __attribute__((noinline))
 #define COLD __attribute__((cold))
 #define UNUSED __attribute__((unused))

@@ -59,7 +59,8 @@ ALWAYS_INLINE Object *as_object(Value v) { return (Object *)v.bits; }
 ALWAYS_INLINE Value value_of(const void *object) { return (Value){(uint64_t)object}; }
 #define AS(structure, v) ((structure *)as_object(v))
 // value_of, for the initialiser of static data.
-#define STATIC_VALUE(object) {(uint64_t)(object)}
+#define STATIC_VALUE(object) \
+    { (uint64_t)(object) }
 
 // Immediate integers
 
@@ -132,7 +133,8 @@ ALWAYS_INLINE bool is_given(Value v) { return !is_empty(v) && !is_none(v); }
 // returning one needs no retain. Bit 31 is set as well, which is how 3.12's extensions recognise one.
 
 #define IMMORTAL_COUNT INT64_C(0x40000000C0000000)
-#define STATIC_HEADER(object_type) {IMMORTAL_COUNT, (object_type)}
+#define STATIC_HEADER(object_type) \
+    { IMMORTAL_COUNT, (object_type) }
 
 ALWAYS_INLINE bool is_immortal(const Object *object) { return object->count > IMMORTAL_COUNT / 2; }
 
@@ -189,8 +191,8 @@ ALWAYS_INLINE void clear(Value *slot) { replace(slot, VALUE_EMPTY); }
 // A new reference to an optional field's value, or None.
 ALWAYS_INLINE Value retain_or_none(Value v) { return is_empty(v) ? VALUE_NONE : retain(v); }
 
-// A variable that is released when its scope ends. Return one only through take().
-#define OWNED __attribute__((cleanup(release_at)))
+// A variable that is released when its scope ends, which may be its only use. Return one only through take().
+#define OWNED __attribute__((cleanup(release_at), unused))
 
 // The result of `call`; but if that raised, the enclosing function returns VALUE_ERROR.
 #define TRY(call)                                 \

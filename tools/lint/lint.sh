@@ -4,7 +4,7 @@ set -eu
 cd "$(dirname "$0")/../.."
 
 c_files() {
-    find src tools tests -name '*.[ch]' | sort
+    find src tools tests examples -name '*.[ch]' | sort
 }
 
 # Debian has no ruff, and its mypy predates Python 3.12's syntax, so both come from conda-forge.
@@ -32,7 +32,10 @@ ruff format --quiet --check || status=1
 for folder in lib bench examples tools; do
     mypy --no-error-summary $folder || status=1
 done
+# clang refuses the options that tune GCC's passes, and no -f option bears on what it checks.
+mkdir -p "$1/lint"
+sed 's/ -f[a-z][^ ]*//g' "$1/compile_commands.json" >"$1/lint/compile_commands.json"
 # Without carets, clang does not count aloud the warnings that it hid in system headers.
-c_files | grep '\.c$' | xargs -P "$(nproc)" -n 8 clang-tidy -p "$1" --quiet --extra-arg=-fno-caret-diagnostics \
-    --extra-arg=-Wno-ignored-optimization-argument --extra-arg=-Qunused-arguments || status=1
+c_files | grep '\.c$' | xargs -P "$(nproc)" -n 8 clang-tidy -p "$1/lint" --quiet --extra-arg=-fno-caret-diagnostics ||
+    status=1
 exit $status

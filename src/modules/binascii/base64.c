@@ -62,7 +62,7 @@ static const uint8_t *base64_values(void) {
     static uint8_t values[UINT8_MAX + 1];
     if (values[0] != NO_DIGIT) {
         memset(values, NO_DIGIT, sizeof values);
-        for (uint8_t i = 0; i < DIGIT_COUNT; i++) values[(uint8_t)base64_digits[i]] = i;
+        for (int i = 0; i < DIGIT_COUNT; i++) values[(uint8_t)base64_digits[i]] = (uint8_t)i;
     }
     return values;
 }
