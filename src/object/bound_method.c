@@ -107,5 +107,6 @@ static TypeTable method_table = {
 };
 
 STATIC_TYPE(bound_method_type, .name = "method", .basic_size = sizeof(BoundMethod),
+            .weak_list_offset = offsetof(BoundMethod, public_weak_list),
             .flags = TYPE_COLLECTED | TYPE_WEAKLY_REFERABLE, .table = &method_table,
             .doc = "A function that is bound to an instance.");

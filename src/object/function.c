@@ -268,6 +268,7 @@ static TypeTable function_table = {
 };
 
 STATIC_TYPE(function_type, .name = "function", .basic_size = sizeof(Function),
+            .weak_list_offset = offsetof(Function, public_weak_list),
             .flags = TYPE_COLLECTED | TYPE_WEAKLY_REFERABLE | TYPE_METHOD_DESCRIPTOR,
             .dict_offset = offsetof(Function, dict), .table = &function_table,
             .doc = "A function that runs a code object in the given globals.");

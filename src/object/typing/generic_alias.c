@@ -254,5 +254,6 @@ static TypeTable alias_table = {
 };
 
 STATIC_TYPE(generic_alias_type, .name = "types.GenericAlias", .basic_size = sizeof(GenericAlias),
+            .weak_list_offset = offsetof(GenericAlias, public_weak_list),
             .flags = TYPE_COLLECTED | TYPE_WEAKLY_REFERABLE | TYPE_SUBCLASSABLE,
             .doc = "A class together with type arguments, such as list[int].", .table = &alias_table);
