@@ -11,6 +11,7 @@
 #include "object/list.h"
 #include "object/module.h"
 #include "object/str.h"
+#include "vm/bytecode.h"
 #include "vm/eval.h"
 #include "vm/trace.h"
 
@@ -49,8 +50,10 @@ static size_t size_of_stack(int count) { return sizeof(Stack) + count * sizeof(P
 
 static void capture(Stack *stack) {
     stack->depth = stack->count = 0;
-    for (const Frame *frame = frame_at_depth(current_thread, 0); frame && stack->depth < MOST_FRAMES;
-         frame = frame->caller) {
+    const Frame *frame = frame_at_depth(current_thread, 0);
+    // What a frame allocates while it is being set up is its caller's doing.
+    if (frame && frame_unit(frame) < bytecode_first_visible(frame_code_of(frame))) frame = frame->caller;
+    for (; frame && stack->depth < MOST_FRAMES; frame = frame->caller) {
         if (stack->depth++ >= tracing.frame_limit) continue;
         stack->places[stack->count++] = (Place){frame_code_of(frame)->filename, MAX(frame_line(frame), 0)};
     }

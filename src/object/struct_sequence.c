@@ -52,6 +52,9 @@ static Value check_length(Thread *t, const Type *type, size_t length) {
 
 Value struct_sequence_construct(Thread *t, Value class, const Arg *args) {
     Type *type = as_type(class);
+    if (type->flags & TYPE_NOT_INSTANTIABLE) {
+        return raise_error(t, &type_error_type, "cannot create '%s' instances", type->name);
+    }
     const StructSequenceTable *layout = layout_of(type);
     OWNED Value given = TRY(sequence_from_iterable(t, args[0].value, "constructor requires a sequence"));
     Value hidden = args[1].value;
