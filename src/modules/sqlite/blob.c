@@ -39,16 +39,16 @@ Value blob_open(Thread *t, Value connection, const Arg *args) {
     blob->database = TRY(connection_enter(t, connection));
     sqlite3 *handle = handle_of(blob->database);
     TRY(sqlite_check(t, handle,
-                     SQL_UNLOCKED(t, SQL(blob_open)(handle, args[4].text, args[0].text, args[1].text, row,
-                                                    !args[3].flag, &blob->handle))));
-    blob->length = SQL(blob_bytes)(blob->handle);
+                     SQL_UNLOCKED(t, libsqlite.sqlite3_blob_open(handle, args[4].text, args[0].text, args[1].text, row,
+                                                                 !args[3].flag, &blob->handle))));
+    blob->length = libsqlite.sqlite3_blob_bytes(blob->handle);
     TRY(remember(t, as_connection(connection), self));
     return take(&self);
 }
 
 void blob_close(Value self) {
     OWNED Value database = take(&as_blob(self)->database);
-    if (!is_empty(database)) SQL(blob_close)(as_blob(self)->handle);
+    if (!is_empty(database)) libsqlite.sqlite3_blob_close(as_blob(self)->handle);
 }
 
 // To be repeated after anything that could have run Python code.
@@ -60,14 +60,16 @@ static Value check_open(Thread *t, const Blob *blob) {
 static Value read_at(Thread *t, const Blob *blob, int offset, int count) {
     TRY(check_open(t, blob));
     OWNED Value bytes = TRY(bytes_new(t, count));
-    TRY(sqlite_check(t, handle_of(blob->database), SQL(blob_read)(blob->handle, bytes_data(bytes), count, offset)));
+    TRY(sqlite_check(t, handle_of(blob->database),
+                     libsqlite.sqlite3_blob_read(blob->handle, bytes_data(bytes), count, offset)));
     return take(&bytes);
 }
 
 static Value write_at(Thread *t, const Blob *blob, int offset, const void *data, ssize_t count) {
     TRY(check_open(t, blob));
     if (count > blob->length - offset) return raise_error(t, &value_error_type, "data longer than blob length");
-    return sqlite_check(t, handle_of(blob->database), SQL(blob_write)(blob->handle, data, (int)count, offset));
+    return sqlite_check(t, handle_of(blob->database),
+                        libsqlite.sqlite3_blob_write(blob->handle, data, (int)count, offset));
 }
 
 // As a file

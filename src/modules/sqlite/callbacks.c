@@ -49,17 +49,17 @@ static void release_callable(void *callable) {
     release(value_of(callable));
 }
 
-static Value callable_of(sqlite3_context *context) { return value_of(SQL(user_data)(context)); }
+static Value callable_of(sqlite3_context *context) { return value_of(libsqlite.sqlite3_user_data(context)); }
 
 // Functions
 
 static void fail(Thread *t, sqlite3_context *context, const char *message) {
     if (error_matches(t, &memory_error_type)) {
-        SQL(result_error_nomem)(context);
+        libsqlite.sqlite3_result_error_nomem(context);
     } else if (error_matches(t, &overflow_error_type)) {
-        SQL(result_error_toobig)(context);
+        libsqlite.sqlite3_result_error_toobig(context);
     } else {
-        SQL(result_error)(context, message, -1);
+        libsqlite.sqlite3_result_error(context, message, -1);
     }
     dispose_of_error(t, callable_of(context));
 }
@@ -71,11 +71,13 @@ static Value give_result(Thread *t, sqlite3_context *context, Value result) {
     OWNED Value holder = TRY(datum_from_object(t, value, &datum));
     if (is_empty(holder)) return raise_misuse(t, "User-defined functions cannot return '%T' values to SQLite", value);
     switch (datum.type) {
-        case SQLITE_INTEGER: SQL(result_int64)(context, datum.integer); break;
-        case SQLITE_FLOAT: SQL(result_double)(context, datum.real); break;
-        case SQLITE_TEXT: SQL(result_text64)(context, datum.data, datum.size, SQLITE_TRANSIENT, SQLITE_UTF8); break;
-        case SQLITE_BLOB: SQL(result_blob64)(context, datum.data, datum.size, SQLITE_TRANSIENT); break;
-        default: SQL(result_null)(context); break;
+        case SQLITE_INTEGER: libsqlite.sqlite3_result_int64(context, datum.integer); break;
+        case SQLITE_FLOAT: libsqlite.sqlite3_result_double(context, datum.real); break;
+        case SQLITE_TEXT:
+            libsqlite.sqlite3_result_text64(context, datum.data, datum.size, SQLITE_TRANSIENT, SQLITE_UTF8);
+            break;
+        case SQLITE_BLOB: libsqlite.sqlite3_result_blob64(context, datum.data, datum.size, SQLITE_TRANSIENT); break;
+        default: libsqlite.sqlite3_result_null(context); break;
     }
     return VALUE_NONE;
 }
@@ -117,9 +119,9 @@ static void call_aggregate(Thread *t, sqlite3_context *context, Value instance, 
 
 static void use_aggregate(sqlite3_context *context, Value name, int count, sqlite3_value **values) {
     ENTER_PYTHON();
-    Value *instance = SQL(aggregate_context)(context, sizeof(Value));
+    Value *instance = libsqlite.sqlite3_aggregate_context(context, sizeof(Value));
     if (!instance) {
-        SQL(result_error_nomem)(context);
+        libsqlite.sqlite3_result_error_nomem(context);
         return;
     }
     if (is_empty(*instance)) *instance = call_vector(t, callable_of(context), NULL, 0, VALUE_EMPTY);
@@ -141,7 +143,7 @@ static void on_value(sqlite3_context *context) { use_aggregate(context, NAME(val
 
 static void on_final(sqlite3_context *context) {
     ENTER_PYTHON();
-    Value *slot = SQL(aggregate_context)(context, 0);
+    Value *slot = libsqlite.sqlite3_aggregate_context(context, 0);
     OWNED Value instance = slot ? take(slot) : VALUE_EMPTY;
     if (!is_empty(instance)) call_aggregate(t, context, instance, NAME(finalize), 0, NULL);
 }
@@ -149,16 +151,18 @@ static void on_final(sqlite3_context *context) {
 static Value create_function(Thread *t, Value self, const Arg *args) {
     OWNED Value database = TRY(connection_enter(t, self));
     int flags = SQLITE_UTF8 | (args[3].flag ? SQLITE_DETERMINISTIC : 0);
-    int code = SQL(create_function_v2)(handle_of(database), args[0].text, args[1].integer, flags,
-                                       as_object(retain(args[2].value)), on_function, NULL, NULL, release_callable);
+    int code = libsqlite.sqlite3_create_function_v2(handle_of(database), args[0].text, args[1].integer, flags,
+                                                    as_object(retain(args[2].value)), on_function, NULL, NULL,
+                                                    release_callable);
     return code == SQLITE_OK ? VALUE_NONE
                              : raise_error(t, sqlite_errors[SQL_OPERATIONAL_ERROR], "Error creating function");
 }
 
 static Value create_aggregate(Thread *t, Value self, const Arg *args) {
     OWNED Value database = TRY(connection_enter(t, self));
-    int code = SQL(create_function_v2)(handle_of(database), args[0].text, args[1].integer, SQLITE_UTF8,
-                                       as_object(retain(args[2].value)), NULL, on_step, on_final, release_callable);
+    int code = libsqlite.sqlite3_create_function_v2(handle_of(database), args[0].text, args[1].integer, SQLITE_UTF8,
+                                                    as_object(retain(args[2].value)), NULL, on_step, on_final,
+                                                    release_callable);
     return code == SQLITE_OK ? VALUE_NONE
                              : raise_error(t, sqlite_errors[SQL_OPERATIONAL_ERROR], "Error creating aggregate");
 }
@@ -166,12 +170,13 @@ static Value create_aggregate(Thread *t, Value self, const Arg *args) {
 static Value create_window_function(Thread *t, Value self, const Arg *args) {
     OWNED Value database = TRY(connection_enter(t, self));
     sqlite3 *handle = handle_of(database);
-    int code = is_none(args[2].value) ? SQL(create_window_function)(handle, args[0].text, args[1].integer, SQLITE_UTF8,
-                                                                    NULL, NULL, NULL, NULL, NULL, NULL)
-                                      : SQL(create_window_function)(handle, args[0].text, args[1].integer, SQLITE_UTF8,
-                                                                    as_object(retain(args[2].value)), on_step, on_final,
-                                                                    on_value, on_inverse, release_callable);
-    return code == SQLITE_OK ? VALUE_NONE : raise_misuse(t, "%s", SQL(errstr)(code));
+    int code = is_none(args[2].value)
+                   ? libsqlite.sqlite3_create_window_function(handle, args[0].text, args[1].integer, SQLITE_UTF8, NULL,
+                                                              NULL, NULL, NULL, NULL, NULL)
+                   : libsqlite.sqlite3_create_window_function(handle, args[0].text, args[1].integer, SQLITE_UTF8,
+                                                              as_object(retain(args[2].value)), on_step, on_final,
+                                                              on_value, on_inverse, release_callable);
+    return code == SQLITE_OK ? VALUE_NONE : raise_misuse(t, "%s", libsqlite.sqlite3_errstr(code));
 }
 
 // Collations
@@ -197,8 +202,9 @@ static Value create_collation(Thread *t, Value self, const Arg *args) {
     Value collation = args[1].value;
     if (!is_none(collation) && !is_callable(collation))
         return raise_error(t, &type_error_type, "parameter must be callable");
-    int code = SQL(create_collation_v2)(handle_of(database), args[0].text, SQLITE_UTF8, as_object(retain(collation)),
-                                        is_none(collation) ? NULL : on_collation, release_callable);
+    int code = libsqlite.sqlite3_create_collation_v2(handle_of(database), args[0].text, SQLITE_UTF8,
+                                                     as_object(retain(collation)),
+                                                     is_none(collation) ? NULL : on_collation, release_callable);
     // Unlike the others, this function keeps nothing when it fails.
     if (code != SQLITE_OK) release(collation);
     return sqlite_check(t, handle_of(database), code);
@@ -241,36 +247,37 @@ static int on_progress(void *database) {
 static int on_trace(unsigned event, void *context, void *statement, void *unexpanded) {
     ENTER_PYTHON();
     const Database *database = context;
-    char *expanded = SQL(expanded_sql)(statement);
+    char *expanded = libsqlite.sqlite3_expanded_sql(statement);
     if (!expanded) {
         raise_error(t, sqlite_errors[SQL_DATA_ERROR], "Expanded SQL string exceeds the maximum string length");
         dispose_of_error(t, database->tracer);
     }
     OWNED Value sql = str_from_c(t, expanded ? expanded : unexpanded);
-    SQL(free)(expanded);
+    libsqlite.sqlite3_free(expanded);
     if (!is_error(sql)) release(call_hook(t, database->tracer, &sql, 1));
     return 0;
 }
 
 static Value set_authorizer(Thread *t, Value self, const Arg *args) {
     OWNED Value database = TRY(connection_enter(t, self));
-    SQL(set_authorizer)(handle_of(database), is_none(args[0].value) ? NULL : on_authorization, as_object(database));
+    libsqlite.sqlite3_set_authorizer(handle_of(database), is_none(args[0].value) ? NULL : on_authorization,
+                                     as_object(database));
     replace(&AS(Database, database)->authorizer, retain(args[0].value));
     return VALUE_NONE;
 }
 
 static Value set_progress_handler(Thread *t, Value self, const Arg *args) {
     OWNED Value database = TRY(connection_enter(t, self));
-    SQL(progress_handler)
-    (handle_of(database), args[1].integer, is_none(args[0].value) ? NULL : on_progress, as_object(database));
+    libsqlite.sqlite3_progress_handler(handle_of(database), args[1].integer,
+                                       is_none(args[0].value) ? NULL : on_progress, as_object(database));
     replace(&AS(Database, database)->progress_handler, retain(args[0].value));
     return VALUE_NONE;
 }
 
 static Value set_trace_callback(Thread *t, Value self, const Arg *args) {
     OWNED Value database = TRY(connection_enter(t, self));
-    SQL(trace_v2)
-    (handle_of(database), SQLITE_TRACE_STMT, is_none(args[0].value) ? NULL : on_trace, as_object(database));
+    libsqlite.sqlite3_trace_v2(handle_of(database), SQLITE_TRACE_STMT, is_none(args[0].value) ? NULL : on_trace,
+                               as_object(database));
     replace(&AS(Database, database)->tracer, retain(args[0].value));
     return VALUE_NONE;
 }

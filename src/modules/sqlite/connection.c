@@ -14,7 +14,7 @@
 #include "object/weakref.h"
 #include "runtime/lifecycle.h"
 
-static void database_destroy(Object *self) { SQL(close_v2)(((Database *)self)->handle); }
+static void database_destroy(Object *self) { libsqlite.sqlite3_close_v2(((Database *)self)->handle); }
 
 static TypeTable database_table = {.fields = FIELDS(Database, tracer, authorizer), .destroy = database_destroy};
 
@@ -23,7 +23,7 @@ STATIC_TYPE(sqlite_database_type, .name = "sqlite3.Database", .basic_size = size
 
 Value database_run(Thread *t, Value database, const char *sql) {
     sqlite3 *handle = handle_of(database);
-    return sqlite_check(t, handle, SQL_UNLOCKED(t, SQL(exec)(handle, sql, NULL, NULL, NULL)));
+    return sqlite_check(t, handle, SQL_UNLOCKED(t, libsqlite.sqlite3_exec(handle, sql, NULL, NULL, NULL)));
 }
 
 Value connection_check_thread(Thread *t, Value self) {
@@ -54,7 +54,7 @@ Value connection_enter(Thread *t, Value self) {
 
 // Transactions
 
-static bool is_in_transaction(Value database) { return !SQL(get_autocommit)(handle_of(database)); }
+static bool is_in_transaction(Value database) { return !libsqlite.sqlite3_get_autocommit(handle_of(database)); }
 
 static Value end_transaction(Thread *t, Value self, const char *verb) {
     OWNED Value database = TRY(connection_enter(t, self));
@@ -142,7 +142,7 @@ static Value get_in_transaction(Thread *t, Value self) {
 }
 
 static Value get_total_changes(Thread *t, Value self) {
-    return small_int(SQL(total_changes)(handle_of(TRY(open_database(t, self)))));
+    return small_int(libsqlite.sqlite3_total_changes(handle_of(TRY(open_database(t, self)))));
 }
 
 // Opening and closing
@@ -179,9 +179,9 @@ static Value database_open(Thread *t, Value name, bool is_uri, double timeout) {
     OWNED Value self = TRY(object_new(t, &sqlite_database_type, 0));
     sqlite3 **handle = &AS(Database, self)->handle;
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | (is_uri ? SQLITE_OPEN_URI : 0);
-    int code = SQL_UNLOCKED(t, SQL(open_v2)(bytes_data(path), handle, flags, NULL));
+    int code = SQL_UNLOCKED(t, libsqlite.sqlite3_open_v2(bytes_data(path), handle, flags, NULL));
     TRY(sqlite_check(t, *handle, code));
-    SQL(busy_timeout)(*handle, timeout > 0 ? (int)MIN(timeout * MILLISECONDS_PER_SECOND, INT32_MAX) : 0);
+    libsqlite.sqlite3_busy_timeout(*handle, timeout > 0 ? (int)MIN(timeout * MILLISECONDS_PER_SECOND, INT32_MAX) : 0);
     return take(&self);
 }
 
@@ -252,7 +252,7 @@ static Value connection_executescript(Thread *t, Value self, const Arg *args) {
 }
 
 static Value connection_interrupt(Thread *t, Value self, const Arg *args) {
-    SQL(interrupt)(handle_of(TRY(open_database(t, self))));
+    libsqlite.sqlite3_interrupt(handle_of(TRY(open_database(t, self))));
     return VALUE_NONE;
 }
 

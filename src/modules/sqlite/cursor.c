@@ -30,7 +30,7 @@ Value cursor_description(Value cursor) {
 static void drop_statement(Object *self) {
     OWNED Value statement = take(&((Cursor *)self)->statement);
     if (is_empty(statement)) return;
-    SQL(reset)(as_statement(statement)->handle);
+    libsqlite.sqlite3_reset(as_statement(statement)->handle);
     as_statement(statement)->is_in_use = false;
 }
 
@@ -69,16 +69,17 @@ static Value find_converter(Thread *t, const char *name, size_t size) {
 
 // By the type in brackets in the column's name, or else by the first word of its declared type.
 static Value converter_of_column(Thread *t, sqlite3_stmt *handle, int column, int detect_types) {
-    const char *name = TRY_ALLOCATE(t, SQL(column_name)(handle, column));
+    const char *name = TRY_ALLOCATE(t, libsqlite.sqlite3_column_name(handle, column));
     const char *opening = detect_types & PARSE_COLUMN_NAMES ? strchr(name, '[') : NULL;
     const char *closing = opening ? strchr(opening, ']') : NULL;
     Value converter = closing ? find_converter(t, opening + 1, closing - opening - 1) : VALUE_NONE;
-    const char *declared = detect_types & PARSE_DECLARED_TYPES ? SQL(column_decltype)(handle, column) : NULL;
+    const char *declared =
+        detect_types & PARSE_DECLARED_TYPES ? libsqlite.sqlite3_column_decltype(handle, column) : NULL;
     return is_none(converter) && declared ? find_converter(t, declared, strcspn(declared, " (")) : converter;
 }
 
 static Value describe_column(Thread *t, sqlite3_stmt *handle, int column, int detect_types) {
-    const char *name = TRY_ALLOCATE(t, SQL(column_name)(handle, column));
+    const char *name = TRY_ALLOCATE(t, libsqlite.sqlite3_column_name(handle, column));
     size_t size = strcspn(name, detect_types & PARSE_COLUMN_NAMES ? "[" : "");
     if (name[size] && size > 0 && name[size - 1] == ' ') size--;
     return TUPLE_OWNED(t, str_from_utf8(t, name, size), VALUE_NONE, VALUE_NONE, VALUE_NONE, VALUE_NONE, VALUE_NONE,
@@ -88,13 +89,13 @@ static Value describe_column(Thread *t, sqlite3_stmt *handle, int column, int de
 typedef Value ColumnReader(Thread *t, sqlite3_stmt *handle, int column, int detect_types);
 
 static Value map_columns(Thread *t, sqlite3_stmt *handle, ColumnReader *read, int detect_types) {
-    OWNED Value results = TRY(tuple_new(t, SQL(column_count)(handle)));
+    OWNED Value results = TRY(tuple_new(t, libsqlite.sqlite3_column_count(handle)));
     for (int i = 0; i < tuple_length(results); i++) tuple_items(results)[i] = TRY(read(t, handle, i, detect_types));
     return take(&results);
 }
 
 static Value describe_columns(Thread *t, Cursor *cursor, sqlite3_stmt *handle) {
-    if (is_given(cursor->description) || SQL(column_count)(handle) == 0) return VALUE_NONE;
+    if (is_given(cursor->description) || libsqlite.sqlite3_column_count(handle) == 0) return VALUE_NONE;
     int detect_types = as_connection(cursor->connection)->detect_types;
     replace(&cursor->description, TRY(map_columns(t, handle, describe_column, detect_types)));
     replace(&cursor->converters,
@@ -107,16 +108,16 @@ static Value describe_columns(Thread *t, Cursor *cursor, sqlite3_stmt *handle) {
 // Says whether a row is ready.
 static Value step(Thread *t, Cursor *cursor) {
     const Statement *statement = as_statement(cursor->statement);
-    int code = statement->handle ? SQL_UNLOCKED(t, SQL(step)(statement->handle)) : SQLITE_DONE;
+    int code = statement->handle ? SQL_UNLOCKED(t, libsqlite.sqlite3_step(statement->handle)) : SQLITE_DONE;
     if (code == SQLITE_ROW) return VALUE_TRUE;
     if (code != SQLITE_DONE) return raise_sqlite_error(t, handle_of(statement->database));
-    if (statement->changes_rows) cursor->row_count += SQL(changes)(handle_of(statement->database));
+    if (statement->changes_rows) cursor->row_count += libsqlite.sqlite3_changes(handle_of(statement->database));
     return VALUE_FALSE;
 }
 
 static Value begin_implicitly(Thread *t, const Connection *connection, Value database) {
     if (connection->autocommit != AUTOCOMMIT_LEGACY || !connection->isolation_level) return VALUE_NONE;
-    if (!SQL(get_autocommit)(handle_of(database))) return VALUE_NONE;
+    if (!libsqlite.sqlite3_get_autocommit(handle_of(database))) return VALUE_NONE;
     OWNED Value sql = TRY(str_format(t, "BEGIN %s", connection->isolation_level));
     return database_run(t, database, str_data(sql));
 }
@@ -143,7 +144,7 @@ static Value execute_once(Thread *t, Cursor *cursor, Value database, Value sql, 
     TRY(prepare(t, cursor, database, sql));
     if (!TRY_TEST(run_with(t, cursor, is_empty(parameters) ? EMPTY_TUPLE : parameters)))
         drop_statement(&cursor->header);
-    replace(&cursor->last_row_id, TRY(int_from(t, SQL(last_insert_rowid)(handle_of(database)))));
+    replace(&cursor->last_row_id, TRY(int_from(t, libsqlite.sqlite3_last_insert_rowid(handle_of(database)))));
     return retain(value_of(cursor));
 }
 
@@ -151,11 +152,12 @@ static Value execute_repeatedly(Thread *t, Cursor *cursor, Value database, Value
     OWNED Value iterator = TRY(iter_open(t, sets));
     TRY(prepare(t, cursor, database, sql));
     sqlite3_stmt *handle = as_statement(cursor->statement)->handle;
-    if (SQL(stmt_readonly)(handle)) return raise_misuse(t, "executemany() can only execute DML statements.");
+    if (libsqlite.sqlite3_stmt_readonly(handle))
+        return raise_misuse(t, "executemany() can only execute DML statements.");
     FOR_EACH(t, parameters, iterator) {
         // Rows from a RETURNING clause are discarded.
         for (Value has_row = TRY(run_with(t, cursor, parameters)); is_true(has_row);) has_row = TRY(step(t, cursor));
-        SQL(reset)(handle);
+        libsqlite.sqlite3_reset(handle);
     }
     drop_statement(&cursor->header);
     return retain(value_of(cursor));
@@ -178,11 +180,11 @@ static Value cursor_executemany(Thread *t, Value self, const Arg *args) {
 static Value cursor_executescript(Thread *t, Value self, const Arg *args) {
     OWNED Value database = TRY(cursor_enter(t, as_cursor(self)));
     sqlite3 *handle = handle_of(database);
-    if (strlen(args[0].text) > (size_t)SQL(limit)(handle, SQLITE_LIMIT_SQL_LENGTH, -1)) {
+    if (strlen(args[0].text) > (size_t)libsqlite.sqlite3_limit(handle, SQLITE_LIMIT_SQL_LENGTH, -1)) {
         return raise_error(t, sqlite_errors[SQL_DATA_ERROR], "query string is too large");
     }
     bool is_legacy = as_connection(as_cursor(self)->connection)->autocommit == AUTOCOMMIT_LEGACY;
-    if (is_legacy && !SQL(get_autocommit)(handle)) TRY(database_run(t, database, "COMMIT"));
+    if (is_legacy && !libsqlite.sqlite3_get_autocommit(handle)) TRY(database_run(t, database, "COMMIT"));
     TRY(database_run(t, database, args[0].text));
     return retain(self);
 }
@@ -192,18 +194,18 @@ static Value cursor_executescript(Thread *t, Value self, const Arg *args) {
 static Value raise_undecodable(Thread *t, const Statement *statement, int column, Datum datum) {
     OWNED Value text = TRY(ascii_to_str(t, datum.data, datum.size, "replace"));
     return raise_error(t, sqlite_errors[SQL_OPERATIONAL_ERROR], "Could not decode to UTF-8 column '%s' with text '%U'",
-                       TRY_ALLOCATE(t, SQL(column_name)(statement->handle, column)), text);
+                       TRY_ALLOCATE(t, libsqlite.sqlite3_column_name(statement->handle, column)), text);
 }
 
 // Gives the column's value, or its bytes if some function is to make the value: then that is stored in `*maker`.
 static Value read_column(Thread *t, const Cursor *cursor, int column, Value *maker) {
     const Statement *statement = as_statement(cursor->statement);
-    sqlite3_value *value = SQL(column_value)(statement->handle, column);
+    sqlite3_value *value = libsqlite.sqlite3_column_value(statement->handle, column);
     if (!is_empty(cursor->converters) && !is_none(tuple_items(cursor->converters)[column])) {
-        const void *data = SQL(value_blob)(value);
+        const void *data = libsqlite.sqlite3_value_blob(value);
         if (!data) return VALUE_NONE;
         *maker = retain(tuple_items(cursor->converters)[column]);
-        return bytes_from(t, data, SQL(value_bytes)(value));
+        return bytes_from(t, data, libsqlite.sqlite3_value_bytes(value));
     }
     Datum datum = datum_from_sqlite(value);
     Value text_factory = as_connection(cursor->connection)->text_factory;
@@ -219,14 +221,14 @@ static Value read_column(Thread *t, const Cursor *cursor, int column, Value *mak
 
 static Value read_row(Thread *t, const Cursor *cursor) {
     const Statement *statement = as_statement(cursor->statement);
-    sqlite3_mutex *mutex = SQL(db_mutex)(handle_of(statement->database));
+    sqlite3_mutex *mutex = libsqlite.sqlite3_db_mutex(handle_of(statement->database));
     OWNED Value row = TRY(tuple_new(t, tuple_length(cursor->description)));
     for (int i = 0; i < tuple_length(row); i++) {
         OWNED Value maker = VALUE_EMPTY;
         // A column's value is safe to read only under the connection's mutex.
-        SQL(mutex_enter)(mutex);
+        libsqlite.sqlite3_mutex_enter(mutex);
         OWNED Value value = read_column(t, cursor, i, &maker);
-        SQL(mutex_leave)(mutex);
+        libsqlite.sqlite3_mutex_leave(mutex);
         TRY(value);
         tuple_items(row)[i] = is_empty(maker) ? take(&value) : TRY(CALL(t, maker, value));
     }

@@ -239,9 +239,9 @@ static const char *name_of_code(int code) {
 }
 
 Value raise_sqlite_error(Thread *t, sqlite3 *handle) {
-    int code = SQL(extended_errcode)(handle), primary_code = code & UINT8_MAX;
+    int code = libsqlite.sqlite3_extended_errcode(handle), primary_code = code & UINT8_MAX;
     if (primary_code == SQLITE_NOMEM) return raise_memory_error(t);
-    const char *text = SQL(errmsg)(handle);
+    const char *text = libsqlite.sqlite3_errmsg(handle);
     OWNED Value message = TRY(utf8_to_str(t, text, strlen(text), "replace", NULL));
     OWNED Value exception = TRY(CALL(t, value_of(sqlite_errors[error_for(primary_code)]), message));
     TRY(attribute_set(t, exception, NAME(sqlite_errorcode), small_int(code)));

@@ -7,7 +7,7 @@
 #include "object/str.h"
 #include "object/tuple.h"
 
-SqliteLibrary sqlite_library;
+SqliteLibrary libsqlite;
 
 static TypeTable protocol_table = {.create = type_create_zeroed};
 STATIC_TYPE(sqlite_prepare_protocol_type, .name = "sqlite3.PrepareProtocol", .basic_size = sizeof(Object),
@@ -27,7 +27,7 @@ static Value sqlite_connect(Thread *t, Value module, const Arg *args) {
 }
 
 static Value sqlite_complete_statement(Thread *t, Value module, const Arg *args) {
-    return bool_from(SQL(complete)(args[0].text));
+    return bool_from(libsqlite.sqlite3_complete(args[0].text));
 }
 
 static Value sqlite_register_adapter(Thread *t, Value module, const Arg *args) {
@@ -71,7 +71,7 @@ static const Method functions[] = {
 };
 
 static Value start_library(Thread *t) {
-    TRY(shared_library_load(t, "libsqlite3.so.0", SQLITE_SYMBOLS(SYMBOL_NAME), &sqlite_library));
+    TRY(shared_library_load(t, "libsqlite3.so.0", SQLITE_SYMBOLS(SYMBOL_NAME), &libsqlite));
     replace(&sqlite_converters, TRY(dict_new(t)));
     sqlite_adapters = TRY(dict_new(t));
     return VALUE_NONE;
@@ -98,9 +98,9 @@ static Value populate(Thread *t, Value module) {
     for (size_t i = 0; i < COUNT_OF(types); i++) TRY(module_add_type(t, module, types[i]));
     TRY(module_add(t, module, "adapters", retain(sqlite_adapters)));
     TRY(module_add(t, module, "converters", retain(sqlite_converters)));
-    TRY(module_add(t, module, "sqlite_version", str_from_c(t, SQL(libversion)())));
+    TRY(module_add(t, module, "sqlite_version", str_from_c(t, libsqlite.sqlite3_libversion())));
     TRY(module_add(t, module, "_deprecated_version", str_from_c(t, "2.6.0")));
-    return module_add(t, module, "threadsafety", small_int(thread_safety[SQL(threadsafe)()]));
+    return module_add(t, module, "threadsafety", small_int(thread_safety[libsqlite.sqlite3_threadsafe()]));
 }
 
 NATIVE_MODULE(_sqlite3, .doc = "The DB-API on SQLite.", .functions = functions, .populate = populate);

@@ -37,7 +37,7 @@ Value statement_new(Thread *t, Value database, Value sql) {
     const char *text = str_utf8(t, sql, &size), *rest = NULL;
     if (!text) return VALUE_ERROR;
     sqlite3 *handle = handle_of(database);
-    if (size > (size_t)SQL(limit)(handle, SQLITE_LIMIT_SQL_LENGTH, -1)) {
+    if (size > (size_t)libsqlite.sqlite3_limit(handle, SQLITE_LIMIT_SQL_LENGTH, -1)) {
         return raise_error(t, sqlite_errors[SQL_DATA_ERROR], "query string is too large");
     }
     if (strlen(text) != size) return raise_misuse(t, "the query contains a null character");
@@ -46,8 +46,9 @@ Value statement_new(Thread *t, Value database, Value sql) {
     Statement *statement = as_statement(self);
     statement->database = retain(database);
     statement->changes_rows = changes_rows(text);
-    TRY(sqlite_check(t, handle,
-                     SQL_UNLOCKED(t, SQL(prepare_v2)(handle, text, (int)size + 1, &statement->handle, &rest))));
+    TRY(sqlite_check(
+        t, handle,
+        SQL_UNLOCKED(t, libsqlite.sqlite3_prepare_v2(handle, text, (int)size + 1, &statement->handle, &rest))));
     if (*skip_blanks_and_comments(rest)) return raise_misuse(t, "You can only execute one statement at a time.");
     return take(&self);
 }
@@ -80,12 +81,14 @@ Value statement_for(Thread *t, Value connection, Value database, Value sql) {
 
 static int bind_datum(sqlite3_stmt *handle, int position, Datum datum) {
     switch (datum.type) {
-        case SQLITE_INTEGER: return SQL(bind_int64)(handle, position, datum.integer);
-        case SQLITE_FLOAT: return SQL(bind_double)(handle, position, datum.real);
+        case SQLITE_INTEGER: return libsqlite.sqlite3_bind_int64(handle, position, datum.integer);
+        case SQLITE_FLOAT: return libsqlite.sqlite3_bind_double(handle, position, datum.real);
         case SQLITE_TEXT:
-            return SQL(bind_text64)(handle, position, datum.data, datum.size, SQLITE_TRANSIENT, SQLITE_UTF8);
-        case SQLITE_BLOB: return SQL(bind_blob64)(handle, position, datum.data, datum.size, SQLITE_TRANSIENT);
-        default: return SQL(bind_null)(handle, position);
+            return libsqlite.sqlite3_bind_text64(handle, position, datum.data, datum.size, SQLITE_TRANSIENT,
+                                                 SQLITE_UTF8);
+        case SQLITE_BLOB:
+            return libsqlite.sqlite3_bind_blob64(handle, position, datum.data, datum.size, SQLITE_TRANSIENT);
+        default: return libsqlite.sqlite3_bind_null(handle, position);
     }
 }
 
@@ -112,11 +115,11 @@ static Value bind_by_position(Thread *t, const Statement *statement, Value param
             count, supplied);
     }
     for (int i = 0; i < count; i++) {
-        const char *name = SQL(bind_parameter_name)(statement->handle, i + 1);
+        const char *name = libsqlite.sqlite3_bind_parameter_name(statement->handle, i + 1);
         if (name && *name != '?') {
             TRY(warn(
                 t, &deprecation_warning_type, 1,
-                "binding %d ('%s') is a named parameter, but you supplied a sequence which requires nameless (qmark) "
+                "Binding %d ('%s') is a named parameter, but you supplied a sequence which requires nameless (qmark) "
                 "placeholders. Starting with Python 3.14 an sqlite3.ProgrammingError will be raised.",
                 i + 1, name));
         }
@@ -129,7 +132,7 @@ static Value bind_by_position(Thread *t, const Statement *statement, Value param
 
 static Value bind_by_name(Thread *t, const Statement *statement, Value parameters, int count) {
     for (int position = 1; position <= count; position++) {
-        const char *name = SQL(bind_parameter_name)(statement->handle, position);
+        const char *name = libsqlite.sqlite3_bind_parameter_name(statement->handle, position);
         if (!name) {
             return raise_misuse(t, "Binding %d has no name, but you supplied a dictionary (which has only names).",
                                 position);
@@ -144,7 +147,7 @@ static Value bind_by_name(Thread *t, const Statement *statement, Value parameter
 }
 
 Value statement_bind(Thread *t, const Statement *statement, Value parameters) {
-    int count = SQL(bind_parameter_count)(statement->handle);
+    int count = libsqlite.sqlite3_bind_parameter_count(statement->handle);
     if (is_dict(parameters)) return bind_by_name(t, statement, parameters, count);
     if (is_sequence(parameters)) return bind_by_position(t, statement, parameters, count);
     return raise_misuse(t, "parameters are of unsupported type");
@@ -154,7 +157,7 @@ Value statement_bind(Thread *t, const Statement *statement, Value parameters) {
 static void statement_traverse(Object *self, Visitor *visitor) { visit(visitor, ((Statement *)self)->database); }
 
 static void statement_destroy(Object *self) {
-    SQL(finalize)(((Statement *)self)->handle);
+    libsqlite.sqlite3_finalize(((Statement *)self)->handle);
     clear(&((Statement *)self)->database);
 }
 

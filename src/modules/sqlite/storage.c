@@ -16,14 +16,15 @@ typedef struct {
 
 static Value copy_pages(Thread *t, const Backup *backup) {
     for (;;) {
-        int code = SQL_UNLOCKED(t, SQL(backup_step)(backup->handle, backup->page_count));
+        int code = SQL_UNLOCKED(t, libsqlite.sqlite3_backup_step(backup->handle, backup->page_count));
         if (!is_none(backup->progress)) {
-            TRY_DISCARD(CALL(t, backup->progress, small_int(code), small_int(SQL(backup_remaining)(backup->handle)),
-                             small_int(SQL(backup_pagecount)(backup->handle))));
+            TRY_DISCARD(CALL(t, backup->progress, small_int(code),
+                             small_int(libsqlite.sqlite3_backup_remaining(backup->handle)),
+                             small_int(libsqlite.sqlite3_backup_pagecount(backup->handle))));
         }
         bool must_wait = code == SQLITE_BUSY || code == SQLITE_LOCKED;
         if (code != SQLITE_OK && !must_wait) return VALUE_NONE;
-        if (must_wait) SQL_UNLOCKED(t, SQL(sleep)(backup->pause));
+        if (must_wait) SQL_UNLOCKED(t, libsqlite.sqlite3_sleep(backup->pause));
         TRY(signals_check(t));
     }
 }
@@ -44,31 +45,32 @@ static Value connection_backup(Thread *t, Value self, const Arg *args) {
     if (!is_none(backup.progress) && !is_callable(backup.progress)) {
         return raise_error(t, &type_error_type, "progress argument must be a callable");
     }
-    backup.handle = SQL(backup_init)(handle_of(destination), "main", handle_of(source), args[3].text);
+    backup.handle = libsqlite.sqlite3_backup_init(handle_of(destination), "main", handle_of(source), args[3].text);
     if (!backup.handle) return raise_sqlite_error(t, handle_of(destination));
     Value outcome = copy_pages(t, &backup);
-    int code = SQL_UNLOCKED(t, SQL(backup_finish)(backup.handle));
+    int code = SQL_UNLOCKED(t, libsqlite.sqlite3_backup_finish(backup.handle));
     return is_error(outcome) ? VALUE_ERROR : sqlite_check(t, handle_of(destination), code);
 }
 
 static Value connection_serialize(Thread *t, Value self, const Arg *args) {
     OWNED Value database = TRY(connection_enter(t, self));
     sqlite3_int64 size = -1;
-    void *image = SQL_UNLOCKED(t, SQL(serialize)(handle_of(database), args[0].text, &size, 0));
+    void *image = SQL_UNLOCKED(t, libsqlite.sqlite3_serialize(handle_of(database), args[0].text, &size, 0));
     if (!image) return raise_error(t, sqlite_errors[SQL_OPERATIONAL_ERROR], "unable to serialize '%s'", args[0].text);
     Value bytes = bytes_from(t, image, size);
-    SQL(free)(image);
+    libsqlite.sqlite3_free(image);
     return bytes;
 }
 
 static Value connection_deserialize(Thread *t, Value self, const Arg *args) {
     OWNED Value database = TRY(connection_enter(t, self));
     const BufferView *data = args[0].buffer;
-    void *image = memcpy(TRY_ALLOCATE(t, SQL(malloc64)(data->length)), data->data, data->length);
+    void *image = memcpy(TRY_ALLOCATE(t, libsqlite.sqlite3_malloc64(data->length)), data->data, data->length);
     unsigned flags = SQLITE_DESERIALIZE_FREEONCLOSE | SQLITE_DESERIALIZE_RESIZEABLE;
     sqlite3 *handle = handle_of(database);
     return sqlite_check(
-        t, handle, SQL_UNLOCKED(t, SQL(deserialize)(handle, args[1].text, image, data->length, data->length, flags)));
+        t, handle,
+        SQL_UNLOCKED(t, libsqlite.sqlite3_deserialize(handle, args[1].text, image, data->length, data->length, flags)));
 }
 
 static Value connection_iterdump(Thread *t, Value self, const Arg *args) {
@@ -82,7 +84,7 @@ static Value connection_iterdump(Thread *t, Value self, const Arg *args) {
 // A negative limit changes nothing.
 static Value exchange_limit(Thread *t, Value self, int category, int limit) {
     OWNED Value database = TRY(connection_enter(t, self));
-    int former = SQL(limit)(handle_of(database), category, limit);
+    int former = libsqlite.sqlite3_limit(handle_of(database), category, limit);
     return former < 0 ? raise_misuse(t, "'category' is out of bounds") : small_int(former);
 }
 
@@ -101,7 +103,8 @@ static Value configure(Thread *t, Value self, int option, int setting) {
         return raise_error(t, &value_error_type, "unknown config 'op': %d", option);
     }
     int state = 0;
-    TRY(sqlite_check(t, handle_of(database), SQL(db_config)(handle_of(database), option, setting, &state)));
+    TRY(sqlite_check(t, handle_of(database),
+                     libsqlite.sqlite3_db_config(handle_of(database), option, setting, &state)));
     return bool_from(state);
 }
 
@@ -119,7 +122,8 @@ static Value connection_setconfig(Thread *t, Value self, const Arg *args) {
 static Value connection_enable_extensions(Thread *t, Value self, const Arg *args) {
     TRY(AUDIT(t, "sqlite3.enable_load_extension", self, bool_from(args[0].flag)));
     OWNED Value database = TRY(connection_enter(t, self));
-    return sqlite_check(t, handle_of(database), SQL(enable_load_extension)(handle_of(database), args[0].flag));
+    return sqlite_check(t, handle_of(database),
+                        libsqlite.sqlite3_enable_load_extension(handle_of(database), args[0].flag));
 }
 
 static Value connection_load_extension(Thread *t, Value self, const Arg *args) {
@@ -128,9 +132,10 @@ static Value connection_load_extension(Thread *t, Value self, const Arg *args) {
     TRY(AUDIT(t, "sqlite3.load_extension", self, args[0].value));
     OWNED Value database = TRY(connection_enter(t, self));
     char *message = NULL;
-    if (SQL(load_extension)(handle_of(database), path, args[1].text, &message) == SQLITE_OK) return VALUE_NONE;
+    if (libsqlite.sqlite3_load_extension(handle_of(database), path, args[1].text, &message) == SQLITE_OK)
+        return VALUE_NONE;
     raise_error(t, sqlite_errors[SQL_OPERATIONAL_ERROR], "%s", message ? message : "cannot load the extension");
-    SQL(free)(message);
+    libsqlite.sqlite3_free(message);
     return VALUE_ERROR;
 }
 

@@ -60,13 +60,14 @@ Value datum_from_object(Thread *t, Value object, Datum *datum) {
 }
 
 Datum datum_from_sqlite(sqlite3_value *value) {
-    Datum datum = {SQL(value_type)(value)};
-    if (datum.type == SQLITE_INTEGER) datum.integer = SQL(value_int64)(value);
-    if (datum.type == SQLITE_FLOAT) datum.real = SQL(value_double)(value);
+    Datum datum = {libsqlite.sqlite3_value_type(value)};
+    if (datum.type == SQLITE_INTEGER) datum.integer = libsqlite.sqlite3_value_int64(value);
+    if (datum.type == SQLITE_FLOAT) datum.real = libsqlite.sqlite3_value_double(value);
     if (datum.type != SQLITE_TEXT && datum.type != SQLITE_BLOB) return datum;
-    const void *data = datum.type == SQLITE_TEXT ? SQL(value_text)(value) : SQL(value_blob)(value);
+    const void *data =
+        datum.type == SQLITE_TEXT ? libsqlite.sqlite3_value_text(value) : libsqlite.sqlite3_value_blob(value);
     datum.data = data ? data : "";
-    datum.size = data ? SQL(value_bytes)(value) : 0;
+    datum.size = data ? libsqlite.sqlite3_value_bytes(value) : 0;
     return datum;
 }
 
