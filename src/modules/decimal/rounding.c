@@ -80,6 +80,14 @@ static Value drop_wide_digits(Job *job, bool is_negative, UnsignedWide coefficie
     return int_from_magnitude(job->t, kept, false);
 }
 
+// As an int.
+static Value compare_with_half(Thread *t, Value part, Value whole) {
+    Wide a, b;
+    if (as_wide(part, &a) && as_wide(whole, &b)) return small_int((2 * a > b) - (2 * a < b));
+    OWNED Value doubled = TRY(int_add(t, part, part));
+    return small_int(int_compare(doubled, whole));
+}
+
 // The coefficient without its last `count` digits, rounded.
 static Value drop_digits(Job *job, bool is_negative, Value coefficient, int64_t digits, int64_t count) {
     Thread *t = job->t;
@@ -92,8 +100,7 @@ static Value drop_digits(Job *job, bool is_negative, Value coefficient, int64_t 
         OWNED Value unit = TRY(power_of_ten(t, count));
         TRY(int_divide(t, coefficient, unit, &kept, &dropped));
         if (is_nought(dropped)) return take(&kept);
-        OWNED Value doubled = TRY(int_add(t, dropped, dropped));
-        order = int_compare(doubled, unit);
+        order = (int)small_int_value(TRY(compare_with_half(t, dropped, unit)));
     } else if (is_nought(coefficient)) {
         return coefficient;
     }
@@ -253,7 +260,7 @@ Value decimal_next_plus(Job *job, const Decimal *x) { return neighbour(job, x, f
 
 Value decimal_next_toward(Job *job, const Decimal *x, const Decimal *y) {
     if (is_nan(x) || is_nan(y)) return decimal_pass_nan(job, x, y);
-    int64_t order = small_int_value(TRY(decimal_order(job->t, x, y)));
+    int64_t order = (int)small_int_value(TRY(decimal_order(job->t, x, y)));
     if (order == 0) return decimal_with_sign(job->t, x, y->is_negative);
     Value result = TRY(neighbour(job, x, order > 0));
     x = as_decimal(result);

@@ -82,7 +82,22 @@ static int64_t choose_point(const Decimal *x, Notation notation) {
     return is_zero(x) ? modulo_three(adjusted(x) + 2) - 1 : modulo_three(adjusted(x)) + 1;
 }
 
+// Of a small coefficient whose point falls among its digits or just after them.
+static Value short_text(Thread *t, const Decimal *x) {
+    char text[UINT64_DECIMAL_DIGITS + sizeof "-."];
+    char *end = text + sizeof text;
+    char *start = write_decimal_backward(end, small_int_value(x->coefficient));
+    if (x->exponent < 0) {
+        memmove(start - 1, start, adjusted(x) + 1);
+        start--;
+        end[x->exponent - 1] = '.';
+    }
+    if (x->is_negative) *--start = '-';
+    return str_from_ascii(t, start, end - start);
+}
+
 Value decimal_to_text(Thread *t, const Decimal *x, Notation notation, bool has_capitals) {
+    if (is_finite(x) && is_small_int(x->coefficient) && x->exponent <= 0 && adjusted(x) >= 0) return short_text(t, x);
     SCOPED_BUFFER Buffer text = {0};
     if (x->is_negative) buffer_append_byte(&text, '-');
     if (is_finite(x)) {

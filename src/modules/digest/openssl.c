@@ -155,10 +155,8 @@ static bool finish(const Digest *digest, unsigned char *out, size_t size) {
 }
 
 // Finishes a copy, so that the digest can go on.
-Value digest_digest(Thread *t, Value self, const Arg *args) {
+static Value digest_of_size(Thread *t, Value self, ssize_t size) {
     enum { LENGTH_LIMIT = 1 << 29 };
-    ssize_t size = as_digest(self)->algorithm->digest_size;
-    if (size == 0 && !as_digest(self)->keyed) size = args[0].index;
     if (size < 0) return raise_error(t, &value_error_type, "value must be positive");
     if (size >= LENGTH_LIMIT) return raise_error(t, &value_error_type, "length is too large");
     OWNED Value copy = TRY(digest_copy(t, self, NULL));
@@ -167,20 +165,36 @@ Value digest_digest(Thread *t, Value self, const Arg *args) {
     return take(&bytes);
 }
 
-static Value digest_hexdigest(Thread *t, Value self, const Arg *args) {
-    OWNED Value bytes = TRY(digest_digest(t, self, args));
-    return bytes_to_hex(t, bytes_data(bytes), bytes_length(bytes), VALUE_EMPTY, 1);
+Value digest_digest(Thread *t, Value self, const Arg *args) {
+    return digest_of_size(t, self, as_digest(self)->algorithm->digest_size);
 }
 
-#define DIGEST_METHODS(parameters)                                                                               \
-    {"copy($self, /)", digest_copy, "A separate digest that has been fed the same bytes."},                      \
-        {"update($self, data, /)", digest_update, "Feed the digest more bytes."},                                \
-        {"digest($self, /" parameters ")", digest_digest, "The digest of the bytes so far."}, {                  \
-        "hexdigest($self, /" parameters ")", digest_hexdigest, "The digest of the bytes so far, in hexadecimal." \
+static Value extendable_digest(Thread *t, Value self, const Arg *args) {
+    return digest_of_size(t, self, args[0].index);
+}
+
+// Consumes `bytes`, and passes on an error.
+static Value to_hex(Thread *t, Value bytes) {
+    OWNED Value held = TRY(bytes);
+    return bytes_to_hex(t, bytes_data(held), bytes_length(held), VALUE_EMPTY, 1);
+}
+
+static Value digest_hexdigest(Thread *t, Value self, const Arg *args) {
+    return to_hex(t, digest_digest(t, self, args));
+}
+static Value extendable_hexdigest(Thread *t, Value self, const Arg *args) {
+    return to_hex(t, extendable_digest(t, self, args));
+}
+
+#define DIGEST_METHODS(prefix, parameters)                                                                         \
+    {"copy($self, /)", digest_copy, "A separate digest that has been fed the same bytes."},                        \
+        {"update($self, data, /)", digest_update, "Feed the digest more bytes."},                                  \
+        {"digest($self, /" parameters ")", prefix##_digest, "The digest of the bytes so far."}, {                  \
+        "hexdigest($self, /" parameters ")", prefix##_hexdigest, "The digest of the bytes so far, in hexadecimal." \
     }
 
-const Method digest_methods[] = {DIGEST_METHODS(""), {0}};
-const Method extendable_digest_methods[] = {DIGEST_METHODS(", length: index"), {0}};
+const Method digest_methods[] = {DIGEST_METHODS(digest, ""), {0}};
+const Method extendable_digest_methods[] = {DIGEST_METHODS(extendable, ", length: index"), {0}};
 
 Value digest_get_name(Thread *t, Value self) {
     return str_format(t, as_digest(self)->keyed ? "hmac-%s" : "%s", as_digest(self)->algorithm->name);

@@ -72,7 +72,6 @@ typedef struct {
 // `key` is NULL for a plain digest, and `data` may be VALUE_EMPTY.
 Value digest_new(Thread *t, Type *type, const Algorithm *algorithm, const BufferView *key, Value data);
 void digest_destroy(Object *self);
-// `args` holds the length if the algorithm has none of its own.
 Value digest_digest(Thread *t, Value self, const Arg *args);
 extern const Method digest_methods[], extendable_digest_methods[];
 extern const Getter digest_getters[];

@@ -53,7 +53,7 @@ ssize_t collector_young_count(void) {
 static void adapt_patience(size_t examined, size_t found) {
     ssize_t threshold = MAX(collector.generations[YOUNGEST].threshold, 1);
     ssize_t greatest = MAX(USUAL_PATIENCE, census.population / YOUNG_SHARE / threshold);
-    if (found < examined / POOR_YIELD) pace.patience *= 2;
+    if (found <= examined / POOR_YIELD) pace.patience *= 2;
     if (found > examined / RICH_YIELD) pace.patience /= 2;
     pace.patience = MAX(LEAST_PATIENCE, MIN(pace.patience, greatest));
 }

@@ -31,7 +31,7 @@ typedef struct LargeBlock {
 
 // The population is brought up to date only when a page changes state, so the fast paths count nothing more.
 typedef struct {
-    ssize_t population;
+    ssize_t population;    // Collected objects, and a share for the bytes of each large block.
     ssize_t low_water;     // The least population since the last collection.
     ssize_t growth_limit;  // Growing by this much above it requests a collection.
     uint32_t recent_pages;

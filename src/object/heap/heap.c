@@ -1,6 +1,7 @@
 // The heap's slow paths. Each size class allocates from its current page until that is full. A full page is
 // forgotten until a fair share of it has been freed, then waits its turn to be current again, and goes back to
 // the region as soon as it is empty. One counter in the page counts down to whichever change comes next.
+#include <malloc.h>
 #include <stdlib.h>
 
 #include "object/heap/census.h"
@@ -186,16 +187,27 @@ static NOINLINE bool free_observed(Space space, void *block) {
 
 // Large blocks
 
+// A cycle of a few objects may hold megabytes, so a large block counts in the census as an object for each so many
+// bytes.
+static ssize_t weight_of(void *block) {
+    enum { BYTES_PER_OBJECT = 2048 };
+    return (ssize_t)(malloc_usable_size(block) / BYTES_PER_OBJECT);
+}
+
+static void grow_population(ssize_t change) {
+    change_population(change);
+    if (change > 0) request_collection_if_due();
+}
+
 static void *allocate_large(Space space, size_t size) {
     if (size > PTRDIFF_MAX / 2) return NULL;
     LargeBlock *block = malloc(space == SPACE_PLAIN ? MAX(size, 1) : sizeof(LargeBlock) + size);
     if (!block) return NULL;
     large_block_count++;
+    grow_population(weight_of(block) + (space != SPACE_PLAIN));
     if (space == SPACE_PLAIN) return tell_allocated(space, block, size);
     block->space = space;
     ring_add(&census.recent_blocks, block);
-    change_population(1);
-    request_collection_if_due();
     return tell_allocated(space, block + 1, size);
 }
 
@@ -205,8 +217,8 @@ void heap_free_large(Space space, void *block) {
     if (space != SPACE_PLAIN) {
         block = (LargeBlock *)block - 1;
         ring_remove(block);
-        change_population(-1);
     }
+    change_population(-weight_of(block) - (space != SPACE_PLAIN));
     free(block);
 }
 
@@ -316,6 +328,7 @@ void *memory_allocate_zeroed(size_t size) {
     if (size > HEAP_LARGEST_SMALL) {
         void *block = size > PTRDIFF_MAX / 2 ? NULL : calloc(size, 1);
         large_block_count += block != NULL;
+        grow_population(weight_of(block));
         return tell_allocated(SPACE_PLAIN, block, size);
     }
     void *block = memory_allocate(size);
@@ -325,7 +338,10 @@ void *memory_allocate_zeroed(size_t size) {
 static void *resize_large(void *block, size_t size) {
     if (size > PTRDIFF_MAX / 2) return NULL;
     tell_freed(SPACE_PLAIN, block);
-    return tell_allocated(SPACE_PLAIN, realloc(block, MAX(size, 1)), size);
+    ssize_t old_weight = weight_of(block);
+    void *moved = realloc(block, MAX(size, 1));
+    if (moved) grow_population(weight_of(moved) - old_weight);
+    return tell_allocated(SPACE_PLAIN, moved, size);
 }
 
 void *memory_resize(void *block, size_t size) {

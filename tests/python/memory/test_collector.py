@@ -1,6 +1,8 @@
 import gc
 import weakref
 
+from support import only_imugi
+
 
 class Node:
     def __init__(self, other=None):
@@ -63,6 +65,17 @@ def test_garbage_that_has_grown_old_does_not_pile_up():
     for _ in range(40):
         batch = [cycle() for _ in range(30_000)]
     assert len(gc.get_objects()) - before < 15 * len(batch)
+
+
+@only_imugi
+def test_cycles_that_hold_large_blocks_are_collected_sooner():
+    gc.collect()
+    watchers = []
+    for _ in range(100):
+        node = cycle()
+        node.payload = bytes(2**20)
+        watchers.append(weakref.ref(node))
+    assert sum(watcher() is not None for watcher in watchers) < 30
 
 
 def test_a_resurrected_cycle_is_whole_and_is_finalised_only_once():
