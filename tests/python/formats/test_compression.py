@@ -19,7 +19,7 @@ def pieces(data, size):
 
 
 def test_known_streams_and_sums():
-    assert zlib.decompress(bytes.fromhex("789ccbcc2d4dcf0400064f021c")) == b"imugi"
+    assert zlib.decompress(bytes.fromhex("789ccbcc2d4dcf0400065c021c")) == b"imugi"
     assert (zlib.crc32(b"123456789"), zlib.adler32(b"56789", zlib.adler32(b"1234"))) == (0xCBF43926, 0x091E01DE)
 
 
