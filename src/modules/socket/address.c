@@ -120,14 +120,6 @@ static Value parse_netlink(Thread *t, Value value, const char *function, Address
     return VALUE_NONE;
 }
 
-static Value parse_machine(Thread *t, Value value, const char *function, Address *address) {
-    TRY(check_shape(t, value, function, "AF_VSOCK", "pair (cid, port)", 2, 2));
-    *address = (Address){.machine.svm_family = AF_VSOCK, .length = sizeof address->machine};
-    address->machine.svm_cid = TRY_FIELD(t, value, 0, function, "cid", UINT32_MAX);
-    address->machine.svm_port = TRY_FIELD(t, value, 1, function, "port", UINT32_MAX);
-    return VALUE_NONE;
-}
-
 static Value parse_packet(Thread *t, Value value, const char *function, Address *address) {
     enum { INTERFACE, PROTOCOL, PACKET_KIND, HARDWARE_KIND, HARDWARE_ADDRESS, FIELD_COUNT };
     TRY(check_shape(t, value, function, "AF_PACKET", "tuple of two to five elements", PACKET_KIND, FIELD_COUNT));
@@ -157,7 +149,6 @@ Value address_from_value(Thread *t, const Socket *socket, Value value, const cha
         case AF_INET6: return parse_internet(t, socket->family, value, function, address);
         case AF_UNIX: return parse_local(t, value, address);
         case AF_NETLINK: return parse_netlink(t, value, function, address);
-        case AF_VSOCK: return parse_machine(t, value, function, address);
         case AF_PACKET: return parse_packet(t, value, function, address);
         default: return raise_error(t, &os_error_type, "%s(): bad family", function);
     }
@@ -197,7 +188,6 @@ Value address_to_value(Thread *t, const Address *address) {
                                small_int(ntohl(version6->sin6_flowinfo)), small_int(version6->sin6_scope_id));
         case AF_UNIX: return describe_local(t, address);
         case AF_NETLINK: return TUPLE(t, small_int(address->netlink.nl_pid), small_int(address->netlink.nl_groups));
-        case AF_VSOCK: return TUPLE(t, small_int(address->machine.svm_cid), small_int(address->machine.svm_port));
         case AF_PACKET: return describe_packet(t, &address->packet);
         default:
             return TUPLE_OWNED(t, small_int(address->any.sa_family),

@@ -4,14 +4,12 @@
 // EAGAIN it is tried again when poll says so, up to the deadline.
 #pragma once
 #include <linux/if_packet.h>
+#include <linux/netlink.h>
 #include <netdb.h>
 #include <netinet/in.h>
 #include <poll.h>
 #include <sys/socket.h>
 #include <sys/un.h>
-// The kernel's headers need those of the C library before them.
-#include <linux/netlink.h>
-#include <linux/vm_sockets.h>
 
 #include "modules/posix/posix.h"
 #include "modules/time.h"
@@ -33,7 +31,6 @@ typedef struct {
         struct sockaddr_in6 version6;
         struct sockaddr_nl netlink;
         struct sockaddr_ll packet;
-        struct sockaddr_vm machine;
         struct sockaddr_storage storage;
     };
     socklen_t length;
