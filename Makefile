@@ -15,7 +15,7 @@ IMUGI = $(BUILD)/imugi
 # Ninja uses every core unless make was given a number of jobs.
 NINJA = ninja -C $(BUILD) $(filter-out -j,$(filter -j%,$(MAKEFLAGS)))
 
-.PHONY: all setup library run test bench conformance format lint regen-pegen libimugi install clean
+.PHONY: all setup test-setup library run test bench conformance format lint regen-pegen libimugi install clean
 .NOTPARALLEL:
 
 all: library $(BUILD)/build.ninja
@@ -34,7 +34,10 @@ $(BUILD)/build.ninja: | library
 run: setup all
 	@$(IMUGI) $(or $(ARGS),examples/tour.py)
 
-test: setup all
+test-setup: setup
+	@tools/setup/packages.sh tests/packages.txt
+
+test: test-setup all
 	@$(NINJA) c_tests embedding_example
 	@$(IMUGI) tests/python/run.py $(or $(ARGS),$(BUILD)/c_tests tests/python)
 

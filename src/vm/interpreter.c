@@ -278,6 +278,9 @@ Value interpret(Thread *t, Frame *frame, Instruction *ip) {
     Value outcome;
     Instruction *continuation;
     Value items[LISTED_OPERANDS];
+#ifndef IMUGI_COMPUTED_GOTOS
+    HandlerAddress chosen;
+#endif
 
     frame->traits |= FRAME_CALLED_FROM_C;
     if (UNLIKELY(!ip)) goto raised;
@@ -287,7 +290,6 @@ Value interpret(Thread *t, Frame *frame, Instruction *ip) {
     DISPATCH();
     {
 #else
-    HandlerAddress chosen;
     DISPATCH();
 choose:
     switch (chosen) {

@@ -76,7 +76,10 @@ def run_file(target, report_path):
             report.write(f"{event} {name}\n")
 
     for name, test in list(vars(module).items()):
-        if not name.startswith("test_") or getattr(test, "left_out", False) or wanted not in ("", name):
+        if not name.startswith("test_") or wanted not in ("", name):
+            continue
+        if getattr(test, "left_out", False):
+            record("omit", name)
             continue
         record("start", name)
         try:
@@ -136,7 +139,7 @@ class Job:
         return True
 
     def tally(self):
-        """Prints what went wrong, if anything, and returns how many tests passed and failed."""
+        """Prints what went wrong, if anything, and returns how many tests passed, failed and were left out."""
         with open(self.report, encoding="utf-8") as report:
             events = [line.split() for line in report]
         passed = sum(event == "pass" for event, _ in events)
@@ -152,7 +155,7 @@ class Job:
             with open(self.output, encoding="utf-8", errors="replace") as output:
                 print(output.read(), end="")
             print("".join(f"FAILED {self.target}: {failure}\n" for failure in failures), flush=True)
-        return passed, len(failures)
+        return passed, len(failures), sum(event == "omit" for event, _ in events)
 
 
 def find_targets(arguments):
@@ -166,7 +169,7 @@ def find_targets(arguments):
 
 
 def run_all(targets, jobs, scratch):
-    passed = failed = 0
+    totals = [0, 0, 0]
     waiting, running = targets[::-1], []
     while waiting or running:
         while waiting and len(running) < jobs:
@@ -174,10 +177,8 @@ def run_all(targets, jobs, scratch):
         time.sleep(POLL_SECONDS)
         for job in [job for job in running if job.has_ended()]:
             running.remove(job)
-            job_passed, job_failed = job.tally()
-            passed += job_passed
-            failed += job_failed
-    return passed, failed
+            totals = [total + count for total, count in zip(totals, job.tally())]
+    return totals
 
 
 def main(arguments):
@@ -192,10 +193,10 @@ def main(arguments):
     scratch = os.path.join(os.environ.get("TMPDIR", "/tmp"), f"imugi-tests-{os.urandom(8).hex()}")
     os.mkdir(scratch, 0o700)
     try:
-        passed, failed = run_all(list(find_targets(arguments or [TESTS])), jobs, scratch)
+        passed, failed, left_out = run_all(list(find_targets(arguments or [TESTS])), jobs, scratch)
     finally:
         os.spawnlp(os.P_WAIT, "rm", "rm", "-rf", scratch)
-    print(f"{passed} passed, {failed} failed")
+    print(f"{passed} passed, {failed} failed" + (f", {left_out} left out" if left_out else ""))
     return 1 if failed or not passed else 0
 
 

@@ -13,7 +13,8 @@ PATH=$linters/bin:$PATH
 if ! command -v ruff >/dev/null || ! command -v mypy >/dev/null; then
     command -v micromamba >/dev/null || { echo "error: install ruff and mypy, or micromamba to fetch them" >&2; exit 1; }
     echo "Installing ruff and mypy from conda-forge into $linters"
-    micromamba create --yes --quiet --override-channels --channel conda-forge --prefix "$linters" python=3.12 ruff mypy
+    micromamba create --yes --quiet --override-channels --channel conda-forge --prefix "$linters" \
+        python=3.12 ruff=0.16 mypy=1.20
 fi
 tools/setup/packages.sh tools/lint/packages.txt
 

@@ -19,6 +19,11 @@ def test_passes_and_failures_are_counted():
     assert run("def test_a(): assert False\ndef test_b(): pass") == (1, "1 passed, 1 failed")
 
 
+def test_tests_that_are_left_out_are_counted():
+    source = "def test_a(): pass\ndef test_b(): assert False\ntest_b.left_out = True"
+    assert run(source) == (0, "1 passed, 0 failed, 1 left out")
+
+
 def test_dying_process_is_a_failure():
     assert run("import os\ndef test_a(): os.kill(os.getpid(), 9)") == (1, "0 passed, 1 failed")
     assert run("import os\ndef test_a(): pass\ndef test_b(): os._exit(0)") == (1, "1 passed, 1 failed")

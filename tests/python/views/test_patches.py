@@ -35,7 +35,9 @@ def test_patched_copy_has_new_keywords_a_new_statement_and_another_print():
     for patch in sorted((PROJECT / "examples" / "patches").glob("*.patch")):
         run("git", "apply", patch, cwd=copy)
     # With the options of the build under test, the compiler's cache already has all but the changed files.
-    run("./configure", *["--with-pydebug"] * hasattr(sys, "gettotalrefcount"), cwd=copy)
+    (copy / "build").mkdir()
+    if (BUILD / "options.cmake").exists():
+        shutil.copy(BUILD / "options.cmake", copy / "build")
     run("make", "regen-pegen", f"STDLIB={BUILD / 'lib' / 'python3.12'}", cwd=copy)
     run("make", "-j2", "-s", cwd=copy)
     Path("shared.py").touch()
