@@ -126,6 +126,7 @@ static Value convert(Thread *t, const Signature *signature, const Parameter *par
 
 Value parameter_set_default(Thread *t, const Signature *signature, Parameter *parameter, Value value) {
     Conversion conversion = parameter->conversion;
+    parameter->written_fallback = value;
     if (is_empty(value)) return VALUE_NONE;
     if (is_none(value) && conversion != CONVERT_NOTHING) return convert_none(parameter, &parameter->fallback);
     if (conversion == CONVERT_BUFFER) {

@@ -22,9 +22,10 @@ typedef enum {
 } Conversion;
 
 typedef struct {
-    Arg fallback;  // The default, already converted.
-    Value name;    // Interned; VALUE_EMPTY if it cannot be passed by keyword.
-    Type *type;    // For CONVERT_INSTANCE.
+    Arg fallback;            // The default, already converted.
+    Value written_fallback;  // Before conversion. Held for ever, since `fallback` may borrow from it.
+    Value name;              // Interned; VALUE_EMPTY if it cannot be passed by keyword.
+    Type *type;              // For CONVERT_INSTANCE.
     uint8_t conversion;
     bool admits_none, is_required;
 } Parameter;
@@ -57,7 +58,7 @@ Value method_text_signature(Thread *t, const Method *method, const char *implied
 
 // Binds the arguments and runs the function.
 Value signature_call(Thread *t, const Signature *signature, Value self, const Value *values, size_t count, Value names);
-// Converts a default, whose result is held for ever.
+// Consumes and converts a default.
 Value parameter_set_default(Thread *t, const Signature *signature, Parameter *parameter, Value value);
 
 // The complaints about a call that does not fit (complaints.c).

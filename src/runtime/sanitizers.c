@@ -1,0 +1,14 @@
+// How the sanitizers of a --with-sanitizers build behave, so that no environment variable need say it.
+#include "base/attributes.h"
+
+#ifdef IMUGI_SANITIZE
+#define READ_BY_SANITIZER __attribute__((visibility("default")))
+
+// A finding aborts, since an exit status of 1 could pass for an uncaught exception. An absurd size is a MemoryError.
+// Fatal signals stay faulthandler's, and the recursion guard needs frames to be on the real stack.
+READ_BY_SANITIZER const char *__asan_default_options(void) {
+    return "abort_on_error=1:allocator_may_return_null=1:allow_user_segv_handler=1:detect_stack_use_after_return=0";
+}
+
+READ_BY_SANITIZER const char *__ubsan_default_options(void) { return "abort_on_error=1:print_stacktrace=1"; }
+#endif
