@@ -43,7 +43,8 @@ static Value evaluate(Thread *t, Value code) {
     TRY(AUDIT(t, "exec", code));
     TRY_DISCARD(dict_set_default(t, globals, NAME(__builtins__), builtins_dict));
     TRY_DISCARD(eval_code(t, code, globals, globals, VALUE_EMPTY));
-    return VALUE_NONE;
+    // A signal that arrived during the last native call has had no safe point yet.
+    return signals_check(t);
 }
 
 void run_flush_streams(Thread *t) {

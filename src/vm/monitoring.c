@@ -1,12 +1,11 @@
 #include "vm/monitoring.h"
 
+#include <limits.h>
 #include <stdlib.h>
 
 #include "object/error.h"
 #include "object/operations.h"
 #include "vm/trace.h"
-
-enum { MOST_DETAILS = 3 };
 
 Monitoring monitoring;
 Object monitoring_disable = STATIC_HEADER(&object_type), monitoring_missing = STATIC_HEADER(&object_type);
@@ -89,16 +88,16 @@ static Value disable(Thread *t, Code *code, int unit, Event event, int tool) {
     return VALUE_NONE;
 }
 
-Value monitoring_tell(Thread *t, Code *code, int unit, Event event, const Value *details, size_t count) {
+Value monitoring_tell(Thread *t, int unit, Event event, const Value *arguments, size_t count) {
+    Code *code = as_code(arguments[0]);
     unsigned tools = tools_that_want(code, unit, event >= EVENT_C_RETURN ? EVENT_CALL : event);
-    if (!tools) return VALUE_NONE;
-    Value arguments[1 + MOST_DETAILS] = {value_of(code)};
-    for (size_t i = 0; i < count; i++) arguments[1 + i] = details[i];
-    for (int tool = TOOL_COUNT - 1; tool >= 0; tool--) {
-        if (!(tools >> tool & 1) || is_empty(monitoring.callbacks[tool][event])) continue;
+    while (tools) {
+        int tool = (int)sizeof tools * CHAR_BIT - 1 - __builtin_clz(tools);  // The highest number is told first.
+        tools ^= 1U << tool;
+        if (is_empty(monitoring.callbacks[tool][event])) continue;
         OWNED Value callback = retain(monitoring.callbacks[tool][event]);
         t->tracing_depth++;
-        OWNED Value answer = call_vector(t, callback, arguments, 1 + count, VALUE_EMPTY);
+        OWNED Value answer = call_vector(t, callback, arguments, count, VALUE_EMPTY);
         t->tracing_depth--;
         if (same(TRY(answer), VALUE_DISABLE)) TRY(disable(t, code, unit, event, tool));
     }

@@ -64,7 +64,7 @@ void interest_set_for_tool(Interest *interest, int tool, EventSet events);
 CodeMonitor *monitor_of_code(Thread *t, Code *code);
 void monitor_free(CodeMonitor *monitor);
 
-// Calls the callbacks of the tools that want `event` at that unit, with `code` and then `details`.
-Value monitoring_tell(Thread *t, Code *code, int unit, Event event, const Value *details, size_t count);
+// Calls the callbacks of the tools that want `event` at that unit, with `arguments`: the code object first.
+Value monitoring_tell(Thread *t, int unit, Event event, const Value *arguments, size_t count);
 // Drops every tool, at shutdown.
 void monitoring_finalize(void);

@@ -108,10 +108,6 @@ static Routine *traceable_routine(Thread *t, Code *code) {
 
 static Value find_boundary(Thread *t, Frame *frame, const Instruction *ip, Boundary *boundary) {
     uint32_t position = routine_position(frame->routine, ip);
-    if (position == 0 && frame->ip == ip) {
-        *boundary = (Boundary){.exists = true};
-        return VALUE_NONE;
-    }
     // A generator that has just been resumed must not miss its RESUME, though what was sent may be gone.
     if (frame->ip->operation == DO_YIELD && ip == instruction_after(frame->ip, WORDS_YIELD)) {
         if (frame->ip->flags & RESULT_IS_DISCARDED) frame->registers[frame->ip->a] = VALUE_NONE;
@@ -126,8 +122,19 @@ static Value find_boundary(Thread *t, Frame *frame, const Instruction *ip, Bound
     return VALUE_NONE;
 }
 
+// A frame that has yet to begin has no stack to fill and no line to remember.
+static Value unfuse_at_start(Thread *t, Frame *frame, Instruction **ip) {
+    Routine *unfused = frame->routine->unfused;
+    if (!unfused || !unfused->points) unfused = traceable_routine(t, frame_code_of(frame));
+    if (!unfused) return VALUE_ERROR;
+    frame->routine = unfused;
+    frame->ip = *ip = routine_instruction(unfused, 0);
+    return VALUE_NONE;
+}
+
 // Moves the frame, and `*ip`, if that is at a boundary.
 static Value unfuse(Thread *t, Frame *frame, Instruction **ip) {
+    if (frame->ip == *ip && routine_position(frame->routine, *ip) == 0) return unfuse_at_start(t, frame, ip);
     Boundary boundary;
     TRY(find_boundary(t, frame, *ip, &boundary));
     if (!boundary.exists) return VALUE_NONE;
@@ -172,7 +179,7 @@ static Value offset_of(int unit) { return small_int(unit * (int)sizeof(CodeUnit)
 
 // Gives the callbacks the code, the unit's offset, and then any further arguments.
 #define TELL_TOOLS(t, frame, unit, event, ...) \
-    monitoring_tell(t, frame_code_of(frame), unit, event, VALUES(offset_of(unit), ##__VA_ARGS__))
+    monitoring_tell(t, unit, event, VALUES(value_of(frame_code_of(frame)), offset_of(unit), ##__VA_ARGS__))
 
 static bool is_python_callable(Value callee) {
     return is_function(is_bound_method(callee) ? AS(BoundMethod, callee)->function : callee);
@@ -318,7 +325,7 @@ static Value report_line(Thread *t, FrameObject *object, const TracePoint *point
         point->line != object->last_line || object->last_opcode == BC_RESUME || object->last_opcode == BC_JUMP_BACKWARD;
     if (!point->may_start_line || !is_new) return VALUE_NONE;
     if (monitored_events(object->frame) & EVENT_BIT(LINE)) {
-        TRY(monitoring_tell(t, frame_code_of(object->frame), point->unit, EVENT_LINE, VALUES(small_int(point->line))));
+        TRY(monitoring_tell(t, point->unit, EVENT_LINE, VALUES(frame_code(object->frame), small_int(point->line))));
     }
     if (!object->traces_lines || is_empty(object->trace)) return VALUE_NONE;
     object->line = point->line;
@@ -332,6 +339,7 @@ static Value report_instruction(Thread *t, FrameObject *object, const TracePoint
     const Instruction *ip = frame->ip;
     object->last_line = point->line;
     object->last_opcode = point->opcode;
+    if (is_empty(t->trace_function) && is_empty(t->profile_function)) return VALUE_NONE;
     if (point->opcode == BC_RESUME) return tell_both(t, object, NAME(call), VALUE_NONE);
     if (object->traces_opcodes) TRY(tell_tracer(t, object, NAME(opcode), VALUE_NONE));
     switch (point->opcode) {
@@ -353,7 +361,7 @@ static const TracePoint *point_of(const Frame *frame) {
 size_t trace_stack_depth(const Frame *frame) { return point_of(frame)->depth; }
 
 static Value report_events(Thread *t, Frame *frame) {
-    FrameObject *object = TRY_ALLOCATE(t, frame_object_of(frame));
+    FrameObject *object = frame->object ? frame->object : TRY_ALLOCATE(t, frame_object_of(frame));
     TRY(finish_native_call(t, object, NAME(c_return)));
     if (object->pending_unit) TRY(tell_tools_of_outcome(t, object, point_of(frame)->start, false));
     TRY(report_line(t, object, point_of(frame)));
