@@ -26,7 +26,7 @@ Value newlines_rewrite(Thread *t, NewlineMode mode, Value text) {
 }
 
 // The index of `wanted`, a control character, or else `stop`.
-static size_t find_control(int width, const void *chars, size_t start, size_t stop, char wanted) {
+ALWAYS_INLINE size_t find_control(int width, const void *chars, size_t start, size_t stop, char wanted) {
     // Its byte is found at memchr's speed in text of any width, and is rare within other characters.
     while (start < stop) {
         const char *byte = memchr((const char *)chars + start * width, wanted, (stop - start) * width);
@@ -62,25 +62,45 @@ size_t newlines_find(NewlineMode mode, int width, const void *chars, size_t star
     }
 }
 
+static bool has_seen(const NewlineReader *reader, NewlineMode kind) { return reader->kinds_seen & 1 << kind; }
 static void note_kind(NewlineReader *reader, NewlineMode kind) { reader->kinds_seen |= 1 << kind; }
 
-// Notes the endings among the first `length` characters of `text`, and gives them, translated if need be.
-static Value read_endings(Thread *t, NewlineReader *reader, Value text, size_t length) {
-    int width = str_width(text);
-    const void *chars = str_data(text);
-    STR_BUILDER(translated);
+// Notes the endings among `length` characters. If there is an `output`, it gets them translated; returns its length.
+ALWAYS_INLINE size_t scan_endings(int width, NewlineReader *reader, const char *chars, size_t length, char *output) {
+    size_t count = 0;
     for (size_t start = 0;;) {
         size_t stop = find_control(width, chars, start, length, '\r');
-        if (find_control(width, chars, start, stop, '\n') < stop) note_kind(reader, NEWLINE_LF);
-        if (stop == length && (start == 0 || !reader->translates)) return str_slice(t, text, 0, length);
-        if (reader->translates) str_builder_append_slice(&translated, text, start, stop);
-        if (stop == length) return str_builder_finish(t, &translated);
+        if (!has_seen(reader, NEWLINE_LF) && find_control(width, chars, start, stop, '\n') < stop) {
+            note_kind(reader, NEWLINE_LF);
+        }
+        if (output) memcpy(output + count * width, chars + start * width, (stop - start) * width);
+        count += stop - start;
+        if (stop == length) return count;
 
         bool is_pair = stop + 1 < length && chars_get(width, chars, stop + 1) == '\n';
         note_kind(reader, is_pair ? NEWLINE_CRLF : NEWLINE_CR);
-        if (reader->translates) str_builder_append_char(&translated, '\n');
+        if (output) chars_set(width, output, count++, '\n');
         start = stop + 1 + is_pair;
     }
+}
+
+// Gives the first `length` characters of `text`, translated if need be.
+static Value read_endings(Thread *t, NewlineReader *reader, Value text, size_t length) {
+    int width = str_width(text);
+    const char *chars = str_data(text);
+    if (find_control(width, chars, 0, length, '\r') == length) {
+        if (find_control(width, chars, 0, length, '\n') < length) note_kind(reader, NEWLINE_LF);
+        return str_slice(t, text, 0, length);
+    }
+    STR_BUILDER(translated);
+    if (reader->translates && !str_builder_reserve(&translated, length, str_char_limit(text)))
+        return raise_memory_error(t);
+    char *output = reader->translates ? translated.data : NULL;
+    size_t count = width == 1 ? scan_endings(1, reader, chars, length, output)
+                              : scan_endings(width, reader, chars, length, output);
+    if (!output) return str_slice(t, text, 0, length);
+    translated.length = count;
+    return str_builder_finish(t, &translated);
 }
 
 Value newline_reader_feed(Thread *t, NewlineReader *reader, Value text, bool is_final) {
@@ -100,7 +120,7 @@ Value newline_reader_kinds(Thread *t, const NewlineReader *reader) {
     Value kinds[COUNT_OF(order)];
     size_t count = 0;
     for (size_t i = 0; i < COUNT_OF(order); i++) {
-        if (reader->kinds_seen & 1 << order[i]) kinds[count++] = newline_mode_argument(t, order[i]);
+        if (has_seen(reader, order[i])) kinds[count++] = newline_mode_argument(t, order[i]);
     }
     if (count == 0) return VALUE_NONE;
     return count == 1 ? kinds[0] : tuple_from_owned(t, kinds, count);
