@@ -47,11 +47,20 @@ def configure(*options):
 
 
 def test_configure_records_its_options_in_the_build_folder():
-    configure("--with-pydebug", "--without-computed-gotos", "--prefix=/opt/my imugi", "BUILD=debug")
+    configure("--with-pydebug", "--without-computed-gotos", "BUILD=debug")
     options = Path("debug/options.cmake").read_text().splitlines()
     assert "set(IMUGI_DEBUG ON)" in options
     assert "set(IMUGI_COMPUTED_GOTOS OFF)" in options
-    assert "set(CMAKE_INSTALL_PREFIX [[/opt/my imugi]])" in options
+
+
+def test_prefix_outlasts_cmakes_own_default():
+    configure("--prefix=/opt/my imugi", "BUILD=prefixed")
+    Path("CMakeLists.txt").write_text(
+        "cmake_minimum_required(VERSION 3.20)\ninclude(prefixed/options.cmake)\nproject(Probe NONE)\n"
+        'message("${CMAKE_INSTALL_PREFIX}")\n'
+    )
+    result = subprocess.run(["cmake", "-G", "Ninja", "-B", "prefixed"], capture_output=True, text=True)
+    assert result.stderr == "/opt/my imugi\n"
 
 
 def test_configure_refuses_an_unknown_option():
