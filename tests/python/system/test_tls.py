@@ -1,3 +1,4 @@
+import os
 import socket
 import ssl
 import subprocess
@@ -10,11 +11,12 @@ MAKE_CERTIFICATE = (
     " -addext subjectAltName=DNS:imugi.test,IP:127.0.0.1 -keyout key.pem -out certificate.pem"
 )
 subprocess.run(MAKE_CERTIFICATE.split(), check=True, capture_output=True)
+CERTIFICATE, KEY = os.path.abspath("certificate.pem"), os.path.abspath("key.pem")
 
 
-def contexts(trusted="certificate.pem"):
+def contexts(trusted=CERTIFICATE):
     server = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    server.load_cert_chain("certificate.pem", "key.pem", lambda: "secret")
+    server.load_cert_chain(CERTIFICATE, KEY, lambda: "secret")
     return ssl.create_default_context(cafile=trusted), server
 
 
@@ -63,7 +65,7 @@ def test_server_learns_the_name_and_chooses_the_protocol():
 
 def test_wrong_password_is_an_error():
     with raises(ssl.SSLError):
-        ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain("certificate.pem", "key.pem", "wrong")
+        ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(CERTIFICATE, KEY, "wrong")
 
 
 def test_socket_times_out_then_carries_data_and_unwraps():
