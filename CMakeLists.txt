@@ -53,6 +53,10 @@ else()
     target_link_libraries(freeze PRIVATE core)
 endif()
 
+if(NOT IMUGI_DEBUG AND NOT IMUGI_SANITIZE)
+    precompile_library(imugi)
+endif()
+
 file(GLOB test_sources CONFIGURE_DEPENDS tests/c/*.c)
 add_executable(c_tests EXCLUDE_FROM_ALL ${test_sources})
 target_link_libraries(c_tests PRIVATE core frozen_modules)

@@ -32,3 +32,16 @@ add_custom_command(
     VERBATIM)
 
 add_custom_target(library ALL DEPENDS ${laid_modules} lib/compiler.stamp)
+
+# Writes the library's .pyc files, for users who cannot or will not write there. A rebuilt interpreter alone does not
+# bring this about again. A module that does not compile, as after a change to the grammar, is left to fail on import.
+function(precompile_library interpreter)
+    add_custom_command(
+        OUTPUT lib/bytecode.stamp
+        COMMAND ${interpreter} -I -m compileall -qq "${LIBRARY}" || true
+        COMMAND touch lib/bytecode.stamp
+        DEPENDS lib/compiler.stamp ${laid_modules} "${LIBRARY_ORIGIN}"
+        COMMENT "Compiling the library"
+        VERBATIM)
+    add_custom_target(bytecode ALL DEPENDS lib/bytecode.stamp)
+endfunction()
