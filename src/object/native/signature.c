@@ -270,6 +270,8 @@ static void append_declaration(StrBuilder *text, Declaration declaration) {
 }
 
 Value method_text_signature(Thread *t, const Method *method, const char *implied_receiver) {
+    // `*args: grouped` stands for optional groups, as in `[y, x,] text`, which no signature can show.
+    if (strstr(method->signature, "*args: grouped")) return VALUE_NONE;
     STR_BUILDER(text);
     str_builder_append_char(&text, '(');
     size_t before_slash;
