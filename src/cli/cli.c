@@ -157,7 +157,7 @@ static int die_of_interrupt(void) {
 }
 
 static Status start(int count, char **arguments) {
-    Configuration settings = {0};
+    static Configuration settings;  // Its lists last as long as the process, even if start-up fails.
     MILESTONE("enter the library from main");
     TRY_STATUS(options_parse(&settings, count, arguments));
     MILESTONE("read the command line");
