@@ -41,6 +41,10 @@ endfunction()
 if(CMAKE_C_COMPILER_ID STREQUAL "GNU")
     # These passes merge the handlers' separate dispatch jumps into one, which the branch predictor cannot follow.
     set_source_files_properties(src/vm/interpreter.c PROPERTIES COMPILE_OPTIONS "-fno-gcse;-fno-crossjumping;-fno-tree-tail-merge;-fno-tree-vectorize")
+    if(IMUGI_SANITIZE)
+        # Guard zones around every handler's variables would make each call from C take 18 KiB of stack.
+        set_property(SOURCE src/vm/interpreter.c APPEND PROPERTY COMPILE_OPTIONS --param=asan-stack=0)
+    endif()
 endif()
 
 add_core(core)

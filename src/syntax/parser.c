@@ -20,8 +20,15 @@ void parser_out_of_memory(Parser *p) {
     parser_escape(p);
 }
 
+// If the C stack ends before the rules are this deep, it is the callers' recursion that used it up.
+enum { ORDINARY_RULE_DEPTH = 200 };
+
 void parser_too_deep(Parser *p) {
-    raise_error(p->t, &memory_error_type, "Parser stack overflowed - Python source too complex to parse");
+    if (p->depth < ORDINARY_RULE_DEPTH) {
+        raise_recursion_error(p->t, " during compilation");
+    } else {
+        raise_error(p->t, &memory_error_type, "Parser stack overflowed - Python source too complex to parse");
+    }
     parser_escape(p);
 }
 

@@ -1,6 +1,8 @@
 """Each mistake gets CPython's message, at CPython's lines and columns."""
 
-from support import raises
+import sys
+
+from support import only_imugi, raises
 
 
 def error_of(source):
@@ -118,6 +120,20 @@ def test_nesting_past_the_limits_is_refused():
     assert error_of(blocks)[1] == "too many levels of indentation"
     with raises(MemoryError, "Parser stack overflowed - Python source too complex to parse"):
         compile("-" * 100_000 + "x", "<test>", "exec")
+
+
+@only_imugi
+def test_runaway_recursion_through_eval_does_not_blame_the_source():
+    def evaluate():
+        return eval("((evaluate()))", {"evaluate": evaluate})
+
+    limit = sys.getrecursionlimit()
+    sys.setrecursionlimit(10**8)
+    try:
+        with raises(RecursionError):
+            evaluate()
+    finally:
+        sys.setrecursionlimit(limit)
 
 
 def test_an_error_deep_in_brackets_is_found_without_exponential_search():
