@@ -215,16 +215,20 @@ ALWAYS_INLINE Value operate_on_ints(Step *step) {
 // The left str grows in place if nothing else refers to it: a temporary, or the variable that takes the result.
 ALWAYS_INLINE Value add_strs(Step *step) {
     Instruction *ip = step->ip;
-    bool replaces_left = ip->a == ip->b && !(ip->flags & RESULT_IS_TEMPORARY);
+    bool replaces_left = !(ip->flags & RESULT_IS_TEMPORARY) && same(step->frame->registers[ip->a], step->left);
     Value result = step->left;
     if ((!replaces_left && !owns_operand(ip, LEFT)) || same(step->left, step->right)) {
         result = str_concatenate(step->t, step->left, step->right);
         drop_operand(step->frame, ip, LEFT, step->left);
-    } else if (is_error(str_append(step->t, &result, step->right))) {
-        drop_operand(step->frame, ip, LEFT, step->left);
-        result = VALUE_ERROR;
-    } else if (replaces_left) {
-        step->frame->registers[ip->a] = VALUE_EMPTY;
+    } else {
+        // When the right side branches, the variable has been copied to a temporary. One reference is enough.
+        if (replaces_left) drop_operand(step->frame, ip, LEFT, step->left);
+        if (is_error(str_append(step->t, &result, step->right))) {
+            if (!replaces_left) drop_operand(step->frame, ip, LEFT, step->left);
+            result = VALUE_ERROR;
+        } else if (replaces_left) {
+            step->frame->registers[ip->a] = VALUE_EMPTY;
+        }
     }
     drop_operand(step->frame, ip, RIGHT, step->right);
     return result;

@@ -109,6 +109,16 @@ def test_a_str_that_is_shared_does_not_grow_in_place():
     assert [len(each) for each in snapshots] == list(range(2, 22))
 
 
+def test_a_str_grows_by_a_conditional_piece_whether_or_not_it_is_shared():
+    text, snapshots = "".join(["a", "b"]), []
+    for i in range(20):
+        if i % 5 == 0:
+            snapshots.append(text)
+        text += "c" if i % 2 else "d"
+    assert snapshots == [text[:2], text[:7], text[:12], text[:17]]
+    assert text == "ab" + "dc" * 10
+
+
 def test_a_str_can_be_added_to_itself():
     text = "".join(["a", "b"])
     for _ in range(12):
