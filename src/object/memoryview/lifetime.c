@@ -26,7 +26,8 @@ void view_pack_strides(BufferView *view) {
 
 void view_update_layout(MemoryView *memory) {
     BufferView *view = &memory->view;
-    view->length = view->item_size;
+    // With no shape to go by, the exporter knows best: ctypes can make a structure larger than its type.
+    if (view->dimension_count > 0) view->length = view->item_size;
     for (int i = 0; i < view->dimension_count; i++) view->length *= view->shape[i];
 
     int both = VIEW_C_CONTIGUOUS | VIEW_F_CONTIGUOUS;

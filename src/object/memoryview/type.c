@@ -79,7 +79,9 @@ static Value check_castable(Thread *t, Value self, Value shape) {
     if (!(as_memoryview(self)->flags & VIEW_C_CONTIGUOUS)) {
         return refuse_cast(t, &type_error_type, "casts are restricted to C-contiguous views");
     }
-    if ((!is_empty(shape) || view->dimension_count != 1) && view->length == 0) {
+    bool has_zero_extent = false;
+    for (int i = 0; i < view->dimension_count; i++) has_zero_extent |= view->shape[i] == 0;
+    if ((!is_empty(shape) || view->dimension_count != 1) && has_zero_extent) {
         return refuse_cast(t, &type_error_type, "cannot cast view with zeros in shape or strides");
     }
     if (is_empty(shape)) return VALUE_NONE;

@@ -60,3 +60,15 @@ def test_copy_keeps_contents_position_and_attributes():
         stream.label = "mine"
         twin = copy.deepcopy(stream)
         assert (twin.read(), twin.label) == (stream.read(), "mine")
+
+
+def test_view_of_no_dimensions_has_as_many_bytes_as_its_exporter_says():
+    import ctypes
+
+    class Empty(ctypes.Structure):
+        pass
+
+    for size in (0, 2):
+        structure = Empty()
+        ctypes.resize(structure, size)
+        assert io.BytesIO(b"abc").readinto(memoryview(structure).cast("B")) == size
