@@ -1,10 +1,6 @@
 // The functions of imugi.h that let a host run Python a piece at a time. The global lock is held only within them.
-#include <dlfcn.h>
 #include <fcntl.h>
-#include <libgen.h>
-#include <limits.h>
 #include <pthread.h>
-#include <stdlib.h>
 
 #include "cli/imugi.h"
 #include "cli/options.h"
@@ -13,6 +9,7 @@
 #include "object/error.h"
 #include "object/upcalls.h"
 #include "runtime/lifecycle.h"
+#include "runtime/paths.h"
 
 static Thread *host_thread;  // Between initialisation and finalisation.
 
@@ -22,17 +19,10 @@ static ImugiStatus publish(Status status) {
     return (ImugiStatus){kinds[status.kind], status.function, status.message, status.exit_code};
 }
 
-static const char *own_folder(void) {
-    Dl_info library;
-    char path[PATH_MAX];
-    if (!dladdr(&host_thread, &library) || !realpath(library.dli_fname, path)) return NULL;
-    return configuration_copy(dirname(path));
-}
-
 static Status initialize(const ImugiConfiguration *given) {
     if (current_thread) return STATUS_FAILURE("Imugi has already been started in this process");
     static char *default_arguments[] = {"imugi"};
-    Configuration settings = {.home = given->home ? given->home : own_folder()};
+    Configuration settings = {.home = given->home ? given->home : path_of_own_folder()};
     bool has_arguments = given->argument_count > 0;
     TRY_STATUS(options_parse(&settings, has_arguments ? given->argument_count : 1,
                              has_arguments ? given->arguments : default_arguments));

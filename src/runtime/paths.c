@@ -2,6 +2,7 @@
 // sys.executable is the name by which it was started, links unresolved: that is how `site` finds a virtual environment.
 #include "runtime/paths.h"
 
+#include <dlfcn.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -55,6 +56,12 @@ static const char *normalize(const char *path) {
 static const char *resolve_links(const char *path) {
     char resolved[PATH_MAX];
     return path && realpath(path, resolved) ? configuration_copy(resolved) : NULL;
+}
+
+const char *path_of_own_folder(void) {
+    Dl_info file;
+    const char *path = dladdr(&configuration, &file) ? resolve_links(file.dli_fname) : NULL;
+    return path ? folder_of(path) : NULL;
 }
 
 static const char *real_executable(void) {
@@ -155,6 +162,7 @@ static Status find_library(Configuration *settings) {
     }
     if (try_beside(settings, real)) return STATUS_SUCCESS;
     if (environment_home && try_original_of_copy(settings, environment_home)) return STATUS_SUCCESS;
+    if (try_prefix(settings, path_of_own_folder())) return STATUS_SUCCESS;
     return STATUS_FAILURE("cannot find the standard library in lib/python" LANGUAGE_VERSION " beside the executable");
 }
 

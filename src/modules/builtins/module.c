@@ -235,7 +235,10 @@ static Value populate(Thread *t, Value module) {
     TRY(module_add(t, module, "True", VALUE_TRUE));
     for (size_t i = 0; i < COUNT_OF(types); i++) TRY(module_add_type(t, module, types[i]));
     TRY(module_add(t, module, "__debug__", bool_from(configuration.optimization_level == 0)));
-    return exceptions_add_classes(t, module_dict(module));
+    TRY(exceptions_add_classes(t, module_dict(module)));
+    // A second import, after `builtins` was dropped from sys.modules, also finds what start-up has added since.
+    return same(module_dict(module), builtins_dict) ? VALUE_NONE
+                                                    : dict_merge(t, module_dict(module), builtins_dict, MERGE_KEEP);
 }
 
 NATIVE_MODULE(builtins,

@@ -79,10 +79,6 @@ static bool is_owner(const Thread *t, Value self) {
     return as_reentrant(self)->depth > 0 && as_reentrant(self)->owner == t->identifier;
 }
 
-static Value reentrant_create(Thread *t, Value type, const Value *values, size_t count, Value names) {
-    return object_new(t, as_type(type), 0);
-}
-
 static Value reentrant_acquire(Thread *t, Value self, const Arg *args) {
     if (!TRY_TEST(acquire_as_asked(t, is_owner(t, self) ? NULL : lock_of(self), args))) return VALUE_FALSE;
     as_reentrant(self)->owner = t->identifier;
@@ -156,7 +152,7 @@ static const Method reentrant_methods[] = {
     {0},
 };
 
-static TypeTable reentrant_table = {.create = reentrant_create, .methods = reentrant_methods, .repr = reentrant_repr};
+static TypeTable reentrant_table = {.create = type_create_zeroed, .methods = reentrant_methods, .repr = reentrant_repr};
 
 STATIC_TYPE(reentrant_lock_type, .name = "_thread.RLock", .basic_size = sizeof(ReentrantLock),
             .flags = TYPE_COLLECTED | TYPE_WEAKLY_REFERABLE | TYPE_SUBCLASSABLE, .table = &reentrant_table,
