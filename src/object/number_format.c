@@ -105,7 +105,7 @@ void number_set_out(StrBuilder *out, const FormatSpec *spec, const Punctuation *
     size_t other_length =
         (sign != '\0') + prefix_length + rest_length + (has_point ? punctuation->point.length - 1 : 0);
 
-    bool pads_with_zeros = spec->fill == '0' && spec->align == '=';
+    bool pads_with_zeros = spec->fill == '0' && spec->align == '=' && !number.has_plain_fill;
     if (pads_with_zeros && spec->width > 0 && !str_builder_reserve(out, spec->width, '0')) return;
     Grouping plan =
         plan_groups(punctuation, number.whole_length, pads_with_zeros ? spec->width - (ssize_t)other_length : 0);

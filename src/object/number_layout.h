@@ -18,6 +18,7 @@ typedef struct {
     const char *prefix;
     const char *text;  // The whole digits and the rest, which may start with a point.
     size_t length, whole_length;
+    bool has_plain_fill;  // Zeros that pad it are not grouped as digits.
 } PlainNumber;
 
 void punctuation_choose(Punctuation *punctuation, const FormatSpec *spec);

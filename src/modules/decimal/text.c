@@ -213,6 +213,7 @@ Value decimal_format(Job *job, Value self, Value specification, bool has_capital
     if (!is_empty(conventions)) TRY(override_punctuation(t, conventions, &punctuation));
     STR_BUILDER(out);
     size_t whole_length = skip_digits(text.data, text.data + text.length) - text.data;
-    number_set_out(&out, &spec, &punctuation, (PlainNumber){is_negative, "", text.data, text.length, whole_length});
+    number_set_out(&out, &spec, &punctuation,
+                   (PlainNumber){is_negative, "", text.data, text.length, whole_length, !pads_with_zeros});
     return str_builder_finish(t, &out);
 }

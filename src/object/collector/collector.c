@@ -78,7 +78,7 @@ static bool is_doomed(const void *object) { return prefix_of(object)->generation
 
 // Makes every weak reference to garbage dead before any Python code can follow one. Those that are garbage
 // themselves die too and their callbacks never run, since a callback could lead back to the garbage.
-static void detach_weak_references(const ObjectVector *garbage, CallbackQueue *due, bool *has_finalizers) {
+static void detach_weak_references(const WorkList *garbage, CallbackQueue *due, bool *has_finalizers) {
     VECTOR_EACH(object, garbage) {
         Value v = value_of(*object);
         *has_finalizers |= (*object)->type->table->finalize != NULL;
@@ -116,7 +116,7 @@ static void report_garbage(Thread *t, Object *object) {
 }
 
 // Breaks the cycles and gives up the collector's references. Returns how many objects were still doomed.
-static size_t release_garbage(Thread *t, const ObjectVector *garbage, int survivors) {
+static size_t release_garbage(Thread *t, const WorkList *garbage, int survivors) {
     size_t count = 0;
     VECTOR_EACH(entry, garbage) {
         Object *object = *entry;
@@ -131,7 +131,7 @@ static size_t release_garbage(Thread *t, const ObjectVector *garbage, int surviv
     return count;
 }
 
-static size_t dispose_of_garbage(Thread *t, const ObjectVector *garbage, int survivors) {
+static size_t dispose_of_garbage(Thread *t, const WorkList *garbage, int survivors) {
     bool has_finalizers = false;
     CallbackQueue due = {0};
     detach_weak_references(garbage, &due, &has_finalizers);
@@ -165,7 +165,7 @@ static size_t collect(Thread *t, int generation) {
     if (generation == OLDEST) pace.old_generation ^= GENERATION_OLD_EVEN ^ GENERATION_OLD_ODD;
     int survivors = generation == YOUNGEST ? GENERATION_MIDDLE : pace.old_generation;
 
-    SCOPED_VECTOR ObjectVector garbage = {0};
+    WORK_LIST(garbage);
     size_t examined = find_garbage(candidates, survivors, &garbage);
     size_t found = dispose_of_garbage(t, &garbage, survivors);
 

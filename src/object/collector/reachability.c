@@ -3,6 +3,8 @@
 // that it leads to, by moving them to the survivors' generation and wiping their tallies. The rest is garbage.
 #include "object/collector/reachability.h"
 
+#include <stdlib.h>
+
 #include "object/dict/table.h"
 #include "object/list.h"
 #include "object/shape.h"
@@ -18,10 +20,36 @@ typedef struct {
     GenerationSet candidates;
     int survivors;
     size_t examined, marked;
-    ObjectVector pending;  // Marked, but not yet traversed.
-    bool has_overflowed;   // `pending` could not grow, so some objects were made roots instead.
-    ObjectVector *garbage;
+    WorkList pending;     // Marked, but not yet traversed.
+    bool has_overflowed;  // `pending` could not grow, so some objects were made roots instead.
+    WorkList *garbage;
 } Search;
+
+// Work lists
+
+void work_list_free(WorkList *list) {
+    if (list->capacity > WORK_LIST_RESERVE) free(list->items);
+}
+
+static NOINLINE bool work_list_grow(WorkList *list, size_t capacity) {
+    if (list->is_stuck) return false;
+    bool is_static = list->capacity == WORK_LIST_RESERVE;
+    Object **items = reallocarray(is_static ? NULL : list->items, capacity, sizeof(Object *));
+    list->is_stuck = !items;
+    if (!items) return false;
+    if (is_static) memcpy(items, list->items, list->count * sizeof(Object *));
+    list->items = items;
+    list->capacity = capacity;
+    return true;
+}
+
+ALWAYS_INLINE bool work_list_push(WorkList *list, Object *object) {
+    if (UNLIKELY(list->count == list->capacity) && !work_list_grow(list, 2 * list->capacity)) return false;
+    list->items[list->count++] = object;
+    return true;
+}
+
+// Traversal
 
 typedef void VisitFunction(Visitor *visitor, Object *object);
 
@@ -128,7 +156,7 @@ ALWAYS_INLINE void mark_reference(Visitor *visitor, Object *object) {
     Search *search = (Search *)visitor;
     if (!is_candidate(search, object)) return;
     wipe_tally(object);
-    if (LIKELY(vector_push(&search->pending, object))) {
+    if (LIKELY(work_list_push(&search->pending, object))) {
         mark(search, object);
     } else {
         search->has_overflowed = true;
@@ -171,30 +199,35 @@ static inline void mark_if_root(void *context, Object *object) {
 static inline void doom(void *context, Object *object) {
     Search *search = context;
     wipe_tally(object);
-    bool is_recorded = vector_push(search->garbage, object);
+    bool is_recorded = work_list_push(search->garbage, object);
     prefix_of(object)->generation = is_recorded ? GENERATION_DOOMED : search->survivors;
     if (is_recorded) object_retain(object);
 }
 
-size_t find_garbage(GenerationSet candidates, int survivors, ObjectVector *garbage) {
-    Search search = {{tally_reference}, candidates, survivors, .garbage = garbage};
+static Search search_start(GenerationSet candidates, int survivors) {
+    static Object *reserve[WORK_LIST_RESERVE];
+    return (Search){{tally_reference}, candidates, survivors, .pending = {reserve, 0, WORK_LIST_RESERVE}};
+}
+
+size_t find_garbage(GenerationSet candidates, int survivors, WorkList *garbage) {
+    Search search = search_start(candidates, survivors);
+    search.garbage = garbage;
     heap_walk(candidates, tally_referents, &search);
     search.visitor.visit = mark_reference;
     do {
         search.has_overflowed = false;
         heap_walk(candidates, mark_if_root, &search);
     } while (search.has_overflowed);
-    vector_free(&search.pending);
-    if (search.marked < search.examined) {
-        (void)vector_reserve(garbage, search.examined - search.marked);
-        heap_walk(candidates, doom, &search);
-    }
+    work_list_free(&search.pending);
+    size_t unmarked = search.examined - search.marked;
+    if (unmarked > garbage->capacity) work_list_grow(garbage, unmarked);
+    if (unmarked > 0) heap_walk(candidates, doom, &search);
     census_note_promotion(candidates, survivors);
     return search.examined;
 }
 
-void spare_resurrected(const ObjectVector *garbage, int survivors) {
-    Search search = {{tally_reference}, ONLY(GENERATION_DOOMED), survivors};
+void spare_resurrected(const WorkList *garbage, int survivors) {
+    Search search = search_start(ONLY(GENERATION_DOOMED), survivors);
     VECTOR_EACH(object, garbage) {
         Page *page = page_of(*object);
         if (page) page->generations |= ONLY(GENERATION_DOOMED);
@@ -209,7 +242,7 @@ void spare_resurrected(const ObjectVector *garbage, int survivors) {
             if (is_candidate(&search, *object) && is_root(*object, 1)) mark_from(&search, *object);
         }
     } while (search.has_overflowed);
-    vector_free(&search.pending);
+    work_list_free(&search.pending);
     VECTOR_EACH(object, garbage) {
         wipe_tally(*object);
         Page *page = page_of(*object);

@@ -1,7 +1,7 @@
 import gc
 import weakref
 
-from support import only_imugi
+from support import only_imugi, run_python
 
 
 class Node:
@@ -105,6 +105,27 @@ def test_a_long_chain_is_freed_and_collected_without_recursion():
         gc.collect()
         del chain
         assert watcher() is None
+
+
+@only_imugi
+def test_a_collection_needs_no_memory_to_spare():
+    program = """
+import gc, resource
+collect = gc.collect
+collect()
+size = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+resource.setrlimit(resource.RLIMIT_AS, (size + 2**25, resource.RLIM_INFINITY))
+chain = []
+try:
+    for _ in range(1_000_000):  # A sanitizer has reserved its memory already, and never runs out.
+        chain = [chain]
+except MemoryError:
+    pass
+collect()
+chain = None
+print("survived")
+"""
+    assert run_python("-c", program).stdout == "survived\n"
 
 
 def test_frozen_garbage_waits_until_it_is_unfrozen():

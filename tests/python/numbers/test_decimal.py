@@ -83,6 +83,7 @@ def test_text_is_not_limited_as_an_ints_is():
 def test_formats():
     amount = Decimal("-1234.505")
     assert f"{amount:,.2f} {amount:.2e} {amount:012} {amount:.3}" == "-1,234.50 -1.23e+3 -0001234.505 -1.23E+3"
+    assert f"{Decimal(11):07,} {Decimal(11):0=7,}" == "000,011 0000011"
     assert Decimal("1.2E+7").to_eng_string() == "12E+6"
 
 
