@@ -34,8 +34,8 @@ static void visit_end(const Visit *visit) {
 }
 
 // Opens a callback, and declares `t`.
-#define ENTER_PYTHON()                                                \
-    __attribute__((cleanup(visit_end))) Visit visit_ = visit_begin(); \
+#define ENTER_PYTHON()                                                        \
+    __attribute__((cleanup(visit_end), unused)) Visit visit_ = visit_begin(); \
     Thread *t UNUSED = current_thread
 
 static void dispose_of_error(Thread *t, Value callable) {
