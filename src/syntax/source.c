@@ -177,6 +177,20 @@ static void read_line_of(FILE *file, int number, Buffer *line) {
     }
 }
 
+// Brings a line of the file to UTF-8, if the file's coding line names something else.
+static Value decode_as_declared(Thread *t, FILE *file, Buffer *line) {
+    SCOPED_BUFFER Buffer opening = {0};
+    for (int number = 1; number <= 2; number++) {
+        rewind(file);
+        read_line_of(file, number, &opening);
+    }
+    TRY(source_finish_text(t, &opening));
+    SCOPED_BUFFER Buffer declared = {0};
+    if (!find_encoding(opening.data, &declared)) return VALUE_NONE;
+    const char *encoding = usual_name(buffer_text(&declared));
+    return encoding == default_encoding ? VALUE_NONE : transcode(t, line, encoding);
+}
+
 Value source_read_line(Thread *t, Value filename, int number) {
     OWNED Value path = file_system_encode(t, filename);
     if (is_error(path)) return error_catch(t, &unicode_error_type) ? VALUE_NONE : VALUE_ERROR;
@@ -187,8 +201,10 @@ Value source_read_line(Thread *t, Value filename, int number) {
     if (!file) return VALUE_NONE;
     SCOPED_BUFFER Buffer line = {0};
     read_line_of(file, number, &line);
+    bool is_decoded = line.length > 0 && !is_error(decode_as_declared(t, file, &line));
     fclose(file);
-    if (line.length == 0 || utf8_valid_prefix(line.data, line.length) < line.length) return VALUE_NONE;
+    if (!is_decoded) error_clear(t);
+    if (!is_decoded || utf8_valid_prefix(line.data, line.length) < line.length) return VALUE_NONE;
     size_t mark = number == 1 ? mark_length(line.data, line.length) : 0;
     return str_from_utf8(t, line.data + mark, line.length - mark);
 }

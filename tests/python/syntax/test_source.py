@@ -78,3 +78,13 @@ def test_unfinished_input_is_told_from_wrong_input():
     assert codeop.compile_command("if x:\n  pass\n") is not None
     with raises(SyntaxError):
         codeop.compile_command("1 +* 2")
+
+
+def test_quoted_line_is_decoded_as_its_file_declares():
+    # These bytes are well-formed UTF-8 too, but mean something else in it.
+    source = "# coding: cp437\n'┬ó' +\n".encode("cp437")
+    with open("declared.py", "wb") as file:
+        file.write(source)
+    with raises(SyntaxError) as caught:
+        compile(source, "declared.py", "exec")
+    assert caught.value.text == "'┬ó' +\n"
