@@ -292,8 +292,8 @@ static Value connection_new(Thread *t, Value context, const Arg *args) {
     tls.ERR_clear_error();
     self->native = tls.SSL_new(settings->native);
     if (!self->native || !tls.SSL_set_ex_data(self->native, 0, self)) return raise_tls_error(t, NULL);
-    SSL_set_mode(self->native,
-                 SSL_MODE_ENABLE_PARTIAL_WRITE | SSL_MODE_ACCEPT_MOVING_WRITE_BUFFER | SSL_MODE_AUTO_RETRY);
+    // No partial writes: programs count on one `send` taking all of their data.
+    SSL_set_mode(self->native, SSL_MODE_ACCEPT_MOVING_WRITE_BUFFER | SSL_MODE_AUTO_RETRY);
     if (settings->allows_late_authentication) allow_late_authentication(self);
     if (!is_none(args[SERVER_NAME].value)) TRY(set_server_name(t, self, args[SERVER_NAME].value));
     (is_server ? tls.SSL_set_accept_state : tls.SSL_set_connect_state)(self->native);

@@ -88,3 +88,8 @@ def test_socket_times_out_then_carries_data_and_unwraps():
         assert (client.recv(9), client.recv(9)) == (b"echo", b"")
         client.unwrap()
     thread.join()
+
+
+def test_one_write_takes_more_than_one_record():
+    client, _ = shake_hands(*contexts())
+    assert client.write(bytes(100_000)) == 100_000
