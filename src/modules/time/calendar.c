@@ -212,11 +212,11 @@ static Value time_tzset(Thread *t, Value module, const Arg *args) {
 }
 
 static const Method calendar_functions[] = {
-    {"gmtime(seconds=None, /)", time_gmtime, "Return a time, by default now, as a date in UTC."},
-    {"localtime(seconds=None, /)", time_localtime, "Return a time, by default now, as a local date."},
+    {"gmtime(seconds=?, /)", time_gmtime, "Return a time, by default now, as a date in UTC."},
+    {"localtime(seconds=?, /)", time_localtime, "Return a time, by default now, as a local date."},
     {"mktime(tuple, /)", time_mktime, "Return a local date as seconds since 1970 began."},
     {"asctime(tuple=?, /)", time_asctime, "Return a date in the form 'Thu Jan  1 00:00:00 1970'."},
-    {"ctime(seconds=None, /)", time_ctime, "Return a time as a local date in the form of asctime."},
+    {"ctime(seconds=?, /)", time_ctime, "Return a time as a local date in the form of asctime."},
     {"strftime(format: str, tuple=?, /)", time_strftime, "Return a date, by default now, as a format says: '%Y-%m-%d'.",
      WORDING_TAKES},
     {"strptime(*args)", time_strptime,

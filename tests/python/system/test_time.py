@@ -1,3 +1,4 @@
+import inspect
 import os
 import time
 
@@ -30,3 +31,9 @@ def test_impossible_times_are_refused():
         time.sleep(-1e-12)
     with raises(ValueError, "Invalid value NaN (not a number)"):
         time.sleep(float("nan"))
+
+
+def test_an_optional_time_may_be_none_or_left_out():
+    assert time.gmtime(None).tm_year >= 2024 and time.localtime().tm_year >= 2024
+    with raises(ValueError):
+        inspect.signature(time.ctime)
