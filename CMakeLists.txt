@@ -65,5 +65,6 @@ file(GLOB test_sources CONFIGURE_DEPENDS tests/c/*.c)
 add_executable(c_tests EXCLUDE_FROM_ALL ${test_sources})
 target_link_libraries(c_tests PRIVATE core frozen_modules)
 
+include(cmake/sysconfig.cmake)
 include(cmake/embedding.cmake)
 include(cmake/install.cmake)

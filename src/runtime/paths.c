@@ -120,8 +120,10 @@ static bool try_prefix(Configuration *settings, const char *prefix) {
     return true;
 }
 
+// The executable may also be in a folder of its own, such as PREFIX/bin.
 static bool try_beside(Configuration *settings, const char *executable) {
-    return executable && try_prefix(settings, folder_of(executable));
+    const char *folder = executable ? folder_of(executable) : NULL;
+    return folder && (try_prefix(settings, folder) || try_prefix(settings, folder_of(folder)));
 }
 
 // A virtual environment may hold a copy of the executable, with no library beside it.
@@ -175,6 +177,8 @@ Status paths_compute(Configuration *settings) {
         const char *path = normalize(entry);
         has_room = path && vector_push(&settings->search_path, path);
     }
+    const char *archive = join(settings->prefix, "lib/python" LANGUAGE_TAG ".zip");
+    has_room = has_room && archive && vector_push(&settings->search_path, archive);
     if (!has_room || !vector_push(&settings->search_path, settings->library)) return STATUS_FAILURE("out of memory");
     return STATUS_SUCCESS;
 }
