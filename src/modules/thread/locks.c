@@ -5,6 +5,7 @@
 #include "object/int.h"
 #include "object/str.h"
 #include "object/tuple.h"
+#include "object/upcalls.h"
 #include "runtime/threads.h"
 
 // Takes the lock as the arguments of `acquire` say.
@@ -25,7 +26,15 @@ static Value acquire_as_asked(Thread *t, Lock *lock, const Arg *args) {
 
 static Lock *lock_of(Value self) { return &AS(LockObject, self)->lock; }
 
-static Value plain_acquire(Thread *t, Value self, const Arg *args) { return acquire_as_asked(t, lock_of(self), args); }
+static Value plain_enter(Thread *t, Value self, const Arg *args) { return acquire_as_asked(t, lock_of(self), args); }
+
+// A signal that came during the wait is handled here. Left to the next call, it would break off the `finally` clause
+// in which Condition.wait takes its own lock back.
+static Value plain_acquire(Thread *t, Value self, const Arg *args) {
+    Value outcome = TRY(plain_enter(t, self, args));
+    TRY(signals_check(t));
+    return outcome;
+}
 
 static Value plain_release(Thread *t, Value self, const Arg *args) {
     if (!lock_of(self)->is_held) return raise_error(t, &runtime_error_type, "release unlocked lock");
@@ -50,7 +59,7 @@ static const char acquire_doc[] = "Take the lock, waiting at most timeout second
 static const Method plain_methods[] = {
     {"acquire" ACQUIRE_PARAMETERS, plain_acquire, acquire_doc},
     {"acquire_lock" ACQUIRE_PARAMETERS, plain_acquire, acquire_doc},
-    {"__enter__" ACQUIRE_PARAMETERS, plain_acquire, acquire_doc},
+    {"__enter__" ACQUIRE_PARAMETERS, plain_enter, acquire_doc},
     {"release($self, /)", plain_release, "Free the lock. Any thread may do so."},
     {"release_lock($self, /)", plain_release, "Free the lock. Any thread may do so."},
     {"__exit__($self, /, *args)", plain_release, "Free the lock."},

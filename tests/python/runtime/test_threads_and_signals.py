@@ -1,3 +1,4 @@
+import _thread
 import contextvars
 import os
 import signal
@@ -89,6 +90,17 @@ def test_a_signal_interrupts_a_wait_for_a_lock():
         signal.setitimer(signal.ITIMER_REAL, 0.01)
         lock.acquire()
     signal.signal(signal.SIGALRM, former)
+
+
+def test_an_interrupt_from_a_new_thread_leaves_its_start_event_whole():
+    thread = threading.Thread(target=_thread.interrupt_main)
+    former = signal.signal(signal.SIGINT, signal.default_int_handler)
+    with raises(KeyboardInterrupt):
+        thread.start()
+        while True:
+            pass
+    signal.signal(signal.SIGINT, former)
+    thread.join()
 
 
 def test_handlers_run_in_the_main_thread():
