@@ -4,7 +4,7 @@
 #   make run [ARGS=...]        set up, build, and run an example or ARGS
 #   make test [ARGS=...]       set up, build, and run the tests (ARGS: some files or folders of them)
 #   make bench [PEER=python]   time the programs in bench/, beside PEER if given (ARGS: some of them)
-#   make conformance TESTS=dir score Imugi on CPython's test package (ARGS: some of its modules)
+#   make conformance TESTS=dir score Imugi on CPython's test package, against PEER or python3.12 (ARGS: some modules)
 #   make libimugi              build $(BUILD)/libimugi.so, for embedding
 #   make format, make lint     tidy and check the sources
 #   make regen-pegen           generate the parser from grammar/
@@ -45,7 +45,8 @@ bench: all
 	@$(IMUGI) bench/run.py $(if $(PEER),--peer $(PEER)) $(ARGS)
 
 conformance: all
-	@$(IMUGI) tools/conformance/run.py "$(or $(TESTS),$(error Name CPython's test package: TESTS=dir))" $(ARGS)
+	@$(IMUGI) tools/conformance/run.py $(if $(PEER),--peer $(PEER)) \
+		"$(or $(TESTS),$(error Name CPython's test package: TESTS=dir))" $(ARGS)
 
 format:
 	@tools/lint/lint.sh --format

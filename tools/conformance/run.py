@@ -1,81 +1,120 @@
-"""Scores this interpreter on CPython's test package: run.py TESTS [MODULE]...
+"""Scores this interpreter on CPython's test package: the share that it passes of the tests that a CPython passes.
 
-TESTS is the `test` folder of a Python 3.12 library, and a MODULE is named without its prefix (`dict`). Without any,
-those in language.txt are run. Tests that skip themselves, as those of CPython's private details do, are counted apart.
+Both run the tests in the same way, without CPython's private test modules and its tests of implementation details.
+A test that the peer passes and this interpreter fails, skips or never reaches counts against it.
 """
 
-import json
+import argparse
+import importlib
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
 import unittest
-from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
+from unittest import mock
 
 SECONDS_PER_MODULE = 600
+PRIVATE_MODULES = ("_testcapi", "_testinternalcapi", "_testbuffer", "_testclinic", "_testmultiphase", "xxsubtype")
 
 
-def run_here(module: str, report: str) -> None:
-    """Runs a module's tests in this process. Until they end, the report counts them all as failed."""
+class Report(unittest.TestResult):
+    """Notes each pass at once, so that a crash loses only the tests that come after it."""
+
+    def __init__(self, path: Path, stand_in: mock.MagicMock) -> None:
+        super().__init__()
+        self.path = path
+        self.stand_in = stand_in
+
+    def startTest(self, test: unittest.TestCase) -> None:
+        self.stand_in.reset_mock()
+
+    def addSuccess(self, test: unittest.TestCase) -> None:
+        # A test that called the stand-in has shown nothing.
+        if not self.stand_in.mock_calls:
+            with self.path.open("a", encoding="utf-8") as file:
+                print(test.id(), file=file)
+
+
+def run_here(module: str, report: Path) -> None:
     from test import support  # type: ignore[import-not-found]
 
     # Imugi gives its name as "cpython" for the sake of installers; the tests must not take that at its word.
     support.check_impl_detail = lambda **guards: bool(guards) and not any(guards.values())
+    support.has_no_debug_ranges = lambda: False
     support.use_resources = []
-    __import__(f"test.test_{module}")
-    suite = unittest.defaultTestLoader.loadTestsFromModule(sys.modules[f"test.test_{module}"])
-    total = suite.countTestCases()
-    Path(report).write_text(json.dumps({"failed": total, "crashes": 1}))
-
-    result = unittest.TestResult()
-    suite.run(result)
-    # A test counts once, however many of its subtests fail or skip.
-    failed = {getattr(test, "test_case", test).id() for test, _ in result.failures + result.errors}
-    skipped = {test.id() for test, _ in result.skipped if not hasattr(test, "test_case")}
-    passed = max(result.testsRun - len(failed) - len(skipped), 0)
-    Path(report).write_text(json.dumps({"passed": passed, "failed": len(failed), "skipped": len(skipped)}))
+    sys.modules.update(dict.fromkeys(PRIVATE_MODULES))  # type: ignore[arg-type]
+    stand_in = mock.MagicMock()
+    try:
+        loaded = importlib.import_module(f"test.test_{module}")
+    except (AttributeError, unittest.SkipTest):
+        # A few modules cannot even be loaded without this one, though most of their tests never use it.
+        sys.modules["_testcapi"] = stand_in
+        loaded = importlib.import_module(f"test.test_{module}")
+    unittest.defaultTestLoader.loadTestsFromModule(loaded).run(Report(report, stand_in))
 
 
-def run_apart(tests: Path, module: str) -> Counter[str]:
+def run_apart(python: str, tests: Path, module: str) -> tuple[set[str], bool]:
+    """Gives the tests that passed, and whether the process crashed or hung."""
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name:
         folder = Path(name)
         # Only the tests are put on the path, not the library around them, and their folder is left as it was.
         (folder / "test").symlink_to(tests)
-        environment = os.environ | {"PYTHONPATH": name}
         report = folder / "report"
-        report.write_text(json.dumps({"failed": 1, "crashes": 1}))
-        command = ["timeout", "--signal=KILL", str(SECONDS_PER_MODULE), sys.executable, "-B", __file__, "--here"]
-        silence = subprocess.DEVNULL
-        subprocess.run([*command, module, report], cwd=name, env=environment, stdin=silence, stdout=silence)
-        return Counter(json.loads(report.read_text()))
+        report.touch()
+        command = ["timeout", "--signal=KILL", str(SECONDS_PER_MODULE), python, "-B", __file__, "--here", module]
+        environment = os.environ | {"PYTHONPATH": name}
+        result = subprocess.run([*command, report], cwd=name, env=environment, input=b"", capture_output=True)
+        return set(report.read_text(encoding="utf-8").splitlines()), result.returncode != 0
 
 
-def describe(counts: Counter[str]) -> str:
-    return ", ".join(f"{counts[kind]} {kind}" for kind in ("passed", "failed", "skipped", "crashes"))
+def compare(peer: str, tests: Path, module: str) -> tuple[set[str], set[str], bool]:
+    """Gives the tests that count, those of them that were not passed, and whether there was a crash."""
+    wanted, _ = run_apart(peer, tests, module)
+    passed, has_crashed = run_apart(sys.executable, tests, module)
+    return wanted, wanted - passed, has_crashed
 
 
-def main(folder: str, modules: list[str]) -> None:
-    tests = Path(folder).resolve()
+def parse_command_line() -> tuple[str, Path, list[str]]:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--peer", default="python3.12", help="a CPython 3.12 (default: %(default)s)")
+    parser.add_argument("tests", type=Path, help="the `test` folder of a Python 3.12 library")
+    parser.add_argument("modules", nargs="*", help="names such as `dict` (default: those in language.txt)")
+    options = parser.parse_args()
+    tests = options.tests.expanduser().resolve()
     if not (tests / "test_grammar.py").exists():
-        sys.exit(f"{folder} is not CPython's test package: it has no test_grammar.py")
-    modules = modules or Path(__file__).with_name("language.txt").read_text().split()
-    totals: Counter[str] = Counter()
+        parser.error(f"{tests} is not CPython's test package: it has no test_grammar.py")
+    modules = options.modules or Path(__file__).with_name("language.txt").read_text().split()
+    if unknown := [module for module in modules if not any(tests.glob(f"test_{module}*"))]:
+        parser.error(f"{tests} has no test_{unknown[0]}")
+    peer = shutil.which(os.path.expanduser(options.peer))
+    if not peer or subprocess.run([peer, "-c", "import sys; sys.exit(sys.version_info[:2] != (3, 12))"]).returncode:
+        parser.error(f"{options.peer} is not a Python 3.12 that runs: name one with PEER=")
+    return os.path.abspath(peer), tests, modules
+
+
+def main() -> None:
+    peer, tests, modules = parse_command_line()
+    total = failures = crashes = 0
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        for module, counts in zip(modules, pool.map(partial(run_apart, tests), modules), strict=True):
-            print(f"{module:28}{describe(counts)}", flush=True)
-            totals += counts
-    share = totals["passed"] / max(totals["passed"] + totals["failed"], 1)
-    print(f"{share:.2%} of the tests that ran: {describe(totals)}")
+        results = pool.map(partial(compare, peer, tests), modules)
+        for module, (wanted, failed, has_crashed) in zip(modules, results, strict=True):
+            print(f"{module:24}{len(wanted) - len(failed):5} of {len(wanted)}{', crashed' if has_crashed else ''}")
+            print("".join(f"    {name}\n" for name in sorted(failed)), end="", flush=True)
+            total += len(wanted)
+            failures += len(failed)
+            crashes += has_crashed
+    print(
+        f"{total - failures} of {total} passed ({(total - failures) / max(total, 1):.2%}), {crashes} crashes or hangs"
+    )
 
 
 if __name__ == "__main__":
     match sys.argv[1:]:
         case ["--here", module_name, report_path]:
-            run_here(module_name, report_path)
-        case [tests_folder, *module_names]:
-            main(tests_folder, module_names)
+            run_here(module_name, Path(report_path))
         case _:
-            sys.exit(__doc__)
+            main()
