@@ -1,6 +1,7 @@
 // The unpickler's stack machine. An opcode's operands stay on the stack, which owns them, until its result is made.
 #include "base/integer.h"
 #include "modules/pickle/reader.h"
+#include "object/ascii.h"
 #include "object/codec.h"
 #include "object/float.h"
 #include "object/int.h"
@@ -128,7 +129,11 @@ ALWAYS_INLINE Value read_sized(Reader *r, size_t size, const char *name, Decoder
 
 static Value decode_int(Reader *r, const char *data, size_t length) {
     if (length == 2 && data[0] == '0' && (data[1] == '0' || data[1] == '1')) return bool_from(data[1] == '1');
-    Value number = int_from_text(r->t, data, length, 0);
+    // The line is read as C reads a number, so a leading zero means octal.
+    enum { OCTAL = 8 };
+    const char *digits = data + (*data == '-' || *data == '+');
+    bool is_octal = digits[0] == '0' && ascii_is_digit(digits[1]);
+    Value number = int_from_text(r->t, data, length, is_octal ? OCTAL : 0);
     if (!is_error(number) || !error_catch(r->t, &value_error_type)) return number;
     return raise_error(r->t, &value_error_type, "could not convert string to int");
 }

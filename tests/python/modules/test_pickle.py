@@ -178,3 +178,8 @@ def test_an_instance_that_loses_an_attribute_while_it_is_pickled_does_no_harm():
     victim.first, victim.second = Remover(), []
     with raises(RuntimeError, "dictionary changed size during iteration"):
         _pickle.dumps([Plain(), victim])
+
+
+def test_a_leading_zero_makes_an_int_in_text_octal():
+    lines = [b"010", b"-010", b"10", b"0x10", b"0"]
+    assert [pickle.loads(b"I" + line + b"\n.") for line in lines] == [8, -8, 10, 16, 0]
