@@ -56,7 +56,7 @@ static Value insert(Thread *t, Side side, const Arg *args) {
 static Value insort_left(Thread *t, Value module, const Arg *args) { return insert(t, LEFT, args); }
 static Value insort_right(Thread *t, Value module, const Arg *args) { return insert(t, RIGHT, args); }
 
-#define PARAMETERS "(a, x, lo: index = 0, hi: index | None = -1, *, key=None)"
+#define PARAMETERS "(a, x, lo: index = 0, hi: index | None = None, *, key=None)"
 
 static const Method bisect_functions[] = {
     {"bisect_left" PARAMETERS, bisect_left, "Return where x belongs in the sorted a[lo:hi], before any equal items."},

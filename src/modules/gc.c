@@ -175,7 +175,7 @@ static const Method gc_functions[] = {
      "Set the thresholds that pace collections. If the first is zero, none starts by itself.", WORDING_TAKES},
     {"get_count()", gc_get_count, "How far each generation has come towards its threshold."},
     {"get_stats()", gc_get_stats, "A list with a dict of figures for each generation."},
-    {"get_objects(generation: index | None = -1)", gc_get_objects,
+    {"get_objects(generation: index | None = None)", gc_get_objects,
      "A list of the tracked objects: all of them, or those of one generation."},
     {"get_referrers(*objs)", gc_get_referrers, "A list of the tracked objects that refer directly to any of these."},
     {"get_referents(*objs)", gc_get_referents, "A list of the objects that any of these refers to directly."},

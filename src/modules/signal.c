@@ -190,8 +190,12 @@ static Value signal_sigwait(Thread *t, Value module, const Arg *args) {
     return small_int(TRY_BLOCKING(t, sigwaitinfo(&mask, NULL)));
 }
 
-static const StructField information_fields[] = {{"si_signo"}, {"si_code"},   {"si_errno"}, {"si_pid"},
-                                                 {"si_uid"},   {"si_status"}, {"si_band"}};
+static const StructField information_fields[] = {
+    {"si_signo", "The signal's number."},         {"si_code", "Why it was sent."},
+    {"si_errno", "The error that goes with it."}, {"si_pid", "The process that sent it."},
+    {"si_uid", "The real user of that process."}, {"si_status", "A child's exit status or signal."},
+    {"si_band", "The events of a SIGPOLL."},
+};
 STRUCT_SEQUENCE_TYPE(signal_information_type, "signal.struct_siginfo", "A signal that was waited for, and who sent it.",
                      information_fields, COUNT_OF(information_fields), 0);
 

@@ -64,7 +64,7 @@ static bool is_static_method(const BuiltinFunction *function) {
 }
 
 static Value builtin_get_name(Thread *t, Value self) { return method_name(t, as_builtin(self)->method); }
-static Value builtin_get_doc(Thread *t, Value self) { return doc_from(t, as_builtin(self)->method->doc); }
+static Value builtin_get_doc(Thread *t, Value self) { return method_doc(t, as_builtin(self)->method); }
 
 static Value builtin_get_self(Thread *t, Value self) {
     return is_static_method(as_builtin(self)) ? VALUE_NONE : retain_or_none(as_builtin(self)->self);
@@ -216,7 +216,7 @@ static Value class_method_call(Thread *t, Value self, const Value *values, size_
 }
 
 static Value method_repr(Thread *t, Value self) { return descriptor_describe(t, self, "method"); }
-static Value method_get_doc(Thread *t, Value self) { return doc_from(t, as_method(self)->method->doc); }
+static Value method_get_doc(Thread *t, Value self) { return method_doc(t, as_method(self)->method); }
 
 static Value method_get_text_signature(Thread *t, Value self) {
     return method_text_signature(t, as_method(self)->method, NULL);

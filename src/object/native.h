@@ -16,7 +16,7 @@
 //     bool                         .flag     its truth
 //     int                          .integer  a C int, through __index__
 //     index                        .index    a ssize_t, through __index__; OverflowError if it does not fit
-//     index | None = -1            .index    the same, and None gives the default
+//     index | None = -1            .index    the same, and None gives the default; `= None` is -1 too
 //     bound = 0, bound = MAX       .index    a slice bound, clamped; `bound | None` lets None give the default
 //     float                        .real     a double, through __float__ or __index__
 //     utf8, utf8 | None            .text     a str with no NUL in it, as UTF-8; NULL for None

@@ -179,7 +179,7 @@ static Value builtin_breakpoint(Thread *t, Value module, const Arg *args) {
 }
 
 static const Method functions[] = {
-    {"__import__(name, globals=?, locals=None, fromlist=(), level: int = 0)", builtin_import,
+    {"__import__(name, globals=?None, locals=None, fromlist=(), level: int = 0)", builtin_import,
      "Import a module, as the import statement does. Programs are better served by importlib.import_module."},
     {"abs(x, /)", builtin_abs, "The magnitude of a number."},
     {"ascii(obj, /)", builtin_ascii, "Like repr, but with every character beyond ASCII escaped."},

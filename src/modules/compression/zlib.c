@@ -287,7 +287,7 @@ static TypeTable compress_table = {CODER_OPERATIONS, .methods = compress_methods
 static TypeTable decompress_table = {CODER_OPERATIONS, .methods = decompress_methods, .members = decompress_members};
 static TypeTable decompressor_table = {
     CODER_OPERATIONS,
-    .constructor = {"_ZlibDecompressor(wbits: int = 15, zdict=?)", decompressor_construct},
+    .constructor = {"_ZlibDecompressor(wbits: int = 15, zdict=?b'')", decompressor_construct},
     .methods = decompressor_methods,
     .members = decompressor_members,
 };
@@ -306,9 +306,10 @@ static const Method zlib_functions[] = {
      "Return the data compressed, at a level from 0 (not at all) to 9 (the most)."},
     {"decompress(data: buffer, /, wbits: int = 15, bufsize: index = 16384)", zlib_decompress,
      "Return what a whole stream gives."},
-    {"compressobj(level: int = -1, method: int = 8, wbits: int = 15, memLevel: int = 8, strategy: int = 0, zdict=?)",
+    {"compressobj(level: int = -1, method: int = 8, wbits: int = 15, memLevel: int = 8, strategy: int = 0, "
+     "zdict=?None)",
      zlib_compressobj, "Return an object that makes a stream piece by piece."},
-    {"decompressobj(wbits: int = 15, zdict=?)", zlib_decompressobj,
+    {"decompressobj(wbits: int = 15, zdict=?b'')", zlib_decompressobj,
      "Return an object that reads a stream piece by piece."},
     {0},
 };

@@ -54,7 +54,7 @@ static const Method raw_methods[] = {
 
 static TypeTable raw_table = {.methods = raw_methods};
 STREAM_TYPE(raw_base_type, Stream, .name = "_io._RawIOBase", .base = &stream_base_type, .table = &raw_table,
-            .doc = "The base of unbuffered binary streams.");
+            .doc = "_RawIOBase()\n--\n\nThe base of unbuffered binary streams.");
 
 // Buffered streams
 
@@ -89,7 +89,8 @@ static const Method buffered_methods[] = {
 
 static TypeTable buffered_table = {.methods = buffered_methods};
 STREAM_TYPE(buffered_base_type, Stream, .name = "_io._BufferedIOBase", .base = &stream_base_type,
-            .table = &buffered_table, .doc = "The base of binary streams that read and write as much as is asked.");
+            .table = &buffered_table,
+            .doc = "_BufferedIOBase()\n--\n\nThe base of binary streams that read and write as much as is asked.");
 
 // Text streams
 
@@ -112,4 +113,4 @@ static const Getter text_getters[] = {
 
 static TypeTable text_table = {.methods = text_methods, .getters = text_getters};
 STREAM_TYPE(text_base_type, Stream, .name = "_io._TextIOBase", .base = &stream_base_type, .table = &text_table,
-            .doc = "The base of streams of text.");
+            .doc = "_TextIOBase()\n--\n\nThe base of streams of text.");

@@ -289,5 +289,6 @@ static TypeTable base_table = {
     .next = stream_next_line,
 };
 
-STREAM_TYPE(stream_base_type, Stream, .name = "_io._IOBase", .table = &base_table,
-            .doc = "The root of all streams: one that can be closed, but not read, written or moved in.");
+STREAM_TYPE(
+    stream_base_type, Stream, .name = "_io._IOBase", .table = &base_table,
+    .doc = "_IOBase()\n--\n\nThe root of all streams: one that can be closed, but not read, written or moved in.");

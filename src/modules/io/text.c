@@ -277,7 +277,7 @@ static Value text_repr(Thread *t, Value self) { return stream_guard_repr(t, self
 
 static const Method text_methods[] = {
     {"detach($self, /)", text_detach, "Give up the binary stream and return it. This one is then unusable."},
-    {"reconfigure($self, /, *, encoding: str | None = None, errors: utf8 | None = None, newline: str | None = ?, "
+    {"reconfigure($self, /, *, encoding: str | None = None, errors: utf8 | None = None, newline: str | None = ?None, "
      "line_buffering=None, write_through=None)",
      text_reconfigure, "Flush the stream and change the settings that are given."},
     {"write($self, text, /)", text_write, "Write a str and return its length."},

@@ -120,7 +120,8 @@ static TypeTable attribute_getter_table = {
 
 STATIC_TYPE(attribute_getter_type, .name = "operator.attrgetter", .basic_size = sizeof(Fetcher),
             .flags = TYPE_COLLECTED, .table = &attribute_getter_table,
-            .doc = "A callable that gets an attribute from its argument, or a tuple of several.\n\n"
+            .doc = "attrgetter(attr, /, *attrs)\n--\n\n"
+                   "A callable that gets an attribute from its argument, or a tuple of several.\n\n"
                    "A name may have dots: attrgetter('a.b')(x) is x.a.b.");
 
 // itemgetter
@@ -149,7 +150,8 @@ static TypeTable item_getter_table = {
 
 STATIC_TYPE(item_getter_type, .name = "operator.itemgetter", .basic_size = sizeof(Fetcher), .flags = TYPE_COLLECTED,
             .table = &item_getter_table,
-            .doc = "A callable that gets an item from its argument, or a tuple of several.\n\n"
+            .doc = "itemgetter(item, /, *items)\n--\n\n"
+                   "A callable that gets an item from its argument, or a tuple of several.\n\n"
                    "itemgetter(1, 3)(x) is (x[1], x[3]).");
 
 // methodcaller
@@ -181,5 +183,6 @@ static TypeTable method_caller_table = {
 
 STATIC_TYPE(method_caller_type, .name = "operator.methodcaller", .basic_size = sizeof(Fetcher), .flags = TYPE_COLLECTED,
             .table = &method_caller_table,
-            .doc = "A callable that calls a method of its argument.\n\n"
+            .doc = "methodcaller(name, /, *args, **kwargs)\n--\n\n"
+                   "A callable that calls a method of its argument.\n\n"
                    "methodcaller('f', 1, k=2)(x) is x.f(1, k=2).");

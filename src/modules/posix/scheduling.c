@@ -30,7 +30,13 @@ static Value posix_setpriority(Thread *t, Value module, const Arg *args) {
     return VALUE_NONE;
 }
 
-static const StructField times_fields[] = {{"user"}, {"system"}, {"children_user"}, {"children_system"}, {"elapsed"}};
+static const StructField times_fields[] = {
+    {"user", "Seconds of processor time in the process's own code."},
+    {"system", "Seconds of processor time in the kernel."},
+    {"children_user", "The user time of the children that were waited for."},
+    {"children_system", "The system time of the children that were waited for."},
+    {"elapsed", "Seconds since some fixed moment in the past."},
+};
 STRUCT_SEQUENCE_TYPE(times_result_type, "posix.times_result", "The seconds that a process and its children have run.",
                      times_fields, COUNT_OF(times_fields), 0);
 
@@ -47,7 +53,9 @@ static Value posix_times(Thread *t, Value module, const Arg *args) {
 
 // Policies
 
-static const StructField sched_param_fields[] = {{"sched_priority"}};
+static const StructField sched_param_fields[] = {
+    {"sched_priority", "The priority within the policy."},
+};
 STRUCT_SEQUENCE_TYPE(sched_param_type, "posix.sched_param", "The parameters of a scheduling policy.",
                      sched_param_fields, COUNT_OF(sched_param_fields), 0);
 

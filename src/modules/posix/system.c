@@ -39,7 +39,11 @@ static Value posix_strerror(Thread *t, Value module, const Arg *args) {
     return file_system_decode_c(t, strerror(args[0].integer));
 }
 
-static const StructField uname_fields[] = {{"sysname"}, {"nodename"}, {"release"}, {"version"}, {"machine"}};
+static const StructField uname_fields[] = {
+    {"sysname", "The name of the kernel."}, {"nodename", "The name of this host."},
+    {"release", "The kernel's release."},   {"version", "The kernel's build."},
+    {"machine", "The kind of processor."},
+};
 STRUCT_SEQUENCE_TYPE(uname_result_type, "posix.uname_result", "The names of the system and the machine.", uname_fields,
                      COUNT_OF(uname_fields), 0);
 

@@ -123,7 +123,12 @@ static Value thread_interrupt_main(Thread *t, Value module, const Arg *args) {
 // threading.excepthook
 
 enum { HOOK_TYPE, HOOK_VALUE, HOOK_TRACEBACK, HOOK_THREAD };
-static const StructField hook_fields[] = {{"exc_type"}, {"exc_value"}, {"exc_traceback"}, {"thread"}};
+static const StructField hook_fields[] = {
+    {"exc_type", "The class of the exception."},
+    {"exc_value", "The exception, or None."},
+    {"exc_traceback", "Its traceback, or None."},
+    {"thread", "The thread that raised it, or None."},
+};
 STRUCT_SEQUENCE_TYPE(thread_hook_arguments_type, "_thread._ExceptHookArgs", "What threading.excepthook is given.",
                      hook_fields, COUNT_OF(hook_fields), 0);
 

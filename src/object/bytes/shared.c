@@ -246,5 +246,6 @@ static const Method binary_methods[] = {
 
 Value binary_populate(Thread *t, Type *type, Value dict) {
     TRY(text_populate(t, type, dict));
+    TRY(text_add_methods(t, type, dict, binary_justify_methods));
     return text_add_methods(t, type, dict, binary_methods);
 }

@@ -262,7 +262,7 @@ static const Method code_methods[] = {
      "co_flags=?, co_code: bytes = ?, co_consts: tuple = ?, co_names: tuple = ?, co_varnames: tuple = ?, "
      "co_filename: str = ?, co_name: str = ?, co_qualname: str = ?, co_firstlineno=?, co_linetable: bytes = ?, "
      "co_exceptiontable: bytes = ?, co_freevars: tuple = ?, co_cellvars: tuple = ?)",
-     code_replace, "Return a copy in which the given attributes have new values."},
+     code_replace, "replace($self, /, **changes)\n--\n\nReturn a copy in which the given attributes have new values."},
     {"_varname_from_oparg($self, /, oparg: int)", code_variable_name, "Return the name of a frame's variable."},
     {"__sizeof__($self, /)", code_sizeof, "Return the size of the object in bytes."},
     {0},

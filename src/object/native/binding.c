@@ -128,6 +128,7 @@ Value parameter_set_default(Thread *t, const Signature *signature, Parameter *pa
     Conversion conversion = parameter->conversion;
     parameter->written_fallback = value;
     if (is_empty(value)) return VALUE_NONE;
+    if (is_none(value) && conversion == CONVERT_INDEX) value = small_int(-1);
     if (is_none(value) && conversion != CONVERT_NOTHING) return convert_none(parameter, &parameter->fallback);
     if (conversion == CONVERT_BUFFER) {
         BufferView *view = TRY_ALLOCATE(t, malloc(sizeof(BufferView)));

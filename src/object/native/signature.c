@@ -252,14 +252,37 @@ const Signature *signature_of(Thread *t, const Method *method) {
     return NULL;
 }
 
-// __text_signature__
+// __text_signature__ and __doc__
 
-static void append_declaration(StrBuilder *text, Declaration declaration) {
+static const char END_OF_SIGNATURE[] = ")\n--\n\n";
+
+static const char *find_end_of_signature(const char *doc) {
+    const char *end = doc ? strstr(doc, END_OF_SIGNATURE) : NULL;
+    return end && strstr(doc, "\n\n") > end ? end : NULL;
+}
+
+Value doc_signature(Thread *t, const char *doc) {
+    const char *end = find_end_of_signature(doc);
+    if (!end) return VALUE_NONE;
+    const char *start = doc + strcspn(doc, "()");
+    return str_from_utf8(t, start, (size_t)(end + 1 - start));
+}
+
+const char *doc_body(const char *doc) {
+    const char *end = find_end_of_signature(doc);
+    return end ? end + strlen(END_OF_SIGNATURE) : doc;
+}
+
+bool method_is_inspectable(const Method *method) {
+    return !strstr(method->signature, "?,") && !strstr(method->signature, "?)");
+}
+
+static void append_declaration(StrBuilder *text, Declaration declaration, const char *unwritable_default) {
     str_builder_append_ascii(text, declaration.name.start, declaration.name.length);
     if (declaration.fallback.length == 0) return;
     str_builder_append_char(text, '=');
     if (piece_is(declaration.fallback, "?")) {
-        str_builder_append_c(text, "<unrepresentable>");
+        str_builder_append_c(text, unwritable_default);
     } else if (piece_is(declaration.fallback, "MAX")) {
         str_builder_append_c(text, "sys.maxsize");
     } else {
@@ -272,6 +295,7 @@ static void append_declaration(StrBuilder *text, Declaration declaration) {
 Value method_text_signature(Thread *t, const Method *method, const char *implied_receiver) {
     // `*args: grouped` stands for optional groups, as in `[y, x,] text`, which no signature can show.
     if (strstr(method->signature, "*args: grouped")) return VALUE_NONE;
+    if (find_end_of_signature(method->doc)) return doc_signature(t, method->doc);
     STR_BUILDER(text);
     str_builder_append_char(&text, '(');
     size_t before_slash;
@@ -284,8 +308,36 @@ Value method_text_signature(Thread *t, const Method *method, const char *implied
     Declaration declaration;
     while (next_declaration(&cursor, &declaration)) {
         if (text.length > 1) str_builder_append_c(&text, ", ");
-        append_declaration(&text, declaration);
+        append_declaration(&text, declaration, "<unrepresentable>");
     }
     str_builder_append_char(&text, ')');
+    return str_builder_finish(t, &text);
+}
+
+// As a caller would write it: "pop(key, default=..., /)".
+static void append_form_of_call(StrBuilder *text, const Method *method) {
+    const char *cursor = parameter_list(method);
+    str_builder_append_ascii(text, method->signature, (size_t)(cursor + 1 - method->signature));
+    bool is_first = true;
+    Declaration declaration;
+    while (next_declaration(&cursor, &declaration)) {
+        if (is_first && strchr("$/", *declaration.name.start)) continue;
+        if (!is_first) str_builder_append_c(text, ", ");
+        append_declaration(text, declaration, "...");
+        is_first = false;
+    }
+    str_builder_append_char(text, ')');
+}
+
+Value method_doc(Thread *t, const Method *method) {
+    if (!method->doc) return VALUE_NONE;
+    size_t opening = (size_t)(parameter_list(method) + 1 - method->signature);
+    bool has_form_of_call = strncmp(method->doc, method->signature, opening) == 0;
+    STR_BUILDER(text);
+    if (!has_form_of_call && !method_is_inspectable(method)) {
+        append_form_of_call(&text, method);
+        str_builder_append_c(&text, "\n\n");
+    }
+    str_builder_append_c(&text, doc_body(method->doc));
     return str_builder_finish(t, &text);
 }

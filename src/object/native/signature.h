@@ -55,6 +55,15 @@ const Signature *signature_of(Thread *t, const Method *method);
 Receiver method_receiver(const Method *method);
 // __text_signature__. A function with no receiver of its own is given `implied_receiver`, unless that is NULL.
 Value method_text_signature(Thread *t, const Method *method, const char *implied_receiver);
+// __doc__. It opens with the form of a call if the signature has a default that inspect cannot read.
+Value method_doc(Thread *t, const Method *method);
+// Whether every default can be written in Python.
+bool method_is_inspectable(const Method *method);
+
+// A doc may open with "name(parameters)", a line of "--" and an empty one, to give inspect a signature that the
+// declaration cannot. These are its "(parameters)", or None, and the rest. `doc` may be NULL.
+Value doc_signature(Thread *t, const char *doc);
+const char *doc_body(const char *doc);
 
 // Binds the arguments and runs the function.
 Value signature_call(Thread *t, const Signature *signature, Value self, const Value *values, size_t count, Value names);

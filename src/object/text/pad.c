@@ -99,13 +99,20 @@ static Value text_expandtabs(Thread *t, Value self, const Arg *args) {
     return result;
 }
 
+// clang-format off
+#define JUSTIFY_METHODS(space)                                           \
+    {"ljust($self, width: index, fillchar=?" space ", /)", text_ljust,   \
+     "Pad on the right to `width`, with `fillchar` or spaces."},         \
+    {"rjust($self, width: index, fillchar=?" space ", /)", text_rjust,   \
+     "Pad on the left to `width`, with `fillchar` or spaces."},          \
+    {"center($self, width: index, fillchar=?" space ", /)", text_center, \
+     "Pad both sides to `width`, with `fillchar` or spaces."}
+// clang-format on
+
+const Method binary_justify_methods[] = {JUSTIFY_METHODS("b' '"), {0}};
+
 const Method text_pad_methods[] = {
-    {"ljust($self, width: index, fillchar=?' ', /)", text_ljust,
-     "Pad on the right to `width`, with `fillchar` or spaces."},
-    {"rjust($self, width: index, fillchar=?' ', /)", text_rjust,
-     "Pad on the left to `width`, with `fillchar` or spaces."},
-    {"center($self, width: index, fillchar=?' ', /)", text_center,
-     "Pad both sides to `width`, with `fillchar` or spaces."},
+    JUSTIFY_METHODS("' '"),
     {"zfill($self, width: index, /)", text_zfill, "Pad on the left to `width` with zeros, which go after any sign."},
     {"expandtabs($self, /, tabsize: int = 8)", text_expandtabs,
      "A copy in which each tab is spaces up to the next multiple of `tabsize` columns."},

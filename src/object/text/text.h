@@ -111,6 +111,8 @@ Value byte_from_value(Thread *t, Value v, const char *complaint, uint8_t *byte);
 // The methods of all three types, by subject.
 extern const Method text_find_methods[], text_split_methods[], text_trim_methods[], text_pad_methods[],
     text_replace_methods[], text_case_methods[], text_class_methods[];
+// Three of those again, with the default that bytes and bytearray show.
+extern const Method binary_justify_methods[];
 // Adds a table of methods to a type's dict.
 Value text_add_methods(Thread *t, Type *type, Value dict, const Method *methods);
 // The `populate` of the three types.

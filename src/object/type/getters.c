@@ -120,14 +120,13 @@ static Value set_abstract_methods(Thread *t, Value self, Value value) {
 
 static Value get_doc(Thread *t, Value self) {
     Type *type = as_type(self);
-    if (!is_heap_type(type)) return doc_from(t, type->doc);
+    if (!is_heap_type(type)) return doc_from(t, doc_body(type->doc));
     Value doc = dict_find_name(type->dict, NAME(__doc__));
     return is_empty(doc) ? VALUE_NONE : descriptor_bind(t, doc, VALUE_EMPTY, type);
 }
 
 static Value set_doc(Thread *t, Value self, Value value) { return assign_in_dict(t, self, NAME(__doc__), value); }
 
-// A class may start its docstring with "Name(parameters)", then a line of "--" and an empty one.
 static Value signature_in_doc(Thread *t, Type *type) {
     Value doc = dict_find_name(type->dict, NAME(__doc__));
     if (is_empty(doc) || !is_str(doc)) return VALUE_NONE;
@@ -135,19 +134,17 @@ static Value signature_in_doc(Thread *t, Type *type) {
     if (!text) return VALUE_ERROR;
     size_t name_size = strlen(type->name);
     if (strncmp(text, type->name, name_size) != 0 || text[name_size] != '(') return VALUE_NONE;
-    const char *start = text + name_size, *end = strstr(start, ")\n--\n\n");
-    if (!end || strstr(start, "\n\n") < end) return VALUE_NONE;
-    return str_from_utf8(t, start, (size_t)(end + 1 - start));
+    return doc_signature(t, text);
 }
 
 static Value get_text_signature(Thread *t, Value self) {
     Type *type = as_type(self);
     if (is_heap_type(type)) return signature_in_doc(t, type);
     if (type == &object_type) return str_from_c(t, "()");
+    if (doc_body(type->doc) != type->doc) return doc_signature(t, type->doc);
     const TypeTable *table = type->table;
     const Method *method = table->initializer.signature ? &table->initializer : &table->constructor;
-    // A default that Python cannot write makes the signature of no use to inspect.
-    if (!method->signature || strstr(method->signature, "?,") || strstr(method->signature, "?)")) return VALUE_NONE;
+    if (!method->signature || !method_is_inspectable(method)) return VALUE_NONE;
     return method_text_signature(t, method, NULL);
 }
 

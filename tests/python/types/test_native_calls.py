@@ -1,6 +1,10 @@
+import bisect
 import hashlib
 import inspect
+import io
 import operator
+import types
+import zlib
 
 from support import raises
 
@@ -72,3 +76,29 @@ def test_keywords_meant_for_a_subclass_pass_the_native_constructor():
 def test_default_that_only_inspect_sees_is_shown():
     assert str(inspect.signature("".encode)) == "(encoding='utf-8', errors='strict')"
     assert "usedforsecurity" in inspect.signature(hashlib.md5).parameters
+
+
+def test_signature_is_read_where_the_declaration_alone_cannot_give_it():
+    for function, expected in [
+        (float, "(x=0, /)"),
+        (__import__, "(name, globals=None, locals=None, fromlist=(), level=0)"),
+        (types.CodeType.replace, "(self, /, **changes)"),
+        (operator.itemgetter, "(item, /, *items)"),
+        (bisect.bisect_left, "(a, x, lo=0, hi=None, *, key=None)"),
+        (bytes.center, "(self, width, fillchar=b' ', /)"),
+        (str.center, "(self, width, fillchar=' ', /)"),
+        (zlib.decompressobj, "(wbits=15, zdict=b'')"),
+    ]:
+        assert str(inspect.signature(function)) == expected
+    assert inspect.signature(io.TextIOWrapper.reconfigure).parameters["newline"].default is None
+
+
+def test_docstring_leaves_out_the_signature_that_it_carries():
+    for documented in (float, complex, operator.itemgetter, types.CodeType.replace):
+        assert "\n--\n" not in documented.__doc__
+    assert vars(float)["__doc__"] == float.__doc__
+
+
+def test_docstring_shows_how_to_call_what_has_no_signature():
+    assert "getattr(object, name" in getattr.__doc__
+    assert "pop(k" in dict.pop.__doc__
