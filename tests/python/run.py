@@ -32,8 +32,8 @@ def measure_heap():
 def check_for_leaks(test):
     """Caches fill during the first few runs of a test, but a leak goes on, so one run that gains nothing clears it."""
     folder = os.getcwd()
+    fresh = f"{folder}-again"  # Always the same name, since pathlib interns it for good.
     for _ in range(MOST_REPEATS):
-        fresh = os.path.join(os.path.dirname(folder), os.urandom(8).hex())
         os.mkdir(fresh)
         os.chdir(fresh)
         try:
@@ -42,6 +42,7 @@ def check_for_leaks(test):
             later_references, later_blocks = measure_heap()
         finally:
             os.chdir(folder)
+            os.rename(fresh, f"{fresh}-{os.urandom(8).hex()}")
         if later_references == references and later_blocks <= blocks:
             return
     raise AssertionError(f"each run gains {later_references - references} references, {later_blocks - blocks} blocks")
