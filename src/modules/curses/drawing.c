@@ -133,6 +133,8 @@ static Value draw_line(Thread *t, Value self, const Arguments *given, const char
     chtype cell;
     TRY(styled_cell_from(t, self, call.required[0], call.last, &cell));
     if (!placement_move(&call, self)) return check_status(t, ERR, "wmove");
+    // ncurses strays outside the window if it is asked to draw nothing.
+    if (length <= 0) return VALUE_NONE;
     return check_status(t, draw(handle_of(self), cell, length), strrchr(method, '.') + 1);
 }
 
@@ -144,13 +146,35 @@ Value window_vline(Thread *t, Value self, const Arg *args) {
     return draw_line(t, self, args[0].rest, "_curses.window.vline", ncurses.wvline);
 }
 
+enum { LEFT, RIGHT, TOP, BOTTOM, TOP_LEFT, TOP_RIGHT, BOTTOM_LEFT, BOTTOM_RIGHT, PART_COUNT };
+
+// In a window of one column, where wborder would read past each line, only the right side shows.
+static void draw_right_side(WINDOW *window, const chtype *parts) {
+    const chtype *usual = *ncurses.acs_map;
+    int y = ncurses.getcury(window), height = ncurses.getmaxy(window);
+    ncurses.wmove(window, 0, 0);
+    ncurses.wvline(window, parts[RIGHT], height);
+    ncurses.wvline(window, parts[TOP_RIGHT] ?: usual['k'], 1);
+    ncurses.wmove(window, height - 1, 0);
+    ncurses.wvline(window, parts[BOTTOM_RIGHT] ?: usual['j'], 1);
+    ncurses.wmove(window, y, 0);
+}
+
+// A part that is zero is drawn with the usual line.
+static Value draw_border(WINDOW *window, const chtype *parts) {
+    if (ncurses.getmaxx(window) == 1) {
+        draw_right_side(window, parts);
+    } else {
+        ncurses.wborder(window, parts[LEFT], parts[RIGHT], parts[TOP], parts[BOTTOM], parts[TOP_LEFT], parts[TOP_RIGHT],
+                        parts[BOTTOM_LEFT], parts[BOTTOM_RIGHT]);
+    }
+    return VALUE_NONE;
+}
+
 Value window_border(Thread *t, Value self, const Arg *args) {
-    enum { LEFT, RIGHT, TOP, BOTTOM, TOP_LEFT, TOP_RIGHT, BOTTOM_LEFT, BOTTOM_RIGHT, PART_COUNT };
     chtype parts[PART_COUNT];
     for (size_t i = 0; i < PART_COUNT; i++) TRY(cell_from(t, self, args[i].value, &parts[i]));
-    ncurses.wborder(handle_of(self), parts[LEFT], parts[RIGHT], parts[TOP], parts[BOTTOM], parts[TOP_LEFT],
-                    parts[TOP_RIGHT], parts[BOTTOM_LEFT], parts[BOTTOM_RIGHT]);
-    return VALUE_NONE;
+    return draw_border(handle_of(self), parts);
 }
 
 Value window_box(Thread *t, Value self, const Arg *args) {
@@ -158,8 +182,7 @@ Value window_box(Thread *t, Value self, const Arg *args) {
     TRY(check_count(t, given->count == 0 || given->count == 2, "_curses.window.box", 0, 2));
     chtype sides[2] = {0};
     for (size_t i = 0; i < given->count; i++) TRY(cell_from(t, self, given->values[i], &sides[i]));
-    ncurses.wborder(handle_of(self), sides[0], sides[0], sides[1], sides[1], 0, 0, 0, 0);
-    return VALUE_NONE;
+    return draw_border(handle_of(self), (chtype[PART_COUNT]){sides[0], sides[0], sides[1], sides[1]});
 }
 
 // Attributes

@@ -142,3 +142,13 @@ def test_a_panel_in_a_cycle_is_collected():
         gc.collect()
         show(curses.panel.top_panel())
     """) == ["None"]
+
+
+def test_lines_and_borders_stay_inside_a_window_of_one_column():
+    assert lines_shown("""
+        curses.initscr()
+        window = curses.newwin(3, 1)
+        window.border(*"lrtb1234")
+        window.hline(1, 0, "-", -7)
+        show([window.instr(y, 0) for y in range(3)])
+    """) == ["[b'2', b'r', b'4']"]
