@@ -22,7 +22,8 @@ unless unless:
 
 def run(*command, **options):
     # The copy is built as a user would build it, not as part of a `make` that may be running these tests.
-    environment = {name: value for name, value in os.environ.items() if not name.startswith(("MAKE", "MFLAGS"))}
+    of_make = ("MAKE", "MFLAGS", "BUILD", "STDLIB")
+    environment = {name: value for name, value in os.environ.items() if not name.startswith(of_make)}
     result = subprocess.run(command, capture_output=True, encoding="utf-8", check=False, env=environment, **options)
     assert result.returncode == 0, result.stdout + result.stderr
     return result.stdout
