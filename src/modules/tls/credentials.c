@@ -98,6 +98,7 @@ Value context_set_default_verify_paths(Thread *t, Value self, const Arg *args) {
 
 Value context_load_dh_params(Thread *t, Value self, const Arg *args) {
     OWNED Value path = TRY(path_encode(t, args[0].value));
+    TRY(AUDIT(t, "open", args[0].value, NAME(rb), small_int(0)));
     SCOPED_NATIVE(BIO, file, BIO_free_all, tls.BIO_new_file(bytes_data(path), "rb"));
     if (!file) {
         tls.ERR_clear_error();

@@ -4,7 +4,7 @@ import ssl
 import subprocess
 import threading
 
-from support import raises
+from support import raises, run_python
 
 MAKE_CERTIFICATE = (
     "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -days 2 -subj /CN=Imugi -passout pass:secret"
@@ -93,3 +93,12 @@ def test_socket_times_out_then_carries_data_and_unwraps():
 def test_one_write_takes_more_than_one_record():
     client, _ = shake_hands(*contexts())
     assert client.write(bytes(100_000)) == 100_000
+
+
+def test_reading_key_exchange_parameters_is_audited():
+    program = """if True:
+        import ssl, sys
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        sys.addaudithook(lambda event, details: event == "open" and sys.exit(str(details)))
+        context.load_dh_params("parameters.pem")"""
+    assert run_python("-c", program).stderr == "('parameters.pem', 'rb', 0)\n"
