@@ -150,7 +150,7 @@ def _tour(options: argparse.Namespace, terminal: Terminal) -> int:
         return 0
     with open(page, "w", encoding="utf-8") as file:
         file.write(tour.render(facts))
-    summary = "the program has a syntax error" if stages.error else f"{len(facts['steps'])} steps"
+    summary = f"it ends in the {type(stages.error).__name__}" if stages.error else f"{len(facts['steps'])} steps"
     is_cut = not stages.error and facts["ending"]["was_cut"]
     terminal.line(terminal.paint(f"Wrote {page}: {summary}{', where the run was cut' * is_cut}."))
     return 0
