@@ -8,7 +8,13 @@
 static Value text_or_none(Thread *t, const char *text) { return text ? file_system_decode_c(t, text) : VALUE_NONE; }
 
 static const StructField user_fields[] = {
-    {"pw_name"}, {"pw_passwd"}, {"pw_uid"}, {"pw_gid"}, {"pw_gecos"}, {"pw_dir"}, {"pw_shell"},
+    {"pw_name", "The name to log in with."},
+    {"pw_passwd", "The hashed password, or a mark that it is kept elsewhere."},
+    {"pw_uid", "The user's number."},
+    {"pw_gid", "The number of the user's first group."},
+    {"pw_gecos", "The user's full name, or a comment."},
+    {"pw_dir", "The home folder."},
+    {"pw_shell", "The program that runs on logging in."},
 };
 STRUCT_SEQUENCE_TYPE(user_entry_type, "pwd.struct_passwd", "A user's account.", user_fields, COUNT_OF(user_fields), 0);
 
@@ -61,7 +67,12 @@ static Value pwd_populate(Thread *t, Value module) { return module_add_type(t, m
 
 NATIVE_MODULE(pwd, .doc = "The system's users.", .functions = pwd_functions, .populate = pwd_populate);
 
-static const StructField group_fields[] = {{"gr_name"}, {"gr_passwd"}, {"gr_gid"}, {"gr_mem"}};
+static const StructField group_fields[] = {
+    {"gr_name", "The group's name."},
+    {"gr_passwd", "The hashed password, or a mark that it is kept elsewhere."},
+    {"gr_gid", "The group's number."},
+    {"gr_mem", "The names of its members."},
+};
 STRUCT_SEQUENCE_TYPE(group_entry_type, "grp.struct_group", "A group of users.", group_fields, COUNT_OF(group_fields),
                      0);
 

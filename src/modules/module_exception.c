@@ -1,8 +1,10 @@
 // They are ordinary classes, as in CPython, so a program may set attributes on them.
 #include "modules/module_exception.h"
 
+#include "object/attribute.h"
 #include "object/dict.h"
 #include "object/module.h"
+#include "object/name.h"
 #include "object/str.h"
 #include "object/tuple.h"
 
@@ -15,4 +17,9 @@ Value module_add_exception(Thread *t, Value module, const char *name, Type *base
         *class = as_type(TRY(class_new(t, dot + 1, bases, namespace)));
     }
     return module_add(t, module, dot + 1, retain(value_of(*class)));
+}
+
+Value exception_document(Thread *t, Type *class, const char *doc) {
+    OWNED Value text = TRY(str_from_c(t, doc));
+    return attribute_set(t, value_of(class), NAME(__doc__), text);
 }

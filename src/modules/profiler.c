@@ -248,7 +248,13 @@ static const StructField entry_fields[] = {
 STRUCT_SEQUENCE_TYPE(profiler_entry_type, "_lsprof.profiler_entry", "The tally of one function.", entry_fields,
                      COUNT_OF(entry_fields), 0);
 
-static const StructField subentry_fields[] = {{"code"}, {"callcount"}, {"reccallcount"}, {"totaltime"}, {"inlinetime"}};
+static const StructField subentry_fields[] = {
+    {"code", "The code object that was called, or the description of a built-in function."},
+    {"callcount", "How many times this caller called it."},
+    {"reccallcount", "How many of those calls were recursive."},
+    {"totaltime", "The seconds spent in those calls."},
+    {"inlinetime", "The same, without those spent in what it called."},
+};
 STRUCT_SEQUENCE_TYPE(profiler_subentry_type, "_lsprof.profiler_subentry",
                      "The tally of one function's calls to another.", subentry_fields, COUNT_OF(subentry_fields), 0);
 

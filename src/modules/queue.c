@@ -97,11 +97,13 @@ static TypeTable queue_table = {
 
 STATIC_TYPE(simple_queue_type, .name = "_queue.SimpleQueue", .basic_size = sizeof(SimpleQueue),
             .flags = TYPE_COLLECTED | TYPE_SUBCLASSABLE | TYPE_WEAKLY_REFERABLE,
-            .doc = "An unbounded first-in, first-out queue for passing items between threads.", .table = &queue_table);
+            .doc = "SimpleQueue()\n--\n\nAn unbounded first-in, first-out queue for passing items between threads.",
+            .table = &queue_table);
 
 static Value queue_populate(Thread *t, Value module) {
     TRY(module_add_type(t, module, &simple_queue_type));
-    return module_add_exception(t, module, "_queue.Empty", &exception_type, &empty_error);
+    TRY(module_add_exception(t, module, "_queue.Empty", &exception_type, &empty_error));
+    return exception_document(t, empty_error, "The queue had no item in the time allowed.");
 }
 
 NATIVE_MODULE(_queue, .doc = "The part of the queue module that is written in C.", .populate = queue_populate);

@@ -5,9 +5,22 @@
 #include "object/float.h"
 
 static const StructField usage_fields[] = {
-    {"ru_utime"},  {"ru_stime"},    {"ru_maxrss"}, {"ru_ixrss"},   {"ru_idrss"},   {"ru_isrss"},
-    {"ru_minflt"}, {"ru_majflt"},   {"ru_nswap"},  {"ru_inblock"}, {"ru_oublock"}, {"ru_msgsnd"},
-    {"ru_msgrcv"}, {"ru_nsignals"}, {"ru_nvcsw"},  {"ru_nivcsw"},
+    {"ru_utime", "Seconds of processor time in its own code."},
+    {"ru_stime", "Seconds of processor time in the kernel."},
+    {"ru_maxrss", "The most memory resident at once, in KiB."},
+    {"ru_ixrss", "Not kept by Linux."},
+    {"ru_idrss", "Not kept by Linux."},
+    {"ru_isrss", "Not kept by Linux."},
+    {"ru_minflt", "Page faults that needed no input or output."},
+    {"ru_majflt", "Page faults that needed input or output."},
+    {"ru_nswap", "Not kept by Linux."},
+    {"ru_inblock", "Blocks read from storage."},
+    {"ru_oublock", "Blocks written to storage."},
+    {"ru_msgsnd", "Not kept by Linux."},
+    {"ru_msgrcv", "Not kept by Linux."},
+    {"ru_nsignals", "Not kept by Linux."},
+    {"ru_nvcsw", "How often it gave up the processor to wait."},
+    {"ru_nivcsw", "How often the processor was taken from it."},
 };
 STRUCT_SEQUENCE_TYPE(resource_usage_type, "resource.struct_rusage", "What a process has used.", usage_fields,
                      COUNT_OF(usage_fields), 0);

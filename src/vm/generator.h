@@ -89,11 +89,11 @@ extern const Method generator_methods[];  // Of generators and coroutines.
 #define GENERATOR_TABLE_ENTRIES                                                             \
     .traverse = generator_traverse, .clear = generator_clear, .destroy = generator_destroy, \
     .dispose = generator_dispose, .finalize = generator_finalize, .repr = generator_repr
-#define GENERATOR_GETTERS(prefix)                                                       \
-    {"__name__", generator_get_name, generator_set_name},                               \
-        {"__qualname__", generator_get_qualified_name, generator_set_qualified_name},   \
-        {prefix "_frame", generator_get_frame}, {prefix "_code", generator_get_code}, { \
-        prefix "_suspended", generator_get_suspended                                    \
+#define GENERATOR_GETTERS(prefix)                                                                         \
+    {"__name__", generator_get_name, generator_set_name, "Its name."},                                    \
+        {"__qualname__", generator_get_qualified_name, generator_set_qualified_name, "Its dotted name."}, \
+        {prefix "_frame", generator_get_frame}, {prefix "_code", generator_get_code}, {                   \
+        prefix "_suspended", generator_get_suspended                                                      \
     }
 
 // Tells what an asynchronous generator yields from what its awaits pass through it.

@@ -340,6 +340,7 @@ static const IntConstant lzma_constants[] = {
 static Value lzma_populate(Thread *t, Value module) {
     TRY(shared_library_load(t, "liblzma.so.5", XZ_SYMBOLS(SYMBOL_NAME), &xz));
     TRY(module_add_exception(t, module, "_lzma.LZMAError", &exception_type, &lzma_error));
+    TRY(exception_document(t, lzma_error, "The data or the settings are not valid for liblzma."));
     TRY(module_add_type(t, module, &xz_compressor_type));
     TRY(module_add_type(t, module, &xz_decompressor_type));
     return module_add_constants(t, module, lzma_constants);

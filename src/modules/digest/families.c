@@ -17,7 +17,8 @@ static Value start(Thread *t, Type *type, const char *name, const Arg *args) {
         return start(t, &identifier##_type, #identifier, args);                     \
     }                                                                               \
     static TypeTable identifier##_table = {.destroy = digest_destroy, __VA_ARGS__}; \
-    STATIC_TYPE(identifier##_type, .name = type_name, .basic_size = sizeof(Digest), .table = &identifier##_table)
+    STATIC_TYPE(identifier##_type, .name = type_name, .basic_size = sizeof(Digest), \
+                .doc = "A " #identifier " digest in progress.", .table = &identifier##_table)
 
 #define STARTED_BY_FUNCTION(identifier, type_name) \
     FAMILY_MEMBER(identifier, type_name, .methods = digest_methods, .getters = digest_getters)

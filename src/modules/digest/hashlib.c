@@ -167,12 +167,13 @@ static Value hashlib_get_fips_mode(Thread *t, Value module, const Arg *args) {
 static const Method hashlib_functions[] = {
     {"new(name, string=b'', *, usedforsecurity: bool = True)", hashlib_new,
      "A new digest by the algorithm of that name."},
-    {"hmac_new(key: buffer, msg=None, digestmod=?)", hashlib_hmac_new, "A new keyed digest."},
+    {"hmac_new(key: buffer, msg=None, digestmod=?None)", hashlib_hmac_new, "A new keyed digest."},
     {"hmac_digest(key: buffer, msg, digest)", hashlib_hmac_digest, "The keyed digest of a whole message."},
     {"pbkdf2_hmac(hash_name: utf8, password: buffer, salt: buffer, iterations: index, dklen=None)", hashlib_pbkdf2_hmac,
      "A key from a password, by PBKDF2 with HMAC."},
-    {"scrypt(password: buffer, *, salt=?, n=?, r=?, p=?, maxmem: index = 0, dklen: index = 64)", hashlib_scrypt,
-     "A key from a password, by scrypt."},
+    {"scrypt(password: buffer, *, salt=?None, n=?None, r=?None, p=?None, maxmem: index = 0, "
+     "dklen: index = 64)",
+     hashlib_scrypt, "A key from a password, by scrypt."},
     {"compare_digest(a, b, /)", compare_digest, "Whether a == b, in a time that does not tell where they differ."},
     {"get_fips_mode()", hashlib_get_fips_mode, "One if OpenSSL offers only what FIPS approves, and else zero."},
     EACH_USUAL_ALGORITHM(START_FUNCTION){0},

@@ -308,13 +308,13 @@ static Value cursor_initialize(Thread *t, Value self, const Arg *args) {
 }
 
 static const Method cursor_methods[] = {
-    {"execute($self, sql: str, parameters=?, /)", cursor_execute,
+    {"execute($self, sql: str, parameters=?(), /)", cursor_execute,
      "Run one statement, with a sequence or a dict of parameters."},
     {"executemany($self, sql: str, seq_of_parameters, /)", cursor_executemany,
      "Run one statement for each set of parameters."},
     {"executescript($self, sql_script: utf8, /)", cursor_executescript, "Run any number of statements."},
     {"fetchone($self, /)", cursor_fetchone, "The next row, or None."},
-    {"fetchmany($self, /, size=?)", cursor_fetchmany, "A list of the next rows: at most size, or arraysize."},
+    {"fetchmany($self, /, size=?1)", cursor_fetchmany, "A list of the next rows: at most size, or arraysize."},
     {"fetchall($self, /)", cursor_fetchall, "A list of the remaining rows."},
     {"close($self, /)", cursor_close, "Give up the query, and refuse further use."},
     {"setinputsizes($self, sizes, /)", cursor_take_hint, "A hint of the DB-API's, for which SQLite has no use."},

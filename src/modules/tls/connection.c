@@ -359,16 +359,17 @@ static const Method connection_methods[] = {
 };
 
 static const Getter connection_getters[] = {
-    {"context", get_context, set_context},
-    {"owner", get_owner, set_owner},
-    {"session", get_session, set_session},
-    {"session_reused", get_session_reused},
+    {"context", get_context, set_context, .doc = "The context whose settings are in use."},
+    {"owner", get_owner, set_owner, .doc = "The Python object that wraps this connection."},
+    {"session", get_session, set_session, .doc = "The session, which a later connection can resume."},
+    {"session_reused", get_session_reused, .doc = "Whether an earlier session was resumed."},
     {0},
 };
 
 static const Member connection_members[] = {
-    {"server_side", MEMBER_BOOL, offsetof(Connection, is_server)},
-    {"server_hostname", MEMBER_VALUE, offsetof(Connection, server_name)},
+    {"server_side", MEMBER_BOOL, offsetof(Connection, is_server), .doc = "Whether this is the server's end."},
+    {"server_hostname", MEMBER_VALUE, offsetof(Connection, server_name),
+     .doc = "The host name that the client expects."},
     {0},
 };
 

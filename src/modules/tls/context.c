@@ -378,14 +378,14 @@ static const Getter context_getters[] = {
     {"maximum_version", get_maximum_version, set_maximum_version},
     {"keylog_filename", get_key_log, set_key_log},
     {"_msg_callback", get_message_callback, set_message_callback},
-    {"sni_callback", get_name_callback, set_name_callback},
-    {"num_tickets", get_ticket_count, set_ticket_count},
+    {"sni_callback", get_name_callback, set_name_callback, .doc = "Called with the host name that a client asks for."},
+    {"num_tickets", get_ticket_count, set_ticket_count, .doc = "How many session tickets a TLS 1.3 server sends."},
     {"options", get_options, set_options},
     {"post_handshake_auth", get_late_authentication, set_late_authentication},
     {"protocol", get_protocol},
     {"verify_flags", get_verify_flags, set_verify_flags},
     {"verify_mode", get_verify_mode, set_verify_mode},
-    {"security_level", get_security_level},
+    {"security_level", get_security_level, .doc = "OpenSSL's level of strictness."},
     {0},
 };
 

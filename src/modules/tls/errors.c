@@ -37,7 +37,13 @@ Value tls_add_errors(Thread *t, Value module) {
     TRY(module_add_exception(t, module, "ssl.SSLWantReadError", &tls_error_type, &want_read_error));
     TRY(module_add_exception(t, module, "ssl.SSLWantWriteError", &tls_error_type, &want_write_error));
     TRY(module_add_exception(t, module, "ssl.SSLSyscallError", &tls_error_type, &system_call_error));
-    return module_add_exception(t, module, "ssl.SSLEOFError", &tls_error_type, &cut_short_error);
+    TRY(module_add_exception(t, module, "ssl.SSLEOFError", &tls_error_type, &cut_short_error));
+    TRY(exception_document(t, verification_error, "The other end's certificate is not to be trusted."));
+    TRY(exception_document(t, closed_error, "The other end closed the connection in good order."));
+    TRY(exception_document(t, want_read_error, "Try again once there is more to read."));
+    TRY(exception_document(t, want_write_error, "Try again once there is room to write."));
+    TRY(exception_document(t, system_call_error, "A system call under the connection failed."));
+    return exception_document(t, cut_short_error, "The connection ended without warning.");
 }
 
 static Value library_name(Thread *t, unsigned long error) {

@@ -3,6 +3,10 @@ import hashlib
 import inspect
 import io
 import operator
+import queue
+import resource
+import sqlite3
+import ssl
 import types
 import zlib
 
@@ -87,6 +91,8 @@ def test_signature_is_read_where_the_declaration_alone_cannot_give_it():
         (bisect.bisect_left, "(a, x, lo=0, hi=None, *, key=None)"),
         (bytes.center, "(self, width, fillchar=b' ', /)"),
         (str.center, "(self, width, fillchar=' ', /)"),
+        (sqlite3.Cursor.execute, "(self, sql, parameters=(), /)"),
+        (queue.SimpleQueue, "()"),
         (zlib.decompressobj, "(wbits=15, zdict=b'')"),
     ]:
         assert str(inspect.signature(function)) == expected
@@ -102,3 +108,9 @@ def test_docstring_leaves_out_the_signature_that_it_carries():
 def test_docstring_shows_how_to_call_what_has_no_signature():
     assert "getattr(object, name" in getattr.__doc__
     assert "pop(k" in dict.pop.__doc__
+
+
+def test_fields_and_module_exceptions_have_docstrings():
+    name_of_generator = vars(types.GeneratorType)["__name__"]
+    for documented in (resource.struct_rusage.ru_maxrss, queue.Empty, ssl.SSLEOFError, name_of_generator):
+        assert documented.__doc__
