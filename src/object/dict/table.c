@@ -2,6 +2,7 @@
 #include "object/dict/table.h"
 
 #include "object/error.h"
+#include "object/type/lookup.h"
 
 struct EmptyDictTable empty_dict_table;
 
@@ -49,6 +50,11 @@ DictTable *table_clone(const DictTable *table) {
     return clone;
 }
 
+void dict_alert_watchers(Dict *dict) {
+    dict_unwatch(value_of(dict));
+    types_modified_all();
+}
+
 Value dict_rebuild(Thread *t, Dict *dict, size_t count, size_t gap, bool keeps_hashes) {
     DictTable *old = dict->table;
     DictTable *table = TRY_ALLOCATE(t, table_new(count, keeps_hashes));
@@ -63,7 +69,7 @@ Value dict_rebuild(Thread *t, Dict *dict, size_t count, size_t gap, bool keeps_h
     table_free(old);
     dict->table = table;
     dict->first = (uint32_t)gap;
-    dict->layout = 0;
+    dict_note_new_layout(dict);
     return VALUE_NONE;
 }
 

@@ -108,6 +108,26 @@ ALWAYS_INLINE void table_append(DictTable *table, DictEntry entry, Hash hash) {
     table_store(table, table->used++, entry, hash);
 }
 
+// Changes
+
+// In place of a layout, marks the dict of a class that has a version. A program can get hold of such a dict, from the
+// collector or from a mappingproxy's operators; if it then changes anything there, every class loses its version.
+#define LAYOUT_WATCHED UINT32_MAX
+
+ALWAYS_INLINE void dict_watch(Value dict) { as_dict(dict)->layout = LAYOUT_WATCHED; }
+ALWAYS_INLINE void dict_unwatch(Value dict) { as_dict(dict)->layout = 0; }
+COLD void dict_alert_watchers(Dict *dict);
+
+// Every change calls one of these two before any Python code can run.
+ALWAYS_INLINE void dict_note_new_value(Dict *dict) {
+    if (UNLIKELY(dict->layout == LAYOUT_WATCHED)) dict_alert_watchers(dict);
+}
+
+ALWAYS_INLINE void dict_note_new_layout(Dict *dict) {
+    dict_note_new_value(dict);
+    dict->layout = 0;
+}
+
 // Whole tables (table.c)
 
 // An empty table with room for `count` entries or more; NULL if memory ran out.

@@ -4,7 +4,7 @@
 // If a type has a version then so do all its bases; so a change need be passed down only as far as versions are found.
 #include <stdlib.h>
 
-#include "object/dict.h"
+#include "object/dict/table.h"
 #include "object/list.h"
 #include "object/str.h"
 #include "object/type/internal.h"
@@ -79,6 +79,7 @@ uint32_t type_version(Type *type) {
     for (ssize_t i = 0; i < tuple_length(type->bases); i++) {
         if (!type_version(as_type(tuple_items(type->bases)[i]))) return 0;
     }
+    dict_watch(type->dict);
     if (last_version < UINT32_MAX) type->version = ++last_version;
     return type->version;
 }
@@ -86,6 +87,7 @@ uint32_t type_version(Type *type) {
 void type_modified(Type *type) {
     if (!type->version) return;
     type->version = 0;
+    dict_unwatch(type->dict);
     FOR_EACH_SUBCLASS(link, type) type_modified(link->subclass);
 }
 

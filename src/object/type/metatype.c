@@ -34,12 +34,17 @@ static bool is_plain_value(Value v) {
 }
 
 Value class_store(Thread *t, Type *type, Value name, Value value) {
-    // Released last, when the caches and the table no longer count on it.
-    OWNED Value old = retain(dict_find_name(type->dict, name));
-    if (is_empty(value) && is_empty(old)) return VALUE_FALSE;
-    TRY(is_empty(value) ? dict_delete(t, type->dict, name) : dict_set(t, type->dict, name, value));
+    Value *cell = dict_find_cell(type->dict, name);
+    if (!cell && is_empty(value)) return VALUE_FALSE;
     bool may_be_special = str_starts_with_ascii(name, "__");
-    if (may_be_special || !is_plain_value(old) || !is_plain_value(value)) type_modified(type);
+    if (cell && !may_be_special && is_plain_value(*cell) && is_plain_value(value)) {
+        replace(cell, retain(value));
+        return VALUE_TRUE;
+    }
+    // Released last, when the table no longer counts on it.
+    OWNED Value old = cell ? retain(*cell) : VALUE_EMPTY;
+    type_modified(type);
+    TRY(is_empty(value) ? dict_delete(t, type->dict, name) : dict_set(t, type->dict, name, value));
     if (may_be_special) special_methods_update(type, name);
     return VALUE_TRUE;
 }
