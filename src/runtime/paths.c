@@ -12,6 +12,8 @@
 #include "base/buffer.h"
 #include "runtime/version.h"
 
+#define BLANKS " \t\r\n"
+
 static const char *join(const char *folder, const char *name) {
     SCOPED_BUFFER Buffer path = {0};
     buffer_format(&path, "%s/%s", strcmp(folder, "/") == 0 ? "" : folder, name);
@@ -168,8 +170,51 @@ static Status find_library(Configuration *settings) {
     return STATUS_FAILURE("cannot find the standard library in lib/python" LANGUAGE_VERSION " beside the executable");
 }
 
+// One line of a ._pth file in `folder`. False if memory ran out.
+static bool follow_path_line(Configuration *settings, const char *folder, char *line) {
+    size_t length = strcspn(line, "#");
+    while (length > 0 && strchr(BLANKS, line[length - 1])) length--;
+    line[length] = '\0';
+    line += strspn(line, BLANKS);
+    if (strcmp(line, "import site") == 0) {
+        settings->no_site = 0;
+    } else if (strncmp(line, "import ", strlen("import ")) == 0) {
+        fputs("unsupported 'import' line in ._pth file\n", stderr);
+    } else if (*line) {
+        const char *path = line[0] == '/' ? line : join(folder, line);
+        path = path ? normalize(path) : NULL;
+        return path && vector_push(&settings->search_path, path);
+    }
+    return true;
+}
+
+static FILE *open_path_file(const char *executable) {
+    char path[PATH_MAX];
+    bool fits = executable && snprintf(path, sizeof path, "%s._pth", executable) < PATH_MAX;
+    return fits ? fopen(path, "re") : NULL;
+}
+
+// A file named after the executable, with ._pth added, gives the whole search path and isolates the program.
+static Status follow_path_file(Configuration *settings, const char *executable, FILE *file) {
+    settings->isolated = settings->ignore_environment = settings->no_site = 1;
+    settings->safe_path = true;
+    const char *folder = settings->prefix = folder_of(executable);
+    if (folder && !settings->library) settings->library = join(folder, "lib/python" LANGUAGE_VERSION);
+    bool has_room = folder && settings->library;
+    char line[PATH_MAX];
+    while (has_room && fgets(line, sizeof line, file)) has_room = follow_path_line(settings, folder, line);
+    fclose(file);
+    return has_room ? STATUS_SUCCESS : STATUS_FAILURE("out of memory");
+}
+
 Status paths_compute(Configuration *settings) {
-    TRY_STATUS(find_library(settings));
+    Status library_search = find_library(settings);
+    const char *const executables[] = {settings->executable, resolve_links(settings->executable)};
+    for (size_t i = 0; i < COUNT_OF(executables) && !settings->home; i++) {
+        FILE *file = open_path_file(executables[i]);
+        if (file) return follow_path_file(settings, executables[i], file);
+    }
+    TRY_STATUS(library_search);
     const char *variable = configuration_variable(settings, "PYTHONPATH");
     char *rest = variable ? configuration_copy(variable) : NULL;
     bool has_room = true;

@@ -1,6 +1,7 @@
 import os
 import py_compile
 import signal
+import subprocess
 import sys
 from pathlib import Path
 
@@ -118,3 +119,16 @@ def test_a_virtual_environment_has_its_own_prefix():
 @only_imugi
 def test_the_version_names_imugi():
     assert run_python("--version").stdout.endswith(f" (Imugi {sys.implementation._imugi})\n")
+
+
+def test_pth_file_beside_the_executable_gives_the_whole_search_path():
+    os.symlink(sys.executable, "python")
+    library = [entry for entry in sys.path if os.path.isabs(entry)]
+    program = "import sys; print(sys.path[:2], sys.flags.isolated, 'site' in sys.modules, 'ignored' in str(sys.path))"
+    expected = [os.path.abspath("first"), os.path.abspath("..")]
+    for last_line, imports_site in [("# import site", False), ("import site", True)]:
+        with open("python._pth", "w", newline="\r\n") as file:
+            print("  first  # A comment.", "", "..", *library, last_line, sep="\n", file=file)
+        environment = {**os.environ, "PYTHONPATH": "ignored"}
+        output = subprocess.check_output(["./python", "-c", program], env=environment, text=True)
+        assert output == f"{expected} 1 {imports_site} False\n"
