@@ -175,6 +175,18 @@ static bool is_legacy_locale(void) {
 }
 
 // PEP 540.
+static Status read_jit_mode(Configuration *settings) {
+    const char *option = extra_option(settings, "jit");
+    const char *mode = option ? option + (*option == '=') : configuration_variable(settings, "IMUGI_JIT");
+    settings->names_compiled_code = extra_option(settings, "perf") != NULL;
+    if (!mode || strcmp(mode, "on") == 0) return STATUS_SUCCESS;
+    if (strcmp(mode, "off") != 0 && strcmp(mode, "eager") != 0) {
+        return STATUS_FAILURE("-X jit and IMUGI_JIT must be off, on or eager");
+    }
+    settings->jit_mode = strcmp(mode, "off") == 0 ? JIT_OFF : JIT_EAGER;
+    return STATUS_SUCCESS;
+}
+
 static Status read_utf8_mode(Configuration *settings) {
     const char *option = extra_option(settings, "utf8");
     const char *variable = configuration_variable(settings, "PYTHONUTF8");
@@ -208,6 +220,7 @@ static const char *locale_encoding(void) {
 
 static Status read_encodings(Configuration *settings) {
     setlocale(LC_CTYPE, "");
+    TRY_STATUS(read_jit_mode(settings));
     TRY_STATUS(read_utf8_mode(settings));
     coerce_legacy_locale(settings);
     settings->filesystem_encoding = settings->utf8_mode ? "utf-8" : locale_encoding();

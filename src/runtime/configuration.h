@@ -2,6 +2,7 @@
 // It is plain C data, complete before the first object exists. Texts are as the system gave them: undecoded.
 #pragma once
 #include "base/vector.h"
+#include "jit/jit.h"
 #include "runtime/status.h"
 
 typedef VECTOR(const char *) TextList;
@@ -20,6 +21,8 @@ typedef struct {
     bool fault_handler, import_time, no_debug_ranges, no_frozen_modules, show_reference_count;
     int int_max_str_digits;  // Negative for the default.
     int traced_frame_count;  // For tracemalloc; zero leaves it off.
+    JitMode jit_mode;
+    bool names_compiled_code;  // For Linux perf.
     bool has_hash_seed, wants_random_hash;
     uint32_t hash_seed;
     const char *check_hash_based_pycs;

@@ -57,6 +57,7 @@ static Value create_namespaces(Thread *t) {
 
 Status runtime_initialize_objects(const Configuration *settings) {
     configuration = *settings;
+    jit_configure(settings->jit_mode, settings->names_compiled_code);
     types_initialize();
     if (settings->has_hash_seed) {
         hash_use_seed(settings->hash_seed);

@@ -16,30 +16,30 @@
 
 // Calls from C
 
-ALWAYS_INLINE Value run_frame(Thread *t, Frame *frame) {
+ALWAYS_INLINE Value run_new_frame(Thread *t, Frame *frame) {
     if (!frame) return VALUE_ERROR;
     frame_link(t, frame);
-    return interpret(t, frame, frame->ip);
+    return frame_run(t, frame, frame->ip, true);
 }
 
 Value function_call(Thread *t, Value function, const Value *values, size_t count, Value names) {
     TRY(stack_check(t, ""));
     Routine *routine = as_code(as_function(function)->code)->routine;
     if (!routine || routine->plain_argument_count != (ssize_t)count || !is_empty(names) || !frame_fits(t, routine)) {
-        return run_frame(t, frame_bind(t, as_function(function), VALUE_EMPTY, (Arguments){values, count, names}));
+        return run_new_frame(t, frame_bind(t, as_function(function), VALUE_EMPTY, (Arguments){values, count, names}));
     }
     Frame *frame = frame_push(t, routine);
     frame->function = as_function(retain(function));
     for (size_t i = 0; i < count; i++) frame->registers[i] = retain(values[i]);
     frame_unbind_from(frame, count);
-    return run_frame(t, frame);
+    return run_new_frame(t, frame);
 }
 
 Value eval_class_body(Thread *t, Value function, Value locals) {
     TRY(stack_check(t, ""));
     Frame *frame = frame_bind(t, as_function(function), VALUE_EMPTY, (Arguments){0});
     if (frame) frame_set_locals(frame, retain(locals));
-    return run_frame(t, frame);
+    return run_new_frame(t, frame);
 }
 
 Value eval_code(Thread *t, Value code, Value globals, Value locals, Value closure) {

@@ -15,6 +15,8 @@
 // Chunks. The one above the current chunk is kept when it empties, so that calls at a boundary do not thrash.
 
 enum { CHUNK_SIZE = 64 * 1024 };
+// Compiled code lays a call's arguments out above the stack before it knows that the callee's frame will fit.
+enum { CHUNK_SLACK = sizeof(Frame) + (LISTED_OPERANDS + 1) * sizeof(Value) };
 
 typedef struct FrameChunk {
     struct FrameChunk *below, *above;
@@ -36,7 +38,7 @@ static FrameChunk *chunk_above(FrameChunk *current, size_t size) {
     if (chunk && size <= (size_t)(chunk->limit - (char *)chunk->frames)) return chunk;
     chunks_free(chunk);
     size_t chunk_size = MAX(CHUNK_SIZE, sizeof(FrameChunk) + size);
-    chunk = malloc(chunk_size);
+    chunk = malloc(chunk_size + CHUNK_SLACK);
     if (chunk) *chunk = (FrameChunk){.below = current, .limit = (char *)chunk + chunk_size};
     if (current) current->above = chunk;
     return chunk;

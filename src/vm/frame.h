@@ -14,6 +14,7 @@ enum {
     FRAME_HAS_EXTRAS = 1 << 3,   // `locals` or `object` is set.
     FRAME_INITIALIZES = 1 << 4,  // An __init__, whose instance waits in the caller's register `d`.
     FRAME_OPERATES = 1 << 5,     // An operator method, whose operands wait in the caller's registers from `d`.
+    FRAME_NEEDS_COMPLETING = FRAME_INITIALIZES | FRAME_OPERATES,
 };
 
 struct Frame {
@@ -30,6 +31,9 @@ struct Frame {
 
 // Returned in place of a result: a frame has been pushed and linked, and the interpreter is to run it.
 #define VALUE_ENTERED ((Value){TAG_SENTINEL + 16})
+
+// In an Outcome: the frame is still running, and the interpreter is to go on with it.
+#define VALUE_UNFINISHED ((Value){TAG_SENTINEL + 24})
 
 ALWAYS_INLINE Code *frame_code_of(const Frame *frame) { return frame->routine->code; }
 ALWAYS_INLINE Value *frame_stack(Frame *frame) { return frame->registers + frame->routine->variable_count; }

@@ -42,7 +42,7 @@ static Value find_origin(Thread *t, const Frame *frame) {
     return take(&origin);
 }
 
-Value generator_new(Thread *t, Frame *frame) {
+Value generator_start(Thread *t, Frame *frame) {
     OWNED Value origin = TRY(find_origin(t, frame));
     const Routine *routine = frame->routine;
     size_t size = offsetof(Generator, frame) + routine->frame_size;
@@ -59,6 +59,8 @@ Value generator_new(Thread *t, Frame *frame) {
     frame_copy_variables(&generator->frame, frame);
     generator->frame.traits = FRAME_IN_GENERATOR | (frame->traits & FRAME_HAS_EXTRAS);
     if (frame->object) frame->object->frame = &generator->frame;
+    frame_unlink(t, frame);
+    frame_deallocate(t, frame);
     return value_of(generator);
 }
 
@@ -164,7 +166,7 @@ Value generator_resume(Thread *t, Generator *generator, Value sent, bool *return
     *returned = true;
     if (is_none(TRY(check_resumable(t, generator, false)))) return VALUE_NONE;
     generator_link(t, generator);
-    Value result = interpret(t, &generator->frame, generator_deliver(&generator->frame, retain_or_none(sent)));
+    Value result = frame_run(t, &generator->frame, generator_deliver(&generator->frame, retain_or_none(sent)), false);
     *returned = generator->state == GENERATOR_FINISHED;
     return result;
 }
@@ -221,7 +223,7 @@ static Value throw_pending(Thread *t, Generator *generator, bool is_closing) {
     frame->registers[frame->ip->a] = VALUE_NONE;
     generator_link(t, generator);
     if (thread_is_traced(t)) trace_thrown(t, frame);
-    return method_result(t, generator, interpret(t, frame, NULL));
+    return method_result(t, generator, interpret(t, frame, NULL, false));
 }
 
 static Value close_iterator(Thread *t, Value iterator) {

@@ -51,8 +51,9 @@ ALWAYS_INLINE Instruction *generator_deliver(Frame *frame, Value sent) {
     return instruction_after(frame->ip, WORDS_YIELD);
 }
 
-// Moves the contents of the running frame, which has just been called, into a new generator.
-Value generator_new(Thread *t, Frame *frame);
+// Moves the contents of the running frame, which has just been called, into a new generator, and gives
+// back the frame's room. If it raises, the frame is still running.
+Value generator_start(Thread *t, Frame *frame);
 // Unlinks a generator whose frame has returned or raised, and ends the frame.
 void generator_finish(Thread *t, Generator *generator);
 // What a suspended generator is delegating to with `yield from` or `await`, borrowed; or VALUE_EMPTY.

@@ -1,4 +1,5 @@
-// The handlers of the PLAIN instructions of instructions.def. This is part of the body of `interpret`.
+// The handler of every instruction that stays in its frame; handler.h explains the notation. Those of the PLAIN
+// rows of instructions.def are written out, and the rest are expanded from their rows at the end.
 
 // Moving values
 
@@ -75,46 +76,27 @@ HANDLER(COPY_CLOSURE) {
 HANDLER(JUMP) { JUMP_BY(ip->number); }
 
 HANDLER(LOOP) {
-    POLL();
+    LOOP_EDGE();
     JUMP_BY(ip->number);
 }
 
 HANDLER(JUMP_IF_NONE) { BRANCH(test_operand_is_none(frame, ip), WORDS_JUMP_IF_NONE); }
 HANDLER(JUMP_IF_NOT_NONE) { BRANCH(!test_operand_is_none(frame, ip), WORDS_JUMP_IF_NOT_NONE); }
 
-HANDLER(JUMP_IF_TRUE) {
-    Value truth = test_operand(t, frame, ip);
-    if (is_error(truth)) goto raised;
-    BRANCH(is_true(truth), WORDS_JUMP_IF_TRUE);
-}
-
-HANDLER(JUMP_IF_FALSE) {
-    Value truth = test_operand(t, frame, ip);
-    if (is_error(truth)) goto raised;
-    BRANCH(!is_true(truth), WORDS_JUMP_IF_FALSE);
-}
-
-HANDLER(RERAISE) {
-    frame->ip = ip;
-    ip = unwind_reraised(t, frame);
-    if (!ip) goto escaped;
-    DISPATCH();
-}
-
 // Sequences
 
 HANDLER(UNPACK_2) {
-    if (!unpack(t, frame, ip, 2, items)) goto raised;
+    if (!unpack(t, frame, ip, 2)) RAISED();
     GO_ON(WORDS_UNPACK_2);
 }
 
 HANDLER(UNPACK_3) {
-    if (!unpack(t, frame, ip, 3, items)) goto raised;
+    if (!unpack(t, frame, ip, 3)) RAISED();
     GO_ON(WORDS_UNPACK_3);
 }
 
 HANDLER(UNPACK_4) {
-    if (!unpack(t, frame, ip, 4, items)) goto raised;
+    if (!unpack(t, frame, ip, 4)) RAISED();
     GO_ON(WORDS_UNPACK_4);
 }
 
@@ -146,7 +128,7 @@ HANDLER(BUILD_LIST) {
 
 HANDLER(LIST_APPEND) {
     frame->ip = ip;
-    if (is_error(list_append_owned(t, REGISTER(c), take_operand(ip, LEFT, REGISTER(b))))) goto raised;
+    if (is_error(list_append_owned(t, REGISTER(c), take_operand(ip, LEFT, REGISTER(b))))) RAISED();
     GO_ON(WORDS_LIST_APPEND);
 }
 
@@ -178,61 +160,7 @@ HANDLER(ENTER_WITH) {
     GO_ON(WORDS_ENTER_WITH);
 }
 
-#define RETURN_TO_CALLER(result)                        \
-    do {                                                \
-        outcome = (result);                             \
-        if (UNLIKELY(frame->traits)) {                  \
-            frame->ip = ip;                             \
-            goto leave_slowly;                          \
-        }                                               \
-        Frame *caller = frame->caller;                  \
-        ip = frame->continuation;                       \
-        frame_unlink(t, frame);                         \
-        frame_release_contents(frame);                  \
-        t->frames.top = (char *)frame;                  \
-        frame = caller;                                 \
-        store_call_result(frame, frame->ip, outcome);   \
-        DISPATCH();                                     \
-    } while (0)
-
-HANDLER(RETURN) { RETURN_TO_CALLER(take_operand(ip, LEFT, REGISTER(b))); }
-HANDLER(RETURN_CONSTANT) { RETURN_TO_CALLER(hold(ip->constant)); }
-
 // Generators
-
-HANDLER(START_GENERATOR) {
-    frame->ip = ip;
-    Value generator = generator_new(t, frame);
-    if (is_error(generator)) goto raised;
-    // The generator has taken the frame's contents, so only its room is left to give back.
-    uint64_t traits = frame->traits;
-    continuation = frame->continuation;
-    frame_unlink(t, frame);
-    frame_deallocate(t, frame);
-    if (traits & FRAME_CALLED_FROM_C) return generator;
-    frame = t->frames.frame;
-    if (UNLIKELY(traits & (FRAME_INITIALIZES | FRAME_OPERATES))) {
-        generator = call_complete(t, frame, traits, generator);
-        if (is_error(generator)) goto raised;
-    }
-    store_call_result(frame, frame->ip, generator);
-    ip = continuation;
-    DISPATCH();
-}
-
-HANDLER(YIELD) {
-    Value item = take_operand(ip, LEFT, REGISTER(b));
-    frame->ip = ip;
-    generator_unlink(t, generator_of(frame), GENERATOR_SUSPENDED);
-    if (frame->traits & FRAME_CALLED_FROM_C) {
-        frame->traits &= ~(uint64_t)FRAME_CALLED_FROM_C;
-        return item;
-    }
-    ip = frame->continuation;
-    frame = frame->caller;
-    store_result(frame, frame->ip, item);
-    DISPATCH();
-}
 
 HANDLER(SEND) {
     if (can_resume_with(t, REGISTER(c), REGISTER(b))) {
@@ -243,7 +171,33 @@ HANDLER(SEND) {
     frame->ip = ip;
     bool returned = false;
     Value result = send_to_other(t, frame, ip, &returned);
-    if (is_error(result)) goto raised;
+    if (is_error(result)) RAISED();
     REGISTER(a) = result;
     BRANCH(returned, WORDS_SEND);
 }
+
+// The rows
+
+#define FAMILY(name, ...) HANDLER(name) { MISS(); }
+#define GENERAL(name, function, inputs, outputs)                                                         \
+    HANDLER(name) {                                                                                      \
+        frame->ip = ip;                                                                                  \
+        Value result = function(t, frame, &REGISTER(b), ip->number);                                     \
+        if (is_error(result)) RAISED();                                                               \
+        if ((outputs) == IN_PLACE) GO_ON(GENERAL_WORDS);                                                 \
+        for (int i = 0; i < ((inputs) == BY_ARGUMENT ? ip->c : (inputs)); i++) release(REGISTER(b + i)); \
+        if ((outputs) == 1) store_result(frame, ip, result);                                             \
+        GO_ON(GENERAL_WORDS);                                                                            \
+    }
+#include "vm/instructions.def"
+
+#define PATH(family, name, guards, action)                                 \
+    HANDLER(family##_##name) {                                             \
+        enum { OPERATION = DO_##family##_##name, WORDS = WORDS_##family }; \
+        enum { SOURCES = SOURCES_##family, DELIVERY = DELIVERY_##family }; \
+        if ((Delivery)DELIVERY == TO_LOOP) LOOP_EDGE();                    \
+        Step step = step_begin(t, frame, ip, (Sources)SOURCES);            \
+        if (UNLIKELY(!(true guards))) MISS();                           \
+        action;                                                            \
+    }
+#include "vm/paths.def"

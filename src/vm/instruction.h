@@ -14,6 +14,9 @@ typedef enum {
     OPERATION_COUNT,
 } Operation;
 
+// The GENERAL rows come last in instructions.def, from this one on.
+#define DO_FIRST_GENERAL DO_MAKE_CELL
+
 enum { LISTED_OPERANDS = 4 };
 
 // An instruction is the first two to five words of this, as instructions.def says.

@@ -6,6 +6,7 @@
 #include "object/tuple.h"
 #include "object/upcalls.h"
 #include "vm/monitoring.h"
+#include "vm/tier.h"
 #include "vm/translate.h"
 
 const OperationFacts operation_facts[OPERATION_COUNT] = {
@@ -33,6 +34,7 @@ Routine *routine_unfused(Thread *t, Code *code) {
 void routine_free(Routine *routine) {
     while (routine) {
         Routine *unfused = routine->unfused;
+        if (routine->jit) jit_forget(routine);
         free(routine->units);
         free(routine->points);
         monitor_free(routine->monitor);

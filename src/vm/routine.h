@@ -32,11 +32,25 @@ typedef struct {
 } UnitFacts;
 enum { UNREACHED = -1 };
 
+// How compiled code ends: with the frame's result; or with VALUE_UNFINISHED and the instruction to go on at, which
+// is NULL if an exception is pending.
+typedef struct {
+    Value result;
+    Instruction *ip;
+} Outcome;
+
+// Compiled code calls a function through one of these, with the function and `given` arguments laid out, owned, in a
+// frame at the top of the stack that is not pushed yet; and it resumes a generator's linked frame through another.
+typedef Outcome RoutineEntry(Frame *frame, size_t given);
+
 typedef struct Routine {
     Code *code;                    // Which owns the routine.
     int32_t plain_argument_count;  // How many arguments a call can simply copy in; negative if they need binding.
     uint32_t variable_count;
     uint32_t frame_size;  // In bytes.
+    int32_t countdown;  // Until it is hot.
+    RoutineEntry *call_entry, *resumption_entry;
+    struct JitRecord *jit;  // NULL until it has been hot.
     uint32_t size;        // Of the instructions, in bytes.
     uint32_t site_count, landing_count;
     Site *sites;

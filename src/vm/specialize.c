@@ -7,7 +7,6 @@
 // the guards of each path are tried in turn, exactly as its handler will try them.
 #include "vm/specialize.h"
 
-#include "object/tuple_getter.h"
 #include "object/upcalls.h"
 #include "vm/paths/actions.h"
 
@@ -21,7 +20,6 @@ enum {
     FOUND_IN_MODULE,
     FOUND_IN_CLASS,
     FOUND_CLASS_METHOD,
-    FOUND_NAMED_ITEM,
     FOUND_LEN,
     FOUND_ISINSTANCE,
     FOUND_PLAIN_CLASS,
@@ -106,11 +104,6 @@ static Observation observe_load(const Step *step) {
     if (kind != FOUND_NOTHING) return (Observation){kind};
 
     Observation seen = adopt_resolution(step->ip, receiver, resolve_load(receiver, name));
-    Value found = type_lookup(type_of(receiver), name);
-    if (seen.kind == RESOLVED_DESCRIPTOR && has_type(found, &tuple_getter_type) && is_tuple(receiver)) {
-        step->ip->d = (uint16_t)AS(TupleGetter, found)->index;
-        if (step->ip->d == AS(TupleGetter, found)->index) seen.kind = FOUND_NAMED_ITEM;
-    }
     // Getters may raise AttributeError, after which a __getattr__ must have its turn.
     bool may_raise = seen.kind == RESOLVED_PROPERTY || seen.kind == RESOLVED_GETTER;
     if (may_raise && !is_empty(type_lookup(type_of(receiver), NAME(__getattr__)))) seen.kind = FOUND_NOTHING;
@@ -199,10 +192,19 @@ static bool unpacks_pair(const Instruction *loop) {
 static const struct {
     uint16_t any;
     uint8_t sources;
-} family_facts[] = {
+} family_facts[OPERATION_COUNT] = {
 #define FAMILY(name, words, sources, delivery, listing) [DO_##name] = {DO_##name##_ANY, sources},
 #include "vm/instructions.def"
 };
+
+bool operation_has_paths(Operation family) { return family_facts[family].any != 0; }
+
+bool is_unsettled(const Instruction *ip) {
+    Operation family = instruction_family(ip);
+    bool depends_on_type = family == DO_LOAD_ATTRIBUTE || family == DO_LOAD_METHOD || family == DO_STORE_ATTRIBUTE ||
+                           family == DO_LOAD_SUPER_METHOD;
+    return depends_on_type && ip->misses >= MISS_LIMIT - CHANCES_AFTER_RETRY;
+}
 
 // The first of the family's paths that comes after `narrowest` and whose guards pass.
 static Operation choose(Step step, Observation seen, Operation family, Operation narrowest) {

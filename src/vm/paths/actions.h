@@ -68,11 +68,6 @@ ALWAYS_INLINE bool read_class_method(Step *step) {
     return !is_empty(callable) && is_function(callable) && give(step, hold(callable));
 }
 
-// A named tuple's field, whose index is in `d`.
-ALWAYS_INLINE bool read_named_item(Step *step) {
-    return step->ip->d < tuple_length(step->left) && give(step, hold(tuple_items(step->left)[step->ip->d]));
-}
-
 ALWAYS_INLINE Value call_native_getter(Step *step) { return step->ip->getter->get(step->t, step->left); }
 
 // A site that sees many types has no use for its cache, and keeps the name there.
@@ -166,7 +161,6 @@ ALWAYS_INLINE bool ascii_item(Step *step) {
            give(step, hold(value_of(&character_strs[small_int_value(step->result)])));
 }
 
-ALWAYS_INLINE Value dict_item(Step *step) { return dict_get_item(step->t, step->left, step->right); }
 ALWAYS_INLINE Value get_any_item(Step *step) { return item_get(step->t, step->left, step->right); }
 
 ALWAYS_INLINE bool set_list_item(Step *step) {
@@ -185,7 +179,12 @@ ALWAYS_INLINE bool set_bytearray_item(Step *step) {
     return true;
 }
 
-ALWAYS_INLINE Value set_dict_item(Step *step) { return dict_set(step->t, step->left, step->right, step->third); }
+ALWAYS_INLINE Value set_dict_item(Step *step) {
+    Value outcome = dict_set(step->t, step->left, step->right, step->third);
+    step_drop_operands(step, READS_B_C_D);
+    return outcome;
+}
+
 ALWAYS_INLINE Value set_any_item(Step *step) { return item_set(step->t, step->left, step->right, step->third); }
 
 ALWAYS_INLINE Value slice_simply(Step *step, Value (*slice)(Thread *, Value, ssize_t, ssize_t), ssize_t length) {
@@ -207,10 +206,6 @@ ALWAYS_INLINE Value slice_any(Step *step) {
 
 // Indexed by BINARY_OP's argument; NULL where int has no such operator.
 extern BinaryFunction *const int_operations[2 * OP_DIVMOD];
-
-ALWAYS_INLINE Value operate_on_ints(Step *step) {
-    return int_operations[step->ip->number](step->t, step->left, step->right);
-}
 
 // The left str grows in place if nothing else refers to it: a temporary, or the variable that takes the result.
 ALWAYS_INLINE Value add_strs(Step *step) {
@@ -259,14 +254,23 @@ ALWAYS_INLINE bool is_or_is_not(Step *step) {
     return give(step, bool_from(same(step->left, step->right) != (bool)step->ip->number));
 }
 
-ALWAYS_INLINE Value negate_truth(Step *step) {
-    return negated_if(true, is_bool(step->left) ? step->left : truth_of(step->t, step->left));
-}
-
 ALWAYS_INLINE bool keep_left(Step *step) { return give(step, hold(step->left)); }
 ALWAYS_INLINE Value format_plainly(Step *step) { return format_of(step->t, step->left, VALUE_EMPTY); }
 
 // Branches
+
+ALWAYS_INLINE bool test_bool(Step *step) { return give(step, step->left); }
+ALWAYS_INLINE bool test_int(Step *step) { return give(step, bool_from(!same(step->left, small_int(0)))); }
+ALWAYS_INLINE bool test_length(Step *step) { return give(step, bool_from(sequence_length(step->left) > 0)); }
+
+ALWAYS_INLINE Value test_truth(Step *step) {
+    if (is_bool(step->left) || is_none(step->left)) return bool_from(is_true(step->left));
+    return is_builtin_sized(step->left) ? bool_from(sequence_length(step->left) > 0) : truth_of(step->t, step->left);
+}
+
+ALWAYS_INLINE Value negate_truth(Step *step) {
+    return negated_if(true, test_truth(step));
+}
 
 ALWAYS_INLINE bool test_strs_equal(Step *step) {
     return give(step, bool_from(str_equal(step->left, step->right) == (step->ip->d == OP_EQUAL)));
@@ -274,8 +278,6 @@ ALWAYS_INLINE bool test_strs_equal(Step *step) {
 
 ALWAYS_INLINE bool test_identity(Step *step) { return give(step, bool_from(same(step->left, step->right))); }
 ALWAYS_INLINE Value test_comparison(Step *step) { return compare_test(step->t, step->ip->d, step->left, step->right); }
-ALWAYS_INLINE Value dict_has_left(Step *step) { return dict_contains(step->t, step->right, step->left); }
-ALWAYS_INLINE Value set_has_left(Step *step) { return set_contains(step->t, step->right, step->left); }
 ALWAYS_INLINE bool str_has_left(Step *step) { return give(step, bool_from(str_contains(step->right, step->left))); }
 ALWAYS_INLINE Value right_has_left(Step *step) { return container_has(step->t, step->right, step->left); }
 

@@ -142,16 +142,7 @@ ALWAYS_INLINE Value finish_builtin(Step *step, int count, Value result) {
 }
 
 ALWAYS_INLINE Value call_length(Step *step) {
-    Value sized = listed_argument(step, 0);
-    const unsigned long has_length_field =
-        TYPE_LIST_SUBCLASS | TYPE_TUPLE_SUBCLASS | TYPE_STR_SUBCLASS | TYPE_BYTES_SUBCLASS | TYPE_DICT_SUBCLASS;
-    unsigned long flags = type_of(sized)->flags;
-    if ((flags & has_length_field) && !(flags & TYPE_HEAP)) {
-        return finish_builtin(step, 1, small_int(sequence_length(sized)));
-    }
-    ssize_t length = 0;
-    Value outcome = length_of(step->t, sized, &length);
-    return finish_builtin(step, 1, is_error(outcome) ? outcome : int_from(step->t, length));
+    return finish_builtin(step, 1, small_int(sequence_length(listed_argument(step, 0))));
 }
 
 ALWAYS_INLINE Value call_isinstance(Step *step) {

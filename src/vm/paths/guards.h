@@ -97,6 +97,13 @@ ALWAYS_INLINE bool simple_bounds_holds(const Step *step) {
     return is_simple_bound(step->right) && is_simple_bound(step->third);
 }
 
+// The built-in types that keep their length right after the header.
+enum { TYPE_SIZED = TYPE_LIST_SUBCLASS | TYPE_TUPLE_SUBCLASS | TYPE_STR_SUBCLASS | TYPE_BYTES_SUBCLASS | TYPE_DICT_SUBCLASS };
+
+ALWAYS_INLINE bool is_builtin_sized(Value v) {
+    return is_pointer(v) && (as_object(v)->type->flags & TYPE_SIZED) && !(as_object(v)->type->flags & TYPE_HEAP);
+}
+
 ALWAYS_INLINE bool is_exact_set_or_frozenset(Value v) { return is_exact_set(v) || is_exact_frozenset(v); }
 
 ALWAYS_INLINE bool binary_method_holds(const Step *step) {
@@ -178,6 +185,10 @@ ALWAYS_INLINE bool native_method_holds(const Step *step) {
 }
 
 ALWAYS_INLINE bool is_type_itself(Value v) { return same(v, value_of(&type_type)); }
+
+ALWAYS_INLINE bool sized_argument_holds(const Step *step) {
+    return is_builtin_sized(step->frame->registers[step->ip->operands[0]]);
+}
 
 ALWAYS_INLINE bool same_callee_holds(const Step *step) {
     return is_builtin_function(step->left) && AS(BuiltinFunction, step->left)->method == step->ip->native;

@@ -189,9 +189,9 @@ static void translate_binary(Emitter *e) {
     stack_push_result(e, instruction, RESULT_MAY_MOVE);
 }
 
-static void translate_branch(Emitter *e, Operation operation) {
+static void translate_branch(Emitter *e, Operation operation, uint8_t flags) {
     settle_below(e, 1);
-    consume(e, operation, 1);
+    consume(e, operation, 1)->flags |= flags;
     emit_target(e, bytecode_destination(e->current), false);
 }
 
@@ -433,10 +433,10 @@ void translate_instruction(Emitter *e) {
         case BC_IS_OP: translate_test(e, DO_IS, DO_BRANCH_IS, DO_BRANCH_IS); break;
         case BC_CONTAINS_OP: translate_test(e, DO_CONTAINS, DO_BRANCH_CONTAINS, DO_BRANCH_CONTAINS_K); break;
 
-        case BC_POP_JUMP_IF_TRUE: translate_branch(e, DO_JUMP_IF_TRUE); break;
-        case BC_POP_JUMP_IF_FALSE: translate_branch(e, DO_JUMP_IF_FALSE); break;
-        case BC_POP_JUMP_IF_NONE: translate_branch(e, DO_JUMP_IF_NONE); break;
-        case BC_POP_JUMP_IF_NOT_NONE: translate_branch(e, DO_JUMP_IF_NOT_NONE); break;
+        case BC_POP_JUMP_IF_TRUE: translate_branch(e, DO_BRANCH_TRUTH, 0); break;
+        case BC_POP_JUMP_IF_FALSE: translate_branch(e, DO_BRANCH_TRUTH, JUMPS_IF_FALSE); break;
+        case BC_POP_JUMP_IF_NONE: translate_branch(e, DO_JUMP_IF_NONE, 0); break;
+        case BC_POP_JUMP_IF_NOT_NONE: translate_branch(e, DO_JUMP_IF_NOT_NONE, 0); break;
         case BC_JUMP_FORWARD:
         case BC_JUMP_BACKWARD_NO_INTERRUPT: translate_jump(e, DO_JUMP); break;
         case BC_JUMP_BACKWARD: translate_back_edge(e); break;

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "object/error.h"
-#include "vm/frame.h"
+#include "vm/tier.h"
 #include "vm/translate/rules.h"
 
 static void emitter_free(Emitter *e) {
@@ -105,6 +105,9 @@ static Routine *pack_routine(Emitter *e, size_t registers) {
         .plain_argument_count = needs_binding ? -1 : code->argument_count,
         .variable_count = (uint32_t)code->variable_count,
         .frame_size = (uint32_t)(sizeof(Frame) + registers * sizeof(Value)),
+        .countdown = jit_threshold,
+        .call_entry = enter_call_slowly,
+        .resumption_entry = enter_resumption_slowly,
         .size = (uint32_t)size,
         .site_count = (uint32_t)e->sites.count,
         .landing_count = (uint32_t)e->landings.count,

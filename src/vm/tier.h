@@ -1,0 +1,25 @@
+// Where the interpreter and the JIT meet. Both run the same frames, so either can take one over from the other
+// between two instructions.
+#pragma once
+#include "vm/frame.h"
+
+// What the interpreter needs from src/jit/
+
+// How many calls, resumptions and loop edges make a routine hot.
+extern int32_t jit_threshold;
+
+// Called at the start of a frame, just after it is resumed, or at a loop's edge, once its routine's countdown has run
+// out. Runs compiled code from there if there is any, or can be.
+Outcome jit_enter(Thread *t, Frame *frame, Instruction *ip);
+void jit_forget(Routine *routine);
+
+// What compiled code needs from the interpreter (steps.c)
+
+// Carries out one instruction, and gives the next; or NULL if it raised. Any frame that it calls is run to its end.
+typedef Instruction *StepFunction(Thread *t, Frame *frame, Instruction *ip);
+// NULL for the instructions that leave their frame.
+extern StepFunction *const step_functions[OPERATION_COUNT];
+
+// A routine's two entries while it has no compiled code, and whenever that cannot take the call.
+Outcome enter_call_slowly(Frame *unpushed, size_t given);
+Outcome enter_resumption_slowly(Frame *frame, size_t unused);
