@@ -122,7 +122,9 @@ void guard_for(Builder *b, ExitReason reason, Condition condition, Ref left, Ref
     add_guard(b, (Exit){reason, b->ip, given}, condition, left, right);
 }
 
-void guard(Builder *b, Condition condition, Ref left, Ref right) { guard_for(b, EXIT_SURPRISED, condition, left, right); }
+void guard(Builder *b, Condition condition, Ref left, Ref right) {
+    guard_for(b, EXIT_SURPRISED, condition, left, right);
+}
 
 void guard_or_go_to(Builder *b, Ref ip, Condition condition, Ref left, Ref right) {
     add_guard(b, (Exit){EXIT_PLANNED, NULL, ip}, condition, left, right);
@@ -137,7 +139,8 @@ void guard_no_error(Builder *b, Ref result) {
 }
 
 void guard_no_interrupt(Builder *b) {
-    guard_for(b, EXIT_POLL, IF_EQUAL, load(b, ADDRESS(b, &pending_interrupts), 0, sizeof pending_interrupts), word(b, 0));
+    guard_for(b, EXIT_POLL, IF_EQUAL, load(b, ADDRESS(b, &pending_interrupts), 0, sizeof pending_interrupts),
+              word(b, 0));
 }
 
 void guard_kinds(Builder *b, Ref value, unsigned kinds) {
@@ -166,7 +169,9 @@ void leave_block(Builder *b, ExitReason reason) {
     b->is_reachable = false;
 }
 
-bool may_guess(const Builder *b) { return (b->lessons[b->site->position / sizeof(Value)] & LESSON_SURPRISES) < DOUBTS_GUESSES; }
+bool may_guess(const Builder *b) {
+    return (b->lessons[b->site->position / sizeof(Value)] & LESSON_SURPRISES) < DOUBTS_GUESSES;
+}
 
 // Counts
 
@@ -300,7 +305,9 @@ Ref call_prepared(Builder *b, NodeKind kind, Ref function, const Ref *arguments,
 
 // Blocks
 
-int block_at(const Builder *b, const Instruction *ip) { return b->block_at[routine_position(b->routine, ip) / sizeof(Value)]; }
+int block_at(const Builder *b, const Instruction *ip) {
+    return b->block_at[routine_position(b->routine, ip) / sizeof(Value)];
+}
 
 // Widens what the block assumes on entry, so that it covers the registers as they are now.
 void block_admit(Builder *b, int index) {

@@ -26,7 +26,7 @@ typedef struct {
 // A value that an instruction works on or gives.
 typedef struct {
     Ref value;
-    int consumed;  // The temporary that it came from, if the instruction uses that up; or -1.
+    int consumed;   // The temporary that it came from, if the instruction uses that up; or -1.
     bool is_owned;  // Of a result; an operand's count is its register's business.
 } Operand;
 
@@ -52,7 +52,7 @@ typedef struct {
     int *block_at;  // For each word of the routine: the block that starts there, or -1.
     int current_block;
     bool is_reachable;
-    bool has_called;        // Since the last instruction began, so a tracer may have been set.
+    bool has_called;  // Since the last instruction began, so a tracer may have been set.
     bool needs_another_pass;
 
     Instruction *ip;
@@ -84,7 +84,8 @@ Ref load(Builder *b, Ref base, int64_t offset, int size);
 void store(Builder *b, Ref base, int64_t offset, int size, Ref value);
 #define FIELD_SIZE(structure, field) ((int)sizeof(__typeof__(((structure *)0)->field)))
 #define LOAD(b, base, structure, field) load(b, base, offsetof(structure, field), FIELD_SIZE(structure, field))
-#define STORE(b, base, structure, field, value) store(b, base, offsetof(structure, field), FIELD_SIZE(structure, field), value)
+#define STORE(b, base, structure, field, value) \
+    store(b, base, offsetof(structure, field), FIELD_SIZE(structure, field), value)
 Ref load_value(Builder *b, Ref base, int64_t offset, unsigned kinds);
 
 // A value as a word, and as a double. Boxing is a guard.

@@ -30,7 +30,9 @@ typedef struct {
     int count;
 } Call;
 
-static Ref routine_pointer(Builder *b, Ref function) { return LOAD(b, LOAD(b, function, Function, code), Code, routine); }
+static Ref routine_pointer(Builder *b, Ref function) {
+    return LOAD(b, LOAD(b, function, Function, code), Code, routine);
+}
 
 static void guard_has_run(Builder *b, Ref function) {
     guard(b, IF_NOT_EQUAL, routine_pointer(b, function), word(b, 0));
@@ -200,7 +202,8 @@ void lower_runtime_call(Builder *b, const void *function, const Operand *first, 
 
 void lower_set_dict_item(Builder *b) {
     prepare_call(b);
-    finish_c_call(b, call_c(b, ADDRESS(b, dict_set), REFS(thread_pointer(b), b->left.value, b->right.value, b->third.value)));
+    finish_c_call(
+        b, call_c(b, ADDRESS(b, dict_set), REFS(thread_pointer(b), b->left.value, b->right.value, b->third.value)));
 }
 
 static void give_from_argument(Builder *b, Operand *argument, Ref result) {
@@ -245,7 +248,9 @@ static void call_directly(Builder *b, Ref function, Ref self, Operand *listed) {
     Ref arguments[LISTED_OPERANDS];
     for (int i = 0; i < b->ip->c; i++) arguments[i] = operand_take(b, &listed[i]);
     for (int i = 0; i < b->ip->c; i++) leave_waiting(b, 2 + i, arguments[i]);
-    Ref result = call_c(b, function, REFS(thread_pointer(b), self, operate(b, NODE_ADD, frame_pointer(b), word(b, register_offset(b->ip->d + 2)))));
+    Ref result = call_c(
+        b, function,
+        REFS(thread_pointer(b), self, operate(b, NODE_ADD, frame_pointer(b), word(b, register_offset(b->ip->d + 2)))));
     for (int i = 0; i < b->ip->c; i++) add_release(b, waiting(b, 2 + i, node_of(b, arguments[i])->facts));
     finish_c_call(b, result);
 }
@@ -253,7 +258,8 @@ static void call_directly(Builder *b, Ref function, Ref self, Operand *listed) {
 void lower_call_native(Builder *b) {
     Operand listed[LISTED_OPERANDS];
     read_listed(b, listed);
-    call_directly(b, LOAD(b, b->left.value, BuiltinFunction, function), LOAD(b, b->left.value, BuiltinFunction, self), listed);
+    call_directly(b, LOAD(b, b->left.value, BuiltinFunction, function), LOAD(b, b->left.value, BuiltinFunction, self),
+                  listed);
 }
 
 void lower_call_native_method(Builder *b) {
@@ -310,7 +316,8 @@ void lower_call_entry(Builder *b) {
     Ref top = operate(b, NODE_ADD, frame, word(b, routine->frame_size));
     guard_for(b, EXIT_DECLINED, IF_EQUAL, given, word(b, routine->plain_argument_count));
     guard_for(b, EXIT_DECLINED, IF_NOT_BELOW, LOAD(b, thread, Thread, frames.limit), top);
-    guard_for(b, EXIT_DECLINED, IF_EQUAL, load(b, ADDRESS(b, &pending_interrupts), 0, sizeof pending_interrupts), word(b, 0));
+    guard_for(b, EXIT_DECLINED, IF_EQUAL, load(b, ADDRESS(b, &pending_interrupts), 0, sizeof pending_interrupts),
+              word(b, 0));
     guard_may_go_deeper(b, EXIT_DECLINED, thread);
 
     STORE(b, thread, Thread, frames.top, top);

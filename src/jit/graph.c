@@ -58,7 +58,8 @@ Ref graph_append(Graph *graph, Node node) {
     if (node.kind == NODE_STORE && node_at(graph, node.inputs[0])->kind == NODE_FRAME) return ref;
     graph->latest[node.kind] = ref;
     if (node.kind == NODE_LABEL || node.kind == NODE_ENTRY) graph->block_start = ref;
-    if (ref == graph->block_start || node.kind == NODE_CALL || node.kind == NODE_CALL_ROUTINE || node.kind == NODE_RELEASE) {
+    if (ref == graph->block_start || node.kind == NODE_CALL || node.kind == NODE_CALL_ROUTINE ||
+        node.kind == NODE_RELEASE) {
         graph->last_clobber = ref;
     }
     return ref;
@@ -120,9 +121,11 @@ static Ref simplify_by_constant(Graph *graph, const Node *node, int64_t right) {
     if ((node->kind == NODE_ADD || node->kind == NODE_SUBTRACT) && right == 0) return left;
     if (node->kind == NODE_AND && (right == 0 || right == -1)) return right == 0 ? node->inputs[1] : left;
     if (right <= 0 || (right & (right - 1)) != 0) return NO_REF;
-    if (node->kind == NODE_MODULO) return graph_add(graph, (Node){NODE_AND, .inputs = {left, constant(graph, right - 1)}});
+    if (node->kind == NODE_MODULO)
+        return graph_add(graph, (Node){NODE_AND, .inputs = {left, constant(graph, right - 1)}});
     if (node->kind != NODE_FLOOR_DIVIDE) return NO_REF;
-    return graph_add(graph, (Node){NODE_SHIFT_RIGHT, .inputs = {left, constant(graph, __builtin_ctzll((uint64_t)right))}});
+    return graph_add(graph,
+                     (Node){NODE_SHIFT_RIGHT, .inputs = {left, constant(graph, __builtin_ctzll((uint64_t)right))}});
 }
 
 static Ref simplify_unboxing(Graph *graph, const Node *boxed) {
@@ -150,8 +153,8 @@ Ref graph_add(Graph *graph, Node node) {
 // Listings
 
 static Value list_node(Thread *t, StrBuilder *out, const Graph *graph, Ref ref) {
-    static const char *const conditions[] = {"==",    "!=",        "<",       ">=",       ">",       "<=",
-                                             "below", "not below", "no bits", "any bits", "ordered", "unordered"};
+    static const char *const conditions[] = {
+        "==", "!=", "<", ">=", ">", "<=", "below", "not below", "no bits", "any bits", "ordered", "unordered"};
     const Node *node = node_at(graph, ref);
     if (node->kind == NODE_LABEL) return str_builder_format(t, out, "block %ld:\n", node->constant);
     TRY(node_has_result(node) ? str_builder_format(t, out, "%6d = ", ref) : str_builder_format(t, out, "%9s", ""));
@@ -166,7 +169,8 @@ static Value list_node(Thread *t, StrBuilder *out, const Graph *graph, Ref ref) 
         TRY(node_is_constant(input) ? str_builder_format(t, out, " 0x%lx", input->constant)
                                     : str_builder_format(t, out, " %%%d", node->inputs[i]));
     }
-    if (node->kind == NODE_BRANCH || node->kind == NODE_JUMP) TRY(str_builder_format(t, out, " -> %ld", node->constant));
+    if (node->kind == NODE_BRANCH || node->kind == NODE_JUMP)
+        TRY(str_builder_format(t, out, " -> %ld", node->constant));
     if (node->kind == NODE_LOAD || node->kind == NODE_STORE) TRY(str_builder_format(t, out, " at %ld", node->constant));
     if (node->exit) TRY(str_builder_format(t, out, " (exit %d)", node->exit));
     str_builder_append_char(out, '\n');

@@ -8,47 +8,47 @@
 #include "vm/tier.h"
 
 // Name, whether it has a result (W a word, F a double, N none), and whether an unused one can be dropped.
-#define NODE_KINDS(X)                                                                         \
-    X(LABEL, N, false)           /* Starts block `constant`. */                               \
-    X(ENTRY, N, false)           /* Starts a block that is called: a RoutineEntry. */         \
-    X(CONSTANT, W, true)                                                                      \
-    X(FLOAT_CONSTANT, F, true)                                                                \
-    X(FRAME, W, true)                                                                         \
-    X(STACK, W, true)            /* The C stack pointer. */                                   \
-    X(GIVEN, W, true)            /* An entry's second argument. */                            \
-    X(LOAD, W, true)             /* `detail` bytes at address + `constant`, unsigned. */      \
-    X(STORE, N, false)           /* Address, value. */                                        \
-    X(ADD, W, true)                                                                           \
-    X(SUBTRACT, W, true)                                                                      \
-    X(MULTIPLY, W, true)                                                                      \
-    X(AND, W, true)                                                                           \
-    X(OR, W, true)                                                                            \
-    X(XOR, W, true)                                                                           \
-    X(SHIFT_LEFT, W, true)                                                                    \
-    X(SHIFT_RIGHT, W, true)      /* Keeps the sign. */                                        \
-    X(INDEX, W, true)            /* Address + index * `detail`. */                            \
-    X(FLOOR_DIVIDE, W, true)     /* These two need a positive divisor. */                     \
-    X(MODULO, W, true)                                                                        \
-    X(ADD_CHECKED, W, false)     /* These three exit on overflow. */                          \
-    X(SUBTRACT_CHECKED, W, false)                                                             \
-    X(MULTIPLY_CHECKED, W, false)                                                             \
-    X(FLOAT_ADD, F, true)                                                                     \
-    X(FLOAT_SUBTRACT, F, true)                                                                \
-    X(FLOAT_MULTIPLY, F, true)                                                                \
-    X(FLOAT_DIVIDE, F, true)                                                                  \
-    X(UNBOX, F, true)            /* Of an immediate int or float; `detail` says which kinds. */ \
-    X(BOX, W, false)             /* Exits unless the double can be an immediate. */           \
-    X(TYPE_OF, W, true)                                                                       \
-    X(TEST, W, true)             /* True or False, as Condition `detail` holds. */            \
-    X(GUARD, N, false)           /* Exits unless it holds. */                                 \
-    X(BRANCH, N, false)          /* Goes to block `constant` if it holds. */                  \
-    X(JUMP, N, false)                                                                         \
-    X(EXIT, N, false)                                                                         \
-    X(RETAIN, N, false)          /* In these two, `detail` says which kinds the value may be. */ \
-    X(RELEASE, N, false)         /* `constant` is the instruction in progress. */             \
-    X(CALL, W, false)            /* A C function, and its arguments. */                       \
-    X(CALL_ROUTINE, W, false)    /* A RoutineEntry; what that leaves unfinished is interpreted. */ \
-    X(RETURN, N, false)          /* The result; and an object to release on the way out, if any. */
+#define NODE_KINDS(X)                                                                           \
+    X(LABEL, N, false) /* Starts block `constant`. */                                           \
+    X(ENTRY, N, false) /* Starts a block that is called: a RoutineEntry. */                     \
+    X(CONSTANT, W, true)                                                                        \
+    X(FLOAT_CONSTANT, F, true)                                                                  \
+    X(FRAME, W, true)                                                                           \
+    X(STACK, W, true)  /* The C stack pointer. */                                               \
+    X(GIVEN, W, true)  /* An entry's second argument. */                                        \
+    X(LOAD, W, true)   /* `detail` bytes at address + `constant`, unsigned. */                  \
+    X(STORE, N, false) /* Address, value. */                                                    \
+    X(ADD, W, true)                                                                             \
+    X(SUBTRACT, W, true)                                                                        \
+    X(MULTIPLY, W, true)                                                                        \
+    X(AND, W, true)                                                                             \
+    X(OR, W, true)                                                                              \
+    X(XOR, W, true)                                                                             \
+    X(SHIFT_LEFT, W, true)                                                                      \
+    X(SHIFT_RIGHT, W, true)  /* Keeps the sign. */                                              \
+    X(INDEX, W, true)        /* Address + index * `detail`. */                                  \
+    X(FLOOR_DIVIDE, W, true) /* These two need a positive divisor. */                           \
+    X(MODULO, W, true)                                                                          \
+    X(ADD_CHECKED, W, false) /* These three exit on overflow. */                                \
+    X(SUBTRACT_CHECKED, W, false)                                                               \
+    X(MULTIPLY_CHECKED, W, false)                                                               \
+    X(FLOAT_ADD, F, true)                                                                       \
+    X(FLOAT_SUBTRACT, F, true)                                                                  \
+    X(FLOAT_MULTIPLY, F, true)                                                                  \
+    X(FLOAT_DIVIDE, F, true)                                                                    \
+    X(UNBOX, F, true) /* Of an immediate int or float; `detail` says which kinds. */            \
+    X(BOX, W, false)  /* Exits unless the double can be an immediate. */                        \
+    X(TYPE_OF, W, true)                                                                         \
+    X(TEST, W, true)    /* True or False, as Condition `detail` holds. */                       \
+    X(GUARD, N, false)  /* Exits unless it holds. */                                            \
+    X(BRANCH, N, false) /* Goes to block `constant` if it holds. */                             \
+    X(JUMP, N, false)                                                                           \
+    X(EXIT, N, false)                                                                           \
+    X(RETAIN, N, false)       /* In these two, `detail` says which kinds the value may be. */   \
+    X(RELEASE, N, false)      /* `constant` is the instruction in progress. */                  \
+    X(CALL, W, false)         /* A C function, and its arguments. */                            \
+    X(CALL_ROUTINE, W, false) /* A RoutineEntry; what that leaves unfinished is interpreted. */ \
+    X(RETURN, N, false)       /* The result; and an object to release on the way out, if any. */
 
 typedef enum {
 #define X(name, result, is_pure) NODE_##name,
@@ -114,13 +114,13 @@ typedef struct {
 } Node;
 
 typedef enum {
-    EXIT_SURPRISED,  // A speculation failed.
-    EXIT_UNEXPLORED,  // The instruction had never run when the code was compiled.
-    EXIT_PLANNED,    // The interpreter is simply better placed.
-    EXIT_POLL,       // An interrupt is pending.
-    EXIT_DECLINED,   // An entry passes its call on to enter_call_slowly.
+    EXIT_SURPRISED,    // A speculation failed.
+    EXIT_UNEXPLORED,   // The instruction had never run when the code was compiled.
+    EXIT_PLANNED,      // The interpreter is simply better placed.
+    EXIT_POLL,         // An interrupt is pending.
+    EXIT_DECLINED,     // An entry passes its call on to enter_call_slowly.
     EXIT_INITIALIZER,  // An __init__ raised, or returned something.
-    EXIT_OPERATOR,  // An operator method answered NotImplemented.
+    EXIT_OPERATOR,     // An operator method answered NotImplemented.
 } ExitReason;
 
 // A temporary that the interpreter will expect in the frame.

@@ -107,7 +107,8 @@ static bool generate(Compilation *compilation, Builder *b) {
     compilation->exit_counts = calloc(graph->exits.count, sizeof(uint32_t));
     compilation->exit_operands = calloc(graph->exits.count, sizeof(Location));
     compilation->debt_locations = calloc(graph->debts.count + 1, sizeof(Location));
-    MachineMaps maps = {calloc(b->blocks.count, sizeof(void *)), compilation->debt_locations, compilation->exit_operands};
+    MachineMaps maps = {calloc(b->blocks.count, sizeof(void *)), compilation->debt_locations,
+                        compilation->exit_operands};
     bool is_done = compilation->exits && compilation->debts && compilation->exit_counts && maps.block_addresses &&
                    maps.debt_locations && maps.exit_operands &&
                    machine_generate(graph, compilation, &compilation->machine, maps) &&
@@ -124,7 +125,8 @@ static void name_for_perf(const Compilation *compilation) {
     FILE *map = fopen(path, "ae");
     if (!map) return;
     const char *name = str_is_ascii(code->qualified_name) ? str_data(code->qualified_name) : "?";
-    fprintf(map, "%lx %zx py::%s:%d\n", (uintptr_t)compilation->machine.code, compilation->machine.size, name, code->first_line);
+    fprintf(map, "%lx %zx py::%s:%d\n", (uintptr_t)compilation->machine.code, compilation->machine.size, name,
+            code->first_line);
     fclose(map);
 }
 
@@ -134,7 +136,8 @@ static JitRecord *record_of(Routine *routine) {
 }
 
 static Builder builder_for(Routine *routine) {
-    return (Builder){.routine = routine, .lessons = routine->jit->lessons, .boxes_at_once = routine->jit->boxes_at_once};
+    return (Builder){
+        .routine = routine, .lessons = routine->jit->lessons, .boxes_at_once = routine->jit->boxes_at_once};
 }
 
 static bool compile(Frame *frame, const Instruction *ip) {
@@ -161,7 +164,9 @@ static bool compile(Frame *frame, const Instruction *ip) {
 
 // Learning
 
-static uint32_t patience(const JitRecord *record) { return ((uint32_t)jit_threshold / EXITS_SHARE + 1) << (record->compilation_count - 1); }
+static uint32_t patience(const JitRecord *record) {
+    return ((uint32_t)jit_threshold / EXITS_SHARE + 1) << (record->compilation_count - 1);
+}
 static bool may_recompile(const JitRecord *record) { return record->compilation_count < MOST_COMPILATIONS; }
 
 static uint8_t *lesson_for(const Routine *routine, const Instruction *ip) {
@@ -173,7 +178,9 @@ static void note_surprises(const Compilation *compilation) {
     const Instruction *noted = NULL;
     for (size_t i = 0; i < compilation->exit_count; i++) {
         const Exit *exit = &compilation->exits[i];
-        if (exit->reason != EXIT_SURPRISED || exit->ip == noted || compilation->exit_counts[i] <= patience(record) / NOTED_SHARE) continue;
+        if (exit->reason != EXIT_SURPRISED || exit->ip == noted ||
+            compilation->exit_counts[i] <= patience(record) / NOTED_SHARE)
+            continue;
         uint8_t *lesson = lesson_for(compilation->routine, noted = exit->ip);
         if ((*lesson & LESSON_SURPRISES) < DOUBTS_FEEDBACK) {
             ++*lesson;
@@ -294,7 +301,9 @@ Value jit_finish_callee(Instruction *ip) { return interpret(current_thread, curr
 
 // Looking on
 
-int jit_compilation_count(const Code *code) { return code->routine && code->routine->jit ? code->routine->jit->compilation_count : 0; }
+int jit_compilation_count(const Code *code) {
+    return code->routine && code->routine->jit ? code->routine->jit->compilation_count : 0;
+}
 
 Value jit_graph_listing(Thread *t, Code *code) {
     if (!code->routine) return VALUE_NONE;

@@ -1,5 +1,6 @@
-// The rows of vm/paths.def, as graphs. Each guard and each action there has its twin, `require_` (guards.inc) or `lower_`
-// (actions.inc, calls.c) and the same name, and the rows put them together just as they do for the interpreter.
+// The rows of vm/paths.def, as graphs. Each guard and each action there has its twin, `require_` (guards.inc) or
+// `lower_` (actions.inc, calls.c) and the same name, and the rows put them together just as they do for the
+// interpreter.
 //
 // What an inline cache points at may be long dead, so it is never looked at here: only the code that is made does,
 // and only behind the guards that vouch for it.
@@ -48,7 +49,8 @@ static const Instruction *jump_target(const Builder *b) { return instruction_at(
 void deliver(Builder *b, Delivery delivery) {
     const Instruction *ip = b->ip;
     bool is_stored = delivery != TO_NOWHERE && delivery != TO_BRANCH && delivery != TO_CALL_SLOTS;
-    if (is_stored && (!(ip->flags & RESULT_IS_TEMPORARY) || b->boxes_at_once)) b->result.value = boxed(b, b->result.value);
+    if (is_stored && (!(ip->flags & RESULT_IS_TEMPORARY) || b->boxes_at_once))
+        b->result.value = boxed(b, b->result.value);
     drop_operands(b);
     if (delivery == TO_CALL_RESULT && (ip->flags & RESULT_IS_DISCARDED)) {
         if (b->result.is_owned) add_release(b, b->result.value);
@@ -102,12 +104,12 @@ static void guard_equal(Builder *b, Ref value, int64_t expected) { guard(b, IF_E
 #define LOWERED(boxes, action) LOWER_ROW, boxes, action
 #define SKIPPED SKIP_ROW, ,
 #define SKIP_ROW(family, name, guards, boxes, action)
-#define LOWER_ROW(family, name, guards, boxes, action)       \
-    case DO_##family##_##name:                               \
+#define LOWER_ROW(family, name, guards, boxes, action)                               \
+    case DO_##family##_##name:                                                       \
         begin_row(b, (Sources)SOURCES_##family, (Delivery)DELIVERY_##family, boxes); \
-        guards;                                              \
-        action;                                              \
-        if (b->is_reachable) deliver(b, (Delivery)DELIVERY_##family); \
+        guards;                                                                      \
+        action;                                                                      \
+        if (b->is_reachable) deliver(b, (Delivery)DELIVERY_##family);                \
         return true;
 #define APPLY_ROW(family, name, guards, ...) APPLY_EXPANDED(family, name, guards, __VA_ARGS__)
 #define APPLY_EXPANDED(family, name, guards, treat, boxes, action) treat(family, name, guards, boxes, action)

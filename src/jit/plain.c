@@ -74,7 +74,8 @@ static void lower_unpack(Builder *b) {
     guard(b, IF_EQUAL, LOAD(b, b->left.value, Tuple, length), word(b, ip->c));
 
     bool may_free = operand_has_count(b, &b->left);
-    for (int i = 0; i < ip->c; i++) may_free |= !(ip->d >> i & 1) && (register_facts(b, ip->operands[i]).kinds & MAY_BE_OBJECT);
+    for (int i = 0; i < ip->c; i++)
+        may_free |= !(ip->d >> i & 1) && (register_facts(b, ip->operands[i]).kinds & MAY_BE_OBJECT);
     Operand items[LISTED_OPERANDS];
     for (int i = 0; i < ip->c; i++) {
         int64_t offset = (int64_t)(offsetof(Tuple, items) + (size_t)i * sizeof(Value));
@@ -95,7 +96,8 @@ static void lower_small_tuple(Builder *b) {
     guard_for(b, EXIT_PLANNED, IF_NOT_EQUAL, tuple, word(b, 0));
     node_of(b, tuple)->facts = (Facts){MAY_BE_OBJECT, &tuple_type};
     for (int i = 0; i < b->ip->c; i++) {
-        store(b, tuple, (int64_t)(offsetof(Tuple, items) + (size_t)i * sizeof(Value)), sizeof(Value), operand_take(b, &items[i]));
+        store(b, tuple, (int64_t)(offsetof(Tuple, items) + (size_t)i * sizeof(Value)), sizeof(Value),
+              operand_take(b, &items[i]));
     }
     b->result = owned(tuple);
     deliver(b, TO_REGISTER);
@@ -141,7 +143,9 @@ bool lower_plain(Builder *b) {
         case DO_MOVE: lower_move(b, true); break;
         case DO_COPY: lower_move(b, false); break;
         case DO_COPY_CONSTANT: register_write(b, ip->a, borrowed(literal(b, ip->constant))); break;
-        case DO_LEND_CONSTANT: b->registers[ip->a] = (RegisterState){literal(b, ip->constant), .holding = HELD_LENT}; break;
+        case DO_LEND_CONSTANT:
+            b->registers[ip->a] = (RegisterState){literal(b, ip->constant), .holding = HELD_LENT};
+            break;
         case DO_RELEASE: lower_release(b); break;
         case DO_SWAP: lower_swap(b); break;
         case DO_STORE_CELL: lower_store_cell(b); break;

@@ -11,8 +11,12 @@
 // These bound the time and memory of a compilation.
 enum { MOST_INSTRUCTIONS = 4000, MOST_FACTS = 400000, MOST_PASSES = 16 };
 
-static Instruction *instruction_of(const Builder *b, const Site *site) { return routine_instruction(b->routine, site->position); }
-static Instruction *next_of(const Instruction *ip) { return instruction_after(ip, operation_facts[ip->operation].words); }
+static Instruction *instruction_of(const Builder *b, const Site *site) {
+    return routine_instruction(b->routine, site->position);
+}
+static Instruction *next_of(const Instruction *ip) {
+    return instruction_after(ip, operation_facts[ip->operation].words);
+}
 static uint8_t lesson_at(const Builder *b, uint32_t position) { return b->lessons[position / sizeof(Value)]; }
 
 // Where an instruction may go besides the next one. The count is at most three.
@@ -68,7 +72,8 @@ static void assume_fresh_frame(Builder *b) {
     int parameters = code->argument_count + code->keyword_only_count + (bool)(code->flags & CODE_VARARGS) +
                      (bool)(code->flags & CODE_VARKEYWORDS);
     forget_all(b);
-    for (int i = 0; i < code->variable_count; i++) b->registers[i].facts.kinds = i < parameters ? MAY_BE_PRESENT : MAY_BE_EMPTY;
+    for (int i = 0; i < code->variable_count; i++)
+        b->registers[i].facts.kinds = i < parameters ? MAY_BE_PRESENT : MAY_BE_EMPTY;
 }
 
 // The ways in: the start, each resumption, any loop that has been hard to enter, and the one that is running now.
@@ -219,7 +224,8 @@ static void walk_routine(Builder *b) {
     for (b->site = routine->sites; b->site < routine->sites + routine->site_count; b->site++) {
         b->ip = instruction_of(b, b->site);
         if (b->is_reachable && b->has_called) {
-            guard_for(b, EXIT_PLANNED, IF_EQUAL, load(b, ADDRESS(b, &interpreter_is_watched), 0, sizeof(bool)), word(b, 0));
+            guard_for(b, EXIT_PLANNED, IF_EQUAL, load(b, ADDRESS(b, &interpreter_is_watched), 0, sizeof(bool)),
+                      word(b, 0));
         }
         b->has_called = false;
         if (block_at(b, b->ip) != NO_BLOCK) {
@@ -230,7 +236,8 @@ static void walk_routine(Builder *b) {
         if (!b->is_reachable) continue;
         lower_instruction(b);
         if (instruction_family(b->ip) == DO_FOR_ITER) lower_loop_ending(b);
-        if (b->ip->operation != DO_LEND_CONSTANT && b->ip->operation != DO_COPY && b->ip->operation != DO_COPY_CONSTANT) forget_lent(b);
+        if (b->ip->operation != DO_LEND_CONSTANT && b->ip->operation != DO_COPY && b->ip->operation != DO_COPY_CONSTANT)
+            forget_lent(b);
     }
 }
 

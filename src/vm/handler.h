@@ -34,19 +34,22 @@
         if (condition) JUMP_BY(ip->number); \
         GO_ON(words);                       \
     } while (0)
-#define RAISE(call) \
-    do { \
+#define RAISE(call)     \
+    do {                \
         frame->ip = ip; \
-        call; \
-        RAISED(); \
+        call;           \
+        RAISED();       \
     } while (0)
-#define POLL() \
-    do { \
-        if (interrupt_is_pending()) { \
-            frame->ip = ip; \
+#define POLL()                                            \
+    do {                                                  \
+        if (interrupt_is_pending()) {                     \
+            frame->ip = ip;                               \
             if (is_error(interrupts_handle(t))) RAISED(); \
-        } \
+        }                                                 \
     } while (0)
+// A native call may have been long, or be followed by one that blocks, so signals get their turn after it.
+#define POLL_AFTER_CALL(result) \
+    if (interrupt_is_pending() && is_error(interrupts_handle(t))) RAISE(release(result))
 // For what a call gave: an error, a frame to run or the end of an iterator leaves the handler here.
 #define CHECK_OUTCOME(value, words) \
     if (UNLIKELY(((value).bits & TAG_MASK) == TAG_SENTINEL)) NO_RESULT(value, instruction_after(ip, words))
@@ -62,7 +65,10 @@
     switch ((Delivery)DELIVERY) {                                                                  \
         case TO_NOWHERE: break;                                                                    \
         case TO_REGISTER: store_result(frame, ip, step.result); break;                             \
-        case TO_CALL_RESULT: store_call_result(frame, ip, step.result); break;                     \
+        case TO_CALL_RESULT:                                                                       \
+            POLL_AFTER_CALL(step.result);                                                          \
+            store_call_result(frame, ip, step.result);                                             \
+            break;                                                                                 \
         case TO_CALL_SLOTS:                                                                        \
             REGISTER(a) = step.method;                                                             \
             REGISTER(a + 1) = step.result;                                                         \
@@ -72,16 +78,16 @@
     }                                                                                              \
     GO_ON(WORDS)
 
-#define CONSUME(action)                      \
+#define CONSUME(action)                   \
     if (UNLIKELY(!action(&step))) MISS(); \
     DELIVER()
 #define NUMERIC(action) CONSUME(action)
 #define INLINE(action)                           \
-    if (UNLIKELY(!action(&step))) MISS();     \
+    if (UNLIKELY(!action(&step))) MISS();        \
     step_drop_operands(&step, (Sources)SOURCES); \
     DELIVER()
 #define UNBOUND(action)                              \
-    if (UNLIKELY(!action(&step))) MISS();         \
+    if (UNLIKELY(!action(&step))) MISS();            \
     step.method = step.result;                       \
     step.result = take_operand(ip, LEFT, step.left); \
     if ((Sources)SOURCES == READS_B_C_D) {           \
@@ -89,11 +95,11 @@
         drop_operand(frame, ip, THIRD, step.third);  \
     }                                                \
     DELIVER()
-#define ADVANCE(action)                                                  \
+#define ADVANCE(action)                                 \
     if (UNLIKELY(!action(&step))) RUN(DO_FOR_ITER_ANY); \
     DELIVER()
-#define ADVANCE_PAIR(action) \
-    Value items[2]; \
+#define ADVANCE_PAIR(action)                \
+    Value items[2];                         \
     frame->ip = ip;                         \
     step.result = action(&step, items);     \
     CHECK_OUTCOME(step.result, WORDS);      \
@@ -103,9 +109,9 @@
     GO_ON(WORDS_UNPACK_2)
 #define JUMP_IF(test) BRANCH(test(&step), WORDS)
 #define CALL_OUT(action) CALL_OUT_TO(action(&step))
-#define CALL_OUT_TO(call) \
-    frame->ip = ip; \
-    step.result = (call);                 \
+#define CALL_OUT_TO(call)                        \
+    frame->ip = ip;                              \
+    step.result = (call);                        \
     step_drop_operands(&step, (Sources)SOURCES); \
     CHECK_OUTCOME(step.result, WORDS);           \
     DELIVER()
@@ -116,11 +122,11 @@
     DELIVER()
 #define INTRINSIC(action) CALL_CONSUMING(action)
 #define RUNTIME(function, first, second) CALL_OUT_TO(function(t, step.first, step.second))
-#define ENTER(action)                   \
-    frame->ip = ip;                     \
-    Frame *callee = action(&step);      \
+#define ENTER(action)                \
+    frame->ip = ip;                  \
+    Frame *callee = action(&step);   \
     if (UNLIKELY(!callee)) RAISED(); \
-    frame_link(t, callee);              \
+    frame_link(t, callee);           \
     START(callee, instruction_after(ip, WORDS))
 #define RESUME RESUME_GENERATOR(as_generator(step.left), VALUE_NONE, instruction_at(ip, ip->number))
 

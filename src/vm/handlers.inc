@@ -138,6 +138,7 @@ HANDLER(CALL_SLOTS) {
     frame->ip = ip;
     Value result = call_slots(t, &REGISTER(d), ip->c, ip->constant);
     CHECK_OUTCOME(result, WORDS_CALL_SLOTS);
+    POLL_AFTER_CALL(result);
     store_call_result(frame, ip, result);
     GO_ON(WORDS_CALL_SLOTS);
 }
@@ -148,6 +149,7 @@ HANDLER(CALL_UNPACKING) {
     Value result = call_with_unpacking(t, slots[0], slots[1], ip->c > 1 ? slots[2] : VALUE_EMPTY);
     release_slots(slots, 1 + ip->c);
     CHECK_OUTCOME(result, WORDS_CALL_UNPACKING);
+    POLL_AFTER_CALL(result);
     store_call_result(frame, ip, result);
     GO_ON(WORDS_CALL_UNPACKING);
 }

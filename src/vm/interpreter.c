@@ -43,36 +43,36 @@ void interpreter_set_watched(bool is_watched) {
 #define MISS() goto miss
 #define RAISED() goto raised
 #define NO_RESULT(sentinel, then) \
-    do { \
-        outcome = (sentinel); \
-        continuation = (then); \
-        goto no_result; \
+    do {                          \
+        outcome = (sentinel);     \
+        continuation = (then);    \
+        goto no_result;           \
     } while (0)
 #define WARM_UP() \
     if (UNLIKELY(--frame->routine->countdown < 0)) goto hot
 #define LOOP_EDGE() \
-    do { \
-        POLL(); \
-        WARM_UP(); \
+    do {            \
+        POLL();     \
+        WARM_UP();  \
     } while (0)
-#define START(callee, then) \
-    do { \
-        (callee)->continuation = (then); \
-        frame = (callee); \
-        ip = frame->ip; \
+#define START(callee, then)                                                                    \
+    do {                                                                                       \
+        (callee)->continuation = (then);                                                       \
+        frame = (callee);                                                                      \
+        ip = frame->ip;                                                                        \
         if (UNLIKELY(t->recursion_remaining < 0) || interrupt_is_pending()) goto start_slowly; \
-        WARM_UP(); \
-        DISPATCH(); \
+        WARM_UP();                                                                             \
+        DISPATCH();                                                                            \
     } while (0)
-#define RESUME_GENERATOR(generator, sent, then) \
-    do { \
-        frame->ip = ip; \
+#define RESUME_GENERATOR(generator, sent, then)   \
+    do {                                          \
+        frame->ip = ip;                           \
         (generator)->frame.continuation = (then); \
-        generator_link(t, generator); \
-        frame = &(generator)->frame; \
-        ip = generator_deliver(frame, sent); \
-        WARM_UP(); \
-        DISPATCH(); \
+        generator_link(t, generator);             \
+        frame = &(generator)->frame;              \
+        ip = generator_deliver(frame, sent);      \
+        WARM_UP();                                \
+        DISPATCH();                               \
     } while (0)
 
 // Ends the running frame, whose stack is empty, and gives what its call comes to.

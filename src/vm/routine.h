@@ -5,6 +5,7 @@
 // switches to it when it is traced.
 #pragma once
 #include "object/code.h"
+#include "object/thread.h"
 #include "vm/instruction.h"
 
 // Only the slots below this depth can be pending reads or constants; deeper ones are always owned.
@@ -48,10 +49,10 @@ typedef struct Routine {
     int32_t plain_argument_count;  // How many arguments a call can simply copy in; negative if they need binding.
     uint32_t variable_count;
     uint32_t frame_size;  // In bytes.
-    int32_t countdown;  // Until it is hot.
+    int32_t countdown;    // Until it is hot.
     RoutineEntry *call_entry, *resumption_entry;
     struct JitRecord *jit;  // NULL until it has been hot.
-    uint32_t size;        // Of the instructions, in bytes.
+    uint32_t size;          // Of the instructions, in bytes.
     uint32_t site_count, landing_count;
     Site *sites;
     Landing *landings;

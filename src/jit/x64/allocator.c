@@ -23,7 +23,8 @@ bool allocator_start(Allocator *r, const Graph *graph) {
     for (size_t i = 0; i < graph->nodes.count; i++) r->values[i] = (Allocation){.reg = NO_REGISTER, .spill_slot = -1};
     for (Ref ref = (Ref)graph->nodes.count - 1; ref > NO_REF; ref--) {
         const Node *node = node_at(graph, ref);
-        if (node->kind == NODE_FRAME || node->kind == NODE_STACK) r->values[ref].reg = node->kind == NODE_FRAME ? FRAME_REGISTER : RSP;
+        if (node->kind == NODE_FRAME || node->kind == NODE_STACK)
+            r->values[ref].reg = node->kind == NODE_FRAME ? FRAME_REGISTER : RSP;
         if (!is_needed(r, ref)) continue;
         for (int i = 0; i < MOST_INPUTS; i++) note_use(r, node->inputs[i], ref);
         const Exit *exit = &graph->exits.items[node->exit];
@@ -103,7 +104,8 @@ static int allocate(Allocator *r, Ref ref) {
         int reg = is_float ? XMM0 + i : word_registers[i];
         if (!r->occupants[reg]) return occupy(r, reg, ref);
         if (r->locked >> reg & 1) continue;
-        if (best == NO_REGISTER || r->values[r->occupants[reg]].last_use > r->values[r->occupants[best]].last_use) best = reg;
+        if (best == NO_REGISTER || r->values[r->occupants[reg]].last_use > r->values[r->occupants[best]].last_use)
+            best = reg;
     }
     spill(r, r->occupants[best]);
     vacate(r, best);
@@ -131,7 +133,8 @@ int use_register(Allocator *r, Ref ref, int scratch) {
 
 int define_register(Allocator *r, Ref reusable) {
     int reg = reusable ? r->values[reusable].reg : NO_REGISTER;
-    if (reg == NO_REGISTER || r->occupants[reg] != reusable || outlives_node(r, reusable)) return allocate(r, r->current);
+    if (reg == NO_REGISTER || r->occupants[reg] != reusable || outlives_node(r, reusable))
+        return allocate(r, r->current);
     vacate(r, reg);
     return occupy(r, reg, r->current);
 }

@@ -22,7 +22,7 @@ typedef struct {
     Allocation *values;
     Ref current;
     Ref occupants[REGISTER_COUNT];
-    uint32_t locked;  // A bit for each register that the current node has been given.
+    uint32_t locked;       // A bit for each register that the current node has been given.
     int highest_register;  // That any value has been given.
     VECTOR(Ref) spill_slots;
 } Allocator;

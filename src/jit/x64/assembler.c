@@ -52,10 +52,12 @@ size_t label_offset(const Assembler *a, int label) { return spot_offset(a, a->la
 size_t assembler_size(const Assembler *a) { return a->sections[HOT_SECTION].count + a->sections[COLD_SECTION].count; }
 
 void assembler_link(const Assembler *a, uint8_t *bytes, const void *place) {
-    for (Section i = 0; i < SECTION_COUNT; i++) memcpy(bytes + spot_offset(a, (Spot){i}), a->sections[i].items, a->sections[i].count);
+    for (Section i = 0; i < SECTION_COUNT; i++)
+        memcpy(bytes + spot_offset(a, (Spot){i}), a->sections[i].items, a->sections[i].count);
     VECTOR_EACH(reference, &a->references) {
         size_t at = spot_offset(a, reference->spot);
-        intptr_t target = reference->label >= 0 ? (intptr_t)label_offset(a, reference->label) : (intptr_t)reference->address - (intptr_t)place;
+        intptr_t target = reference->label >= 0 ? (intptr_t)label_offset(a, reference->label)
+                                                : (intptr_t)reference->address - (intptr_t)place;
         int32_t distance = (int32_t)(target - (intptr_t)(at + sizeof(int32_t)));
         memcpy(bytes + at, &distance, sizeof distance);
     }
@@ -76,11 +78,13 @@ static void put_operands(Assembler *a, int reg, Place place) {
     if (!has_base || (place.displacement == 0 && (place.base & LOW_BITS) != NO_BASE)) mode = MODE_PLAIN;
     if (!has_base || place.index != NO_REGISTER || (place.base & LOW_BITS) == HAS_INDEX_BYTE) {
         put(a, fields(mode, reg, HAS_INDEX_BYTE));
-        put(a, fields(__builtin_ctz(place.scale), place.index == NO_REGISTER ? NO_INDEX : place.index, has_base ? place.base : NO_BASE));
+        put(a, fields(__builtin_ctz(place.scale), place.index == NO_REGISTER ? NO_INDEX : place.index,
+                      has_base ? place.base : NO_BASE));
     } else {
         put(a, fields(mode, reg, place.base));
     }
-    if (mode != MODE_PLAIN || !has_base) put_integer(a, place.displacement, mode == MODE_BYTE_OFFSET ? 1 : (int)sizeof(int32_t));
+    if (mode != MODE_PLAIN || !has_base)
+        put_integer(a, place.displacement, mode == MODE_BYTE_OFFSET ? 1 : (int)sizeof(int32_t));
 }
 
 void emit_instruction(Assembler *a, Opcode opcode, int size, int reg, Place place) {
@@ -110,7 +114,8 @@ void emit_variable_shift(Assembler *a, GroupOpcode opcode, int target, int sourc
     enum { VEX = 0xC4, MAP_0F38 = 0x02, NO_EXTENSIONS = 0xE0, EXTENDS_TARGET = 0x80, EXTENDS_SOURCE = 0x20 };
     enum { WIDE = 0x80, SHLX = 1, SARX = 2, SHIFT_OPCODE = 0xF7, REGISTER_BITS = 15 };
     put(a, VEX);
-    put(a, (NO_EXTENSIONS ^ (is_extended(target) ? EXTENDS_TARGET : 0) ^ (is_extended(source) ? EXTENDS_SOURCE : 0)) | MAP_0F38);
+    put(a, (NO_EXTENSIONS ^ (is_extended(target) ? EXTENDS_TARGET : 0) ^ (is_extended(source) ? EXTENDS_SOURCE : 0)) |
+               MAP_0F38);
     put(a, WIDE | (~count & REGISTER_BITS) << 3 | (opcode == X64_SHL ? SHLX : SARX));
     put(a, SHIFT_OPCODE);
     put_operands(a, target, in_register(source));
@@ -160,7 +165,8 @@ void emit_load_constant(Assembler *a, int reg, int64_t value) {
 void emit_move(Assembler *a, int target, int source) {
     if (target == source) return;
     bool is_float = is_float_register(target);
-    emit_instruction(a, is_float ? X64_MOVAPS : X64_MOV, is_float ? sizeof(int32_t) : sizeof(int64_t), target, in_register(source));
+    emit_instruction(a, is_float ? X64_MOVAPS : X64_MOV, is_float ? sizeof(int32_t) : sizeof(int64_t), target,
+                     in_register(source));
 }
 
 Spot emit_stack_adjustment(Assembler *a, Opcode opcode) {
@@ -183,7 +189,7 @@ void emit_push_immediate(Assembler *a, int32_t value) {
     put_integer(a, value, sizeof value);
 }
 
-void emit_jump(Assembler *a, ConditionCode code, int label) {
+void emit_branch(Assembler *a, ConditionCode code, int label) {
     if (code != CC_ALWAYS) put(a, ESCAPE);
     put(a, code == CC_ALWAYS ? LONG_JUMP : LONG_BRANCH + (int)code);
     put_reference(a, label, NULL);

@@ -2,7 +2,24 @@
 #pragma once
 #include "base/vector.h"
 
-typedef enum { RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI, R8, R9, R10, R11, XMM0 = 16, XMM14 = 30, XMM15, REGISTER_COUNT } Register;
+typedef enum {
+    RAX,
+    RCX,
+    RDX,
+    RBX,
+    RSP,
+    RBP,
+    RSI,
+    RDI,
+    R8,
+    R9,
+    R10,
+    R11,
+    XMM0 = 16,
+    XMM14 = 30,
+    XMM15,
+    REGISTER_COUNT
+} Register;
 enum { NO_REGISTER = -1 };
 
 static inline bool is_float_register(int reg) { return reg >= XMM0; }
@@ -82,7 +99,9 @@ typedef struct {
 } Place;
 
 static inline Place in_register(int reg) { return (Place){true, (int8_t)reg, NO_REGISTER}; }
-static inline Place in_memory(int base, int64_t displacement) { return (Place){false, (int8_t)base, NO_REGISTER, 1, (int32_t)displacement}; }
+static inline Place in_memory(int base, int64_t displacement) {
+    return (Place){false, (int8_t)base, NO_REGISTER, 1, (int32_t)displacement};
+}
 static inline bool fits_int32(int64_t value) { return value == (int32_t)value; }
 
 typedef enum { HOT_SECTION, COLD_SECTION, SECTION_COUNT } Section;
@@ -137,7 +156,7 @@ void emit_push_immediate(Assembler *a, int32_t value);
 void emit_pop(Assembler *a, int reg);
 void emit_sign_extension(Assembler *a);  // Of RAX, into RDX.
 void emit_return(Assembler *a);
-void emit_jump(Assembler *a, ConditionCode code, int label);
+void emit_branch(Assembler *a, ConditionCode code, int label);
 // A jump over the few instructions up to end_skip.
 Spot begin_skip(Assembler *a, ConditionCode code);
 void end_skip(Assembler *a, Spot skip);

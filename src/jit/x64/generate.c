@@ -41,7 +41,8 @@ static bool is_immediate(const Emission *g, Ref ref) {
 static int32_t immediate_of(const Emission *g, Ref ref) { return (int32_t)node_in(g, ref)->constant; }
 
 static void emit_between(Emission *g, Opcode opcode, int target, int source) {
-    emit_instruction(assembler_of(g), opcode, is_float_register(target) ? FLOAT_OPERANDS : WORD, target, in_register(source));
+    emit_instruction(assembler_of(g), opcode, is_float_register(target) ? FLOAT_OPERANDS : WORD, target,
+                     in_register(source));
 }
 
 // Frames
@@ -67,8 +68,10 @@ static void emit_epilogue(Emission *g) {
 static Location locate(const Emission *g, Ref ref) {
     const Node *node = node_in(g, ref);
     const Allocation *value = &g->allocator.values[ref];
-    if (node->kind == NODE_CONSTANT || node->kind == NODE_FLOAT_CONSTANT) return (Location){true, node_is_float(node), (uint64_t)node->constant};
-    return (Location){false, node_is_float(node), (uint64_t)(value->reg != NO_REGISTER ? value->reg : SAVED_SPILL_SLOTS + value->spill_slot)};
+    if (node->kind == NODE_CONSTANT || node->kind == NODE_FLOAT_CONSTANT)
+        return (Location){true, node_is_float(node), (uint64_t)node->constant};
+    return (Location){false, node_is_float(node),
+                      (uint64_t)(value->reg != NO_REGISTER ? value->reg : SAVED_SPILL_SLOTS + value->spill_slot)};
 }
 
 static void move_from(Emission *g, int reg, Location location) {
@@ -94,14 +97,14 @@ static void emit_exit(Emission *g, int index) {
         emit_tail_call(a, enter_call_slowly);
     } else if (exit->reason == EXIT_PLANNED && exit->debt_count == 0 && !(exit->ip && is_loop_edge(exit->ip))) {
         move_from(g, RDX, operand);
-        emit_jump(a, CC_ALWAYS, g->plain_exit);
+        emit_branch(a, CC_ALWAYS, g->plain_exit);
     } else {
         g->maps.exit_operands[index] = operand;
         for (size_t i = exit->first_debt; i < exit->first_debt + exit->debt_count; i++) {
             g->maps.debt_locations[i] = locate(g, graph->debts.items[i].value);
         }
         emit_push_immediate(a, index);
-        emit_jump(a, CC_ALWAYS, g->saving_exit);
+        emit_branch(a, CC_ALWAYS, g->saving_exit);
     }
 }
 
@@ -116,7 +119,7 @@ static void jump_to_exit(Emission *g, ConditionCode code, const Node *node) {
         emit_exit(g, node->exit);
         a->section = HOT_SECTION;
     }
-    emit_jump(a, code, *label);
+    emit_branch(a, code, *label);
 }
 
 static void emit_shared_exits(Emission *g, void *owner) {
@@ -124,7 +127,8 @@ static void emit_shared_exits(Emission *g, void *owner) {
     a->section = COLD_SECTION;
     bind_label(a, g->saving_exit);
     emit_immediate(a, X64_SUB, WORD, in_register(RSP), SAVED_EXIT_NUMBER * WORD);
-    for (int reg = RCX; reg <= R11; reg++) emit_instruction(a, X64_STORE, WORD, reg, in_memory(RSP, reg * (int64_t)WORD));
+    for (int reg = RCX; reg <= R11; reg++)
+        emit_instruction(a, X64_STORE, WORD, reg, in_memory(RSP, reg * (int64_t)WORD));
     for (int reg = XMM0; reg <= g->allocator.highest_register; reg++) {
         emit_instruction(a, X64_STORE_FLOAT, FLOAT_OPERANDS, reg, in_memory(RSP, reg * (int64_t)WORD));
     }
@@ -150,7 +154,8 @@ static void emit_shared_exits(Emission *g, void *owner) {
 
 static Place place_of(Emission *g, const Node *access) {
     const Node *base = node_in(g, access->inputs[0]);
-    if (node_is_constant(base) && fits_int32(base->constant + access->constant)) return in_memory(NO_REGISTER, base->constant + access->constant);
+    if (node_is_constant(base) && fits_int32(base->constant + access->constant))
+        return in_memory(NO_REGISTER, base->constant + access->constant);
     return in_memory(use(g, access->inputs[0], RDX), access->constant);
 }
 
@@ -158,7 +163,8 @@ static void emit_load(Emission *g, const Node *node) {
     Place place = place_of(g, node);
     int target = define(g, node->inputs[0]);
     if (node->detail <= sizeof(int16_t)) {
-        emit_instruction(assembler_of(g), node->detail == 1 ? X64_LOAD_BYTE : X64_LOAD_HALF, sizeof(int32_t), target, place);
+        emit_instruction(assembler_of(g), node->detail == 1 ? X64_LOAD_BYTE : X64_LOAD_HALF, sizeof(int32_t), target,
+                         place);
     } else {
         emit_instruction(assembler_of(g), X64_MOV, node->detail, target, place);
     }
@@ -233,7 +239,9 @@ static void emit_division(Emission *g, const Node *node) {
 
 // Boxing; object/value.h has the encoding.
 
-static void emit_test_bits(Emission *g, int reg, int32_t bits) { emit_immediate(assembler_of(g), X64_TEST, WORD, in_register(reg), bits); }
+static void emit_test_bits(Emission *g, int reg, int32_t bits) {
+    emit_immediate(assembler_of(g), X64_TEST, WORD, in_register(reg), bits);
+}
 
 static void emit_unbox(Emission *g, const Node *node) {
     Assembler *a = assembler_of(g);
@@ -279,7 +287,7 @@ static void emit_type_of(Emission *g, const Node *node) {
     int value = use(g, node->inputs[0], RDX), target = define(g, NO_REF);
     int immediate = new_label(a), done = new_label(a);
     emit_test_bits(g, value, TAG_MASK);
-    emit_jump(a, CC_NOT_EQUAL, immediate);
+    emit_branch(a, CC_NOT_EQUAL, immediate);
     emit_instruction(a, X64_MOV, WORD, target, in_memory(value, offsetof(Object, type)));
     bind_label(a, done);
 
@@ -287,9 +295,9 @@ static void emit_type_of(Emission *g, const Node *node) {
     bind_label(a, immediate);
     emit_test_bits(g, value, TAG_INT);
     emit_load_constant(a, target, (intptr_t)&int_type);
-    emit_jump(a, CC_NOT_EQUAL, done);
+    emit_branch(a, CC_NOT_EQUAL, done);
     emit_load_constant(a, target, (intptr_t)&float_type);
-    emit_jump(a, CC_ALWAYS, done);
+    emit_branch(a, CC_ALWAYS, done);
     a->section = HOT_SECTION;
 }
 
@@ -297,10 +305,12 @@ static void emit_type_of(Emission *g, const Node *node) {
 
 // Sets the flags, and gives the code under which the node's condition holds.
 static ConditionCode emit_comparison(Emission *g, const Node *node) {
-    static const ConditionCode for_words[] = {CC_EQUAL, CC_NOT_EQUAL, CC_LESS, CC_GREATER_EQUAL, CC_GREATER, CC_LESS_EQUAL,
-                                              CC_BELOW, CC_ABOVE_EQUAL, CC_EQUAL, CC_NOT_EQUAL};
-    static const ConditionCode for_floats[] = {CC_EQUAL, CC_NOT_EQUAL, CC_BELOW, CC_ABOVE_EQUAL, CC_ABOVE, CC_BELOW_EQUAL,
-                                               [IF_ORDERED] = CC_NO_PARITY, CC_PARITY};
+    static const ConditionCode for_words[] = {CC_EQUAL,   CC_NOT_EQUAL,  CC_LESS,  CC_GREATER_EQUAL,
+                                              CC_GREATER, CC_LESS_EQUAL, CC_BELOW, CC_ABOVE_EQUAL,
+                                              CC_EQUAL,   CC_NOT_EQUAL};
+    static const ConditionCode for_floats[] = {
+        CC_EQUAL, CC_NOT_EQUAL, CC_BELOW, CC_ABOVE_EQUAL, CC_ABOVE, CC_BELOW_EQUAL, [IF_ORDERED] = CC_NO_PARITY,
+        CC_PARITY};
     if (node_is_float(node_in(g, node->inputs[0]))) {
         int left = use(g, node->inputs[0], XMM14);
         emit_between(g, X64_UCOMISD, left, use(g, node->inputs[1], XMM15));
@@ -363,12 +373,12 @@ static void emit_count(Emission *g, const Node *node) {
     emit_group(a, node->kind == NODE_RETAIN ? X64_INC : X64_DEC, in_memory(value, offsetof(Object, count)));
     if (node->kind == NODE_RELEASE) {
         int destroy = new_label(a), done = new_label(a);
-        emit_jump(a, CC_EQUAL, destroy);
+        emit_branch(a, CC_EQUAL, destroy);
         bind_label(a, done);
         a->section = COLD_SECTION;
         bind_label(a, destroy);
         emit_slow_call(g, node, object_destroy, value);
-        emit_jump(a, CC_ALWAYS, done);
+        emit_branch(a, CC_ALWAYS, done);
         a->section = HOT_SECTION;
     }
     while (skip_count > 0) end_skip(a, skips[--skip_count]);
@@ -389,13 +399,13 @@ static void emit_function_call(Emission *g, const Node *node) {
     if (node->kind == NODE_CALL_ROUTINE) {
         int unfinished = new_label(a), done = new_label(a);
         emit_immediate(a, X64_CMP, WORD, in_register(RAX), (int32_t)VALUE_UNFINISHED.bits);
-        emit_jump(a, CC_EQUAL, unfinished);
+        emit_branch(a, CC_EQUAL, unfinished);
         bind_label(a, done);
         a->section = COLD_SECTION;
         bind_label(a, unfinished);
         emit_move(a, RDI, RDX);
         emit_call(a, jit_finish_callee);
-        emit_jump(a, CC_ALWAYS, done);
+        emit_branch(a, CC_ALWAYS, done);
         a->section = HOT_SECTION;
     }
     emit_move(a, define(g, NO_REF), RAX);
@@ -432,7 +442,8 @@ static void emit_leaving(Emission *g, const Node *node) {
 
 static bool falls_into(const Emission *g, int64_t block) {
     Ref next = g->allocator.current + 1;
-    return next < (Ref)g->allocator.graph->nodes.count && node_in(g, next)->kind == NODE_LABEL && node_in(g, next)->constant == block;
+    return next < (Ref)g->allocator.graph->nodes.count && node_in(g, next)->kind == NODE_LABEL &&
+           node_in(g, next)->constant == block;
 }
 
 static void emit_entry(Emission *g, const Node *node) {
@@ -477,9 +488,9 @@ static void emit_node(Emission *g, const Node *node) {
         case NODE_TYPE_OF: emit_type_of(g, node); break;
         case NODE_TEST: emit_test(g, node); break;
         case NODE_GUARD: jump_to_exit(g, emit_comparison(g, node) ^ 1, node); break;
-        case NODE_BRANCH: emit_jump(a, emit_comparison(g, node), (int)node->constant); break;
+        case NODE_BRANCH: emit_branch(a, emit_comparison(g, node), (int)node->constant); break;
         case NODE_JUMP:
-            if (!falls_into(g, node->constant)) emit_jump(a, CC_ALWAYS, (int)node->constant);
+            if (!falls_into(g, node->constant)) emit_branch(a, CC_ALWAYS, (int)node->constant);
             break;
         case NODE_EXIT: jump_to_exit(g, CC_ALWAYS, node); break;
         case NODE_RETAIN:
@@ -533,7 +544,8 @@ static void emission_free(Emission *g) {
 }
 
 bool machine_generate(const Graph *graph, void *owner, MachineCode *code, MachineMaps maps) {
-    __attribute__((cleanup(emission_free))) Emission g = {.maps = maps, .exit_labels = calloc(graph->exits.count, sizeof(int))};
+    __attribute__((cleanup(emission_free)))
+    Emission g = {.maps = maps, .exit_labels = calloc(graph->exits.count, sizeof(int))};
     if (!g.exit_labels || !allocator_start(&g.allocator, graph)) return false;
     emit_graph(&g, owner);
     return !assembler_of(&g)->lacks_memory && install(&g, code);

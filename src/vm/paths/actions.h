@@ -268,9 +268,7 @@ ALWAYS_INLINE Value test_truth(Step *step) {
     return is_builtin_sized(step->left) ? bool_from(sequence_length(step->left) > 0) : truth_of(step->t, step->left);
 }
 
-ALWAYS_INLINE Value negate_truth(Step *step) {
-    return negated_if(true, test_truth(step));
-}
+ALWAYS_INLINE Value negate_truth(Step *step) { return negated_if(true, test_truth(step)); }
 
 ALWAYS_INLINE bool test_strs_equal(Step *step) {
     return give(step, bool_from(str_equal(step->left, step->right) == (step->ip->d == OP_EQUAL)));

@@ -98,7 +98,9 @@ ALWAYS_INLINE bool simple_bounds_holds(const Step *step) {
 }
 
 // The built-in types that keep their length right after the header.
-enum { TYPE_SIZED = TYPE_LIST_SUBCLASS | TYPE_TUPLE_SUBCLASS | TYPE_STR_SUBCLASS | TYPE_BYTES_SUBCLASS | TYPE_DICT_SUBCLASS };
+enum {
+    TYPE_SIZED = TYPE_LIST_SUBCLASS | TYPE_TUPLE_SUBCLASS | TYPE_STR_SUBCLASS | TYPE_BYTES_SUBCLASS | TYPE_DICT_SUBCLASS
+};
 
 ALWAYS_INLINE bool is_builtin_sized(Value v) {
     return is_pointer(v) && (as_object(v)->type->flags & TYPE_SIZED) && !(as_object(v)->type->flags & TYPE_HEAP);
