@@ -21,6 +21,9 @@
 enum { USUAL_THRESHOLD = 2000, EAGER_THRESHOLD = 3 };
 enum { REWARMING_SHARE = 8, EXITS_SHARE = 32, NOTED_SHARE = 8, MOST_COMPILATIONS = 10 };
 
+// A loop's edge counts down once for each path that it tries, and must get through them before it is hot again.
+enum { EDGE_GRACE = 3 };
+
 int32_t jit_threshold = INT32_MAX;
 static bool is_enabled, names_compiled_code;
 
@@ -195,7 +198,7 @@ static void retire(Routine *routine) {
     routine->jit->current = NULL;
     routine->call_entry = enter_call_slowly;
     routine->resumption_entry = enter_resumption_slowly;
-    routine->countdown = jit_threshold / REWARMING_SHARE + 1;
+    routine->countdown = jit_threshold / REWARMING_SHARE + EDGE_GRACE;
 }
 
 // Entering
@@ -220,7 +223,7 @@ static const void *find_doorway(const Compilation *compilation, const Frame *fra
     return NULL;
 }
 
-// The interpreter asks again once `countdown` has run out, which must leave it time to get past this instruction.
+// The interpreter asks again once `countdown` has run out.
 static Outcome refuse(Routine *routine, Instruction *ip, int32_t countdown) {
     routine->countdown = countdown;
     return (Outcome){VALUE_UNFINISHED, ip};
@@ -239,7 +242,7 @@ Outcome jit_enter(Thread *t, Frame *frame, Instruction *ip) {
         routine->countdown = 0;
         return record->current->machine.enter_at(frame, address);
     }
-    if (++record->refusals < patience(record)) return refuse(routine, ip, 1);
+    if (++record->refusals < patience(record)) return refuse(routine, ip, EDGE_GRACE);
     if (!may_recompile(record)) return refuse(routine, ip, jit_threshold);
     *lesson_for(routine, ip) |= LESSON_OPEN_ENTRY;
     retire(routine);
@@ -292,8 +295,7 @@ Outcome jit_take_exit(void *owner, size_t index, Frame *frame, const uint64_t *s
     if (!is_paid || exit->reason == EXIT_POLL) frame->ip = ip;
     if (!is_paid || (exit->reason == EXIT_POLL && is_error(interrupts_handle(t)))) return raised;
     if (exit->reason == EXIT_SURPRISED || exit->reason == EXIT_UNEXPLORED) count_exit(compilation, index);
-    // The interpreter must get past a loop's edge before it offers the frame again.
-    if (ip && is_loop_edge(ip)) frame->routine->countdown = MAX(frame->routine->countdown, 1);
+    if (ip && is_loop_edge(ip)) frame->routine->countdown = MAX(frame->routine->countdown, EDGE_GRACE);
     return (Outcome){VALUE_UNFINISHED, ip};
 }
 

@@ -1,5 +1,6 @@
 // The `_imugi` module: what the `imugi` package needs to see of frames, register code, start-up and the heap.
 #include "object/module.h"
+#include "jit/jit.h"
 
 #include "modules/inspection/lifetimes.h"
 #include "object/bytes.h"
@@ -57,6 +58,14 @@ static Value register_code(Thread *t, Value module, const Arg *args) {
     return TUPLE_OWNED(t, routine_listing(t, routine), take(&units));
 }
 
+static Value jit_graph(Thread *t, Value module, const Arg *args) {
+    return jit_graph_listing(t, as_code(args[0].value));
+}
+
+static Value compilations(Thread *t, Value module, const Arg *args) {
+    return small_int(jit_compilation_count(as_code(args[0].value)));
+}
+
 static Value startup_steps(Thread *t, Value module, const Arg *args) {
     size_t count;
     const Milestone *reached = milestones(&count);
@@ -72,6 +81,8 @@ static Value startup_steps(Thread *t, Value module, const Arg *args) {
 static const Method inspection_functions[] = {
     {"value_stack(frame, null, /)", value_stack,
      "During an opcode event, return the frame's stack, with null for empty slots."},
+    {"jit_graph(code: code, /)", jit_graph, "Return the graph that the JIT would compile now, as text, or None."},
+    {"compilations(code: code, /)", compilations, "Return how many times the JIT has compiled the code."},
     {"variables(frame, /)", variables, "Return a new dict of the frame's bound variables."},
     {"register_code(code: code, /)", register_code,
      "Return the register code's listing, and for each of its lines the index of the bytecode unit that it came from."},

@@ -105,7 +105,7 @@ static Routine *pack_routine(Emitter *e, size_t registers) {
         .plain_argument_count = needs_binding ? -1 : code->argument_count,
         .variable_count = (uint32_t)code->variable_count,
         .frame_size = (uint32_t)(sizeof(Frame) + registers * sizeof(Value)),
-        .countdown = jit_threshold,
+        .countdown = e->fuses ? jit_threshold : INT32_MAX,
         .call_entry = enter_call_slowly,
         .resumption_entry = enter_resumption_slowly,
         .size = (uint32_t)size,

@@ -1,0 +1,162 @@
+"""Compiled code must be indistinguishable from the interpreter, however its assumptions break."""
+
+import os
+import sys
+import threading
+
+from support import only_imugi, raises, run_python
+
+HOT = 10_000
+PROGRAMS = os.path.join(os.path.dirname(__file__), "programs.py")
+
+
+def test_random_programs_give_the_same_output_with_the_jit_off_and_eager():
+    off, eager = (run_python("-Wignore", "-X", f"jit={mode}", PROGRAMS, "0", "150") for mode in ("off", "eager"))
+    assert (off.returncode, len(off.stdout.splitlines())) == (0, 150)
+    assert (eager.returncode, eager.stdout) == (0, off.stdout)
+
+
+@only_imugi
+def test_a_hot_loop_is_compiled_unless_the_jit_is_off():
+    program = "import _imugi\ndef f():\n for i in range(9999): pass\nf()\nprint(_imugi.compilations(f.__code__) > 0)"
+    with open("/proc/cpuinfo", encoding="ascii", errors="replace") as file:
+        is_supported = "bmi2" in file.read()
+    assert run_python("-X", "jit=on", "-c", program).stdout == f"{is_supported}\n"
+    assert run_python("-X", "jit=off", "-c", program).stdout == "False\n"
+
+
+@only_imugi
+def test_an_unknown_mode_is_refused():
+    result = run_python("-X", "jit=fast", "-c", "pass")
+    assert result.returncode == 1
+    assert "must be off, on or eager" in result.stderr
+
+
+@only_imugi
+def test_the_graph_keeps_intermediate_floats_unboxed():
+    import _imugi
+
+    def blend(a, b):
+        return a * a + b * b - a * b
+
+    for _ in range(5):
+        blend(1.5, 2.5)
+    graph = _imugi.jit_graph(blend.__code__)
+    assert (graph.count("FLOAT_MULTIPLY"), graph.count("= BOX"), graph.count("= UNBOX")) == (3, 1, 2)
+
+
+def test_a_sum_that_outgrows_a_word_stays_exact():
+    total = 2**62 - HOT
+    for _ in range(2 * HOT):
+        total += 1
+    assert total == 2**62 + HOT
+
+
+def test_a_float_that_turns_to_nan_compares_false():
+    def is_less(a, b):
+        return 1 if a - b < 0.0 else 2 if a - b >= 0.0 else 3
+
+    assert [is_less(1.0, 2.0) + is_less(2.0, 1.0) for _ in range(HOT)][-1] == 3
+    assert is_less(float("inf"), float("inf")) == 3
+
+
+def test_a_callee_sees_its_hot_callers_variables_and_line():
+    def peek(i):
+        if i == HOT - 1:
+            caller = sys._getframe(1)
+            return caller.f_locals["half"], caller.f_lineno - caller.f_code.co_firstlineno
+
+    def loop():
+        for i in range(HOT):
+            half = i * 0.5  # noqa: F841
+            seen = peek(i)
+        return seen
+
+    assert loop() == ((HOT - 1) / 2, 3)
+
+
+def test_a_borrowed_operand_survives_the_call_that_replaces_it():
+    class Box:
+        def swap(self):
+            self.items = [len(self.items)] * 2
+            return [0]
+
+    box = Box()
+    box.items = [7]
+    assert [box.items + box.swap() for _ in range(HOT)][-1] == [2, 2, 0]
+
+
+def test_a_finaliser_that_changes_a_class_is_noticed_at_once():
+    class Meter:
+        level = 1
+
+    class Saboteur:
+        def __del__(self):
+            Meter.level = property(lambda self: 100)
+
+    meter, total, held = Meter(), 0, [Saboteur()]
+    for i in range(HOT):
+        before = meter.level
+        held[0] = held[0] if i < HOT - 1 else None
+        total = before + meter.level
+    assert total == 101
+
+
+def test_tracing_begun_by_a_callee_reaches_a_hot_loop():
+    lines = []
+
+    def tracer(frame, event, argument):
+        lines.append(frame.f_lineno - frame.f_code.co_firstlineno)
+        return tracer
+
+    def maybe_trace(i):
+        if i == HOT - 1:
+            sys._getframe(1).f_trace = tracer
+            sys.settrace(lambda *event: None)
+
+    def loop():
+        for i in range(HOT):
+            maybe_trace(i)
+            i += 1
+
+    loop()
+    sys.settrace(None)
+    assert lines == [3, 1, 1]
+
+
+def test_hot_recursion_stops_at_the_limit():
+    def depth(n):
+        try:
+            return depth(n + 1)
+        except RecursionError:
+            return n
+
+    assert len({depth(0) for _ in range(30)}) == 1
+
+
+def test_a_hot_call_with_wrong_arguments_raises():
+    def target(a, b=1):
+        return a + b
+
+    with raises(TypeError):
+        for function in [target] * HOT + [lambda: None]:
+            function(1)
+
+
+def test_a_hot_loop_lets_another_thread_run():
+    flags = []
+    thread = threading.Timer(0.02, flags.append, [True])
+    thread.start()
+    while not flags:
+        pass
+    thread.join()
+    assert flags == [True]
+
+
+def test_a_function_may_be_freed_as_its_compiled_code_returns():
+    def make():
+        namespace = {}
+        exec("def f(n):\n for i in range(n): pass\n return n", namespace)
+        return namespace.pop("f")
+
+    assert [make()(HOT) for _ in range(20)] == [HOT] * 20
