@@ -1,7 +1,6 @@
 // Calls and returns. Compiled functions call each other with the machine's own call and return. The caller only lays
 // the function and the arguments out at the top of the frame stack; the callee, which knows its own size and
 // parameters, checks them and pushes its frame. So a call needs to know nothing about whom it calls.
-#include "jit/jit.h"
 #include "jit/lowering.h"
 #include "vm/call.h"
 #include "vm/interpreter.h"
@@ -243,17 +242,44 @@ void lower_call_isinstance(Builder *b) {
     known_as(b, answer, MAY_BE_BOOL);
 }
 
-static void call_directly(Builder *b, Ref function, Ref self, Operand *listed) {
+// The listed arguments are put side by side in the call's slots, and `function` is given their address after
+// `first` and `second`; and then their count, which a NativeFunction does not look at.
+static void call_with_vector(Builder *b, Ref function, Ref first, Ref second, Operand *listed) {
     prepare_call(b);
     Ref arguments[LISTED_OPERANDS];
     for (int i = 0; i < b->ip->c; i++) arguments[i] = operand_take(b, &listed[i]);
     for (int i = 0; i < b->ip->c; i++) leave_waiting(b, 2 + i, arguments[i]);
-    Ref result = call_c(
-        b, function,
-        REFS(thread_pointer(b), self, operate(b, NODE_ADD, frame_pointer(b), word(b, register_offset(b->ip->d + 2)))));
+    Ref vector = operate(b, NODE_ADD, frame_pointer(b), word(b, register_offset(b->ip->d + 2)));
+    Ref result = call_c(b, function, REFS(first, second, vector, word(b, b->ip->c)));
     for (int i = 0; i < b->ip->c; i++) add_release(b, waiting(b, 2 + i, node_of(b, arguments[i])->facts));
     finish_c_call(b, result);
 }
+
+static void call_directly(Builder *b, Ref function, Ref self, Operand *listed) {
+    call_with_vector(b, function, thread_pointer(b), self, listed);
+}
+
+static Value construct_natively(Thread *t, Value type, const Value *values, size_t count) {
+    return as_type(type)->table->construct(t, type, values, count, VALUE_EMPTY);
+}
+
+static Value call_builtin(Thread *t, Value function, const Value *values, size_t count) {
+    return builtin_function_call(t, function, values, count, VALUE_EMPTY);
+}
+
+static Value call_descriptor(Value method, Value self, const Value *values, size_t count) {
+    return method_descriptor_call_on(current_thread, method, self, values, count, VALUE_EMPTY);
+}
+
+static void call_through(Builder *b, const void *function, Ref first, Ref second) {
+    Operand listed[LISTED_OPERANDS];
+    read_listed(b, listed);
+    call_with_vector(b, ADDRESS(b, function), first, second, listed);
+}
+
+void lower_call_native_class(Builder *b) { call_through(b, construct_natively, thread_pointer(b), b->left.value); }
+void lower_call_any_native(Builder *b) { call_through(b, call_builtin, thread_pointer(b), b->left.value); }
+void lower_call_any_native_method(Builder *b) { call_through(b, call_descriptor, b->left.value, b->right.value); }
 
 void lower_call_native(Builder *b) {
     Operand listed[LISTED_OPERANDS];

@@ -153,10 +153,16 @@ static void require_resumable_generator(Builder *b) {
     guard(b, IF_BELOW, LOAD(b, left(b), Generator, state), word(b, GENERATOR_RUNNING));
 }
 
-static void guard_builtin_function(Builder *b) { guard_type(b, left(b), &builtin_function_type); }
+static void require_builtin_function(Builder *b, Ref v) { guard_type(b, v, &builtin_function_type); }
+static void require_native_method(Builder *b) { guard_type(b, left(b), &method_descriptor_type); }
+
+static void require_native_class(Builder *b) {
+    guard_type(b, left(b), &type_type);
+    guard(b, IF_NOT_EQUAL, LOAD(b, LOAD(b, left(b), Type, table), TypeTable, construct), word(b, 0));
+}
 
 static void require_same_callee(Builder *b) {
-    guard_builtin_function(b);
+    require_builtin_function(b, left(b));
     guard(b, IF_EQUAL, LOAD(b, left(b), BuiltinFunction, method), ADDRESS(b, b->ip->native));
 }
 
@@ -165,13 +171,13 @@ static void require_sized_argument(Builder *b) {
 }
 
 static void require_direct_native(Builder *b) {
-    guard_builtin_function(b);
+    require_builtin_function(b, left(b));
     guard_equal(b, LOAD(b, left(b), BuiltinFunction, direct_count), b->ip->c);
 }
 
 // The guess is that self is of exactly the type that has the method.
 static void require_own_native_method(Builder *b) {
-    guard_type(b, left(b), &method_descriptor_type);
+    require_native_method(b);
     guard(b, IF_EQUAL, type_pointer(b, right(b)), LOAD(b, left(b), MethodDescriptor, owner));
 }
 

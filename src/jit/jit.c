@@ -18,8 +18,8 @@
 #include "vm/call.h"
 #include "vm/interpreter.h"
 
-enum { USUAL_THRESHOLD = 2000, EAGER_THRESHOLD = 3 };
-enum { REWARMING_SHARE = 8, EXITS_SHARE = 32, NOTED_SHARE = 8, MOST_COMPILATIONS = 10 };
+enum { USUAL_THRESHOLD = 5000, EAGER_THRESHOLD = 3 };
+enum { REWARMING_SHARE = 8, EXITS_SHARE = 64, NOTED_SHARE = 8, MOST_COMPILATIONS = 10 };
 
 // A loop's edge counts down once for each path that it tries, and must get through them before it is hot again.
 enum { EDGE_GRACE = 3 };
@@ -160,6 +160,7 @@ static bool compile(Frame *frame, const Instruction *ip) {
     record->refusals = 0;
     RoutineEntry *const *entries = compilation->machine.entries;
     if (entries[CALL_ENTRY]) routine->call_entry = entries[CALL_ENTRY];
+    routine->body_entry = entries[BODY_ENTRY];
     routine->resumption_entry = entries[RESUMPTION_ENTRY];
     if (names_compiled_code) name_for_perf(compilation);
     return true;
@@ -197,6 +198,7 @@ static void retire(Routine *routine) {
     note_surprises(routine->jit->current);
     routine->jit->current = NULL;
     routine->call_entry = enter_call_slowly;
+    routine->body_entry = NULL;
     routine->resumption_entry = enter_resumption_slowly;
     routine->countdown = jit_threshold / REWARMING_SHARE + EDGE_GRACE;
 }
@@ -232,8 +234,7 @@ static Outcome refuse(Routine *routine, Instruction *ip, int32_t countdown) {
 Outcome jit_enter(Thread *t, Frame *frame, Instruction *ip) {
     Routine *routine = frame->routine;
     if (!is_enabled || !routine_is_fused(routine)) return refuse(routine, ip, INT32_MAX);
-    bool has_room = (const char *)__builtin_frame_address(0) > t->stack_limit + JIT_STACK_RESERVE && t->frames.chunk;
-    if (interpreter_is_watched || !has_room) return refuse(routine, ip, jit_threshold);
+    if (!may_run_compiled(t)) return refuse(routine, ip, jit_threshold);
     if ((!routine->jit || !routine->jit->current) && !compile(frame, ip)) return refuse(routine, ip, INT32_MAX);
 
     JitRecord *record = routine->jit;

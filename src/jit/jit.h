@@ -7,9 +7,6 @@ typedef enum { JIT_ON, JIT_OFF, JIT_EAGER } JitMode;
 // To be called before any code runs. With `names_code`, compiled functions are named for Linux perf.
 void jit_configure(JitMode mode, bool names_code);
 
-// Compiled code recurses on the C stack, and leaves this much of it for whatever else does.
-enum { JIT_STACK_RESERVE = 1 << 20 };
-
 // How many times the code has been compiled.
 int jit_compilation_count(const Code *code);
 // The graph that the code would get if it were compiled now, as text; or None if it has not run or is too large.

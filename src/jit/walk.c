@@ -202,6 +202,10 @@ static void lower_entries(Builder *b) {
     }
     leave_block(b, EXIT_PLANNED);
 
+    graph_append(&b->graph, (Node){NODE_ENTRY, .constant = BODY_ENTRY});
+    assume_fresh_frame(b);
+    jump(b, 0);
+
     if (routine->plain_argument_count < 0) return;
     graph_append(&b->graph, (Node){NODE_ENTRY, .constant = CALL_ENTRY});
     lower_call_entry(b);

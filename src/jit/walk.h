@@ -2,8 +2,8 @@
 #pragma once
 #include "jit/builder.h"
 
-// The two blocks that are called and not jumped to.
-enum { CALL_ENTRY, RESUMPTION_ENTRY, ENTRY_KIND_COUNT };
+// The blocks that are called and not jumped to.
+enum { CALL_ENTRY, BODY_ENTRY, RESUMPTION_ENTRY, ENTRY_KIND_COUNT };
 
 // Builds `b->graph`, given `routine`, `lessons` and `boxes_at_once`. It also gets an entry that suits `frame` as it
 // stands at `ip`. False if the routine is too large, or memory ran out.

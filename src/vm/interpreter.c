@@ -160,7 +160,8 @@ start_slowly:
 hot : {
     traits = frame->traits;
     continuation = frame->continuation;
-    Outcome compiled = jit_enter(t, frame, ip);
+    bool is_called = ip == routine_instruction(frame->routine, 0) && ip->operation != DO_LOOP;
+    Outcome compiled = is_called ? enter_hot_frame(t, frame, ip, true) : jit_enter(t, frame, ip);
     outcome = compiled.result;
     if (same(outcome, VALUE_UNFINISHED)) {
         ip = compiled.ip;

@@ -3,6 +3,9 @@
 #pragma once
 #include "vm/frame.h"
 
+// Compiled code recurses on the C stack, and leaves this much of it for whatever else does.
+enum { JIT_STACK_RESERVE = 1 << 20 };
+
 // What the interpreter needs from src/jit/
 
 // How many calls, resumptions and loop edges make a routine hot.

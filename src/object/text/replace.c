@@ -86,7 +86,15 @@ Value str_replace(Thread *t, Value s, Value old, Value new, ssize_t limit) {
     return replace_text(t, s, old, new, limit);
 }
 
+// Escaping a text asks for one character after another, and most of them are not there.
+static bool lacks_character(Value self, Value old, Value new) {
+    if (!is_exact_str(self) || !is_exact_str(old) || !is_str(new)) return false;
+    if (str_length(old) != 1 || !str_is_ascii(self) || !str_is_ascii(old)) return false;
+    return !memchr(str_data(self), *(const char *)str_data(old), (size_t)str_length(self));
+}
+
 static Value text_replace(Thread *t, Value self, const Arg *args) {
+    if (lacks_character(self, args[0].value, args[1].value)) return retain(self);
     return replace_text(t, self, args[0].value, args[1].value, args[2].index);
 }
 
