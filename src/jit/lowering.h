@@ -7,6 +7,8 @@
 // A path of paths.def (paths.c), and a PLAIN or LEAVING instruction (plain.c).
 bool lower_path(Builder *b);
 bool lower_plain(Builder *b);
+// A load of a field or a method at a site that sees many types (paths.c).
+bool lower_varied_load(Builder *b);
 
 // For those two. `deliver` drops the operands that remain and stores the result, or branches on it.
 void read_operands(Builder *b, Sources sources);

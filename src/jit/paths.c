@@ -138,3 +138,57 @@ bool lower_path(Builder *b) {
         default: return false;
     }
 }
+
+// Sites that see many types
+
+// shape_of, without a branch: an object that has no shape is taken to have the one at `none`.
+static Ref any_shape(Builder *b, Ref object, Ref type) {
+    static const uint32_t none = SHAPE_DICT;
+    Ref flag =
+        operate(b, NODE_SHIFT_LEFT, LOAD(b, type, Type, flags), word(b, WORD_BITS - 1 - __builtin_ctz(TYPE_SHAPED)));
+    Ref is_shaped = operate(b, NODE_SHIFT_RIGHT, flag, word(b, WORD_BITS - 1));
+    Ref distance = operate(b, NODE_ADD, object, word(b, SHAPE_OFFSET - (intptr_t)&none));
+    Ref place =
+        operate(b, NODE_ADD, operate(b, NODE_AND, distance, is_shaped), word(b, (intptr_t)&none - SHAPE_OFFSET));
+    return load(b, place, SHAPE_OFFSET, sizeof none);
+}
+
+// resolution_find, whose index is a sum of multiples of the version, the shape and the name.
+static Ref find_resolution(Builder *b, Value name) {
+    Ref type = type_pointer(b, left(b)), version = LOAD(b, type, Type, version), shape = any_shape(b, left(b), type);
+    Ref index =
+        operate(b, NODE_ADD, operate(b, NODE_MULTIPLY, version, word(b, (int64_t)resolution_index(1, 0, VALUE_EMPTY))),
+                operate(b, NODE_MULTIPLY, shape, word(b, (int64_t)resolution_index(0, 1, VALUE_EMPTY))));
+    index = operate(b, NODE_ADD, index, word(b, (int64_t)resolution_index(0, 0, name)));
+    index = operate(b, NODE_AND, index, word(b, RESOLUTION_CACHE_SIZE - 1));
+    Ref entry = operate(b, NODE_ADD, operate(b, NODE_MULTIPLY, index, word(b, sizeof(Resolution))),
+                        ADDRESS(b, load_resolutions));
+    Ref key = operate(b, NODE_OR, operate(b, NODE_MULTIPLY, shape, word(b, (int64_t)resolution_key(0, 1))), version);
+    guard(b, IF_EQUAL, LOAD(b, entry, Resolution, key), key);
+    guard(b, IF_EQUAL, LOAD(b, entry, Resolution, name), literal(b, name));
+    return entry;
+}
+
+// The guess is that the name resolves in the same way on all of them.
+bool lower_varied_load(Builder *b) {
+    const Instruction *ip = b->ip;
+    bool is_method = instruction_family(ip) == DO_LOAD_METHOD;
+    if (!is_method && instruction_family(ip) != DO_LOAD_ATTRIBUTE) return false;
+    if (!may_guess(b) || ip->c != (is_method ? RESOLVED_METHOD : RESOLVED_FIELD)) return false;
+
+    begin_row(b, READS_B, TO_REGISTER, true);
+    guard_kinds(b, left(b), MAY_BE_POINTER);
+    Ref entry = find_resolution(b, tuple_items(b->routine->code->names)[ip->number]);
+    guard_equal(b, LOAD(b, entry, Resolution, kind), ip->c);
+    if (is_method) {
+        lend(b, load_value(b, entry, offsetof(Resolution, value), MAY_BE_OBJECT));
+        keep_receiver_as_self(b);
+    } else {
+        // Which field this is cannot be told, so it must not be shared with an earlier load.
+        Ref place = operate(b, NODE_ADD, left(b), LOAD(b, entry, Resolution, offset));
+        lend(b, graph_append(&b->graph, (Node){NODE_LOAD, sizeof(Value), {place}}));
+        guard_kinds(b, b->result.value, MAY_BE_PRESENT);
+    }
+    deliver(b, is_method ? TO_CALL_SLOTS : TO_REGISTER);
+    return true;
+}

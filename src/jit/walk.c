@@ -163,7 +163,7 @@ static void lower_instruction(Builder *b) {
         leave_block(b, EXIT_UNEXPLORED);
     } else {
         bool is_trusted = (lesson_at(b, b->site->position) & LESSON_SURPRISES) < DOUBTS_FEEDBACK && !is_unsettled(ip);
-        if (!is_trusted || !lower_path(b)) lower_step(b);
+        if (!(is_trusted && lower_path(b)) && !lower_varied_load(b)) lower_step(b);
     }
 }
 

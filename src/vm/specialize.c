@@ -227,7 +227,9 @@ Operation specialize(Thread *t, Frame *frame, Instruction *ip) {
 
     Step step = step_begin(t, frame, ip, family_facts[family].sources);
     Operation narrowest = ip->misses < MISS_LIMIT ? family : ip->operation;
-    ip->operation = choose(step, observe(&step, family), family, narrowest);
+    Observation seen = observe(&step, family);
+    ip->operation = choose(step, seen, family, narrowest);
+    if (family == DO_LOAD_ATTRIBUTE || family == DO_LOAD_METHOD) ip->c = (uint16_t)seen.kind;
     if (ip->operation == DO_LOAD_ATTRIBUTE_ANY || ip->operation == DO_LOAD_METHOD_ANY ||
         ip->operation == DO_STORE_ATTRIBUTE_ANY) {
         ip->cached = step_name(&step);
