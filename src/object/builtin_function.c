@@ -74,7 +74,7 @@ static Value builtin_get_qualified_name(Thread *t, Value self) {
     BuiltinFunction *function = as_builtin(self);
     Value name = TRY(method_name(t, function->method));
     if (is_module_function(function)) return name;
-    Value type = is_type(function->self) ? function->self : value_of(type_of(function->self));
+    OWNED Value type = retain(is_type(function->self) ? function->self : value_of(type_of(function->self)));
     OWNED Value owner = TRY(attribute_get(t, type, NAME(__qualname__)));
     if (!is_str(owner)) {
         return raise_error(t, &type_error_type, "<method>.__class__.__qualname__ is not a unicode object");

@@ -192,8 +192,10 @@ static Value import_untrimmed(Thread *t, Value name, Value globals, Value from_l
 static Value trim_traceback(Thread *t) {
     OWNED Value exception = error_take(t);
     bool trims_all = is_instance_of(exception, &import_error_type);
+    // Freeing a frame runs finalisers, which could cut the chain, so the dropped entries outlive the walk.
+    OWNED Value dropped = list_new(t);
     Value *link = &as_exception(exception)->traceback, *run_start = NULL;
-    while (is_given(*link)) {
+    while (!is_error(dropped) && is_given(*link)) {
         Traceback *entry = AS(Traceback, *link);
         const Code *code = as_code(frame_code(frame_of_object(entry->frame)));
         if (!str_starts_with_ascii(code->filename, "<frozen importlib._bootstrap")) {
@@ -202,12 +204,14 @@ static Value trim_traceback(Thread *t) {
             run_start = link;
         }
         if (run_start && (trims_all || str_equals_ascii(code->name, "_call_with_frames_removed"))) {
+            if (is_error(list_append(t, dropped, *run_start))) break;
             replace(run_start, retain(entry->next));
             link = run_start;
         } else {
             link = &entry->next;
         }
     }
+    clear(&dropped);
     return error_restore(t, take(&exception));
 }
 

@@ -115,7 +115,7 @@ static Value derive_part(Thread *t, Value original, Value members) {
 static Value split_into(Thread *t, const Matcher *matcher, Value exception, Value matched, Value others) {
     if (TRY_TEST(matcher_accepts(t, matcher, exception))) return list_append(t, matched, exception);
     if (!is_group(exception)) return matcher->wants_rest ? list_append(t, others, exception) : VALUE_NONE;
-    TRY(stack_check(t, " in exceptiongroup_split_recursive"));
+    TRY(stack_check(t, " while splitting an exception group"));
     OWNED Value inner_matched = TRY(list_new(t));
     OWNED Value inner_others = TRY(list_new(t));
     Value members = members_of(exception);
@@ -189,7 +189,7 @@ Value exception_group_match(Thread *t, Value exception, Value classes, Value *ma
 
 static Value collect_leaves(Thread *t, Value exception, Value addresses) {
     if (!is_group(exception)) return set_add(t, addresses, address_of(exception));
-    TRY(stack_check(t, " in collect_exception_group_leaf_ids"));
+    TRY(stack_check(t, " while walking an exception group"));
     Value members = members_of(exception);
     for (ssize_t i = 0; i < tuple_length(members); i++) TRY(collect_leaves(t, tuple_items(members)[i], addresses));
     return VALUE_NONE;

@@ -171,7 +171,9 @@ static Value make_ready(Thread *t, Type *type) {
 
 COLD static Value note_failed_naming(Thread *t, Type *type, Value name, Value value) {
     Value exception = error_take(t);
-    OWNED Value note = str_format(t, "Error calling __set_name__ on '%T' instance %R in '%s'", value, name, type->name);
+    // Held, since the repr of `name` could rename the class.
+    OWNED Value owner = retain(as_heap_type(type)->name);
+    OWNED Value note = str_format(t, "Error calling __set_name__ on '%T' instance %R in '%U'", value, name, owner);
     if (!is_error(note)) release(exception_add_note(t, exception, note));
     return error_chain(t, exception);
 }

@@ -35,9 +35,11 @@ UNARY_METHODS(X)
 
 // Whether the right operand's class has another method for `name` than the left one's.
 static Value overrides(Thread *t, Value left, Value right, Value name) {
-    OWNED Value theirs = TRY(attribute_find(t, value_of(type_of(right)), name));
+    OWNED Value right_class = retain(value_of(type_of(right)));
+    OWNED Value theirs = TRY(attribute_find(t, right_class, name));
     if (is_empty(theirs)) return VALUE_FALSE;
-    OWNED Value ours = TRY(attribute_find(t, value_of(type_of(left)), name));
+    OWNED Value left_class = retain(value_of(type_of(left)));
+    OWNED Value ours = TRY(attribute_find(t, left_class, name));
     if (is_empty(ours)) return VALUE_TRUE;
     return same(ours, theirs) ? VALUE_FALSE : compare_test(t, OP_NOT_EQUAL, ours, theirs);
 }

@@ -143,7 +143,8 @@ Value object_reduce(Thread *t, Value self, const Arg *args) { return reduce_in_p
 Value object_reduce_ex(Thread *t, Value self, const Arg *args) {
     OWNED Value method = TRY(attribute_find(t, self, NAME(__reduce__)));
     if (!is_empty(method)) {
-        OWNED Value declared = TRY(attribute_get(t, value_of(type_of(self)), NAME(__reduce__)));
+        OWNED Value type = retain(value_of(type_of(self)));
+        OWNED Value declared = TRY(attribute_get(t, type, NAME(__reduce__)));
         bool is_replaced = !same(declared, type_lookup_name(&object_type, NAME(__reduce__)));
         if (is_replaced) return call_vector(t, method, NULL, 0, VALUE_EMPTY);
     }

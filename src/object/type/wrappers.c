@@ -121,7 +121,10 @@ static Value call_wrapper_on(Thread *t, const SlotWrapper *wrapper, Value self, 
                              Value names) {
     TypeTable *table = wrapper->common.owner->table;
     Wrapping wrapping = wrapper->special->wrapping;
-    if (wrapping == WRAP_CALL) return table->call(t, self, values, count, names);
+    if (wrapping == WRAP_CALL) {
+        TRY(stack_check(t, " while calling a Python object"));
+        return table->call(t, self, values, count, names);
+    }
     if (wrapping == WRAP_INITIALIZE) {
         TRY_DISCARD(table_initialize(t, table, self, values, count, names));
         return VALUE_NONE;

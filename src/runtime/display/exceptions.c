@@ -6,6 +6,7 @@
 #include "object/bytes.h"
 #include "object/exception.h"
 #include "object/int.h"
+#include "object/iterators.h"
 #include "object/list.h"
 #include "object/name.h"
 #include "object/set.h"
@@ -16,7 +17,9 @@
 enum { WIDEST_GROUP = 15, DEEPEST_GROUP = 10 };
 
 Value report_class(Thread *t, const Report *report, Type *type) {
-    OWNED Value module = attribute_get(t, value_of(type), NAME(__module__));
+    // Held, since a metaclass could give the exception another class.
+    OWNED Value held = retain(value_of(type));
+    OWNED Value module = attribute_get(t, held, NAME(__module__));
     error_clear(t);
     if (is_error(module) || !is_str(module)) {
         str_builder_append_c(report->text, "<unknown>.");
@@ -97,9 +100,10 @@ static Value report_note(Thread *t, const Report *report, Value note) {
     OWNED Value text = TRY(or_remark(t, str_of(t, note), "<note str() failed>"));
     OWNED Value exact = TRY(str_exact(t, text));
     OWNED Value lines = TRY(CALL_METHOD(t, exact, NAME(splitlines), VALUE_TRUE));
-    for (ssize_t i = 0; i < list_length(lines); i++) {
+    OWNED Value iterator = TRY(iter_open(t, lines));
+    FOR_EACH(t, line, iterator) {
         report_start_line(report);
-        str_builder_append(report->text, list_items(lines)[i]);
+        TRY(str_builder_format(t, report->text, "%S", line));
     }
     str_builder_append_char(report->text, '\n');
     return VALUE_NONE;

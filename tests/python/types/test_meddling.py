@@ -1,0 +1,92 @@
+"""Python code that runs in the middle of a native operation, and takes away what that was using."""
+
+import gc
+import io
+import sys
+from contextlib import redirect_stderr
+
+from support import only_imugi, raises
+
+
+@only_imugi
+def test_long_chain_of_call_wrappers_is_refused():
+    function = max
+    for _ in range(1_000_000):
+        function = function.__call__
+    with raises(RecursionError):
+        function(1, 2)
+
+
+@only_imugi
+def test_class_renamed_while_a_failed_set_name_is_described():
+    owners = []
+
+    class Name:
+        def __repr__(self):
+            owners.pop().__name__ = "Renamed"
+            return "name"
+
+    class Failing:
+        def __set_name__(self, owner, name):
+            owners.append(owner)
+            owner.__name__ = "long".upper()
+            raise KeyError
+
+    with raises(KeyError) as caught:
+        type("Owner", (), {Name(): Failing()})
+    assert caught.value.__notes__ == ["Error calling __set_name__ on 'Failing' instance name in 'LONG'"]
+
+
+@only_imugi
+def test_exception_that_changes_class_while_it_is_reported():
+    class Plain(Exception):
+        pass
+
+    def change_class(name):
+        error.__class__ = Plain
+        gc.collect()
+        return "module"
+
+    metaclass = type("Meta", (type,), {"__getattribute__": staticmethod(change_class)})
+    error = metaclass("Fleeting", (Exception,), {})("message")
+    with redirect_stderr(io.StringIO()) as output:
+        sys.__excepthook__(Plain, error, None)
+    assert output.getvalue() == "module.Fleeting: message\n"
+
+
+def test_plain_base_of_a_metaclass_cannot_replace_a_class_dict():
+    class Plain:
+        pass
+
+    class Meta(Plain, type):
+        pass
+
+    with raises(AttributeError, "attribute '__dict__' of 'type' objects is not writable"):
+        Plain.__dict__["__dict__"].__set__(Meta("Made", (), {}), {})
+
+
+@only_imugi
+def test_finalizer_may_cut_the_traceback_that_an_import_is_trimming():
+    error = ImportError()
+
+    class Cutter:
+        def __del__(self):
+            error.__traceback__ = None
+
+    def fail():
+        raise error
+
+    namespace = {}
+    exec(compile("def hidden(make, call): local = make(); call()", "<frozen importlib._bootstrap>", "exec"), namespace)
+
+    class Finder:
+        def find_spec(self, *arguments):
+            namespace["hidden"](Cutter, fail)
+
+    sys.meta_path.insert(0, Finder())
+    try:
+        with raises(ImportError) as caught:
+            __import__("no_such_module")
+    finally:
+        del sys.meta_path[0]
+    assert caught.value is error
