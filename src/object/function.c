@@ -19,8 +19,9 @@ typedef struct {
 static ModuleCells module_cells_of(Value globals) {
     static ModuleCells last;
     if (UNLIKELY(as_dict(globals)->layout != last.layout || last.layout == 0)) {
-        last = (ModuleCells){dict_layout(globals), dict_find_cell(globals, NAME(__builtins__)),
-                                                                  dict_find_cell(globals, NAME(__name__))};
+        last.layout = dict_layout(globals);
+        last.builtins = dict_find_cell(globals, NAME(__builtins__));
+        last.name = dict_find_cell(globals, NAME(__name__));
     }
     return last;
 }

@@ -52,17 +52,20 @@ void exit_functions_run(Thread *t) {
 
 // These are the usual hiding places of a program's objects.
 static Value clear_special_names(Thread *t) {
-    const Value names[] = {
-        NAME(path), NAME(argv), NAME(ps1), NAME(ps2), NAME(last_exc),
-                                                           NAME(last_type),
-                                                                NAME(last_value),
-                                                                     NAME(last_traceback),
-                                                                          NAME(path_hooks),
-                                                                               NAME(meta_path),
-                                                                                    NAME(path_importer_cache),
-                                                                                         NAME(__interactivehook__)};
+    static const char *const names[] = {"path",
+                                        "argv",
+                                        "ps1",
+                                        "ps2",
+                                        "last_exc",
+                                        "last_type",
+                                        "last_value",
+                                        "last_traceback",
+                                        "path_hooks",
+                                        "meta_path",
+                                        "path_importer_cache",
+                                        "__interactivehook__"};
     TRY(dict_set(t, builtins_dict, NAME(_), VALUE_NONE));
-    for (size_t i = 0; i < COUNT_OF(names); i++) TRY(sys_set(t, names[i], VALUE_NONE));
+    for (size_t i = 0; i < COUNT_OF(names); i++) TRY(dict_set_owned(t, sys_dict, names[i], VALUE_NONE));
     TRY(sys_set(t, NAME(stdin), retain_or_none(sys_find(NAME(__stdin__)))));
     TRY(sys_set(t, NAME(stdout), retain_or_none(sys_find(NAME(__stdout__)))));
     return sys_set(t, NAME(stderr), retain_or_none(sys_find(NAME(__stderr__))));

@@ -140,19 +140,19 @@ static Value decode_extra_options(Thread *t) {
     return take(&options);
 }
 
+static Value publish_text(Thread *t, Value name, const char *text) {
+    return sys_set(t, name, text ? file_system_decode_c(t, text) : VALUE_NONE);
+}
+
 Value sys_publish_texts(Thread *t) {
-    const struct {
-        Value name;
-        const char *text;
-    } texts[] = {
-        {NAME(executable), configuration.executable}, {NAME(_base_executable), configuration.base_executable},
-                                                       {NAME(prefix), configuration.prefix},         {NAME(base_prefix), configuration.prefix},
-                                                                                                      {NAME(exec_prefix), configuration.prefix},    {NAME(base_exec_prefix), configuration.prefix},
-                                                                                                                                                     {NAME(_stdlib_dir), configuration.library},   {NAME(pycache_prefix), configuration.pycache_prefix},
-                                                                                                                                                     };
-    for (size_t i = 0; i < COUNT_OF(texts); i++) {
-        TRY(sys_set(t, texts[i].name, texts[i].text ? file_system_decode_c(t, texts[i].text) : VALUE_NONE));
-    }
+    TRY(publish_text(t, NAME(executable), configuration.executable));
+    TRY(publish_text(t, NAME(_base_executable), configuration.base_executable));
+    TRY(publish_text(t, NAME(prefix), configuration.prefix));
+    TRY(publish_text(t, NAME(base_prefix), configuration.prefix));
+    TRY(publish_text(t, NAME(exec_prefix), configuration.prefix));
+    TRY(publish_text(t, NAME(base_exec_prefix), configuration.prefix));
+    TRY(publish_text(t, NAME(_stdlib_dir), configuration.library));
+    TRY(publish_text(t, NAME(pycache_prefix), configuration.pycache_prefix));
     TRY(sys_set(t, NAME(path), decode_list(t, &configuration.search_path)));
     TRY(sys_set(t, NAME(argv), decode_list(t, &configuration.arguments)));
     TRY(sys_set(t, NAME(orig_argv), decode_list(t, &configuration.original_arguments)));

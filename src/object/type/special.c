@@ -214,10 +214,8 @@ static void draw_conclusions(Type *type) {
     type->flags &= ~(TYPE_MAY_CLAIM_CLASS | TYPE_CHECKS_PLAINLY);
     if (!inherits_from(type, &object_type, NAME(__class__)) || !attributes_are_plain(table))
         type->flags |= TYPE_MAY_CLAIM_CLASS;
-    if ((type->flags & TYPE_TYPE_SUBCLASS) && inherits_from(type, &type_type, NAME(__instancecheck__)) &&
-                                                            inherits_from(type, &type_type, NAME(__subclasscheck__))) {
-        type->flags |= TYPE_CHECKS_PLAINLY;
-    }
+    if (!(type->flags & TYPE_TYPE_SUBCLASS) || !inherits_from(type, &type_type, NAME(__instancecheck__))) return;
+    if (inherits_from(type, &type_type, NAME(__subclasscheck__))) type->flags |= TYPE_CHECKS_PLAINLY;
 }
 
 static void update_all_entries(Type *type) {
@@ -270,8 +268,8 @@ static void update_family(Type *type, const SpecialMethod *row) {
 }
 
 void special_methods_update(Type *type, Value name) {
-    if (is_empty(name) || same(name, NAME(__class__)) || same(name, NAME(__instancecheck__)) ||
-                                                              same(name, NAME(__subclasscheck__))) {
+    bool is_check = same(name, NAME(__instancecheck__)) || same(name, NAME(__subclasscheck__));
+    if (is_check || is_empty(name) || same(name, NAME(__class__))) {
         update_family(type, NULL);
         return;
     }

@@ -97,24 +97,24 @@ static Value alias_call(Thread *t, Value self, const Value *values, size_t count
     return take(&instance);
 }
 
-// The attributes that are not the origin's, as an initialiser.
-#define OWN_ATTRIBUTES                                                                                                 \
-    {                                                                                                                  \
-        NAME(__class__), NAME(__bases__), NAME(__origin__), NAME(__args__),                                            \
-                                                                 NAME(__unpacked__),                                   \
-                                                                      NAME(__parameters__),                            \
-                                                                           NAME(__typing_unpacked_tuple_args__),       \
-                                                                                NAME(__mro_entries__),                 \
-                                                                                     NAME(__reduce_ex__),              \
-                                                                                          NAME(__reduce__),            \
-                                                                                               NAME(__copy__),         \
-                                                                                                    NAME(__deepcopy__) \
-    }
+// The attributes that are not the origin's.
+static const char *const own_attributes[] = {"__class__",
+                                             "__bases__",
+                                             "__origin__",
+                                             "__args__",
+                                             "__unpacked__",
+                                             "__parameters__",
+                                             "__typing_unpacked_tuple_args__",
+                                             "__mro_entries__",
+                                             "__reduce_ex__",
+                                             "__reduce__",
+                                             "__copy__",
+                                             "__deepcopy__"};
 
 static bool is_own_attribute(Value name) {
-    const Value own[] = OWN_ATTRIBUTES;
-    for (size_t i = 0; i < COUNT_OF(own); i++) {
-        if (str_equal(name, own[i])) return true;
+    if (!str_starts_with_ascii(name, "__")) return false;
+    for (size_t i = 0; i < COUNT_OF(own_attributes); i++) {
+        if (str_equals_ascii(name, own_attributes[i])) return true;
     }
     return false;
 }
@@ -129,9 +129,9 @@ static Value alias_dir(Thread *t, Value self, const Arg *args) {
     OWNED Value dir = TRY(import_attribute(t, "builtins", NAME(dir)));
     OWNED Value listed = TRY(CALL(t, dir, as_alias(self)->origin));
     OWNED Value names = TRY(list_from_iterable(t, listed));
-    const Value own[] = OWN_ATTRIBUTES;
-    for (size_t i = 0; i < COUNT_OF(own); i++) {
-        if (!TRY_TEST(container_has(t, names, own[i]))) TRY(list_append(t, names, own[i]));
+    for (size_t i = 0; i < COUNT_OF(own_attributes); i++) {
+        Value name = TRY(str_intern_c(t, own_attributes[i]));
+        if (!TRY_TEST(container_has(t, names, name))) TRY(list_append(t, names, name));
     }
     return take(&names);
 }

@@ -126,10 +126,8 @@ Value generic_cached_parameters(Thread *t, Value arguments, Value *cache) {
 }
 
 Value generic_describe_argument(Thread *t, Value argument) {
-    if (TRY_TEST(has_attribute(t, argument, NAME(__origin__))) &&
-                 TRY_TEST(has_attribute(t, argument, NAME(__args__)))) {
-        return repr_of(t, argument);
-    }
+    bool has_origin = TRY_TEST(has_attribute(t, argument, NAME(__origin__)));
+    if (has_origin && TRY_TEST(has_attribute(t, argument, NAME(__args__)))) return repr_of(t, argument);
     OWNED Value name = TRY(attribute_find(t, argument, NAME(__qualname__)));
     OWNED Value module = is_empty(name) ? VALUE_EMPTY : TRY(attribute_find(t, argument, NAME(__module__)));
     if (!is_given(module)) return repr_of(t, argument);
