@@ -5,9 +5,11 @@
 // until the heap has grown by a share of itself. So a program that only builds pays a constant for each object.
 #include "object/collector.h"
 
+#include "object/collector/condemned.h"
 #include "object/collector/reachability.h"
 #include "object/dict.h"
 #include "object/error.h"
+#include "object/function.h"
 #include "object/instance.h"
 #include "object/list.h"
 #include "object/name.h"
@@ -76,19 +78,31 @@ static int generation_due(void) {
 
 static bool is_doomed(const void *object) { return prefix_of(object)->generation == GENERATION_DOOMED; }
 
+static bool is_breaking_cycles;
+
+bool instance_is_condemned(const Object *instance) {
+    return is_breaking_cycles && (is_doomed(instance) || prefix_of(instance)->generation == GENERATION_UNTRACKED);
+}
+
 // Makes every weak reference to garbage dead before any Python code can follow one. Those that are garbage
 // themselves die too and their callbacks never run, since a callback could lead back to the garbage.
-static void detach_weak_references(const WorkList *garbage, CallbackQueue *due, bool *has_finalizers) {
+// Says whether any of the garbage has a finaliser.
+static bool detach_weak_references(Thread *t, const WorkList *garbage, const Type *exempt) {
+    bool has_finalizers = false;
+    CallbackQueue due = {0};
     VECTOR_EACH(object, garbage) {
+        if (!is_doomed(*object) || (*object)->type == exempt) continue;
         Value v = value_of(*object);
-        *has_finalizers |= (*object)->type->table->finalize != NULL;
+        has_finalizers |= (*object)->type->table->finalize != NULL;
         if (is_weakref(v) || is_weak_proxy(v)) weakref_detach(AS(WeakReference, v));
         while (prefix_of(*object)->marks & MARK_WEAKLY_REFERENCED) {
             WeakReference *reference = weakref_first(v);
             weakref_detach(reference);
-            if (!is_doomed(reference)) callback_queue_add(due, reference);
+            if (!is_doomed(reference)) callback_queue_add(&due, reference);
         }
     }
+    callback_queue_run(t, &due);
+    return has_finalizers;
 }
 
 static void object_clear(Object *object) {
@@ -111,34 +125,41 @@ static void report_garbage(Thread *t, Object *object) {
     if (collector.debug & COLLECTOR_DEBUG_COLLECTABLE) {
         write_debug_text(t, str_format(t, "gc: collectable <%s %p>\n", object->type->name, object));
     }
-    if (!(collector.debug & COLLECTOR_DEBUG_SAVE_ALL) || is_empty(collector.garbage)) return;
+    if (is_breaking_cycles || is_empty(collector.garbage)) return;
     if (is_error(list_append(t, collector.garbage, value_of(object)))) error_clear(t);
+}
+
+// Neither gc.get_objects nor a __del__ that its class gains meanwhile may lead to the object.
+static void condemn(Object *object) {
+    object_untrack(object);
+    prefix_of(object)->marks |= MARK_FINALIZED;
+    if (object->count > 1) object_clear(object);
 }
 
 // Breaks the cycles and gives up the collector's references. Returns how many objects were still doomed.
 static size_t release_garbage(Thread *t, const WorkList *garbage, int survivors) {
     size_t count = 0;
+    is_breaking_cycles = !(collector.debug & COLLECTOR_DEBUG_SAVE_ALL);
     VECTOR_EACH(entry, garbage) {
         Object *object = *entry;
         if (is_doomed(object)) {
             count++;
-            prefix_of(object)->generation = survivors;
             if (UNLIKELY(collector.debug)) report_garbage(t, object);
-            if (object->count > 1 && !(collector.debug & COLLECTOR_DEBUG_SAVE_ALL)) object_clear(object);
+            prefix_of(object)->generation = survivors;
+            if (is_breaking_cycles) condemn(object);
         }
         object_release(object);
     }
+    is_breaking_cycles = false;
     return count;
 }
 
 static size_t dispose_of_garbage(Thread *t, const WorkList *garbage, int survivors) {
-    bool has_finalizers = false;
-    CallbackQueue due = {0};
-    detach_weak_references(garbage, &due, &has_finalizers);
-    callback_queue_run(t, &due);
-    if (has_finalizers) {
+    if (detach_weak_references(t, garbage, NULL)) {
         VECTOR_EACH(object, garbage) object_finalize(t, *object);
         spare_resurrected(garbage, survivors);
+        // Those that the finalisers made. One to a function lives on, as in CPython: a cleared function still works.
+        detach_weak_references(t, garbage, &function_type);
     }
     return release_garbage(t, garbage, survivors);
 }

@@ -1,4 +1,5 @@
 // The buffer protocol for classes: __buffer__ gives a memoryview, and __release_buffer__ is handed it back.
+#include "object/collector/condemned.h"
 #include "object/memoryview.h"
 #include "object/name.h"
 #include "object/type/special.h"
@@ -26,6 +27,7 @@ Value dispatch_get_buffer(Thread *t, Value self, BufferView *view, int flags) {
 
 // A release cannot fail, and may happen while an exception is on its way.
 static void call_release_method(Value exporter, Value memory) {
+    if (instance_is_condemned(as_object(exporter))) return;
     Thread *t = current_thread;
     Value pending = error_take(t);
     Value result = CALL_SPECIAL(t, exporter, NAME(__release_buffer__), memory);
