@@ -8,7 +8,9 @@ static void lend_int(Builder *b, Ref tagged) { lend(b, known_as(b, tagged, MAY_B
 static void lend_with_tag(Builder *b, Ref v) { lend_int(b, operate(b, NODE_OR, v, word(b, TAG_INT))); }
 static void lend_number(Builder *b, Ref n) { lend_with_tag(b, operate(b, NODE_ADD, n, n)); }
 
-static void lower_add_ints(Builder *b) { lend_int(b, operate_checked(b, NODE_ADD_CHECKED, left(b), doubled(b, right(b)))); }
+static void lower_add_ints(Builder *b) {
+    lend_int(b, operate_checked(b, NODE_ADD_CHECKED, left(b), doubled(b, right(b))));
+}
 
 static void lower_subtract_ints(Builder *b) {
     lend_int(b, operate_checked(b, NODE_SUBTRACT_CHECKED, left(b), doubled(b, right(b))));
@@ -48,7 +50,9 @@ static void lower_left_shift_ints(Builder *b) {
     lend_with_tag(b, shifted);
 }
 
-static void lower_right_shift_ints(Builder *b) { lend_with_tag(b, operate(b, NODE_SHIFT_RIGHT, left(b), shift_count(b))); }
+static void lower_right_shift_ints(Builder *b) {
+    lend_with_tag(b, operate(b, NODE_SHIFT_RIGHT, left(b), shift_count(b)));
+}
 
 // Floats. A result stays a double, and so may be a NaN until something boxes it.
 
@@ -62,7 +66,9 @@ static void lend_float(Builder *b, NodeKind kind, Ref first, Ref second) {
     lend(b, known_as(b, operate(b, kind, first, second), MAY_BE_FLOAT));
 }
 
-static void operate_on_floats(Builder *b, NodeKind kind) { lend_float(b, kind, unboxed(b, left(b)), unboxed(b, right(b))); }
+static void operate_on_floats(Builder *b, NodeKind kind) {
+    lend_float(b, kind, unboxed(b, left(b)), unboxed(b, right(b)));
+}
 static void lower_add_floats(Builder *b) { operate_on_floats(b, NODE_FLOAT_ADD); }
 static void lower_subtract_floats(Builder *b) { operate_on_floats(b, NODE_FLOAT_SUBTRACT); }
 static void lower_multiply_floats(Builder *b) { operate_on_floats(b, NODE_FLOAT_MULTIPLY); }
@@ -95,7 +101,8 @@ static void lower_negate_float(Builder *b) {
 // Comparisons. A branch's `d` is its operator before any negation.
 
 static Condition condition_for(int op) {
-    static const Condition conditions[] = {IF_LESS, IF_LESS_EQUAL, IF_EQUAL, IF_NOT_EQUAL, IF_GREATER, IF_GREATER_EQUAL};
+    static const Condition conditions[] = {IF_LESS,      IF_LESS_EQUAL, IF_EQUAL,
+                                           IF_NOT_EQUAL, IF_GREATER,    IF_GREATER_EQUAL};
     return conditions[op];
 }
 
@@ -126,21 +133,29 @@ static void test_strs(Builder *b, size_t (*function)(Value, Value), Ref first, R
 }
 
 static void lower_test_strs_equal(Builder *b) { test_strs(b, strs_are_equal, left(b), right(b), b->ip->d == OP_EQUAL); }
-static void lower_compare_strs(Builder *b) { test_strs(b, strs_are_equal, left(b), right(b), b->ip->number == OP_EQUAL); }
+static void lower_compare_strs(Builder *b) {
+    test_strs(b, strs_are_equal, left(b), right(b), b->ip->number == OP_EQUAL);
+}
 static void lower_str_has_left(Builder *b) { test_strs(b, str_has, right(b), left(b), true); }
 
 static void lower_test_identity(Builder *b) { lend(b, test(b, IF_EQUAL, left(b), right(b))); }
-static void lower_is_or_is_not(Builder *b) { lend(b, test(b, b->ip->number ? IF_NOT_EQUAL : IF_EQUAL, left(b), right(b))); }
+static void lower_is_or_is_not(Builder *b) {
+    lend(b, test(b, b->ip->number ? IF_NOT_EQUAL : IF_EQUAL, left(b), right(b)));
+}
 static void lower_test_bool(Builder *b) { lend(b, left(b)); }
 static void lower_keep_left(Builder *b) { lend(b, left(b)); }
 static void lower_test_int(Builder *b) { lend(b, test(b, IF_NOT_EQUAL, left(b), literal(b, small_int(0)))); }
-static void lower_test_length(Builder *b) { lend(b, test(b, IF_NOT_EQUAL, LOAD(b, left(b), Tuple, length), word(b, 0))); }
+static void lower_test_length(Builder *b) {
+    lend(b, test(b, IF_NOT_EQUAL, LOAD(b, left(b), Tuple, length), word(b, 0)));
+}
 
 // Variables and attributes
 
 static Ref cell_value(Builder *b) { return load_value(b, ADDRESS(b, b->ip->cell), 0, MAY_BE_PRESENT); }
 static Ref annex(Builder *b) { return load(b, left(b), ANNEX_OFFSET, sizeof(Annex *)); }
-static int64_t spilled_offset(const Builder *b) { return (int64_t)(offsetof(Annex, spilled) + b->ip->d * sizeof(Value)); }
+static int64_t spilled_offset(const Builder *b) {
+    return (int64_t)(offsetof(Annex, spilled) + b->ip->d * sizeof(Value));
+}
 
 static void lower_read_cell(Builder *b) { lend(b, cell_value(b)); }
 static void lower_read_cached(Builder *b) { lend(b, known_as(b, word(b, (int64_t)b->ip->cached.bits), MAY_BE_OBJECT)); }
@@ -158,7 +173,9 @@ static void lower_read_tuple_field(Builder *b) {
     lend(b, load_value(b, left(b), (int64_t)(offsetof(Tuple, items) + b->ip->d * sizeof(Value)), MAY_BE_PRESENT));
 }
 
-static Ref descriptor_entry(Builder *b, Ref type) { return LOAD(b, LOAD(b, type, Type, table), TypeTable, descriptor_get); }
+static Ref descriptor_entry(Builder *b, Ref type) {
+    return LOAD(b, LOAD(b, type, Type, table), TypeTable, descriptor_get);
+}
 
 static void lower_read_class_value(Builder *b) {
     guard_equal(b, descriptor_entry(b, type_pointer(b, cell_value(b))), 0);
@@ -168,7 +185,8 @@ static void lower_read_class_value(Builder *b) {
 // A static method surprises this, and is then left to the interpreter's action.
 static void lower_read_class_cell(Builder *b) {
     Ref type = type_pointer(b, cell_value(b));
-    guard_either(b, test(b, IF_EQUAL, descriptor_entry(b, type), word(b, 0)), test(b, IF_EQUAL, type, ADDRESS(b, &function_type)));
+    guard_either(b, test(b, IF_EQUAL, descriptor_entry(b, type), word(b, 0)),
+                 test(b, IF_EQUAL, type, ADDRESS(b, &function_type)));
     lower_read_cell(b);
 }
 
@@ -222,7 +240,8 @@ static void lower_bytes_item(Builder *b) { lend_number(b, byte_at(b, left(b), of
 static void lower_bytearray_item(Builder *b) { lend_number(b, byte_at(b, LOAD(b, left(b), ByteArray, data), 0)); }
 
 static void lower_tuple_item(Builder *b) {
-    lend(b, load_value(b, index_into(b, left(b), checked_index(b), sizeof(Value)), offsetof(Tuple, items), MAY_BE_PRESENT));
+    lend(b, load_value(b, index_into(b, left(b), checked_index(b), sizeof(Value)), offsetof(Tuple, items),
+                       MAY_BE_PRESENT));
 }
 
 static void lower_ascii_item(Builder *b) {

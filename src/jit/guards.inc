@@ -12,14 +12,17 @@ static void require_exact_bytes(Builder *b, Ref v) { guard_type(b, v, &bytes_typ
 static void require_exact_bytearray(Builder *b, Ref v) { guard_type(b, v, &bytearray_type); }
 static void require_type_itself(Builder *b, Ref v) { guard(b, IF_EQUAL, v, ADDRESS(b, &type_type)); }
 
-static void require_iterator(Builder *b, Ref v, const Type *type) { guard_type(b, known_as(b, v, MAY_BE_POINTER), type); }
+static void require_iterator(Builder *b, Ref v, const Type *type) {
+    guard_type(b, known_as(b, v, MAY_BE_POINTER), type);
+}
 static void require_range_iterator(Builder *b, Ref v) { require_iterator(b, v, &range_iterator_type); }
 static void require_list_iterator(Builder *b, Ref v) { require_iterator(b, v, &list_iterator_type); }
 static void require_tuple_iterator(Builder *b, Ref v) { require_iterator(b, v, &tuple_iterator_type); }
 
 static void guard_either(Builder *b, Ref first_test, Ref second_test) {
     Ref falsehood = literal(b, VALUE_FALSE);
-    Ref either = operate(b, NODE_OR, operate(b, NODE_XOR, first_test, falsehood), operate(b, NODE_XOR, second_test, falsehood));
+    Ref either =
+        operate(b, NODE_OR, operate(b, NODE_XOR, first_test, falsehood), operate(b, NODE_XOR, second_test, falsehood));
     guard(b, IF_NOT_EQUAL, either, word(b, 0));
 }
 
@@ -37,7 +40,8 @@ static void require_exact_set_or_frozenset(Builder *b, Ref v) {
     const Type *known = node_of(b, v)->facts.type;
     if (known == &set_type || known == &frozenset_type) return;
     Ref type = type_pointer(b, v);
-    guard_either(b, test(b, IF_EQUAL, type, ADDRESS(b, &set_type)), test(b, IF_EQUAL, type, ADDRESS(b, &frozenset_type)));
+    guard_either(b, test(b, IF_EQUAL, type, ADDRESS(b, &set_type)),
+                 test(b, IF_EQUAL, type, ADDRESS(b, &frozenset_type)));
 }
 
 static void require_builtin_sized(Builder *b, Ref v) {
@@ -71,7 +75,9 @@ static void require_module_scope(Builder *b) {
     guard(b, IF_EQUAL, LOAD(b, frame_pointer(b), Frame, locals), function_field(b, offsetof(Function, globals)));
 }
 
-static void guard_version(Builder *b, Ref type, uint32_t version) { guard_equal(b, LOAD(b, type, Type, version), version); }
+static void guard_version(Builder *b, Ref type, uint32_t version) {
+    guard_equal(b, LOAD(b, type, Type, version), version);
+}
 static void require_version(Builder *b) { guard_version(b, type_pointer(b, left(b)), b->ip->version); }
 
 static void require_object_version(Builder *b) {
@@ -79,7 +85,10 @@ static void require_object_version(Builder *b) {
     require_version(b);
 }
 
-enum { SHAPE_OFFSET = (int)offsetof(Prefix, shape) - (int)sizeof(Prefix), ANNEX_OFFSET = -(int)(sizeof(Prefix) + sizeof(Annex *)) };
+enum {
+    SHAPE_OFFSET = (int)offsetof(Prefix, shape) - (int)sizeof(Prefix),
+    ANNEX_OFFSET = -(int)(sizeof(Prefix) + sizeof(Annex *))
+};
 
 static void require_shape(Builder *b) {
     require_object_version(b);
@@ -138,7 +147,8 @@ static void require_exact_double(Builder *b, Ref v) {
     if (!(kinds_of(b, v) & MAY_BE_INT)) return;
     Ref moved = operate(b, NODE_ADD, v, word(b, limit - 2));
     if (kinds_of(b, v) & MAY_BE_FLOAT) {
-        moved = operate(b, NODE_AND, moved, operate(b, NODE_SUBTRACT, word(b, 0), operate(b, NODE_AND, v, word(b, TAG_INT))));
+        moved = operate(b, NODE_AND, moved,
+                        operate(b, NODE_SUBTRACT, word(b, 0), operate(b, NODE_AND, v, word(b, TAG_INT))));
     }
     guard(b, IF_BELOW, moved, word(b, 2 * limit - 1));
 }

@@ -180,12 +180,13 @@ HANDLER(SEND) {
 
 // The rows
 
-#define FAMILY(name, ...) HANDLER(name) { MISS(); }
+#define FAMILY(name, ...) \
+    HANDLER(name) { MISS(); }
 #define GENERAL(name, function, inputs, outputs)                                                         \
     HANDLER(name) {                                                                                      \
         frame->ip = ip;                                                                                  \
         Value result = function(t, frame, &REGISTER(b), ip->number);                                     \
-        if (is_error(result)) RAISED();                                                               \
+        if (is_error(result)) RAISED();                                                                  \
         if ((outputs) == IN_PLACE) GO_ON(GENERAL_WORDS);                                                 \
         for (int i = 0; i < ((inputs) == BY_ARGUMENT ? ip->c : (inputs)); i++) release(REGISTER(b + i)); \
         if ((outputs) == 1) store_result(frame, ip, result);                                             \
@@ -199,7 +200,7 @@ HANDLER(SEND) {
         enum { SOURCES = SOURCES_##family, DELIVERY = DELIVERY_##family }; \
         if ((Delivery)DELIVERY == TO_LOOP) LOOP_EDGE();                    \
         Step step = step_begin(t, frame, ip, (Sources)SOURCES);            \
-        if (UNLIKELY(!(true guards))) MISS();                           \
+        if (UNLIKELY(!(true guards))) MISS();                              \
         action;                                                            \
     }
 #include "vm/paths.def"

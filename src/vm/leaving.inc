@@ -7,21 +7,21 @@ HANDLER(RERAISE) {
     DISPATCH();
 }
 
-#define RETURN_TO_CALLER(result)                        \
-    do {                                                \
-        outcome = (result);                             \
-        if (UNLIKELY(frame->traits)) {                  \
-            frame->ip = ip;                             \
-            goto leave_slowly;                          \
-        }                                               \
-        Frame *caller = frame->caller;                  \
-        ip = frame->continuation;                       \
-        frame_unlink(t, frame);                         \
-        frame_release_contents(frame);                  \
-        t->frames.top = (char *)frame;                  \
-        frame = caller;                                 \
-        store_call_result(frame, frame->ip, outcome);   \
-        DISPATCH();                                     \
+#define RETURN_TO_CALLER(result)                      \
+    do {                                              \
+        outcome = (result);                           \
+        if (UNLIKELY(frame->traits)) {                \
+            frame->ip = ip;                           \
+            goto leave_slowly;                        \
+        }                                             \
+        Frame *caller = frame->caller;                \
+        ip = frame->continuation;                     \
+        frame_unlink(t, frame);                       \
+        frame_release_contents(frame);                \
+        t->frames.top = (char *)frame;                \
+        frame = caller;                               \
+        store_call_result(frame, frame->ip, outcome); \
+        DISPATCH();                                   \
     } while (0)
 
 HANDLER(RETURN) { RETURN_TO_CALLER(take_operand(ip, LEFT, REGISTER(b))); }
