@@ -191,16 +191,21 @@ static Value generator_next(Thread *t, Value self) {
     return is_none(result) ? VALUE_EXHAUSTED : method_result(t, as_generator(self), result);
 }
 
-Value iterator_send(Thread *t, Value iterator, Value value, bool *returned) {
+Value iterator_send_from(Thread *t, Frame *traced, Value iterator, Value value, bool *returned) {
     if (is_generator(iterator) || is_coroutine(iterator)) {
         return generator_resume(t, as_generator(iterator), value, returned);
     }
     Value result = is_none(value) && is_iterator(iterator) ? table_of(iterator)->next(t, iterator)
                                                            : CALL_METHOD(t, iterator, NAME(send), value);
+    if (traced && is_error(result) && error_matches(t, &stop_iteration_type)) trace_exception(t, traced);
     *returned = is_exhausted(result) || (is_error(result) && error_matches(t, &stop_iteration_type));
     if (!*returned) return result;
     OWNED Value stop = error_take(t);
     return is_empty(stop) ? VALUE_NONE : retain_or_none(AS(StopIteration, stop)->value);
+}
+
+Value iterator_send(Thread *t, Value iterator, Value value, bool *returned) {
+    return iterator_send_from(t, NULL, iterator, value, returned);
 }
 
 // Throwing and closing

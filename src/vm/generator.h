@@ -61,6 +61,8 @@ Value generator_delegate(const Generator *generator);
 
 // Runs it until it yields or returns; see iterator_send. `sent` is VALUE_EMPTY for next().
 Value generator_resume(Thread *t, Generator *generator, Value sent, bool *returned);
+// iterator_send, which also tells the tracer of the frame `traced`, unless that is NULL, of a StopIteration.
+Value iterator_send_from(Thread *t, Frame *traced, Value iterator, Value value, bool *returned);
 // The methods send, throw and close. An asynchronous generator being closed may still await, so for it
 // `closes_delegate` is false: GeneratorExit is then thrown into the delegate like any other exception.
 Value generator_send(Thread *t, Value self, Value sent);

@@ -180,7 +180,7 @@ ALWAYS_INLINE bool move_slots(Frame *frame, Instruction *ip, Value *items) {
 
 // A SEND to anything but a waiting generator.
 ALWAYS_INLINE Value send_to_other(Thread *t, Frame *frame, Instruction *ip, bool *returned) {
-    Value result = iterator_send(t, REGISTER(c), REGISTER(b), returned);
+    Value result = iterator_send_from(t, thread_is_traced(t) ? frame : NULL, REGISTER(c), REGISTER(b), returned);
     drop_operand(frame, ip, LEFT, REGISTER(b));
     return result;
 }

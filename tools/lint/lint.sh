@@ -4,7 +4,7 @@ set -eu
 cd "$(dirname "$0")/../.."
 
 c_files() {
-    find src tools tests examples -name '*.[ch]' | sort
+    find src tools tests examples -name '*.[ch]' -o -name '*.inc' | sort
 }
 
 # Debian has no ruff, and its mypy predates Python 3.12's syntax, so both come from conda-forge.

@@ -81,3 +81,16 @@ def test_a_context_manager_must_have_both_methods():
     with raises(TypeError, "'Half' object does not support the context manager protocol (missed __exit__ method)"):
         with Half():
             pass
+
+
+def test_a_signal_is_handled_as_soon_as_a_native_call_returns():
+    import _thread
+    import signal
+
+    log = []
+    previous = signal.signal(signal.SIGUSR1, lambda number, frame: log.append("handled"))
+    try:
+        _thread.interrupt_main(signal.SIGUSR1)
+        assert log == ["handled"]
+    finally:
+        signal.signal(signal.SIGUSR1, previous)

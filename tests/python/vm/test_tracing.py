@@ -127,3 +127,19 @@ def test_a_profiler_sees_python_and_native_calls():
     measure()
     sys.setprofile(None)
     assert events == ["call", "c_call", "c_return", "return", "c_call"]
+
+
+def test_the_stop_iteration_that_ends_a_delegation_is_reported():
+    class Done:
+        def __iter__(self):
+            return self
+
+        def __next__(self):
+            raise StopIteration
+
+    def delegating():
+        yield from Done()
+
+    recorder = Recorder(delegating)
+    traced(recorder, lambda: list(delegating()))
+    assert recorder.events == [("call", 0), ("line", 1), ("exception", 1), ("return", 1)]
