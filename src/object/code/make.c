@@ -1,6 +1,7 @@
 // Making code objects, whether their parts come from the compiler, from a file or from a program.
 #include <limits.h>
 
+#include "base/vector.h"
 #include "object/bytes.h"
 #include "object/code/tables.h"
 #include "object/complex.h"
@@ -213,16 +214,17 @@ Value code_variable_names(Thread *t, const Code *code, int kind) {
     return names;
 }
 
-static void rename_file(Code *code, Value old, Value new) {
-    if (!str_equal(code->filename, old)) return;
-    replace(&code->filename, retain(new));
-    for (ssize_t i = 0; i < tuple_length(code->constants); i++) {
-        Value constant = tuple_items(code->constants)[i];
-        if (is_code(constant)) rename_file(as_code(constant), old, new);
-    }
-}
-
+// A program can nest code to any depth, hence the work list. If that cannot grow, inner code keeps its old name.
 void code_rename_file(Code *code, Value filename) {
     OWNED Value old = retain(code->filename);
-    if (!str_equal(old, filename)) rename_file(code, old, filename);
+    if (str_equal(old, filename)) return;
+    SCOPED_VECTOR VECTOR(Code *) pending = {0};
+    for (; code; code = pending.count > 0 ? vector_pop(&pending) : NULL) {
+        if (!str_equal(code->filename, old)) continue;
+        replace(&code->filename, retain(filename));
+        for (ssize_t i = 0; i < tuple_length(code->constants); i++) {
+            Value constant = tuple_items(code->constants)[i];
+            if (is_code(constant) && !vector_push(&pending, as_code(constant))) return;
+        }
+    }
 }

@@ -3,7 +3,7 @@ import sys
 import warnings
 from pathlib import Path
 
-from support import raises
+from support import only_imugi, raises
 
 
 def write_modules(**sources):
@@ -59,3 +59,14 @@ def test_a_warning_at_import_blames_the_importer():
         warnings.simplefilter("always")
         __import__("old")
     assert [warning.filename for warning in caught] == [__file__]
+
+
+@only_imugi
+def test_deeply_nested_code_takes_the_name_of_its_new_file():
+    import _imp
+
+    innermost = outermost = compile("", "old.py", "exec")
+    for _ in range(300_000):
+        outermost = innermost.replace(co_consts=(outermost,))
+    _imp._fix_co_filename(outermost, "new.py")
+    assert innermost.co_filename == "new.py"
