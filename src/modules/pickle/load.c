@@ -1,4 +1,6 @@
 // The unpickler's stack machine. An opcode's operands stay on the stack, which owns them, until its result is made.
+#include <math.h>
+
 #include "base/integer.h"
 #include "modules/pickle/reader.h"
 #include "object/ascii.h"
@@ -138,8 +140,9 @@ static Value decode_int(Reader *r, const char *data, size_t length) {
     return raise_error(r->t, &value_error_type, "could not convert string to int");
 }
 
+// Errors quote the line with its newline, unless an L ends the number.
 static Value decode_big_int(Reader *r, const char *data, size_t length) {
-    return int_from_text(r->t, data, data[length - 1] == 'L' ? length - 1 : length, 0);
+    return int_from_text(r->t, data, data[length - 1] == 'L' ? length - 1 : length + 1, 0);
 }
 
 static Value decode_binary_int(Reader *r, const char *data, size_t length) {
@@ -148,13 +151,20 @@ static Value decode_binary_int(Reader *r, const char *data, size_t length) {
 
 static Value decode_float(Reader *r, const char *data, size_t length) {
     double number;
-    if (double_scan(data, length, &number) == length) return float_from(r->t, number);
-    return raise_error(r->t, &value_error_type, "could not convert string to float");
+    size_t scanned = double_scan(data, length, &number);
+    bool overflows = scanned > 0 && isinf(number) && !ascii_is_alpha(data[scanned - 1]);
+    if (scanned == length && !overflows) return float_from(r->t, number);
+    if (scanned > 0 && scanned < length)
+        return raise_error(r->t, &value_error_type, "could not convert string to float");
+    enum { QUOTED_LENGTH = 200 };
+    OWNED Value line = TRY(utf8_to_str(r->t, data, MIN(length + 1, QUOTED_LENGTH), "replace", NULL));
+    if (overflows) return raise_error(r->t, &overflow_error_type, "value too large to convert to float: '%S'", line);
+    return raise_error(r->t, &value_error_type, "could not convert string to float: '%S'", line);
 }
 
 static Value decode_decimal(Reader *r, const char *data, size_t length) {
     enum { DECIMAL = 10 };
-    return int_from_text(r->t, data, length, DECIMAL);
+    return int_from_text(r->t, data, length + 1, DECIMAL);
 }
 
 static Value decode_str(Reader *r, const char *data, size_t length) {

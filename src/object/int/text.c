@@ -39,14 +39,16 @@ Value int_from_digits(Thread *t, const char *cursor, const char *end, int base, 
     return big_int_finish(big, length, is_negative);
 }
 
-// VALUE_EMPTY if the text is not an int.
-static Value read_int(Thread *t, const NumberText *text, int base) {
+// VALUE_EMPTY if the text is not an int. `*base_used` is the base that its digits were read in, or 0
+// if only a leading zero is at fault.
+static Value read_int(Thread *t, const NumberText *text, int base, int *base_used) {
     const char *cursor = text->start;
     const char *end = text->end;
     bool is_negative = skip_sign(&cursor, end);
     int prefix_base = base_of_prefix(cursor, end);
     bool must_be_zero = base == 0 && prefix_base == 0 && cursor < end && *cursor == '0';
     if (base == 0) base = prefix_base ? prefix_base : 10;
+    *base_used = base;
     if (base == prefix_base) cursor += cursor + 2 < end && cursor[2] == '_' ? 3 : 2;
 
     const char *digits = cursor;
@@ -71,7 +73,10 @@ static Value read_int(Thread *t, const NumberText *text, int base) {
                            "sys.set_int_max_str_digits() to increase the limit",
                            int_max_str_digits, count);
     }
-    if (must_be_zero && (is_long || magnitude != 0)) return VALUE_EMPTY;
+    if (must_be_zero && (is_long || magnitude != 0)) {
+        *base_used = 0;
+        return VALUE_EMPTY;
+    }
     return is_long ? int_from_digits(t, digits, end, base, is_negative) : int_from_magnitude(t, magnitude, is_negative);
 }
 
@@ -84,16 +89,18 @@ static Value raise_invalid_literal(Thread *t, Value text, int base) {
 Value int_from_text(Thread *t, const char *text, size_t length, int base) {
     NumberText number;
     number_text_of_ascii(&number, text, length);
-    Value result = read_int(t, &number, base);
+    int base_used;
+    Value result = read_int(t, &number, base, &base_used);
     if (!is_empty(result)) return result;
-    OWNED Value quoted = TRY(str_from_chars(t, 1, text, MIN(length, QUOTED_LENGTH)));
-    return raise_invalid_literal(t, quoted, base);
+    OWNED Value quoted = TRY(str_from_utf8(t, text, MIN(length, QUOTED_LENGTH)));
+    return raise_invalid_literal(t, quoted, base_used);
 }
 
 Value int_from_text_value(Thread *t, Value text, int base) {
     SCOPED_NUMBER_TEXT NumberText number = {0};
     if (!TRY_TEST(number_text_open(t, text, &number))) return VALUE_EMPTY;
-    Value result = read_int(t, &number, base);
+    int base_used;
+    Value result = read_int(t, &number, base, &base_used);
     if (!is_empty(result)) return result;
     if (is_str(text)) return raise_invalid_literal(t, text, base);
     OWNED Value quoted = TRY(bytes_from(t, number.view.data, MIN(number.view.length, QUOTED_LENGTH)));

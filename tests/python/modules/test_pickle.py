@@ -183,3 +183,29 @@ def test_an_instance_that_loses_an_attribute_while_it_is_pickled_does_no_harm():
 def test_a_leading_zero_makes_an_int_in_text_octal():
     lines = [b"010", b"-010", b"10", b"0x10", b"0"]
     assert [pickle.loads(b"I" + line + b"\n.") for line in lines] == [8, -8, 10, 16, 0]
+
+
+def test_a_damaged_int_in_text_is_quoted_with_the_base_it_was_read_in():
+    for data, ending in [
+        (b"L1gL\n.", "10: '1g'"),
+        (b"L0xgL\n.", "16: '0xg'"),
+        (b"L012L\n.", "0: '012'"),
+        (b"L0o9\n.", r"8: '0o9\n'"),
+        ("L한\n.".encode(), r"10: '한\n'"),
+        (b"Npx\n.", r"10: 'x\n'"),
+        (b"gx\n.", r"10: 'x\n'"),
+    ]:
+        with raises(ValueError, f"invalid literal for int() with base {ending}"):
+            pickle.loads(data)
+    with raises(UnicodeDecodeError):
+        pickle.loads(b"L\xff\n.")
+
+
+def test_a_damaged_float_in_text_is_refused():
+    with raises(OverflowError, "value too large to convert to float: '1e999\n'"):
+        pickle.loads(b"F1e999\n.")
+    with raises(ValueError, "could not convert string to float: 'x\n'"):
+        pickle.loads(b"Fx\n.")
+    with raises(ValueError, "could not convert string to float"):
+        pickle.loads(b"F1x\n.")
+    assert pickle.loads(b"F-inf\n.") == float("-inf")
