@@ -1,5 +1,5 @@
-// _lsprof, behind cProfile: a sys.monitoring tool that times every call. It keeps a tally for each function, and
-// within that one for each function that it called.
+// _lsprof, behind cProfile: a call watcher that times every call, and holds sys.monitoring's profiler id meanwhile. It
+// keeps a tally for each function, and within that one for each function that it called.
 #include <stdlib.h>
 
 #include "base/address_map.h"
@@ -17,6 +17,7 @@
 #include "object/upcalls.h"
 #include "runtime/clock.h"
 #include "vm/monitoring.h"
+#include "vm/trace_calls.h"
 
 typedef struct {
     Value subject;  // A code object, or the description of a built-in function.
@@ -29,6 +30,8 @@ typedef struct {
 typedef struct {
     Tally *function, *from_caller;  // The second may be NULL.
     int64_t start, time_in_callees;
+    const Frame *frame;  // The one that runs, or that has called a native function.
+    bool is_native;
 } Call;
 
 typedef struct {
@@ -36,8 +39,9 @@ typedef struct {
     Value timer;  // Or VALUE_EMPTY, for the monotonic clock.
     double timer_unit;
     AddressMap tallies;  // By code object or Method.
-    VECTOR(Call) calls;
-    bool is_enabled, tallies_callees, tallies_builtins, is_in_timer;
+    VECTOR(Call) calls;  // Those under way, in every thread.
+    int timer_depth;     // How many threads are in the timer. Meanwhile no tally may be freed.
+    bool tallies_callees, tallies_builtins;
 } Profiler;
 
 static Profiler *as_profiler(Value self) { return AS(Profiler, self); }
@@ -56,10 +60,14 @@ static int64_t read_clock(Thread *t, Profiler *profiler) {
     if (is_empty(profiler->timer)) return monotonic_now();
     OWNED Value timer = retain(profiler->timer);
     int64_t ticks = 0;
-    profiler->is_in_timer = true;
+    profiler->timer_depth++;
+    t->tracing_depth++;
     OWNED Value reading = call_vector(t, timer, NULL, 0, VALUE_EMPTY);
     if (is_error(reading) || is_error(ticks_from(t, profiler, reading, &ticks))) report_unraisable(t, NULL, timer);
-    profiler->is_in_timer = false;
+    clear(&reading);
+    clear(&timer);
+    t->tracing_depth--;
+    profiler->timer_depth--;
     return ticks;
 }
 
@@ -75,8 +83,8 @@ static Tally *add_tally(AddressMap *tallies, const void *key, Value subject) {
     return NULL;
 }
 
-static Value begin_call(Thread *t, Profiler *profiler, Tally *function) {
-    Call call = {function};
+static Value begin_call(Thread *t, Profiler *profiler, Call call) {
+    Tally *function = call.function;
     if (profiler->tallies_callees && profiler->calls.count > 0) {
         AddressMap *callees = &vector_last(&profiler->calls).function->callees;
         call.from_caller = address_map_find(callees, (uintptr_t)function);
@@ -100,39 +108,26 @@ static void count_call(Tally *tally, int64_t total_time, int64_t own_time) {
     }
 }
 
-// Calls that began before profiling did have no entry.
-static void end_call(Thread *t, Profiler *profiler) {
-    if (profiler->calls.count == 0) return;
-    int64_t now = read_clock(t, profiler);
-    if (profiler->calls.count == 0) return;
-    Call call = vector_pop(&profiler->calls);
-    int64_t time = now - call.start;
-    if (profiler->calls.count > 0) vector_last(&profiler->calls).time_in_callees += time;
-    count_call(call.function, time, time - call.time_in_callees);
-    if (call.from_caller) count_call(call.from_caller, time, time - call.time_in_callees);
+// The frame's call, or the native one that it has made. NULL if that began before profiling did. Only other threads'
+// calls can lie above it.
+static Call *find_call(const Profiler *profiler, const Frame *frame, bool is_native) {
+    for (size_t i = profiler->calls.count; i-- > 0;) {
+        Call *call = &profiler->calls.items[i];
+        if (call->frame == frame) return call->is_native == is_native ? call : NULL;
+    }
+    return NULL;
 }
 
-// Callbacks
-
-static Value on_python_start(Thread *t, Value self, const Arg *args) {
-    Profiler *profiler = as_profiler(self);
-    const Object *code = as_object(args[0].value);
-    Tally *tally = address_map_find(&profiler->tallies, (uintptr_t)code);
-    if (!tally) tally = TRY_ALLOCATE(t, add_tally(&profiler->tallies, code, retain(args[0].value)));
-    return begin_call(t, profiler, tally);
+static void end_call(Profiler *profiler, Call *call, int64_t now) {
+    int64_t time = now - call->start;
+    if (call > profiler->calls.items) call[-1].time_in_callees += time;
+    count_call(call->function, time, time - call->time_in_callees);
+    if (call->from_caller) count_call(call->from_caller, time, time - call->time_in_callees);
+    for (; call < &vector_last(&profiler->calls); call++) call[0] = call[1];
+    profiler->calls.count--;
 }
 
-static Value on_python_end(Thread *t, Value self, const Arg *args) {
-    end_call(t, as_profiler(self));
-    return VALUE_NONE;
-}
-
-// The Method that a call with this first argument runs, or NULL.
-static const Method *native_method(Value callee, Value first) {
-    if (is_builtin_function(callee)) return AS(BuiltinFunction, callee)->method;
-    if (!is_method_descriptor(callee) || same(first, VALUE_MISSING)) return NULL;
-    return is_instance_of(first, AS(MethodDescriptor, callee)->owner) ? AS(MethodDescriptor, callee)->method : NULL;
-}
+// Watching
 
 static Value describe_native(Thread *t, Value callee) {
     if (is_method_descriptor(callee)) return repr_of(t, callee);
@@ -146,69 +141,72 @@ static Value describe_native(Thread *t, Value callee) {
     return str_format(t, "<built-in method %U>", name);
 }
 
-static Value on_call(Thread *t, Value self, const Arg *args) {
-    Profiler *profiler = as_profiler(self);
-    const Method *method = profiler->tallies_builtins ? native_method(args[2].value, args[3].value) : NULL;
-    if (!method) return VALUE_NONE;
+static Value begin_frame(Thread *t, Profiler *profiler, const Frame *frame) {
+    const Code *code = frame_code_of(frame);
+    Tally *tally = address_map_find(&profiler->tallies, (uintptr_t)code);
+    if (!tally) tally = TRY_ALLOCATE(t, add_tally(&profiler->tallies, code, retain(value_of(code))));
+    return begin_call(t, profiler, (Call){tally, .frame = frame});
+}
+
+static Value begin_native(Thread *t, Profiler *profiler, const Frame *frame, Value callee, const Method *method) {
     Tally *tally = address_map_find(&profiler->tallies, (uintptr_t)method);
-    if (!tally) tally = TRY_ALLOCATE(t, add_tally(&profiler->tallies, method, TRY(describe_native(t, args[2].value))));
-    return begin_call(t, profiler, tally);
+    if (!tally) tally = TRY_ALLOCATE(t, add_tally(&profiler->tallies, method, TRY(describe_native(t, callee))));
+    return begin_call(t, profiler, (Call){tally, .frame = frame, .is_native = true});
 }
 
-static Value on_native_end(Thread *t, Value self, const Arg *args) {
+static void on_enter(Thread *t, Value self, const Frame *frame) {
+    OWNED Value held = retain(self);
+    Profiler *profiler = as_profiler(held);
+    if (profiler->calls.count > 0 && vector_last(&profiler->calls).frame == frame) return;
+    if (is_error(begin_frame(t, profiler, frame))) report_unraisable(t, NULL, self);
+}
+
+static void on_enter_native(Thread *t, Value self, const Frame *frame, Value callee, const Method *method) {
+    OWNED Value held = retain(self);
+    Profiler *profiler = as_profiler(held);
+    if (profiler->tallies_builtins && is_error(begin_native(t, profiler, frame, callee, method)))
+        report_unraisable(t, NULL, self);
+}
+
+static void on_leave(Thread *t, Value self, const Frame *frame, bool is_native) {
     Profiler *profiler = as_profiler(self);
-    if (profiler->tallies_builtins && native_method(args[2].value, args[3].value)) end_call(t, profiler);
-    return VALUE_NONE;
+    if (!find_call(profiler, frame, is_native)) return;
+    OWNED Value held = retain(self);
+    int64_t now = read_clock(t, profiler);
+    // A timer may have let other threads move the calls.
+    Call *call = find_call(profiler, frame, is_native);
+    if (call) end_call(profiler, call, now);
 }
-
-static const Method callbacks[EVENT_COUNT] = {
-    [EVENT_PY_START] = {"on_start($self, code: code, offset, /)", on_python_start},
-    [EVENT_PY_RESUME] = {"on_resume($self, code: code, offset, /)", on_python_start},
-    [EVENT_PY_THROW] = {"on_throw($self, code: code, offset, exception, /)", on_python_start},
-    [EVENT_PY_RETURN] = {"on_return($self, code, offset, value, /)", on_python_end},
-    [EVENT_PY_YIELD] = {"on_yield($self, code, offset, value, /)", on_python_end},
-    [EVENT_PY_UNWIND] = {"on_unwind($self, code, offset, exception, /)", on_python_end},
-    [EVENT_CALL] = {"on_call($self, code, offset, callee, first, /)", on_call},
-    [EVENT_C_RETURN] = {"on_native_return($self, code, offset, callee, first, /)", on_native_end},
-    [EVENT_C_RAISE] = {"on_native_raise($self, code, offset, callee, first, /)", on_native_end},
-};
 
 // Methods
 
 static Value profiler_enable(Thread *t, Value self, const Arg *args) {
     Profiler *profiler = as_profiler(self);
+    if (!is_empty(args[0].value)) profiler->tallies_callees = TRY_TEST(truth_of(t, args[0].value));
+    if (!is_empty(args[1].value)) profiler->tallies_builtins = TRY_TEST(truth_of(t, args[1].value));
     if (!is_empty(monitoring.tool_names[PROFILER_TOOL])) {
         return raise_error(t, &value_error_type, "Another profiling tool is already active");
     }
-    if (!is_empty(args[0].value)) profiler->tallies_callees = TRY_TEST(truth_of(t, args[0].value));
-    if (!is_empty(args[1].value)) profiler->tallies_builtins = TRY_TEST(truth_of(t, args[1].value));
-    EventSet events = 0;
-    for (Event event = 0; event < EVENT_COUNT; event++) {
-        if (!callbacks[event].function) continue;
-        replace(&monitoring.callbacks[PROFILER_TOOL][event],
-                TRY(builtin_function_new(t, &callbacks[event], self, VALUE_EMPTY)));
-        if (event < EVENT_C_RETURN) events |= 1U << event;
-    }
-    replace(&monitoring.tool_names[PROFILER_TOOL], retain(NAME(cProfile)));
-    interest_set_for_tool(&monitoring.interest, PROFILER_TOOL, events);
-    profiler->is_enabled = true;
+    monitoring.tool_names[PROFILER_TOOL] = retain(NAME(cProfile));
+    call_watcher_set((CallWatcher){self, on_enter, on_enter_native, on_leave});
     return VALUE_NONE;
 }
 
 static Value check_not_timing(Thread *t, Value self, const char *action) {
-    if (!as_profiler(self)->is_in_timer) return VALUE_NONE;
+    if (as_profiler(self)->timer_depth == 0) return VALUE_NONE;
     return raise_error(t, &runtime_error_type, "cannot %s profiler in external timer", action);
 }
 
 static Value profiler_disable(Thread *t, Value self, const Arg *args) {
     Profiler *profiler = as_profiler(self);
     TRY(check_not_timing(t, self, "disable"));
-    if (!profiler->is_enabled) return VALUE_NONE;
-    profiler->is_enabled = false;
-    interest_set_for_tool(&monitoring.interest, PROFILER_TOOL, 0);
-    for (Event event = 0; event < EVENT_COUNT; event++) clear(&monitoring.callbacks[PROFILER_TOOL][event]);
+    if (!same(call_watcher.owner, self)) return VALUE_NONE;
+    call_watcher_set((CallWatcher){0});
     clear(&monitoring.tool_names[PROFILER_TOOL]);
-    while (profiler->calls.count > 0) end_call(t, profiler);
+    while (profiler->calls.count > 0) {
+        int64_t now = read_clock(t, profiler);
+        if (profiler->calls.count > 0) end_call(profiler, &vector_last(&profiler->calls), now);
+    }
     return VALUE_NONE;
 }
 

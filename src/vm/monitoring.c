@@ -6,6 +6,7 @@
 #include "object/error.h"
 #include "object/operations.h"
 #include "vm/trace.h"
+#include "vm/trace_calls.h"
 
 Monitoring monitoring;
 Object monitoring_disable = STATIC_HEADER(&object_type), monitoring_missing = STATIC_HEADER(&object_type);
@@ -52,6 +53,7 @@ void monitor_free(CodeMonitor *monitor) {
 }
 
 void monitoring_finalize(void) {
+    call_watcher_set((CallWatcher){0});
     for (int tool = 0; tool < TOOL_COUNT; tool++) {
         interest_set_for_tool(&monitoring.interest, tool, 0);
         for (Event event = 0; event < EVENT_COUNT; event++) clear(&monitoring.callbacks[tool][event]);

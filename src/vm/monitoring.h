@@ -45,7 +45,7 @@ typedef struct CodeMonitor {
 } CodeMonitor;
 
 typedef struct {
-    size_t interest_count;  // How many Interests are not empty.
+    size_t interest_count;  // How many Interests are not empty; the call watcher counts as one.
     Interest interest;
     uint32_t restart_count;
     Value tool_names[TOOL_COUNT];

@@ -1,6 +1,7 @@
 // While any thread has a trace or profile function, or a tool wants events, the interpreter shows each instruction to
 // this file first. A traced thread's frame is moved to the unfused translation at the first boundary that it comes to,
 // and stays there. From then on each register instruction is one of the bytecode's, and events follow 3.12's rules.
+// A watcher of calls alone (trace_calls.h) is served from here too, and moves no frame.
 #include "vm/trace.h"
 
 #include <stdlib.h>
@@ -14,6 +15,7 @@
 #include "vm/bytecode.h"
 #include "vm/eval.h"
 #include "vm/interpreter.h"
+#include "vm/trace_calls.h"
 #include "vm/translate.h"
 #include "vm/unwind.h"
 
@@ -370,6 +372,8 @@ static Value report_events(Thread *t, Frame *frame) {
     return tell_tools_of_instruction(t, object, point_of(frame));
 }
 
+static Instruction *trace_events(Thread *t, Frame *frame, Instruction *ip);
+
 static NOINLINE Instruction *trace_instruction_fully(Thread *t, Frame *frame, Instruction *ip) {
     bool is_wanted = (t->trace_function.bits | t->profile_function.bits) || monitored_events(frame);
     if (!is_wanted) return ip;
@@ -381,11 +385,11 @@ static NOINLINE Instruction *trace_instruction_fully(Thread *t, Frame *frame, In
     if (!point_of(frame)->starts_instruction || !is_error(report_events(t, frame))) return frame->ip;
     const TracePoint *point = point_of(frame);
     Instruction *handler = unwind_raised_at(t, frame, (Site){0, (uint32_t)point->unit, point->depth, ALL_SLOTS_OWNED});
-    return handler && thread_is_traced(t) ? trace_instruction(t, frame, handler) : handler;
+    return handler && thread_is_traced(t) ? trace_events(t, frame, handler) : handler;
 }
 
 // Most instructions are of no interest to anyone, and only leave their line behind.
-Instruction *trace_instruction(Thread *t, Frame *frame, Instruction *ip) {
+static Instruction *trace_events(Thread *t, Frame *frame, Instruction *ip) {
     FrameObject *object = frame->object;
     const Routine *routine = frame->routine;
     if (!object || !routine->points) return trace_instruction_fully(t, frame, ip);
@@ -398,6 +402,31 @@ Instruction *trace_instruction(Thread *t, Frame *frame, Instruction *ip) {
         object->last_line = point->line;
         object->last_opcode = point->opcode;
     }
+    return ip;
+}
+
+// The call watcher counts as one interest.
+ALWAYS_INLINE bool only_calls_are_watched(const Thread *t) {
+    return !(t->trace_function.bits | t->profile_function.bits) && monitoring.interest_count == 1;
+}
+
+static NOINLINE Instruction *trace_calls_and_events(Thread *t, Frame *frame, Instruction *ip) {
+    call_watcher_arrive(t, frame, ip);
+    if (!only_calls_are_watched(t)) ip = trace_events(t, frame, ip);
+    if (!ip) return NULL;
+    frame->ip = ip;
+    if (!is_empty(call_watcher.owner)) call_watcher_depart(t, frame);
+    return ip;
+}
+
+Instruction *trace_instruction(Thread *t, Frame *frame, Instruction *ip) {
+    if (is_empty(call_watcher.owner)) return trace_events(t, frame, ip);
+    const Instruction *previous = frame->ip;
+    if (previous == ip || operation_concerns_calls[previous->operation] || operation_concerns_calls[ip->operation] ||
+        !only_calls_are_watched(t)) {
+        return trace_calls_and_events(t, frame, ip);
+    }
+    frame->ip = ip;
     return ip;
 }
 
@@ -419,11 +448,18 @@ static Value report_pending(Thread *t, FrameObject *object, Event event, int uni
     return TELL_TOOLS(t, object->frame, unit, event, exception);
 }
 
+static void tell_call_watcher(Thread *t, const Frame *frame, Event event) {
+    if (is_empty(call_watcher.owner)) return;
+    if (event == EVENT_PY_THROW) call_watcher.enter(t, call_watcher.owner, frame);
+    if (event == EVENT_RAISE || event == EVENT_PY_UNWIND)
+        call_watcher.leave(t, call_watcher.owner, frame, event == EVENT_RAISE);
+}
+
 static void report_with_pending(Thread *t, Frame *frame, Event event, int unit) {
-    FrameObject *object = frame_object_of(frame);
-    if (!object) return;
     OWNED Value exception = error_take(t);
-    if (!is_error(report_pending(t, object, event, unit, exception))) error_restore(t, take(&exception));
+    tell_call_watcher(t, frame, event);
+    FrameObject *object = frame_object_of(frame);
+    if (!object || !is_error(report_pending(t, object, event, unit, exception))) error_restore(t, take(&exception));
 }
 
 void trace_thrown(Thread *t, Frame *frame) { report_with_pending(t, frame, EVENT_PY_THROW, frame_unit(frame)); }
