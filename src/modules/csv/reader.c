@@ -4,6 +4,7 @@
 #include "object/error.h"
 #include "object/float.h"
 #include "object/heap.h"
+#include "object/iterators/adapter.h"
 #include "object/list.h"
 #include "object/operations.h"
 #include "object/str_builder.h"
@@ -36,7 +37,7 @@ ALWAYS_INLINE bool ends_record(uint32_t c) { return c == '\n' || c == '\r' || c 
 
 // False if there is none.
 static Value next_line(Cursor *cursor) {
-    OWNED Value line = TRY(iter_next(cursor->t, cursor->reader->lines));
+    OWNED Value line = TRY(inner_next_or_end(cursor->t, cursor->reader->lines));
     if (is_exhausted(line)) return VALUE_FALSE;
     if (!is_str(line)) {
         return raise_error(cursor->t, csv_error_type,

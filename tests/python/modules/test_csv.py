@@ -4,7 +4,7 @@ import csv
 import io
 import random
 
-from support import raises
+from support import only_imugi, raises
 
 
 def test_awkward_fields_round_trip_in_each_dialect():
@@ -39,3 +39,12 @@ def test_only_a_strict_dialect_minds_stray_quotes():
 def test_overlong_field_is_refused():
     with raises(csv.Error, "field larger than field limit (131072)"):
         list(csv.reader(["x" * 131073]))
+
+
+@only_imugi
+def test_readers_nested_too_deeply_raise():
+    lines = ["a"]
+    for _ in range(200_000):
+        lines = csv.reader(lines)
+    with raises(RecursionError):
+        next(lines)
