@@ -126,7 +126,7 @@ static Value import_helpers(Thread *t) {
         Value *field;
         const char *module;
         Value name;
-    } helpers[] = {
+    } imports[] = {
         {&asyncio.cancelled_error, "asyncio.exceptions", NAME(CancelledError)},
          {&asyncio.invalid_state_error, "asyncio.exceptions", NAME(InvalidStateError)},
           {&asyncio.future_repr, "asyncio.base_futures", NAME(_future_repr)},
@@ -137,13 +137,13 @@ static Value import_helpers(Thread *t) {
                {&asyncio.extract_stack, "traceback", NAME(extract_stack)},
                 {&asyncio.copy_context, "_contextvars", NAME(copy_context)},
                };
-    for (size_t i = 0; i < COUNT_OF(helpers); i++) {
-        OWNED Value helper = TRY(import_attribute(t, helpers[i].module, helpers[i].name));
-        bool must_be_class = helpers[i].field <= &asyncio.invalid_state_error;
-        if (must_be_class && !is_exception_class(helper)) {
-            return raise_error(t, &type_error_type, "asyncio.%U is not an exception class", helpers[i].name);
+    for (size_t i = 0; i < COUNT_OF(imports); i++) {
+        OWNED Value imported = TRY(import_attribute(t, imports[i].module, imports[i].name));
+        bool must_be_class = imports[i].field <= &asyncio.invalid_state_error;
+        if (must_be_class && !is_exception_class(imported)) {
+            return raise_error(t, &type_error_type, "asyncio.%U is not an exception class", imports[i].name);
         }
-        replace(helpers[i].field, take(&helper));
+        replace(imports[i].field, take(&imported));
     }
     return VALUE_NONE;
 }

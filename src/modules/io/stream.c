@@ -1,4 +1,4 @@
-// _IOBase, the root of all streams, and the helpers that work on any of them.
+// _IOBase, the root of all streams, and the functions that work on any of them.
 #include "modules/io/stream.h"
 
 #include <stdio.h>
