@@ -218,7 +218,8 @@ def main() -> int:
     except BrokenPipeError:  # Like any filter, end quietly when the reader of a pipe goes away.
         return 128 + signal.SIGPIPE
     except OSError as error:
-        print(f"imugi: {error.filename}: {error.strerror}", file=sys.stderr)
+        subject = "cannot write the output" if error.filename is None else error.filename
+        print(f"imugi: {subject}: {error.strerror}", file=sys.stderr)
         return _CANNOT_OPEN
     except REFUSALS as error:
         if options.json:

@@ -81,6 +81,12 @@ def test_page_says_where_a_run_was_cut_or_why_there_was_none():
 
 
 @only_imugi
+def test_a_full_disk_is_reported():
+    result = write_page("x = 1\n", "-o", "/dev/full")
+    assert (result.returncode, result.stderr) == (2, "imugi: cannot write the output: No space left on device\n")
+
+
+@only_imugi
 def test_page_never_overwrites_the_program():
     assert write_page("x = 1\n", "-o", "program.py").returncode == 2
     assert Path("program.py").read_text(encoding="utf-8") == "x = 1\n"
