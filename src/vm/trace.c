@@ -407,7 +407,8 @@ static Instruction *trace_events(Thread *t, Frame *frame, Instruction *ip) {
 
 // The call watcher counts as one interest.
 ALWAYS_INLINE bool only_calls_are_watched(const Thread *t) {
-    return !(t->trace_function.bits | t->profile_function.bits) && monitoring.interest_count == 1;
+    return !is_empty(call_watcher.owner) && monitoring.interest_count == 1 &&
+           !(t->trace_function.bits | t->profile_function.bits);
 }
 
 static NOINLINE Instruction *trace_calls_and_events(Thread *t, Frame *frame, Instruction *ip) {
@@ -458,7 +459,7 @@ static void tell_call_watcher(Thread *t, const Frame *frame, Event event) {
 static void report_with_pending(Thread *t, Frame *frame, Event event, int unit) {
     OWNED Value exception = error_take(t);
     tell_call_watcher(t, frame, event);
-    FrameObject *object = frame_object_of(frame);
+    FrameObject *object = only_calls_are_watched(t) ? NULL : frame_object_of(frame);
     if (!object || !is_error(report_pending(t, object, event, unit, exception))) error_restore(t, take(&exception));
 }
 
