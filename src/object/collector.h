@@ -59,8 +59,6 @@ ALWAYS_INLINE bool is_tracked(Value v) {
 
 // Hides an object from the collector: while it is incomplete, or because it can be part of no cycle.
 ALWAYS_INLINE void object_untrack(void *object) { prefix_of(object)->generation = GENERATION_UNTRACKED; }
-// Undoes that. Does nothing to an object that is tracked.
-void object_track(void *object);
 
 // Shows the visitor every reference that the object owns.
 void object_traverse(Object *object, Visitor *visitor);

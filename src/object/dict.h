@@ -105,7 +105,6 @@ Value dict_iterator_next_pair(Thread *t, Value iterator, Value *key, Value *valu
 
 // Views of instances. A view shows the slots' values to the collector but does not release them when it dies.
 Value dict_new_view(Thread *t, Object *instance);
-ALWAYS_INLINE bool dict_is_view(Value dict) { return as_dict(dict)->instance != NULL; }
 // MOVES the slots' references into a table of the dict's own: unless this fails, the instance must forget them.
 Value dict_end_view(Thread *t, Value dict);
 

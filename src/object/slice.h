@@ -21,8 +21,6 @@ ALWAYS_INLINE Slice *as_slice(Value v) { return AS(Slice, v); }
 // Any part may be VALUE_EMPTY, for None.
 Value slice_new(Thread *t, Value start, Value stop, Value step);
 
-// Converts one bound through __index__, clamping it to a ssize_t. None leaves `*result` as it is.
-Value slice_bound(Thread *t, Value bound, ssize_t *result);
 // The first half of slice_resolve: converts the three parts, which may run Python code.
 Value slice_unpack(Thread *t, Value slice, SliceRange *range);
 // The second half: fits an unpacked range to a sequence of `length` items, and counts it.

@@ -180,7 +180,6 @@ bool str_starts_with(Value s, Value prefix);
 bool str_ends_with(Value s, Value suffix);
 bool str_contains(Value s, Value part);
 // The index of the first or last match within [start, stop), which must lie within the str; or -1.
-ssize_t str_find(Value s, Value part, ssize_t start, ssize_t stop);
 ssize_t str_find_char(Value s, uint32_t character, ssize_t start, ssize_t stop);
 ssize_t str_find_last_char(Value s, uint32_t character, ssize_t start, ssize_t stop);
 bool str_is_identifier(Value s);

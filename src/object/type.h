@@ -229,9 +229,8 @@ ALWAYS_INLINE bool is_instance_of(Value v, const Type *type) {
 void types_initialize(void);
 // What the MRO holds under the str `name`, borrowed; or VALUE_EMPTY. Cached, and never raises.
 Value type_lookup(Type *type, Value name);
-// The type's dict and its MRO, borrowed, and made first if need be.
+// The type's dict, borrowed, and made first if need be.
 Value type_dict(Thread *t, Type *type);
-Value type_mro(Thread *t, Type *type);
 // Gives the type a version if it has none. Zero if it cannot have one, and so cannot be cached.
 uint32_t type_version(Type *type);
 // To be called when the type's dict or bases have changed: it and its subclasses lose their versions.

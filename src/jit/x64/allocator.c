@@ -10,7 +10,6 @@ enum { STACK_ALIGNMENT = 16 };
 
 static void note_use(Allocator *r, Ref ref, Ref user) {
     if (!ref) return;
-    r->values[ref].use_count++;
     if (!r->values[ref].last_use) r->values[ref].last_use = user;
 }
 

@@ -11,7 +11,6 @@ enum { FRAME_REGISTER = RBX };
 
 typedef struct {
     Ref last_use;  // NO_REF if nothing needs it.
-    int32_t use_count;
     int8_t reg;
     int16_t spill_slot;  // Or -1.
 } Allocation;

@@ -35,7 +35,6 @@ typedef enum {
     X64_CMP = 0x3B,
     X64_IMUL_IMMEDIATE = 0x69,
     X64_TEST = 0x85,
-    X64_XCHG = 0x87,
     X64_STORE_BYTE = 0x88,
     X64_STORE = 0x89,
     X64_MOV = 0x8B,

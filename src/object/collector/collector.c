@@ -6,7 +6,7 @@
 #include "object/collector.h"
 
 #include "object/collector/condemned.h"
-#include "object/collector/reachability.h"
+#include "object/collector/ordering.h"
 #include "object/dict.h"
 #include "object/error.h"
 #include "object/function.h"
@@ -156,7 +156,7 @@ static size_t release_garbage(Thread *t, const WorkList *garbage, int survivors)
 
 static size_t dispose_of_garbage(Thread *t, const WorkList *garbage, int survivors) {
     if (detach_weak_references(t, garbage, NULL)) {
-        VECTOR_EACH(object, garbage) object_finalize(t, *object);
+        finalize_in_order(t, garbage);
         spare_resurrected(garbage, survivors);
         // Those that the finalisers made. One to a function lives on, as in CPython: a cleared function still works.
         detach_weak_references(t, garbage, &function_type);

@@ -38,12 +38,6 @@ Value object_new(Thread *t, Type *type, size_t item_count) {
     return value_of(object);
 }
 
-void object_track(void *object) {
-    if (prefix_of(object)->generation != GENERATION_UNTRACKED) return;
-    prefix_of(object)->generation = GENERATION_YOUNG;
-    census_note_young(object);
-}
-
 // Finalisation
 
 Interlude interlude_begin(Thread *t) {

@@ -41,8 +41,6 @@ extern Census census;
 
 // Counts the pages being allocated from, too.
 void census_update(void);
-// Records that `object` has become young by other means than allocation.
-void census_note_young(Object *object);
 // Records that every object of `from` has died or has joined `generation`.
 void census_note_promotion(GenerationSet from, int generation);
 

@@ -85,18 +85,6 @@ void census_update(void) {
     }
 }
 
-void census_note_young(Object *object) {
-    Page *page = page_of(object);
-    if (page) {
-        note_young_page(page);
-        return;
-    }
-    Space space = object->type->flags & TYPE_SHAPED ? SPACE_SHAPED : SPACE_COLLECTED;
-    LargeBlock *block = (LargeBlock *)((Value *)object - space) - 1;
-    ring_remove(block);
-    ring_add(&census.recent_blocks, block);
-}
-
 static void forget_old_pages(void) {
     for (uint32_t *link = &census.recent_pages; *link != NO_PAGE;) {
         Page *page = page_at(*link);

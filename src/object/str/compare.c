@@ -37,12 +37,6 @@ bool str_ends_with(Value s, Value suffix) {
     return start >= 0 && chars_match_at(str_chars(s), start, str_chars(suffix));
 }
 
-ssize_t str_find(Value s, Value part, ssize_t start, ssize_t stop) {
-    Chars chars = str_chars(s);
-    Chars wanted = str_chars(part);
-    return start > stop ? -1 : chars_find(&chars, &wanted, start, stop);
-}
-
 bool str_contains(Value s, Value part) {
     Chars chars = str_chars(s);
     Chars wanted = str_chars(part);

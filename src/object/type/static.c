@@ -169,8 +169,3 @@ Value type_dict(Thread *t, Type *type) {
     TRY(type_prepare(t, type));
     return type->dict;
 }
-
-Value type_mro(Thread *t, Type *type) {
-    TRY(type_prepare(t, type));
-    return is_empty(type->mro) ? EMPTY_TUPLE : type->mro;
-}

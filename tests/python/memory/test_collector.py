@@ -156,3 +156,33 @@ def test_callbacks_bracket_a_collection():
     finally:
         gc.callbacks.clear()
     assert seen == [("start", 1), ("stop", 1)]
+
+
+@only_imugi
+def test_a_file_that_a_cycle_holds_is_flushed_before_it_is_closed():
+    holder = [open("held.txt", "w", encoding="ascii")]
+    holder.append(holder)
+    holder[0].write("kept")
+    del holder
+    gc.collect()
+    with open("held.txt", encoding="ascii") as file:
+        assert file.read() == "kept"
+
+
+def test_an_owner_is_finalised_before_what_it_made():
+    log = []
+
+    class Part:
+        def __del__(self):
+            log.append("part")
+
+    class Owner:
+        def __init__(self):
+            self.me, self.part, self.padding = self, Part(), None
+
+        def __del__(self):
+            log.append("owner")
+
+    Owner()
+    gc.collect()
+    assert log == ["owner", "part"]
