@@ -60,6 +60,8 @@ class Writer:
     def choose(self, *forms, depth):
         """One of the forms, with an expression for each {}, and a variable for each {v}."""
         form = self.random.choice(forms)
+        # What is not tamed goes to a variable that no expression reads, so that nothing grows without bound.
+        form = form.replace("{w}", "e")
         while "{v}" in form:
             form = form.replace("{v}", self.random.choice(VARIABLES), 1)
         return form.format(*(self.expression(depth - 1) for _ in range(form.count("{}"))))
@@ -85,7 +87,7 @@ class Writer:
         if self.random.random() < 0.12:
             return [f"if i == {self.random.randrange(10, 40)}: {self.random.choice(CHANGES)}"]
         simple = self.choose(
-            *["{v} = tame({})", "{v} = i + {}", "{v}, {v} = {v}, {v}", "{v} = {v} = tame({})", "p.x = tame({})"],
+            *["{v} = tame({})", "{w} = i + {}", "{v}, {v} = {v}, {v}", "{v} = {v} = tame({})", "p.x = tame({})"],
             *["items[i % 4] = tame({})", "table[i % 3] = tame({})", "cell = tame({})", "log.append({})", "{v} -= 1"],
             "log.append([{} for j in (1, 2)])".replace("{}", "{v}"),
             depth=3,
@@ -105,7 +107,7 @@ class Writer:
                 "    p, items, table = Point(1), [1, 2, 3, 4], {0: 1, 1: 2, 2: 3, 3: 4}",
                 "    for i in range(60):",
                 *("        " + line for line in body),
-                "        log.append([v for k, v in sorted(locals().items()) if k in 'abcd'] if i % 8 == 0 else cell)",
+                "        log.append([v for k, v in sorted(locals().items()) if k in 'abcde'] if i % 8 == 0 else cell)",
                 "    return repr(log)",
             ]
         )
