@@ -40,11 +40,8 @@ Value decimal_subtract(Job *job, const Decimal *x, const Decimal *y) { return ad
 // Multiplication
 
 Value decimal_multiply(Job *job, const Decimal *x, const Decimal *y) {
+    if (LIKELY(is_finite(x) && is_finite(y))) return decimal_round_product(job, x, y);
     bool is_negative = x->is_negative != y->is_negative;
-    if (LIKELY(is_finite(x) && is_finite(y))) {
-        return decimal_round(job, is_negative, int_multiply(job->t, x->coefficient, y->coefficient),
-                             x->exponent + y->exponent);
-    }
     if (is_nan(x) || is_nan(y)) return decimal_pass_nan(job, x, y);
     return is_zero(x) || is_zero(y) ? decimal_invalid(job, INVALID_OPERATION) : decimal_infinity(job->t, is_negative);
 }

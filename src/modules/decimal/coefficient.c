@@ -57,7 +57,36 @@ Value append_zeros(Thread *t, Value coefficient, int64_t count) {
     return int_multiply(t, coefficient, power);
 }
 
+// A limb's base is one more than a multiple of five, so the sum of the limbs leaves the same remainder by five.
+static Limb last_digit(const Operand *operand) {
+    UnsignedWide sum = 0;
+    for (size_t i = 0; i < operand->length; i++) sum += operand->limbs[i];
+    Limb rest = (Limb)(sum % 5);
+    return rest % 2 == operand->limbs[0] % 2 ? rest : rest + 5;
+}
+
+// A sum that carries loses one digit, so that case is worth doing with no division. If 5q = n and 5f = base - 1,
+// then q = q * base - n * f, which gives each limb of q from the one below it. Halving q does the rest.
+static Value split_last_digit(Thread *t, Value coefficient, Value *high, Value *low) {
+    const Limb fifth = UINT64_MAX / 5;
+    OPERAND(operand, coefficient);
+    BigInt *quotient = TRY_ALLOCATE(t, big_int_allocate(operand.length));
+    Limb digit = last_digit(&operand);
+    Limb running = digit % 5 * fifth;
+    for (size_t i = 0; i < operand.length; i++) {
+        UnsignedWide term = (UnsignedWide)operand.limbs[i] * fifth;
+        bool borrows = __builtin_sub_overflow(running, (Limb)term, &running);
+        quotient->limbs[i] = running;
+        running = running - (Limb)(term >> LIMB_BITS) - borrows;
+    }
+    mpn_rshift(quotient->limbs, quotient->limbs, (mp_size_t)operand.length, 1);
+    *low = small_int((int64_t)digit);
+    *high = big_int_finish(quotient, operand.length, false);
+    return VALUE_NONE;
+}
+
 Value split_digits(Thread *t, Value coefficient, int64_t count, Value *high, Value *low) {
+    if (count == 1 && !is_small_int(coefficient)) return split_last_digit(t, coefficient, high, low);
     if (count > SMALL_DIGITS && (size_t)count > int_bit_length(coefficient)) {
         *high = small_int(0);
         *low = retain(coefficient);

@@ -67,17 +67,21 @@ ALWAYS_INLINE bool rounds_away(Rounding rounding, bool is_negative, int order, b
     }
 }
 
+// What `kept` becomes, given the `count` digits that were dropped after it.
+ALWAYS_INLINE UnsignedWide round_wide(Job *job, bool is_negative, UnsignedWide kept, UnsignedWide dropped,
+                                      int64_t count) {
+    if (dropped == 0) return kept;
+    job->conditions |= INEXACT;
+    UnsignedWide half = WIDE_TENS[count] / 2;
+    Rounding rounding = job->limits.rounding;
+    return kept + rounds_away(rounding, is_negative, (dropped > half) - (dropped < half), kept % 2,
+                              rounding == ROUND_05UP && kept % 5 == 0);
+}
+
 static Value drop_wide_digits(Job *job, bool is_negative, UnsignedWide coefficient, int64_t count) {
     UnsignedWide dropped;
     UnsignedWide kept = split_wide(coefficient, count, &dropped);
-    if (dropped != 0) {
-        job->conditions |= INEXACT;
-        UnsignedWide half = WIDE_TENS[count] / 2;
-        Rounding rounding = job->limits.rounding;
-        kept += rounds_away(rounding, is_negative, (dropped > half) - (dropped < half), kept % 2,
-                            rounding == ROUND_05UP && kept % 5 == 0);
-    }
-    return int_from_magnitude(job->t, kept, false);
+    return int_from_magnitude(job->t, round_wide(job, is_negative, kept, dropped, count), false);
 }
 
 // As an int.
@@ -98,7 +102,7 @@ static Value drop_digits(Job *job, bool is_negative, Value coefficient, int64_t 
     int order = -1;
     if (count <= digits) {
         OWNED Value unit = TRY(power_of_ten(t, count));
-        TRY(int_divide(t, coefficient, unit, &kept, &dropped));
+        TRY(split_digits(t, coefficient, count, &kept, &dropped));
         if (is_nought(dropped)) return take(&kept);
         order = (int)small_int_value(TRY(compare_with_half(t, dropped, unit)));
     } else if (is_nought(coefficient)) {
@@ -108,7 +112,9 @@ static Value drop_digits(Job *job, bool is_negative, Value coefficient, int64_t 
     Rounding rounding = job->limits.rounding;
     bool ends_in_0_or_5 = rounding == ROUND_05UP && is_nought(TRY(int_remainder(t, kept, small_int(5))));
     if (!rounds_away(rounding, is_negative, order, int_low_bits(kept) % 2, ends_in_0_or_5)) return take(&kept);
-    return int_add(t, kept, small_int(1));
+    if (is_small_int(kept) || int_low_bits(kept) == UINT64_MAX) return int_add(t, kept, small_int(1));
+    AS(BigInt, kept)->limbs[0]++;  // The quotient is new, so nothing else has seen it.
+    return take(&kept);
 }
 
 Value coefficient_at(Job *job, const Decimal *x, int64_t exponent) {
@@ -167,13 +173,54 @@ static NOINLINE Value round_fully(Job *job, bool is_negative, Value coefficient,
     return decimal_exact(job->t, is_negative, coefficient_at(job, x, top_exponent(limits)), top_exponent(limits));
 }
 
-Value decimal_round(Job *job, bool is_negative, Value coefficient, int64_t exponent) {
+// Rounds in registers. VALUE_EMPTY if what is kept or dropped is not wide, or the exponent is near its limits.
+ALWAYS_INLINE Value round_briefly(Job *job, bool is_negative, Product exact, int64_t digits, int64_t exponent) {
     const Limits *limits = &job->limits;
-    if (is_small_int(coefficient) && exponent >= limits->least_power && exponent <= top_exponent(limits)) {
-        int64_t digits = count_wide_digits((Limb)small_int_value(coefficient));
-        if (digits <= limits->precision) return decimal_new(job->t, FINITE, is_negative, coefficient, exponent, digits);
+    int64_t count = MAX(digits - limits->precision, 0);
+    digits -= count;
+    if (digits > WIDE_DIGITS || count > WIDE_DIGITS) return VALUE_EMPTY;
+    if (exponent < limits->least_power || exponent + count >= top_exponent(limits)) return VALUE_EMPTY;
+    UnsignedWide kept = exact.low;
+    if (count > 0) {
+        job->conditions |= ROUNDED;
+        UnsignedWide dropped;
+        kept = split_product(exact, count, &dropped);
+        kept = round_wide(job, is_negative, kept, dropped, count);
+        if (UNLIKELY(kept == WIDE_TENS[digits])) {
+            kept = WIDE_TENS[digits - 1];
+            count++;
+        }
     }
-    return round_fully(job, is_negative, coefficient, exponent);
+    Value coefficient = TRY(int_from_magnitude(job->t, kept, false));
+    return decimal_new(job->t, FINITE, is_negative, coefficient, exponent + count, digits);
+}
+
+Value decimal_round(Job *job, bool is_negative, Value coefficient, int64_t exponent) {
+    OWNED Value held = TRY(coefficient);
+    Wide wide;
+    if (as_wide(held, &wide)) {
+        const Limits *limits = &job->limits;
+        int64_t digits = count_wide_digits(wide);
+        if (digits <= limits->precision && exponent >= limits->least_power && exponent <= top_exponent(limits)) {
+            return decimal_new(job->t, FINITE, is_negative, take(&held), exponent, digits);
+        }
+        Value result = round_briefly(job, is_negative, (Product){.low = wide}, digits, exponent);
+        if (!is_empty(result)) return result;
+    }
+    return round_fully(job, is_negative, take(&held), exponent);
+}
+
+Value decimal_round_product(Job *job, const Decimal *x, const Decimal *y) {
+    bool is_negative = x->is_negative != y->is_negative;
+    int64_t exponent = x->exponent + y->exponent;
+    Wide a, b;
+    if (as_wide(x->coefficient, &a) && as_wide(y->coefficient, &b)) {
+        Product exact = multiply_wide(a, b);
+        Value result =
+            round_briefly(job, is_negative, exact, count_product_digits(exact, x->digits, y->digits), exponent);
+        if (!is_empty(result)) return result;
+    }
+    return decimal_round(job, is_negative, int_multiply(job->t, x->coefficient, y->coefficient), exponent);
 }
 
 // Operations

@@ -36,6 +36,34 @@ def test_results_and_flags_are_those_of_the_librarys_own_arithmetic():
             assert outcome(decimal, settings, name, texts) == expected, (settings, name, texts)
 
 
+def assert_as_in_the_library(settings, name, *operands):
+    texts = [str(operand) for operand in operands]
+    assert outcome(decimal, settings, name, texts) == outcome(_pydecimal, settings, name, texts), (settings, texts)
+
+
+def test_products_round_rightly_at_the_edges_of_machine_words():
+    edges = (0, 15, 2**64 - 1, 2**64, 10**19, 10**19 + 1, 10**19 - 1, 5 * 10**27 + 5, 10**37, 2**126 - 1, 2**126)
+    for rounding in ROUNDINGS:
+        for precision in (1, 19, 28, 37, 38, 39):
+            for i, left in enumerate(edges):
+                for right in edges[i:]:
+                    assert_as_in_the_library({"prec": precision, "rounding": rounding}, "multiply", -left, right)
+
+
+def test_a_product_that_rounds_up_to_a_power_of_ten_heeds_the_exponents_limits():
+    for clamp in (0, 1):
+        settings = {"prec": 28, "Emin": -60, "Emax": 60, "clamp": clamp}
+        for exponent in (*range(-102, -97), *range(-62, -58), *range(18, 24)):
+            assert_as_in_the_library(settings, "multiply", f"{10**20 - 1}E{exponent}", 10**20 + 1)
+
+
+def test_a_long_sum_that_carries_rounds_its_last_digit():
+    fills_the_low_limb = 10 * 2**330 - 10**100
+    for rounding in ROUNDINGS:
+        for addend in (*range(1, 21), fills_the_low_limb, 10**100 - 1):
+            assert_as_in_the_library({"prec": 100, "rounding": rounding}, "add", 10**100 - 1, addend)
+
+
 def test_powers_are_exact_where_they_can_be():
     assert [str(Decimal("1.10") ** n) for n in (2, 0, -1)] == ["1.2100", "1", "0.9090909090909090909090909091"]
     assert str(Decimal(4) ** Decimal("0.5")) == "2.000000000000000000000000000"
