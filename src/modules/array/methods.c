@@ -11,6 +11,7 @@
 #include "object/name.h"
 #include "object/slice.h"
 #include "object/str.h"
+#include "object/text/lanes.h"
 #include "object/tuple.h"
 #include "object/upcalls.h"
 
@@ -72,8 +73,22 @@ static Value method_reverse(Thread *t, Value self, const Arg *args) {
     return VALUE_NONE;
 }
 
+// Reverses each item of two or four bytes, with shifts because not every x86-64 can shuffle bytes.
+ALWAYS_INLINE Lanes swap_lanes(Lanes lanes, size_t size) {
+    enum { BYTE_BITS = 8, SHORT_BITS = 16 };
+    ShortLanes shorts = (ShortLanes)lanes << BYTE_BITS | (ShortLanes)lanes >> BYTE_BITS;
+    if (size == sizeof(uint16_t)) return (Lanes)shorts;
+    return (Lanes)((WordLanes)shorts << SHORT_BITS | (WordLanes)shorts >> SHORT_BITS);
+}
+
 ALWAYS_INLINE void swap_bytes(char *items, size_t byte_count, size_t size) {
-    for (size_t at = 0; at < byte_count; at += size)
+    size_t in_lanes = size < sizeof(uint64_t) ? byte_count - byte_count % LANES_SIZE : 0;
+#pragma GCC unroll 4
+    for (size_t at = 0; at < in_lanes; at += LANES_SIZE) {
+        Lanes swapped = swap_lanes(lanes_load(items + at), size);
+        memcpy(items + at, &swapped, sizeof swapped);
+    }
+    for (size_t at = in_lanes; at < byte_count; at += size)
         integer_store(items + at, size, true, integer_load(items + at, size, false));
 }
 

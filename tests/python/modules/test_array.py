@@ -48,3 +48,13 @@ def test_every_type_survives_pickling():
         for protocol in (2, 5):
             copied = pickle.loads(pickle.dumps(array(code, [1, 100]), protocol))
             assert (copied.typecode, copied.tolist()) == (code, [1, 100])
+
+
+def test_byteswap_reverses_each_item_at_every_length():
+    for code in "hiq":
+        size = array(code).itemsize
+        for length in range(70):
+            data = bytes(i % 251 for i in range(length * size))
+            items = array(code, data)
+            items.byteswap()
+            assert items.tobytes() == b"".join(data[i : i + size][::-1] for i in range(0, len(data), size))
