@@ -14,10 +14,10 @@ ALWAYS_INLINE uint32_t peek(const Reader *reader, ssize_t ahead) {
     return reader->at + ahead < reader->end ? chars_get(reader->width, reader->data, reader->at + ahead) : '\0';
 }
 
-static bool is_digit(uint32_t character) { return character >= '0' && character <= '9'; }
-static bool is_done(const Reader *reader) { return reader->at == reader->end; }
+ALWAYS_INLINE bool is_digit(uint32_t character) { return character >= '0' && character <= '9'; }
+ALWAYS_INLINE bool is_done(const Reader *reader) { return reader->at == reader->end; }
 
-static bool skip(Reader *reader, char character) {
+ALWAYS_INLINE bool skip(Reader *reader, char character) {
     if (peek(reader, 0) != (uint32_t)character) return false;
     reader->at++;
     return true;
@@ -25,6 +25,7 @@ static bool skip(Reader *reader, char character) {
 
 ALWAYS_INLINE bool read_digits(Reader *reader, int count, int *result) {
     int number = 0;
+#pragma GCC unroll 4
     for (int i = 0; i < count; i++) {
         uint32_t character = peek(reader, i);
         if (!is_digit(character)) return false;
@@ -39,14 +40,14 @@ ALWAYS_INLINE bool read_digits(Reader *reader, int count, int *result) {
 
 // Any character may part a date from a time, even a digit; so whether a week is followed by its day must be
 // guessed from how many digits there are, since those of a time come in pairs.
-static bool has_weekday(const Reader *reader, bool has_dashes) {
+ALWAYS_INLINE bool has_weekday(const Reader *reader, bool has_dashes) {
     if (has_dashes) return peek(reader, 0) == '-' && !is_digit(peek(reader, 2));
     ssize_t count = 0;
     while (is_digit(peek(reader, count))) count++;
     return count == 1 || (count > 0 && count % 2 == 0);
 }
 
-static bool read_week_date(Reader *reader, bool has_dashes, Civil *civil) {
+ALWAYS_INLINE bool read_week_date(Reader *reader, bool has_dashes, Civil *civil) {
     WeekDate date = {civil->year, .weekday = 1};
     if (!read_digits(reader, 2, &date.week)) return false;
     if (has_weekday(reader, has_dashes)) {
@@ -59,7 +60,7 @@ static bool read_week_date(Reader *reader, bool has_dashes, Civil *civil) {
     return true;
 }
 
-static bool read_date(Reader *reader, Civil *civil) {
+ALWAYS_INLINE bool read_date(Reader *reader, Civil *civil) {
     if (!read_digits(reader, 4, &civil->year)) return false;
     bool has_dashes = skip(reader, '-');
     if (skip(reader, 'W')) return read_week_date(reader, has_dashes, civil);
@@ -69,7 +70,7 @@ static bool read_date(Reader *reader, Civil *civil) {
 
 // Times
 
-static bool read_fraction(Reader *reader, int *microsecond) {
+ALWAYS_INLINE bool read_fraction(Reader *reader, int *microsecond) {
     if (!is_digit(peek(reader, 0))) return false;
     for (int64_t unit = SECOND / 10; is_digit(peek(reader, 0)); unit /= 10, reader->at++) {
         *microsecond += (int)(unit * (peek(reader, 0) - '0'));
@@ -78,9 +79,10 @@ static bool read_fraction(Reader *reader, int *microsecond) {
 }
 
 // `is_lenient` lets one stray character follow, as the space in "12:30 +01:00" does.
-static bool read_clock(Reader reader, bool is_lenient, Civil *civil) {
+ALWAYS_INLINE bool read_clock(Reader reader, bool is_lenient, Civil *civil) {
     int *fields[] = {&civil->hour, &civil->minute, &civil->second};
     bool has_colons = peek(&reader, 2) == ':';
+#pragma GCC unroll 3
     for (size_t i = 0; i < COUNT_OF(fields); i++) {
         if (!read_digits(&reader, 2, fields[i])) return false;
         if (reader.end - reader.at <= 1) return is_done(&reader) || is_lenient;
@@ -96,7 +98,7 @@ static bool read_clock(Reader reader, bool is_lenient, Civil *civil) {
 static bool starts_offset(uint32_t character) { return character == 'Z' || character == '+' || character == '-'; }
 
 // Gives the zone or None; or VALUE_EMPTY if the text is not a time.
-static Value read_time(Thread *t, Reader reader, Civil *civil) {
+ALWAYS_INLINE Value read_time(Thread *t, Reader reader, Civil *civil) {
     Reader rest = reader;
     while (!is_done(&rest) && !starts_offset(peek(&rest, 0))) rest.at++;
     reader.end = rest.at;
@@ -114,13 +116,13 @@ static Value read_time(Thread *t, Reader reader, Civil *civil) {
 
 // The methods
 
-static Value reader_open(Thread *t, Reader *reader, Value text) {
+ALWAYS_INLINE Value reader_open(Thread *t, Reader *reader, Value text) {
     if (!is_str(text)) return raise_error(t, &type_error_type, "fromisoformat: argument must be str");
     *reader = (Reader){text, str_data(text), str_width(text), 0, str_length(text)};
     return VALUE_NONE;
 }
 
-static Value raise_invalid(Thread *t, const Reader *reader) {
+ALWAYS_INLINE Value raise_invalid(Thread *t, const Reader *reader) {
     return raise_error(t, &value_error_type, "Invalid isoformat string: %R", reader->text);
 }
 
@@ -144,13 +146,18 @@ Value time_fromisoformat(Thread *t, Value type, const Arg *args) {
                 small_int(civil.microsecond), zone);
 }
 
-Value datetime_fromisoformat(Thread *t, Value type, const Arg *args) {
-    Reader reader = {0};
-    TRY(reader_open(t, &reader, args[0].value));
+ALWAYS_INLINE Value read_datetime(int width, Thread *t, Value type, Reader reader) {
+    reader.width = width;  // As a constant, which spares each character a test.
     Civil civil = {0};
     if (!read_date(&reader, &civil)) return raise_invalid(t, &reader);
     if (is_done(&reader)) return datetime_of_class(t, as_type(type), civil, VALUE_NONE);
     reader.at++;
     OWNED Value zone = TRY(read_time(t, reader, &civil));
     return is_empty(zone) ? raise_invalid(t, &reader) : datetime_of_class(t, as_type(type), civil, zone);
+}
+
+Value datetime_fromisoformat(Thread *t, Value type, const Arg *args) {
+    Reader reader = {0};
+    TRY(reader_open(t, &reader, args[0].value));
+    return reader.width == 1 ? read_datetime(1, t, type, reader) : read_datetime(reader.width, t, type, reader);
 }
