@@ -57,13 +57,16 @@ Value set_copy(Thread *t, Value set) { return new_like(t, set, set); }
 Value set_intersection(Thread *t, Value left, Value right) {
     if (same(left, right)) return set_copy(t, left);
     OWNED Value result = TRY(new_like(t, left, VALUE_EMPTY));
-    bool walks_left = is_any_set(right) && set_length(right) > set_length(left);
-    Value searched = walks_left ? right : left;
-    KEYS keys = keys_of(t, walks_left ? left : right);
+    if (is_any_set(right)) {
+        bool walks_left = set_length(right) > set_length(left);
+        TRY(set_add_shared(t, result, walks_left ? left : right, walks_left ? right : left));
+        return take(&result);
+    }
+    KEYS keys = keys_of(t, right);
     while (TRY_TEST(keys_next(t, &keys))) {
-        if (!TRY_TEST(set_contains_hashed(t, searched, keys.entry))) continue;
+        if (!TRY_TEST(set_contains_hashed(t, left, keys.entry))) continue;
         TRY(set_add_hashed(t, result, keys.entry));
-        if (set_length(result) >= set_length(searched)) break;
+        if (set_length(result) >= set_length(left)) break;
     }
     return take(&result);
 }

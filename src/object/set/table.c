@@ -74,6 +74,16 @@ ALWAYS_INLINE Value search(Thread *t, const Set *set, SetEntry wanted, SetEntry 
     }
 }
 
+// Whether the key is present, if that can be told without running Python code.
+ALWAYS_INLINE Verdict search_plainly(const Set *set, SetEntry wanted) {
+    for (SetProbe probe = probe_start(set, wanted.hash); !is_empty(probe.entry->key); probe_advance(&probe, set)) {
+        if (probe.entry->hash != wanted.hash) continue;
+        Verdict verdict = equal_plainly(probe.entry->key, wanted.key);
+        if (verdict != VERDICT_UNEQUAL) return verdict;
+    }
+    return VERDICT_UNEQUAL;
+}
+
 // Sizes
 
 ALWAYS_INLINE void set_reset(Set *set) {
@@ -261,6 +271,18 @@ static Value update_from_set(Thread *t, Value self, Value source) {
     }
     SetEntry entry;
     for (size_t position = 0; set_walk(source, &position, &entry);) TRY(add(t, as_set(self), entry));
+    return VALUE_NONE;
+}
+
+Value set_add_shared(Thread *t, Value self, Value walked, Value searched) {
+    SetEntry entry;
+    for (size_t position = 0; set_walk(walked, &position, &entry);) {
+        Verdict verdict = search_plainly(as_set(searched), entry);
+        if (verdict == VERDICT_UNEQUAL) continue;
+        OWNED Value held = verdict == VERDICT_UNDECIDED ? retain(entry.key) : VALUE_EMPTY;
+        if (verdict == VERDICT_UNDECIDED && !TRY_TEST(set_contains_hashed(t, searched, entry))) continue;
+        TRY(add(t, as_set(self), entry));
+    }
     return VALUE_NONE;
 }
 

@@ -29,6 +29,8 @@ Value set_contains_hashed(Thread *t, Value set, SetEntry entry);
 Value set_add_hashed(Thread *t, Value set, SetEntry entry);
 Value set_discard_hashed(Thread *t, Value set, SetEntry entry);
 
+// Adds the keys of the set `walked` that the set `searched` has too.
+Value set_add_shared(Thread *t, Value set, Value walked, Value searched);
 // Rebuilds the table if many keys have been removed from it.
 Value set_tidy(Thread *t, Value set);
 void set_swap_tables(Value left, Value right);
