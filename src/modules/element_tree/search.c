@@ -82,28 +82,44 @@ typedef struct {
     Object header;
     Value entered;  // The element whose start was the last step; or empty.
     Value parent;   // The one among whose children the walk is; empty at the level of the root.
-    Value path;     // A list: each ancestor of that, with the index of its next child.
+    Value path;     // A list: for each ancestor of that, the index of its next child and then itself.
     Value tag;      // The one wanted; None for any; or empty, for the text instead.
     ssize_t index;  // Of the parent's next child.
     bool has_started;
 } Walk;
 
-static Value descend(Thread *t, Walk *walk) {
+// Makes room for one more ancestor. The path never gives room back, as the next descent would want it again.
+static NOINLINE Value make_room(Thread *t, Value path) {
+    ssize_t length = list_length(path);
+    Value outcome = list_append(t, path, VALUE_NONE);
+    if (!is_error(outcome)) outcome = list_append(t, path, VALUE_NONE);
+    as_list(path)->length = length;
+    return outcome;
+}
+
+ALWAYS_INLINE Value descend(Thread *t, Walk *walk) {
     if (!is_empty(walk->parent)) {
-        TRY(list_append_owned(t, walk->path, TRY(TUPLE(t, walk->parent, small_int(walk->index)))));
+        List *path = as_list(walk->path);
+        if (UNLIKELY(path->capacity - path->length < 2)) TRY(make_room(t, walk->path));
+        Value *place = path->items + path->length;
+        place[0] = small_int(walk->index);
+        place[1] = walk->parent;
+        path->length += 2;
     }
     walk->index = 0;
-    replace(&walk->parent, take(&walk->entered));
+    walk->parent = take(&walk->entered);
     return VALUE_NONE;
 }
 
 // Gives the element that the walk has come out of.
-static Value ascend(Thread *t, Walk *walk) {
+ALWAYS_INLINE Value ascend(Walk *walk) {
     Value left = take(&walk->parent);
-    if (list_length(walk->path) > 0) {
-        OWNED Value place = list_pop(t, walk->path, -1);
-        walk->parent = retain(tuple_items(place)[0]);
-        walk->index = small_int_value(tuple_items(place)[1]);
+    List *path = as_list(walk->path);
+    if (path->length > 0) {
+        path->length -= 2;
+        const Value *place = path->items + path->length;
+        walk->index = small_int_value(place[0]);
+        walk->parent = place[1];
     }
     return left;
 }
@@ -117,11 +133,12 @@ ALWAYS_INLINE Value walk_step(Thread *t, Walk *walk, bool *is_start) {
     }
     if (!is_empty(walk->entered) && element_length(walk->entered) > 0) TRY(descend(t, walk));
     if (is_empty(walk->entered) && !is_empty(walk->parent) && walk->index < element_length(walk->parent)) {
-        walk->entered = retain(element_child(walk->parent, walk->index++));
-        return retain(walk->entered);
+        Value child = retain(element_child(walk->parent, walk->index++));
+        walk->entered = retain(child);
+        return child;
     }
     *is_start = false;
-    OWNED Value ended = is_empty(walk->entered) ? ascend(t, walk) : take(&walk->entered);
+    OWNED Value ended = is_empty(walk->entered) ? ascend(walk) : take(&walk->entered);
     return is_empty(walk->parent) ? VALUE_EXHAUSTED : take(&ended);
 }
 
@@ -137,7 +154,7 @@ ALWAYS_INLINE Value walk_visit(Thread *t, const Walk *walk, Value element, bool 
     return (is_exact_str(text) ? str_length(text) > 0 : TRY_TEST(truth_of(t, text))) ? take(&text) : VALUE_EMPTY;
 }
 
-static Value walk_next(Thread *t, Value self) {
+static NOINLINE Value walk_on(Thread *t, Value self) {
     for (;;) {
         bool is_start = false;
         OWNED Value element = TRY(walk_step(t, AS(Walk, self), &is_start));
@@ -145,6 +162,23 @@ static Value walk_next(Thread *t, Value self) {
         Value result = walk_visit(t, AS(Walk, self), element, is_start);
         if (!is_empty(result)) return result;
     }
+}
+
+// A walk over every element has no use for their ends, so it goes straight to the next start.
+static Value walk_next(Thread *t, Value self) {
+    Walk *walk = AS(Walk, self);
+    if (!is_none(walk->tag) || !walk->has_started || is_empty(walk->entered)) return walk_on(t, self);
+    if (element_length(walk->entered) > 0) TRY(descend(t, walk));
+    while (!is_empty(walk->parent)) {
+        if (walk->index < element_length(walk->parent)) {
+            Value child = retain(element_child(walk->parent, walk->index++));
+            replace(&walk->entered, retain(child));
+            return child;
+        }
+        release(ascend(walk));
+    }
+    clear(&walk->entered);
+    return VALUE_EXHAUSTED;
 }
 
 static TypeTable walk_table = {.fields = FIELDS(Walk, entered, tag), .iter = iter_self, .next = walk_next};
