@@ -72,14 +72,25 @@ static size_t measure_characters(const uint8_t *bytes, size_t size, uint32_t *ch
     return size - continuations;
 }
 
-// Decodes the run of well-formed three-byte sequences that most Asian text is, a load for each.
+// Decodes what most Asian text is: well-formed three-byte sequences, and the odd space or comma among them.
 ALWAYS_INLINE const uint8_t *decode_triples(int width, void *restrict out, size_t *length, const uint8_t *bytes,
                                             const uint8_t *end) {
-    enum { MARKS = 0xC0C0F0, EXPECTED_MARKS = 0x8080E0 };
-    for (uint32_t word; end - bytes >= (ssize_t)sizeof word; bytes += UTF8_SURROGATE_SIZE) {
+    enum { MARKS = 0xC0C0F0, EXPECTED_MARKS = 0x8080E0, HIGH_BITS = 0x808080, STEP = 1 << UTF8_PAYLOAD_BITS };
+    enum { SUM_OF_MARKS = (UTF8_LEAD_OF_THREE * STEP + UTF8_CONTINUATION) * STEP + UTF8_CONTINUATION };
+    if (end - bytes < (ssize_t)sizeof(uint32_t)) return bytes;
+    for (const uint8_t *last = end - sizeof(uint32_t); bytes <= last;) {
+        uint32_t word, character;
         memcpy(&word, bytes, sizeof word);
-        uint32_t character = utf8_extend(utf8_extend(bytes[0] - UTF8_LEAD_OF_THREE, bytes[1]), bytes[2]);
-        if ((word & MARKS) != EXPECTED_MARKS || character <= MAX_OF_TWO_BYTES || is_surrogate(character)) break;
+        if (LIKELY((word & MARKS) == EXPECTED_MARKS)) {
+            character = (bytes[0] * STEP + bytes[1]) * STEP + bytes[2] - SUM_OF_MARKS;
+            bool is_usual = character > MAX_OF_TWO_BYTES && character < HIGH_SURROGATE_START;
+            if (UNLIKELY(!is_usual) && character < SURROGATE_END) break;  // Overlong, or a surrogate.
+            bytes += UTF8_SURROGATE_SIZE;
+        } else {
+            character = (uint8_t)word;
+            if (character > MAX_ASCII || !(word & HIGH_BITS)) break;
+            bytes++;
+        }
         chars_set(width, out, (*length)++, character);
     }
     return bytes;

@@ -87,3 +87,14 @@ def test_search_functions_get_normalised_names_and_only_the_arguments_given():
 def test_str_refuses_codecs_that_are_not_for_text():
     with raises(LookupError, "'hex' is not a text encoding; use codecs.encode() to handle arbitrary codecs"):
         "a".encode("hex")
+
+
+def test_utf8_finds_a_fault_anywhere_in_korean_text():
+    text = "안녕하세요 세계, 파이썬 입니다. 한a글é\u0800\ud7ff\ue000\uffff😀가나다라"
+    for cut in range(len(text)):
+        head, tail = text[:cut].encode(), text[cut:].encode()
+        assert head.decode() + tail.decode() == text
+        for fault in [b"\xe0\x9f\xbf", b"\xed\xa0\x80", b"\xed\xbf\xbf", b"\xea\xb0", b"\x80"]:
+            with raises(UnicodeDecodeError):
+                (head + fault + tail).decode()
+            assert (head + fault + tail).decode(errors="ignore") == text
