@@ -287,6 +287,21 @@ static size_t rank_of_entry(const Dict *dict, size_t index) {
     return rank;
 }
 
+// Moves an entry to an unused place. It keeps its slot, which only learns the new number.
+ALWAYS_INLINE void move_entry(Dict *dict, uint32_t from, uint32_t to) {
+    DictTable *table = dict->table;
+    Hash hash = table_hash_at(table, from);
+    Probe probe = probe_start(table, hash);
+    while (*probe_slot(&probe, table) != (probe.tag | from)) probe_advance(&probe);
+    *probe_slot(&probe, table) = probe.tag | to;
+    table->room--;
+    table->entries[to] = table->entries[from];
+    table->entries[from] = (DictEntry){0};
+    if (table->keeps_hashes) table_hashes(table)[to] = hash;
+    while (is_empty(table->entries[dict->first].key)) dict->first++;
+    dict_note_new_layout(dict);
+}
+
 Value dict_move_to_end(Thread *t, Value self, Value key, bool to_last) {
     Dict *dict = as_dict(self);
     Hash hash;
@@ -299,15 +314,7 @@ Value dict_move_to_end(Thread *t, Value self, Value key, bool to_last) {
         TRY(dict_rebuild(t, dict, (size_t)dict->length * 2, gap, dict->table->keeps_hashes));
         index = (ssize_t)(gap + rank);
     }
-    DictTable *table = dict->table;
-    hash = table_hash_at(table, index);
-    DictEntry entry = remove_entry(dict, (uint32_t)index);
-    dict->length++;
-    if (to_last) {
-        table_append(table, entry, hash);
-    } else {
-        table_store(table, --dict->first, entry, hash);
-    }
+    move_entry(dict, (uint32_t)index, to_last ? dict->table->used++ : --dict->first);
     return VALUE_TRUE;
 }
 
