@@ -42,7 +42,22 @@ static Value find_origin(Thread *t, const Frame *frame) {
     return take(&origin);
 }
 
+// A generator expression loops over its argument as it is, trusting the code that calls it to pass an iterator.
+// But a program can make a function of its own from that code.
+static Value check_implicit_iterator(Thread *t, const Frame *frame) {
+    const Code *code = frame_code_of(frame);
+    if (code->argument_count != 1) return VALUE_NONE;
+    Value name = tuple_items(code->variable_names)[0], argument = frame->registers[0];
+    if (str_char_at(name, 0) != '.' || is_iterator(argument)) return VALUE_NONE;
+    for (ssize_t i = 0; i < code->unit_count && code->units[i].opcode != BC_GET_ANEXT; i++) {
+        if (code->units[i].opcode != BC_FOR_ITER) continue;
+        return raise_error(t, &type_error_type, "'%T' object is not an iterator", argument);
+    }
+    return VALUE_NONE;
+}
+
 Value generator_start(Thread *t, Frame *frame) {
+    TRY(check_implicit_iterator(t, frame));
     OWNED Value origin = TRY(find_origin(t, frame));
     const Routine *routine = frame->routine;
     size_t size = offsetof(Generator, frame) + routine->frame_size;

@@ -2,7 +2,7 @@ import gc
 import sys
 import weakref
 
-from support import raises
+from support import only_imugi, raises
 
 
 def drive(awaitable):
@@ -123,3 +123,12 @@ def test_a_coroutine_cannot_be_awaited_twice():
     assert drive(coroutine) == 1
     with raises(RuntimeError, "cannot reuse already awaited coroutine"):
         coroutine.send(None)
+
+
+@only_imugi
+def test_the_code_of_a_generator_expression_refuses_what_is_not_an_iterator():
+    function = type(drive)((x for x in ()).gi_code, {})
+    assert list(function(iter([1]))) == [1]
+    for argument in ([1], 7):
+        with raises(TypeError, f"'{type(argument).__name__}' object is not an iterator"):
+            function(argument)
