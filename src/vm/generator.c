@@ -57,6 +57,8 @@ static Value check_implicit_iterator(Thread *t, const Frame *frame) {
 }
 
 Value generator_start(Thread *t, Frame *frame) {
+    // The instruction's site counts the slot of the first value sent, so unwinding must find something there.
+    frame->registers[frame->ip->a] = VALUE_NONE;
     TRY(check_implicit_iterator(t, frame));
     OWNED Value origin = TRY(find_origin(t, frame));
     const Routine *routine = frame->routine;
