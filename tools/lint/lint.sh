@@ -37,6 +37,9 @@ done
 mkdir -p "$1/lint"
 sed 's/ -f[a-z][^ ]*//g' "$1/compile_commands.json" >"$1/lint/compile_commands.json"
 # Without carets, clang does not count aloud the warnings that it hid in system headers.
-c_files | grep '\.c$' | xargs -P "$(nproc)" -n 8 clang-tidy -p "$1/lint" --quiet --extra-arg=-fno-caret-diagnostics ||
-    status=1
+tidy="clang-tidy -p $1/lint --quiet --extra-arg=-fno-caret-diagnostics"
+c_files | grep '\.c$' | grep -v /extensions/ | xargs -P "$(nproc)" -n 8 $tidy || status=1
+# The tests' extensions are built by the tests, against the public headers.
+c_files | grep '/extensions/.*\.c$' | xargs -r -P "$(nproc)" -n 8 $tidy --extra-arg=-isystem"$1/include/python3.12" \
+    --extra-arg=-Wno-cast-function-type --extra-arg=-Wno-deprecated-declarations || status=1
 exit $status
