@@ -39,7 +39,10 @@ typedef struct Code {
     Value line_table;
     struct Routine *routine;  // NULL until the code first runs.
     Value bytecode;           // co_code, or VALUE_EMPTY until it is first asked for.
-    void *reserved[4];
+    // The globals and builtins of every function that has this code, not owned; VALUE_EMPTY until there is one, and
+    // None once they have differed.
+    Value home_globals, home_builtins;
+    void *reserved[2];
     CodeUnit units[];
 } Code;
 PUBLIC_OFFSET(Code, constants, 24);

@@ -38,7 +38,7 @@ Value dict_find_name(Value dict, Value name);
 // Where that value is kept, or NULL. The cell stays put for as long as the dict's layout lasts.
 Value *dict_find_cell(Value dict, Value name);
 // A number, never reused, that stays in the `layout` field until a key is added, removed or moved.
-// Zero if the dict cannot have one: a view never does.
+// Zero if the dict cannot have one: a view never does. From then on its changes alert its watchers (watch.h).
 uint32_t dict_layout(Value dict);
 // dict[key], with __missing__ and KeyError.
 Value dict_get_item(Thread *t, Value dict, Value key);

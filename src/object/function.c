@@ -9,6 +9,7 @@
 #include "object/str.h"
 #include "object/tuple.h"
 #include "object/upcalls.h"
+#include "object/watch.h"
 
 typedef struct {
     uint32_t layout;
@@ -37,6 +38,19 @@ static Value doc_of(const Code *code) {
     return has_doc ? tuple_items(code->constants)[0] : VALUE_NONE;
 }
 
+static void note_home(const Function *function) {
+    Code *code = as_code(function->code);
+    if (LIKELY(same(code->home_globals, function->globals) && same(code->home_builtins, function->builtins))) return;
+    bool is_first = is_empty(code->home_globals);
+    if (!is_first) watch_alert(code, VALUE_EMPTY);
+    code->home_globals = is_first ? function->globals : VALUE_NONE;
+    code->home_builtins = function->builtins;
+}
+
+static void alert_watchers(const Function *function) {
+    if (UNLIKELY(prefix_of(function)->marks & MARK_WATCHED)) watch_alert(function, VALUE_EMPTY);
+}
+
 Value function_new(Thread *t, Value code, Value globals) {
     Function *function = TRY_ALLOCATE(t, object_allocate(SPACE_COLLECTED, &function_type, sizeof(Function)));
     ModuleCells cells = module_cells_of(globals);
@@ -50,6 +64,7 @@ Value function_new(Thread *t, Value code, Value globals) {
         .doc = retain(doc_of(as_code(code))),
         .module = cells.name ? retain(*cells.name) : VALUE_EMPTY,
     };
+    note_home(function);
     return value_of(function);
 }
 
@@ -115,7 +130,10 @@ static Value set_code(Thread *t, Value self, Value code) {
         return raise_error(t, &value_error_type, "%U() requires a code object with %zd free vars, not %d",
                            function->name, cell_count, as_code(code)->free_count);
     }
-    replace(&function->code, retain(code));
+    alert_watchers(function);
+    OWNED Value old = function->code;
+    function->code = retain(code);
+    note_home(function);
     return VALUE_NONE;
 }
 
@@ -139,6 +157,7 @@ static Value get_defaults(Thread *t, Value self) {
 
 static Value set_defaults(Thread *t, Value self, Value value) {
     TRY(audit_change(t, self, NAME(__defaults__), value));
+    alert_watchers(as_function(self));
     return set_optional(t, &as_function(self)->defaults, NAME(__defaults__), &tuple_type, value);
 }
 
@@ -148,6 +167,7 @@ static Value get_keyword_defaults(Thread *t, Value self) {
 
 static Value set_keyword_defaults(Thread *t, Value self, Value value) {
     TRY(audit_change(t, self, NAME(__kwdefaults__), value));
+    alert_watchers(as_function(self));
     return set_optional(t, &as_function(self)->keyword_defaults, NAME(__kwdefaults__), &dict_type, value);
 }
 
@@ -236,6 +256,7 @@ static void function_traverse(Object *self, Visitor *visitor) {
 
 static void function_clear(Object *self) {
     Function *function = (Function *)self;
+    alert_watchers(function);
     clear(&function->defaults);
     clear(&function->keyword_defaults);
     // These may be instances of a subclass of str, whose attributes lead back here.
@@ -245,6 +266,7 @@ static void function_clear(Object *self) {
 
 static void function_destroy(Object *self) {
     Function *function = (Function *)self;
+    alert_watchers(function);
     release(function->globals);
     release(function->builtins);
     release(function->name);

@@ -233,6 +233,9 @@ Value type_lookup(Type *type, Value name);
 Value type_dict(Thread *t, Type *type);
 // Gives the type a version if it has none. Zero if it cannot have one, and so cannot be cached.
 uint32_t type_version(Type *type);
+// The same, and the second function will probably find the type by it for as long as it lasts; or else gives NULL.
+uint32_t type_recallable_version(Type *type);
+Type *type_with_version(uint32_t version);
 // To be called when the type's dict or bases have changed: it and its subclasses lose their versions.
 void type_modified(Type *type);
 

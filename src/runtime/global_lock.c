@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "object/upcalls.h"
+#include "object/watch.h"
 #include "runtime/clock.h"
 #include "runtime/signals.h"
 #include "runtime/threads.h"
@@ -61,6 +62,7 @@ static void wait_for_turn(void) {
 
 void global_lock_release(Thread *t) {
     int saved_errno = errno;
+    frames_bring_up_to_date();
     pthread_mutex_lock(&lock.mutex);
     lock.is_held = false;
     if (lock.first) pthread_cond_signal(&lock.first->wake);

@@ -9,6 +9,7 @@
 #include "object/str.h"
 #include "object/type/calling.h"
 #include "object/upcalls.h"
+#include "object/watch.h"
 #include "vm/binding.h"
 #include "vm/eval.h"
 #include "vm/interpreter.h"
@@ -24,6 +25,7 @@ ALWAYS_INLINE Value run_new_frame(Thread *t, Frame *frame) {
 
 Value function_call(Thread *t, Value function, const Value *values, size_t count, Value names) {
     TRY(stack_check(t, ""));
+    frames_bring_up_to_date();
     Routine *routine = as_code(as_function(function)->code)->routine;
     if (!routine || routine->plain_argument_count != (ssize_t)count || !is_empty(names) || !frame_fits(t, routine)) {
         return run_new_frame(t, frame_bind(t, as_function(function), VALUE_EMPTY, (Arguments){values, count, names}));

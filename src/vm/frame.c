@@ -9,14 +9,13 @@
 #include "object/name.h"
 #include "object/tuple.h"
 #include "object/upcalls.h"
+#include "object/watch.h"
 #include "vm/bytecode.h"
 #include "vm/generator.h"
 
 // Chunks. The one above the current chunk is kept when it empties, so that calls at a boundary do not thrash.
 
 enum { CHUNK_SIZE = 64 * 1024 };
-// Compiled code lays a call's arguments out above the stack before it knows that the callee's frame will fit.
-enum { CHUNK_SLACK = sizeof(Frame) + (LISTED_OPERANDS + 1) * sizeof(Value) };
 
 typedef struct FrameChunk {
     struct FrameChunk *below, *above;
@@ -188,6 +187,8 @@ static Value import_variable(Thread *t, Frame *frame, int index) {
 
 void frame_import_variables(Thread *t, Frame *frame) {
     if (is_empty(frame->locals)) return;
+    // Compiled code that is waiting in this frame relies on what it left in the variables.
+    watch_alert(frame_code_of(frame), VALUE_EMPTY);
     Value pending = error_take(t);
     for (int i = 0; i < frame_code_of(frame)->variable_count; i++) {
         if (is_exported(frame_code_of(frame), i) && is_error(import_variable(t, frame, i))) error_clear(t);

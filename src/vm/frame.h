@@ -38,11 +38,16 @@ struct Frame {
 ALWAYS_INLINE Code *frame_code_of(const Frame *frame) { return frame->routine->code; }
 ALWAYS_INLINE Value *frame_stack(Frame *frame) { return frame->registers + frame->routine->variable_count; }
 
+// Room past a chunk's limit. Compiled code puts the frames of inlined calls there without a check, and lays out a
+// call's arguments before it knows that the callee will fit; so `top` may be beyond `limit`.
+enum { INLINED_FRAMES_ROOM = 3072, MOST_LAID_OUT_ARGUMENTS = 16 };
+enum { CHUNK_SLACK = INLINED_FRAMES_ROOM + sizeof(Frame) + MOST_LAID_OUT_ARGUMENTS * sizeof(Value) };
+
 Frame *frame_allocate_in_new_chunk(Thread *t, size_t size);
 void frame_leave_chunk(Thread *t);
 
 ALWAYS_INLINE bool frame_fits(const Thread *t, const Routine *routine) {
-    return LIKELY(routine->frame_size <= (size_t)(t->frames.limit - t->frames.top));
+    return LIKELY((ptrdiff_t)routine->frame_size <= t->frames.limit - t->frames.top);
 }
 
 // Room for a frame that is about to run `routine`, or NULL with MemoryError raised. The caller fills in the

@@ -31,7 +31,25 @@ Routine *routine_unfused(Thread *t, Code *code) {
     return fused->unfused;
 }
 
+enum { RECALLED_ROUTINE_COUNT = 4096 };
+static Routine *recalled_routines[RECALLED_ROUTINE_COUNT];
+
+uint32_t routine_serial(Routine *routine) {
+    static uint32_t last_serial;
+    if (!routine->serial) routine->serial = ++last_serial;
+    if (routine->serial) recalled_routines[routine->serial % RECALLED_ROUTINE_COUNT] = routine;
+    return routine->serial;
+}
+
+Routine *routine_with_serial(uint32_t serial) {
+    Routine *routine = recalled_routines[serial % RECALLED_ROUTINE_COUNT];
+    return routine && routine->serial == serial ? routine : NULL;
+}
+
 void routine_free(Routine *routine) {
+    if (routine && routine_with_serial(routine->serial) == routine) {
+        recalled_routines[routine->serial % RECALLED_ROUTINE_COUNT] = NULL;
+    }
     while (routine) {
         Routine *unfused = routine->unfused;
         if (routine->jit) jit_forget(routine);

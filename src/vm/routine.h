@@ -56,6 +56,7 @@ typedef struct Routine {
     struct JitRecord *jit;  // NULL until it has been hot.
     uint32_t size;          // Of the instructions, in bytes.
     uint32_t site_count, landing_count;
+    uint32_t serial;  // See routine_serial.
     Site *sites;
     Landing *landings;
     struct Routine *unfused;      // Of a fused routine, once it has been needed.
@@ -82,6 +83,11 @@ Routine *routine_unfused(Thread *t, Code *code);
 ALWAYS_INLINE Routine *routine_of(Thread *t, Code *code) {
     return LIKELY(code->routine) ? code->routine : routine_translate(t, code);
 }
+
+// A number by which an inline cache can name a routine without keeping it alive. The second function probably finds
+// the routine by it for as long as that lasts; or else gives NULL.
+uint32_t routine_serial(Routine *routine);
+Routine *routine_with_serial(uint32_t serial);
 
 const Site *routine_site(const Routine *routine, const Instruction *instruction);
 // The handler that covers a bytecode unit, or NULL.

@@ -8,6 +8,7 @@
 #include "vm/specialize.h"
 
 #include "object/upcalls.h"
+#include "object/watch.h"
 #include "vm/paths/actions.h"
 
 enum { MISS_LIMIT = 8, CHANCES_AFTER_RETRY = 2 };
@@ -61,6 +62,12 @@ static unsigned observe_global(const Step *step) {
     return ip->detail && ip->cell ? FOUND_IN_BUILTINS : FOUND_NOTHING;
 }
 
+// A store that is cached writes the cell behind the dict's back, so the name must not be taken for a constant.
+static unsigned observe_global_store(const Step *step) {
+    name_note_rewritten(step->frame->function->globals, step_name(step));
+    return observe_global(step);
+}
+
 static bool is_data_descriptor(Value v) { return !is_empty(v) && table_of(v)->descriptor_set; }
 
 static unsigned observe_module_attribute(Instruction *ip, Value module, Value name) {
@@ -76,8 +83,8 @@ static unsigned observe_class_attribute(Instruction *ip, Type *type, Value name)
         same(type_lookup(metaclass, NAME(__getattribute__)), type_lookup(&type_type, NAME(__getattribute__)));
     if (!reads_as_type || !is_empty(type_lookup(metaclass, name))) return FOUND_NOTHING;
     ip->cell = type_lookup_cell(type, name);
-    ip->version = type_version(metaclass);
-    ip->detail = type_version(type);
+    ip->version = type_recallable_version(metaclass);
+    ip->detail = type_recallable_version(type);
     if (!ip->cell || !ip->version || !ip->detail) return FOUND_NOTHING;
     Value found = *ip->cell;
     if (has_type(found, &class_method_type)) return FOUND_CLASS_METHOD;
@@ -86,10 +93,10 @@ static unsigned observe_class_attribute(Instruction *ip, Type *type, Value name)
 }
 
 static Observation adopt_resolution(Instruction *ip, Value receiver, const Resolution *resolution) {
-    const Type *type = type_of(receiver);
+    Type *type = type_of(receiver);
     bool is_shaped = type->flags & TYPE_SHAPED;
     if (!type->version || resolution->offset > UINT16_MAX) return (Observation){FOUND_NOTHING};
-    ip->version = type->version;
+    ip->version = type_recallable_version(type);
     ip->detail = is_shaped ? prefix_of(as_object(receiver))->shape : SHAPE_DICT;
     ip->d = (uint16_t)resolution->offset;
     ip->cached = resolution->value;
@@ -117,8 +124,8 @@ static unsigned observe_super(const Step *step) {
     }
     Instruction *ip = step->ip;
     ip->cached = super_lookup(as_type(step->third), type, step_name(step));
-    ip->version = type_version(type);
-    ip->detail = type_version(as_type(step->third));
+    ip->version = type_recallable_version(type);
+    ip->detail = type_recallable_version(as_type(step->third));
     bool is_method = !is_empty(ip->cached) && has_type_flag(ip->cached, TYPE_METHOD_DESCRIPTOR);
     return is_method && ip->version && ip->detail ? RESOLVED_METHOD : FOUND_NOTHING;
 }
@@ -127,7 +134,7 @@ static unsigned observe_binary_method(const Step *step, Value name) {
     Type *type = type_of(step->left);
     if (!(type->flags & TYPE_HEAP)) return FOUND_NOTHING;
     step->ip->cached = type_lookup(type, name);
-    step->ip->left_version = type_version(type);
+    step->ip->left_version = type_recallable_version(type);
     bool is_found = step->ip->left_version && !is_empty(step->ip->cached) && is_function(step->ip->cached);
     return is_found ? RESOLVED_METHOD : FOUND_NOTHING;
 }
@@ -156,16 +163,16 @@ static unsigned observe_callee(const Step *step) {
     }
     ip->cached = plain_initializer_of(step->left);
     if (is_empty(ip->cached)) return FOUND_NOTHING;
-    ip->number = (int32_t)type_version(as_type(step->left));
+    ip->number = (int32_t)type_recallable_version(as_type(step->left));
     return ip->number ? FOUND_PLAIN_CLASS : FOUND_NOTHING;
 }
 
 static Observation observe(const Step *step, Operation family) {
     switch (family) {
         case DO_LOAD_GLOBAL:
-        case DO_LOAD_NAME:
+        case DO_LOAD_NAME: return (Observation){observe_global(step)};
         case DO_STORE_GLOBAL:
-        case DO_STORE_NAME: return (Observation){observe_global(step)};
+        case DO_STORE_NAME: return (Observation){observe_global_store(step)};
         case DO_LOAD_ATTRIBUTE:
         case DO_LOAD_METHOD: return observe_load(step);
         case DO_STORE_ATTRIBUTE:

@@ -27,7 +27,7 @@ static Value count_into_dict(Thread *t, Value dict, Value iterator) {
         TRY(hash_quickly(t, item, &hash));
         Value *cell;
         TRY(dict_locate(t, dict, item, hash, &cell));
-        if (cell && is_small_int(*cell) && small_int_value(*cell) < SMALL_INT_MAX) {
+        if (cell && !as_dict(dict)->layout && is_small_int(*cell) && small_int_value(*cell) < SMALL_INT_MAX) {
             *cell = small_int(small_int_value(*cell) + 1);
             continue;
         }

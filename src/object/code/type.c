@@ -8,10 +8,14 @@
 #include "object/opcode.h"
 #include "object/str.h"
 #include "object/upcalls.h"
+#include "object/watch.h"
 
 static void code_destroy(Object *self) {
     Code *code = (Code *)self;
-    if (code->routine) routine_free(code->routine);
+    if (code->routine) {
+        watch_alert(code, VALUE_EMPTY);
+        routine_free(code->routine);
+    }
     const Value owned[] = {
         code->constants, code->names, code->exception_table, code->variable_names, code->variable_kinds,
         code->filename,  code->name,  code->qualified_name,  code->line_table,     code->bytecode};

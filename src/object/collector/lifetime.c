@@ -5,6 +5,7 @@
 #include "object/instance.h"
 #include "object/upcalls.h"
 #include "object/weakref.h"
+#include "object/watch.h"
 
 #ifdef IMUGI_DEBUG
 ssize_t reference_total;
@@ -41,6 +42,7 @@ Value object_new(Thread *t, Type *type, size_t item_count) {
 // Finalisation
 
 Interlude interlude_begin(Thread *t) {
+    frames_bring_up_to_date();
     Interlude interlude = {destruction, error_take(t)};
     destruction = (Destruction){0};
     return interlude;

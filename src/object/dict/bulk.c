@@ -69,7 +69,7 @@ static Value fill_from(Thread *t, Dict *dict, Value source) {
     table_free(dict->table);
     dict->table = table;
     dict->length = from->length;
-    dict_note_new_layout(dict);
+    dict_note_new_layout(dict, VALUE_EMPTY);
     return VALUE_NONE;
 }
 

@@ -141,7 +141,9 @@ uint32_t dict_layout(Value self) {
     static uint32_t last_layout;
     Dict *dict = as_dict(self);
     if (dict->layout == LAYOUT_WATCHED) return 0;
-    if (dict->layout == 0 && !dict->instance && last_layout + 1 < LAYOUT_WATCHED) dict->layout = ++last_layout;
+    if (dict->layout != 0 && dict->layout != LAYOUT_LAPSED) return dict->layout;
+    if (dict->instance || last_layout + 1 == LAYOUT_LAPSED) return 0;
+    dict->layout = ++last_layout;
     return dict->layout;
 }
 
@@ -159,7 +161,7 @@ ALWAYS_INLINE Value add_entry(Thread *t, Dict *dict, Value key, Hash hash, Value
     if (UNLIKELY(table->room == 0 || (key_needs_kept_hash(key) && !table->keeps_hashes))) TRY(make_room(t, dict, key));
     table_append(dict->table, (DictEntry){retain(key), retain(value)}, hash);
     dict->length++;
-    dict_note_new_layout(dict);
+    dict_note_new_layout(dict, key);
     return VALUE_NONE;
 }
 
@@ -179,7 +181,7 @@ static NOINLINE Value set_by_comparing(Thread *t, Dict *dict, Value key, Hash ha
     Value *cell;
     TRY(search(t, dict, held_key, hash, &cell));
     if (!cell) return add_key(t, dict, key, hash, value);
-    dict_note_new_value(dict);
+    dict_note_new_value(dict, key);
     replace(cell, take(&held_value));
     return VALUE_NONE;
 }
@@ -189,7 +191,7 @@ Value dict_set_hashed(Thread *t, Value self, Value key, Hash hash, Value value) 
     ssize_t index = glance(dict, key, hash);
     if (index == KEY_ABSENT) return add_entry(t, dict, key, hash, value);
     if (index == KEY_UNCERTAIN) return set_by_comparing(t, dict, key, hash, value);
-    dict_note_new_value(dict);
+    dict_note_new_value(dict, key);
     replace(&dict->table->entries[index].value, retain(value));
     return VALUE_NONE;
 }
@@ -230,7 +232,7 @@ ALWAYS_INLINE DictEntry remove_entry(Dict *dict, uint32_t index) {
     table->entries[index] = (DictEntry){0};
     while (dict->first < table->used && is_empty(table->entries[dict->first].key)) dict->first++;
     dict->length--;
-    dict_note_new_layout(dict);
+    dict_note_new_layout(dict, entry.key);
     return entry;
 }
 
@@ -299,7 +301,7 @@ ALWAYS_INLINE void move_entry(Dict *dict, uint32_t from, uint32_t to) {
     table->entries[from] = (DictEntry){0};
     if (table->keeps_hashes) table_hashes(table)[to] = hash;
     while (is_empty(table->entries[dict->first].key)) dict->first++;
-    dict_note_new_layout(dict);
+    dict_note_new_layout(dict, VALUE_NONE);
 }
 
 Value dict_move_to_end(Thread *t, Value self, Value key, bool to_last) {
@@ -320,7 +322,7 @@ Value dict_move_to_end(Thread *t, Value self, Value key, bool to_last) {
 
 Value dict_clear(Thread *t, Value dict) {
     TRY(make_ordinary(t, as_dict(dict)));
-    dict_note_new_layout(as_dict(dict));
+    dict_note_new_layout(as_dict(dict), VALUE_EMPTY);
     dict_release_entries(as_dict(dict));
     return VALUE_NONE;
 }

@@ -3,6 +3,7 @@
 
 #include "object/error.h"
 #include "object/type/lookup.h"
+#include "object/watch.h"
 
 struct EmptyDictTable empty_dict_table;
 
@@ -50,9 +51,21 @@ DictTable *table_clone(const DictTable *table) {
     return clone;
 }
 
-void dict_alert_watchers(Dict *dict) {
-    dict_unwatch(value_of(dict));
-    types_modified_all();
+void dict_alert_watchers(Dict *dict, Value key, bool ends_layout) {
+    if (dict->layout == LAYOUT_WATCHED) {
+        dict_unwatch(value_of(dict));
+        types_modified_all();
+        return;
+    }
+    if (ends_layout) dict->layout = LAYOUT_LAPSED;
+    if (is_none(key)) return;
+    // A key of any other type might be equal to any name.
+    if (is_empty(key) || !is_exact_str(key)) {
+        watch_alert(dict, VALUE_EMPTY);
+        return;
+    }
+    Value name = str_is_interned(key) ? key : str_find_interned(key);
+    if (!is_empty(name)) watch_alert(dict, name);
 }
 
 Value dict_rebuild(Thread *t, Dict *dict, size_t count, size_t gap, bool keeps_hashes) {
@@ -69,13 +82,14 @@ Value dict_rebuild(Thread *t, Dict *dict, size_t count, size_t gap, bool keeps_h
     table_free(old);
     dict->table = table;
     dict->first = (uint32_t)gap;
-    dict_note_new_layout(dict);
+    dict_note_new_layout(dict, VALUE_NONE);
     return VALUE_NONE;
 }
 
 void dict_release_entries(Dict *dict) {
     DictTable *table = dict->table;
     size_t first = dict->first;
+    if (UNLIKELY(dict->layout)) watch_alert(dict, VALUE_EMPTY);
     dict_reset(dict);
     for (size_t i = first, used = table->used; i < used; i++) {
         release(table->entries[i].key);

@@ -113,19 +113,21 @@ ALWAYS_INLINE void table_append(DictTable *table, DictEntry entry, Hash hash) {
 // In place of a layout, marks the dict of a class that has a version. A program can get hold of such a dict, from the
 // collector or from a mappingproxy's operators; if it then changes anything there, every class loses its version.
 #define LAYOUT_WATCHED UINT32_MAX
+// In place of a layout that has come to an end. The dict is still a namespace, whose changes someone may be watching.
+#define LAYOUT_LAPSED (LAYOUT_WATCHED - 1)
 
 ALWAYS_INLINE void dict_watch(Value dict) { as_dict(dict)->layout = LAYOUT_WATCHED; }
 ALWAYS_INLINE void dict_unwatch(Value dict) { as_dict(dict)->layout = 0; }
-COLD void dict_alert_watchers(Dict *dict);
+void dict_alert_watchers(Dict *dict, Value key, bool ends_layout);
 
-// Every change calls one of these two before any Python code can run.
-ALWAYS_INLINE void dict_note_new_value(Dict *dict) {
-    if (UNLIKELY(dict->layout == LAYOUT_WATCHED)) dict_alert_watchers(dict);
+// Every change calls one of these two before any Python code can run. `key` is the one whose value is changed, added
+// or removed; VALUE_EMPTY if any may be; or None if entries only move.
+ALWAYS_INLINE void dict_note_new_value(Dict *dict, Value key) {
+    if (UNLIKELY(dict->layout)) dict_alert_watchers(dict, key, false);
 }
 
-ALWAYS_INLINE void dict_note_new_layout(Dict *dict) {
-    dict_note_new_value(dict);
-    dict->layout = 0;
+ALWAYS_INLINE void dict_note_new_layout(Dict *dict, Value key) {
+    if (UNLIKELY(dict->layout)) dict_alert_watchers(dict, key, true);
 }
 
 // Whole tables (table.c)

@@ -8,6 +8,7 @@
 #include "object/list.h"
 #include "object/str.h"
 #include "object/type/internal.h"
+#include "object/watch.h"
 
 LookupEntry lookup_cache[LOOKUP_CACHE_SIZE];
 
@@ -72,6 +73,20 @@ bool type_search_ancestors(const Type *type, const Type *base) {
 
 // Versions
 
+enum { RECALLED_TYPE_COUNT = 8192 };
+static Type *recalled_types[RECALLED_TYPE_COUNT];
+
+uint32_t type_recallable_version(Type *type) {
+    uint32_t version = type_version(type);
+    if (version) recalled_types[version % RECALLED_TYPE_COUNT] = type;
+    return version;
+}
+
+Type *type_with_version(uint32_t version) {
+    Type *type = recalled_types[version % RECALLED_TYPE_COUNT];
+    return type && type->version == version ? type : NULL;
+}
+
 uint32_t type_version(Type *type) {
     static uint32_t last_version;
     if (LIKELY(type->version)) return type->version;
@@ -86,6 +101,8 @@ uint32_t type_version(Type *type) {
 
 void type_modified(Type *type) {
     if (!type->version) return;
+    watch_alert(type, VALUE_EMPTY);
+    if (type_with_version(type->version)) recalled_types[type->version % RECALLED_TYPE_COUNT] = NULL;
     type->version = 0;
     dict_unwatch(type->dict);
     FOR_EACH_SUBCLASS(link, type) type_modified(link->subclass);

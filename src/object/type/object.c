@@ -4,6 +4,7 @@
 #include "object/name.h"
 #include "object/str.h"
 #include "object/type/special.h"
+#include "object/watch.h"
 
 static Value object_repr(Thread *t, Value self) {
     OWNED Value name = TRY(type_display_name(t, type_of(self)));
@@ -50,6 +51,7 @@ static Value object_set_class(Thread *t, Value self, Value value) {
     if (old->table->next && !target->table->next) target->table->next = iter_next_unsupported;
     if (matters_to_caches(old->table, target->table)) types_modified_all();
     if (is_type(self)) type_modified(as_type(self));
+    watch_alert(old, VALUE_EMPTY);  // Compiled code relies on its instances staying so.
     as_object(self)->type = as_type(retain(value));
     release(value_of(old));
     return VALUE_NONE;
