@@ -4,8 +4,8 @@
 #include "object/heap/census.h"
 #include "object/instance.h"
 #include "object/upcalls.h"
-#include "object/weakref.h"
 #include "object/watch.h"
+#include "object/weakref.h"
 
 #ifdef IMUGI_DEBUG
 ssize_t reference_total;
