@@ -125,7 +125,7 @@ static void conclude(Thread *t, Ending *ending) {
     if (configuration.inspect || !error_matches(t, &system_exit_type)) {
         ending->status = EXIT_FAILURE;
         ending->was_interrupted = has_type(t->exception, &keyboard_interrupt_type);
-        report_uncaught(t);
+        report_uncaught(t, true);
     }
     if (error_is_pending(t)) *ending = (Ending){take_exit_status(t), .asked_to_exit = true};
 }

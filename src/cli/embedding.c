@@ -8,6 +8,7 @@
 #include "object/codec.h"
 #include "object/error.h"
 #include "object/upcalls.h"
+#include "runtime/display.h"
 #include "runtime/lifecycle.h"
 #include "runtime/paths.h"
 
@@ -47,7 +48,7 @@ static Status run(Value (*runner)(Thread *t, const char *text), const char *text
     Thread *t = host_thread;
     Status status = STATUS_SUCCESS;
     if (is_error(runner(t, text)) && !error_matches(t, &system_exit_type)) {
-        report_uncaught(t);
+        report_uncaught(t, true);
         status = STATUS_FAILURE("the program raised an exception");
     }
     if (error_is_pending(t)) status = STATUS_EXITING(take_exit_status(t));

@@ -14,6 +14,7 @@
 #include "object/operations.h"
 #include "object/str.h"
 #include "runtime/configuration.h"
+#include "runtime/display.h"
 #include "runtime/streams.h"
 #include "runtime/system.h"
 #include "runtime/version.h"
@@ -27,7 +28,7 @@ void prompt_show_banner(void) {
 
 // Reports the pending exception, if any; but SystemExit is passed on.
 static Value survive(Thread *t) {
-    if (error_is_pending(t) && !error_matches(t, &system_exit_type)) report_uncaught(t);
+    if (error_is_pending(t) && !error_matches(t, &system_exit_type)) report_uncaught(t, true);
     return error_is_pending(t) ? VALUE_ERROR : VALUE_NONE;
 }
 

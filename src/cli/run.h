@@ -1,4 +1,4 @@
-// Running programs in `__main__`, and reporting what they leave uncaught.
+// Running programs in `__main__`.
 #pragma once
 #include "compiler/compile.h"
 
@@ -14,8 +14,3 @@ void run_flush_streams(Thread *t);
 
 // How the configuration wants source compiled.
 CompileOptions run_compile_options(Value filename, ParseMode mode);
-
-// Hands the pending exception to sys.excepthook. If that raises SystemExit, it is left pending.
-void report_uncaught(Thread *t);
-// The exit status that the pending SystemExit asks for, once its message, if it has one, is shown.
-int take_exit_status(Thread *t);

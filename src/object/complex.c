@@ -31,7 +31,7 @@ static Value complex_exact(Thread *t, Value self) {
 
 static bool is_zero(ComplexPair number) { return number.real == 0 && number.imaginary == 0; }
 
-static ComplexPair product(ComplexPair a, ComplexPair b) {
+ComplexPair complex_product(ComplexPair a, ComplexPair b) {
     return (ComplexPair){a.real * b.real - a.imaginary * b.imaginary, a.real * b.imaginary + a.imaginary * b.real};
 }
 
@@ -62,13 +62,13 @@ bool complex_magnitude(ComplexPair number, double *result) {
 static bool power_by_squaring(ComplexPair base, int exponent, ComplexPair *result) {
     const ComplexPair one = {1, 0};
     *result = one;
-    for (int rest = exponent < 0 ? -exponent : exponent; rest > 0; rest /= 2, base = product(base, base)) {
-        if (rest % 2 == 1) *result = product(*result, base);
+    for (int rest = exponent < 0 ? -exponent : exponent; rest > 0; rest /= 2, base = complex_product(base, base)) {
+        if (rest % 2 == 1) *result = complex_product(*result, base);
     }
     return exponent > 0 || complex_quotient(one, *result, result);
 }
 
-static bool power_by_polar_form(ComplexPair base, ComplexPair exponent, ComplexPair *result) {
+bool complex_power_by_polar_form(ComplexPair base, ComplexPair exponent, ComplexPair *result) {
     if (is_zero(base)) {
         *result = (ComplexPair){0, 0};
         return exponent.imaginary == 0 && !(exponent.real < 0);
@@ -91,7 +91,7 @@ Value complex_power(Thread *t, ComplexPair base, ComplexPair exponent) {
         exponent.imaginary == 0 && fabs(exponent.real) <= SQUARING_LIMIT && exponent.real == (int)exponent.real;
     ComplexPair result;
     if (!(is_small_whole ? power_by_squaring(base, (int)exponent.real, &result)
-                         : power_by_polar_form(base, exponent, &result))) {
+                         : complex_power_by_polar_form(base, exponent, &result))) {
         return raise_error(t, &zero_division_error_type, "0.0 to a negative or complex power");
     }
     if (isinf(result.real) || isinf(result.imaginary))
@@ -130,7 +130,7 @@ ALWAYS_INLINE Value read_operand(Thread *t, Value v, ComplexPair *result) {
 
 COMPLEX_OPERATOR(complex_add, complex_from(t, a.real + b.real, a.imaginary + b.imaginary))
 COMPLEX_OPERATOR(complex_subtract, complex_from(t, a.real - b.real, a.imaginary - b.imaginary))
-COMPLEX_OPERATOR(complex_multiply, from_pair(t, product(a, b)))
+COMPLEX_OPERATOR(complex_multiply, from_pair(t, complex_product(a, b)))
 COMPLEX_OPERATOR(complex_true_divide, divide(t, a, b))
 COMPLEX_OPERATOR(complex_power_entry, complex_power(t, a, b))
 COMPLEX_OPERATOR(complex_power_modulo,

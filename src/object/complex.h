@@ -22,6 +22,9 @@ ALWAYS_INLINE ComplexPair complex_value(Value v) { return AS(Complex, v)->value;
 Value complex_from(Thread *t, double real, double imaginary);
 // Through __complex__, __float__ or __index__.
 Value number_to_complex(Thread *t, Value v, ComplexPair *result);
+ComplexPair complex_product(ComplexPair a, ComplexPair b);
+// False for zero to a negative or complex power.
+bool complex_power_by_polar_form(ComplexPair base, ComplexPair exponent, ComplexPair *result);
 // False if `right` is zero.
 bool complex_quotient(ComplexPair left, ComplexPair right, ComplexPair *result);
 // False if the magnitude of a finite number overflows.

@@ -80,7 +80,8 @@ Value dict_keys(Thread *t, Value dict);
 Value dict_values(Thread *t, Value dict);
 Value dict_items(Thread *t, Value dict);
 
-// A list of what mapping.keys() gives, for any mapping.
+// A list of what the `method` of any mapping gives: its keys, values or items.
+Value mapping_list(Thread *t, Value mapping, Value method);
 Value mapping_keys(Thread *t, Value mapping);
 Value dict_equal(Thread *t, Value left, Value right);
 Value dict_repr(Thread *t, Value dict);

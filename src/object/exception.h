@@ -90,6 +90,8 @@ Value exceptions_add_classes(Thread *t, Value dict);
 
 // Raises StopIteration(value), or StopIteration() for None.
 Value raise_stop_iteration(Thread *t, Value value);
+// raise_os_error, for any class.
+COLD Value raise_errno_as(Thread *t, Type *type, Value filename, Value second_filename);
 // Raises a NameError, or a subclass, that knows its `name`. `format` takes that name as its one %U.
 COLD Value raise_name_error(Thread *t, Type *type, const char *format, Value name);
 // Raises an ImportError, or a subclass. `name`, `path` and `name_from` may be VALUE_EMPTY.

@@ -32,6 +32,9 @@ ALWAYS_INLINE int digit_value(char character) {
     return lower >= 'a' && lower <= 'z' ? lower - 'a' + 10 : NOT_A_DIGIT;
 }
 
+// The base that 0x, 0o or 0b announces; or zero.
+int int_base_of_prefix(const char *cursor, const char *end);
+
 // Steps over a sign if there is one, and says whether it was a minus.
 ALWAYS_INLINE bool skip_sign(const char **cursor, const char *end) {
     if (*cursor == end || (**cursor != '+' && **cursor != '-')) return false;

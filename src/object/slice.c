@@ -41,6 +41,8 @@ ALWAYS_INLINE Value convert_bound(Thread *t, Value bound, ssize_t *result) {
     return index_to_size(t, bound, NULL, result);
 }
 
+Value slice_convert_bound(Thread *t, Value bound, ssize_t *result) { return convert_bound(t, bound, result); }
+
 Value slice_unpack(Thread *t, Value self, SliceRange *range) {
     const Slice *slice = as_slice(self);
     range->step = 1;

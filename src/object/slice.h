@@ -21,6 +21,8 @@ ALWAYS_INLINE Slice *as_slice(Value v) { return AS(Slice, v); }
 // Any part may be VALUE_EMPTY, for None.
 Value slice_new(Thread *t, Value start, Value stop, Value step);
 
+// One part, clamped to a size. None leaves `*result` as it is.
+Value slice_convert_bound(Thread *t, Value bound, ssize_t *result);
 // The first half of slice_resolve: converts the three parts, which may run Python code.
 Value slice_unpack(Thread *t, Value slice, SliceRange *range);
 // The second half: fits an unpacked range to a sequence of `length` items, and counts it.

@@ -112,14 +112,17 @@ static Value merge_dict(Thread *t, Value self, Value source, MergeRule rule) {
     return VALUE_NONE;
 }
 
-Value mapping_keys(Thread *t, Value mapping) {
-    if (is_exact_dict(mapping)) return dict_keys(t, mapping);
-    OWNED Value keys = TRY(CALL_METHOD(t, mapping, NAME(keys)));
-    if (is_exact_list(keys)) return take(&keys);
-    OWNED Value iterator = iter_open(t, keys);
+Value mapping_list(Thread *t, Value mapping, Value method) {
+    OWNED Value part = TRY(CALL_METHOD(t, mapping, method));
+    if (is_exact_list(part)) return take(&part);
+    OWNED Value iterator = iter_open(t, part);
     if (!is_error(iterator)) return list_from_iterable(t, iterator);
     if (!error_catch(t, &type_error_type)) return VALUE_ERROR;
-    return raise_error(t, &type_error_type, "%T.keys() returned a non-iterable (type %T)", mapping, keys);
+    return raise_error(t, &type_error_type, "%T.%U() returned a non-iterable (type %T)", mapping, method, part);
+}
+
+Value mapping_keys(Thread *t, Value mapping) {
+    return is_exact_dict(mapping) ? dict_keys(t, mapping) : mapping_list(t, mapping, NAME(keys));
 }
 
 static Value merge_mapping(Thread *t, Value dict, Value mapping, MergeRule rule) {

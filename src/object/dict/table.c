@@ -86,6 +86,19 @@ Value dict_rebuild(Thread *t, Dict *dict, size_t count, size_t gap, bool keeps_h
     return VALUE_NONE;
 }
 
+Value dict_keep_hashes(Thread *t, Dict *dict) {
+    if (dict->table->keeps_hashes) return VALUE_NONE;
+    size_t slots = slots_size(dict->table->mask);
+    char *block = TRY_ALLOCATE(t, memory_resize((char *)dict->table - slots, allocation_size(dict->table->mask, true)));
+    DictTable *table = dict->table = (DictTable *)(block + slots);
+    for (size_t i = 0; i < table->used; i++) {
+        table_hashes(table)[i] = is_empty(table->entries[i].key) ? 0 : table_hash_at(table, i);
+    }
+    table->keeps_hashes = true;
+    dict_note_new_layout(dict, VALUE_EMPTY);
+    return VALUE_NONE;
+}
+
 void dict_release_entries(Dict *dict) {
     DictTable *table = dict->table;
     size_t first = dict->first;

@@ -146,6 +146,9 @@ ALWAYS_INLINE void table_free(DictTable *table) {
 // Moves the dict's entries to a new table with room for `count` in all, the first `gap` of them left as holes.
 Value dict_rebuild(Thread *t, Dict *dict, size_t count, size_t gap, bool keeps_hashes);
 
+// Makes the table keep hashes, so that it can hold any key. Every entry keeps its number.
+Value dict_keep_hashes(Thread *t, Dict *dict);
+
 // Walking a dict, whether it has a table or is a view
 
 ALWAYS_INLINE size_t dict_extent(const Dict *dict) {

@@ -83,15 +83,19 @@ static Value os_error_initialize(Thread *t, Value self, const Value *values, siz
     return store_arguments(t, self, values, count);
 }
 
-Value raise_os_error(Thread *t, Value filename, Value second_filename) {
+Value raise_errno_as(Thread *t, Type *type, Value filename, Value second_filename) {
     int number = errno;
     if (number == EINTR) TRY(signals_check(t));
     OWNED UNUSED Value superseded = error_take(t);
     OWNED Value description = TRY(str_format(t, "%s", number == 0 ? "Error" : strerror(number)));
     const Value arguments[ARGUMENT_COUNT] = {small_int(number), description, filename, VALUE_NONE, second_filename};
     size_t count = is_empty(filename) ? FILENAME : is_empty(second_filename) ? WINDOWS_NUMBER : ARGUMENT_COUNT;
-    OWNED Value error = TRY(exception_new(t, &os_error_type, arguments, count));
+    OWNED Value error = TRY(exception_new(t, type, arguments, count));
     return raise_instance(t, error);
+}
+
+Value raise_os_error(Thread *t, Value filename, Value second_filename) {
+    return raise_errno_as(t, &os_error_type, filename, second_filename);
 }
 
 static Value os_error_str(Thread *t, Value self) {

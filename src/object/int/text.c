@@ -13,7 +13,7 @@ static bool is_over_digit_limit(size_t digit_count, int base) {
 
 // Reading
 
-static int base_of_prefix(const char *cursor, const char *end) {
+int int_base_of_prefix(const char *cursor, const char *end) {
     if (end - cursor < 2 || cursor[0] != '0') return 0;
     switch (cursor[1]) {
         case 'x':
@@ -45,7 +45,7 @@ static Value read_int(Thread *t, const NumberText *text, int base, int *base_use
     const char *cursor = text->start;
     const char *end = text->end;
     bool is_negative = skip_sign(&cursor, end);
-    int prefix_base = base_of_prefix(cursor, end);
+    int prefix_base = int_base_of_prefix(cursor, end);
     bool must_be_zero = base == 0 && prefix_base == 0 && cursor < end && *cursor == '0';
     if (base == 0) base = prefix_base ? prefix_base : 10;
     *base_used = base;

@@ -30,6 +30,8 @@ static Directive read_directive(const char **format, va_list *arguments) {
         directive.shows_sign |= **format == '+';
     }
     directive.width = read_number(format, arguments);
+    directive.is_left_aligned |= directive.width < 0;
+    directive.width = abs(directive.width);
     if (**format == '.') {
         ++*format;
         directive.precision = read_number(format, arguments);
@@ -91,14 +93,27 @@ static Value append_c_text(Thread *t, StrBuilder *builder, const Directive *dire
     return append_text(builder, directive, str_builder_finish(t, &decoded));
 }
 
+// %V takes a str, and a C string to show if that is missing.
+static Value append_either(Thread *t, StrBuilder *builder, const Directive *directive, va_list *arguments) {
+    Value text = va_arg(*arguments, Value);
+    const char *fallback = va_arg(*arguments, const char *);
+    return is_empty(text) ? append_c_text(t, builder, directive, fallback)
+                          : append_text(builder, directive, retain(text));
+}
+
+static Value describe(Thread *t, UnaryFunction *how, Value v) {
+    return is_empty(v) ? str_from_c(t, "<NULL>") : how(t, v);
+}
+
 static Value append_directive(Thread *t, StrBuilder *builder, const Directive *directive, va_list *arguments) {
     switch (directive->conversion) {
         case 's': return append_c_text(t, builder, directive, va_arg(*arguments, const char *));
         case 'T': return append_c_text(t, builder, directive, type_name_of(va_arg(*arguments, Value)));
         case 'U': return append_text(builder, directive, retain(va_arg(*arguments, Value)));
-        case 'S': return append_text(builder, directive, str_of(t, va_arg(*arguments, Value)));
-        case 'R': return append_text(builder, directive, repr_of(t, va_arg(*arguments, Value)));
-        case 'A': return append_text(builder, directive, ascii_of(t, va_arg(*arguments, Value)));
+        case 'V': return append_either(t, builder, directive, arguments);
+        case 'S': return append_text(builder, directive, describe(t, str_of, va_arg(*arguments, Value)));
+        case 'R': return append_text(builder, directive, describe(t, repr_of, va_arg(*arguments, Value)));
+        case 'A': return append_text(builder, directive, describe(t, ascii_of, va_arg(*arguments, Value)));
         case '%': str_builder_append_char(builder, '%'); break;
         case 'c': {
             uint32_t character = va_arg(*arguments, unsigned);

@@ -1,0 +1,173 @@
+// Calls any function of the interface by name, so that its tests can be written in Python.
+//
+// call(name, "R:PPP", *arguments) has a letter for the result and one for each parameter:
+//
+//     O  an object (as a result, a new reference)    B  a borrowed result     N  an object whose reference is stolen
+//     i  int    n  long    k  unsigned long    d  double    s  a C string, as bytes    v  no result    0  NULL
+//
+// A parameter may also be a pointer that the function writes through, which takes no argument: > and then one of
+// O, B, i, n, d, s; or + and then O or n, for one that is read as well. What they end up with follows the result.
+#define PY_SSIZE_T_CLEAN
+#include <Python.h>
+
+#include <dlfcn.h>
+
+enum { WORD_COUNT = 12, REAL_COUNT = 2 };
+
+typedef union {
+    long word;
+    int integer;
+    double real;
+    PyObject *object;
+    const char *text;
+} Datum;
+
+typedef struct {
+    long words[WORD_COUNT];
+    double reals[REAL_COUNT];
+    Datum outputs[WORD_COUNT];
+    char output_kinds[WORD_COUNT];
+    int word_count, real_count, output_count;
+} Call;
+
+static Datum from_python(char kind, PyObject *value) {
+    switch (kind) {
+        case 'O': return (Datum){.object = value};
+        case 'N': return (Datum){.object = Py_NewRef(value)};
+        case 'd': return (Datum){.real = PyFloat_AsDouble(value)};
+        case 's': return (Datum){.text = PyBytes_AsString(value)};
+        default: return (Datum){.word = (long)PyLong_AsUnsignedLongMask(value)};
+    }
+}
+
+static PyObject *to_python(char kind, Datum datum) {
+    switch (kind) {
+        case 'O': return datum.object ? datum.object : PyUnicode_FromString("NULL");
+        case 'B': return datum.object ? Py_NewRef(datum.object) : PyUnicode_FromString("NULL");
+        case 'i': return PyLong_FromLong(datum.integer);
+        case 'n': return PyLong_FromLong(datum.word);
+        case 'k': return PyLong_FromUnsignedLong(datum.word);
+        case 'd': return PyFloat_FromDouble(datum.real);
+        case 's': return datum.text ? PyBytes_FromString(datum.text) : PyUnicode_FromString("NULL");
+        default: Py_RETURN_NONE;
+    }
+}
+
+static void prepare(Call *call, const char *kinds, PyObject *const *arguments) {
+    for (; *kinds; kinds++) {
+        Datum datum = {0};
+        if (*kinds == '>' || *kinds == '+') {
+            Datum *output = &call->outputs[call->output_count];
+            if (*kinds++ == '+') *output = from_python(*kinds == 'O' ? 'N' : *kinds, *arguments++);
+            call->output_kinds[call->output_count++] = *kinds;
+            call->words[call->word_count++] = (long)output;
+            continue;
+        }
+        if (*kinds != '0') datum = from_python(*kinds, *arguments++);
+        if (*kinds == 'd') {
+            call->reals[call->real_count++] = datum.real;
+        } else {
+            call->words[call->word_count++] = datum.word;
+        }
+    }
+}
+
+// Words and reals travel in separate registers, so one list of both suits every function.
+#define INVOKE(type, function, w, r)                                                                                 \
+    ((type(*)(long, ...))(function))(w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7], w[8], w[9], w[10], w[11], r[0], \
+                                     r[1])
+
+static PyObject *call_by_name(PyObject *module, PyObject *const *arguments, Py_ssize_t count) {
+    void *function = dlsym(RTLD_DEFAULT, PyUnicode_AsUTF8(arguments[0]));
+    if (!function) return PyErr_Format(PyExc_NameError, "%U is not exported", arguments[0]);
+    const char *kinds = PyUnicode_AsUTF8(arguments[1]);
+    Call call = {0};
+    prepare(&call, kinds + strlen("R:"), arguments + 2);
+    if (PyErr_Occurred()) return NULL;
+    Datum result;
+    if (*kinds == 'd') {
+        result.real = INVOKE(double, function, call.words, call.reals);
+    } else {
+        result.word = INVOKE(long, function, call.words, call.reals);
+    }
+    if (PyErr_Occurred()) return NULL;
+    if (call.output_count == 0) return to_python(*kinds, result);
+    PyObject *all = PyTuple_New(1 + call.output_count);
+    if (!all) return NULL;
+    PyTuple_SET_ITEM(all, 0, to_python(*kinds, result));
+    for (int i = 0; i < call.output_count; i++)
+        PyTuple_SET_ITEM(all, 1 + i, to_python(call.output_kinds[i], call.outputs[i]));
+    return all;
+}
+
+// What takes more than one call
+
+// Keeps every reference that the walk lends, and only then uses them.
+static PyObject *walk_dict(PyObject *module, PyObject *dict) {
+    enum { MOST = 64 };
+    PyObject *keys[MOST], *values[MOST];
+    int count = 0;
+    for (Py_ssize_t position = 0; count < MOST && PyDict_Next(dict, &position, &keys[count], &values[count]);) count++;
+    PyObject *items = PyList_New(count);
+    for (int i = 0; items && i < count; i++) PyList_SET_ITEM(items, i, PyTuple_Pack(2, keys[i], values[i]));
+    return items;
+}
+
+static PyObject *write_all(PyObject *module, PyObject *parts) {
+    _PyUnicodeWriter writer;
+    _PyUnicodeWriter_Init(&writer);
+    for (Py_ssize_t i = 0; i < PyList_GET_SIZE(parts); i++) {
+        _PyUnicodeWriter_WriteStr(&writer, PyList_GET_ITEM(parts, i));
+        if (_PyUnicodeWriter_Prepare(&writer, 1, ',') == 0)
+            PyUnicode_WRITE(writer.kind, writer.data, writer.pos++, ',');
+    }
+    return _PyUnicodeWriter_Finish(&writer);
+}
+
+static PyObject *fetch_and_restore(PyObject *module, PyObject *callable) {
+    Py_XDECREF(PyObject_CallNoArgs(callable));
+    PyObject *type, *value, *traceback;
+    PyErr_Fetch(&type, &value, &traceback);
+    if (!type || PyErr_Occurred()) Py_RETURN_NONE;
+    PyErr_NormalizeException(&type, &value, &traceback);
+    PyErr_Restore(type, value, traceback);
+    return NULL;
+}
+
+static PyObject *parse_keywords(PyObject *module, PyObject *arguments, PyObject *keywords) {
+    static char *names[] = {"", "size", "pair", "text", "flag", NULL};
+    PyObject *first;
+    int size, left = 0, right = 0, flag = 0;
+    const char *text = NULL;
+    Py_ssize_t length = 0;
+    if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "Oi|(ii)z#$p:parse", names, &first, &size, &left, &right,
+                                     &text, &length, &flag)) {
+        return NULL;
+    }
+    return Py_BuildValue("Oi[ii]y#i", first, size, left, right, text, length, flag);
+}
+
+static PyObject *parse_view_then_int(PyObject *module, PyObject *arguments) {
+    Py_buffer view;
+    char *copy = NULL;
+    int number;
+    if (!PyArg_ParseTuple(arguments, "w*esi", &view, "latin-1", &copy, &number)) return NULL;
+    PyObject *result = Py_BuildValue("nyi", view.len, copy, number);
+    PyBuffer_Release(&view);
+    PyMem_Free(copy);
+    return result;
+}
+
+static PyMethodDef functions[] = {
+    {"call", (PyCFunction)call_by_name, METH_FASTCALL},
+    {"walk_dict", walk_dict, METH_O},
+    {"write_all", write_all, METH_O},
+    {"fetch_and_restore", fetch_and_restore, METH_O},
+    {"parse_keywords", (PyCFunction)parse_keywords, METH_VARARGS | METH_KEYWORDS},
+    {"parse_view_then_int", parse_view_then_int, METH_VARARGS},
+    {0},
+};
+
+static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "caller", .m_methods = functions};
+
+PyMODINIT_FUNC PyInit_caller(void) { return PyModuleDef_Init(&definition); }
