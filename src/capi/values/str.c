@@ -380,7 +380,7 @@ API PyObject *PyUnicode_Replace(PyObject *s, PyObject *old, PyObject *new, Py_ss
 
 // str's own method, whatever a subclass overrides.
 #define CALL_STR_METHOD(name, s, ...) \
-    to_c(CALL(current_thread, type_lookup(&str_type, NAME(name)), TRY_OR(NULL, operand_of(s)), __VA_ARGS__))
+    to_c(CALL(current_thread, type_lookup(&str_type, name), TRY_OR(NULL, operand_of(s)), __VA_ARGS__))
 
 static Value separator_or_none(PyObject *separator) { return separator ? operand_of(separator) : VALUE_NONE; }
 
@@ -391,18 +391,18 @@ API PyObject *PyUnicode_Split(PyObject *s, PyObject *separator, Py_ssize_t limit
 
 API PyObject *PyUnicode_RSplit(PyObject *s, PyObject *separator, Py_ssize_t limit) {
     Value checked = TRY_OR(NULL, separator_or_none(separator));
-    return CALL_STR_METHOD(rsplit, s, checked, small_int(fits_small_int(limit) ? limit : -1));
+    return CALL_STR_METHOD(NAME(rsplit), s, checked, small_int(fits_small_int(limit) ? limit : -1));
 }
 
 API PyObject *PyUnicode_Splitlines(PyObject *s, int keeps_ends) {
-    return CALL_STR_METHOD(splitlines, s, bool_from(keeps_ends));
+    return CALL_STR_METHOD(NAME(splitlines), s, bool_from(keeps_ends));
 }
 API PyObject *PyUnicode_Partition(PyObject *s, PyObject *separator) {
-    return CALL_STR_METHOD(partition, s, from_c(separator));
+    return CALL_STR_METHOD(NAME(partition), s, from_c(separator));
 }
 API PyObject *PyUnicode_RPartition(PyObject *s, PyObject *separator) {
-    return CALL_STR_METHOD(rpartition, s, from_c(separator));
+    return CALL_STR_METHOD(NAME(rpartition), s, from_c(separator));
 }
 API PyObject *PyUnicode_Translate(PyObject *s, PyObject *table, const char *errors) {
-    return CALL_STR_METHOD(translate, s, from_c(table));
+    return CALL_STR_METHOD(NAME(translate), s, from_c(table));
 }
