@@ -21,6 +21,11 @@ add_link_options(-no-pie)
 
 add_library(interpreter_flags INTERFACE)
 
+if(CMAKE_C_COMPILER_ID STREQUAL "GNU" AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+    # GCC would clear a new function or frame with `rep stos`, which takes longer to start than memset does to finish.
+    target_compile_options(interpreter_flags INTERFACE -mstringop-strategy=libcall)
+endif()
+
 if(IMUGI_SANITIZE)
     # At -O1, GCC takes minutes over the interpreter's loop with its checks.
     target_compile_options(interpreter_flags INTERFACE -Og -fno-omit-frame-pointer)

@@ -35,7 +35,7 @@ for folder in lib bench examples tools; do
 done
 # clang refuses the options that tune GCC's passes, and no -f option bears on what it checks.
 mkdir -p "$1/lint"
-sed 's/ -f[a-z][^ ]*//g' "$1/compile_commands.json" >"$1/lint/compile_commands.json"
+sed 's/ -[fm][a-z][^ ]*//g' "$1/compile_commands.json" >"$1/lint/compile_commands.json"
 # Without carets, clang does not count aloud the warnings that it hid in system headers.
 tidy="clang-tidy -p $1/lint --quiet --extra-arg=-fno-caret-diagnostics"
 c_files | grep '\.c$' | grep -v /extensions/ | xargs -P "$(nproc)" -n 8 $tidy || status=1
