@@ -182,7 +182,7 @@ int imugi_main(int count, char **arguments) {
     if (status.kind != STATUS_OK) return report_failed_start(status);
     Thread *t = current_thread;
     Ending ending = run(t);
-    if (!runtime_finalize(t)) ending.status = EXIT_CANNOT_FLUSH;
+    if (!runtime_finalize(t, true)) ending.status = EXIT_CANNOT_FLUSH;
 #ifdef IMUGI_DEBUG
     if (configuration.show_reference_count)
         fprintf(stderr, "[%zd refs, %zu blocks]\n", reference_total, heap_block_count());

@@ -68,7 +68,7 @@ ImugiStatus imugi_run_file(const char *path) { return publish(run(run_path, path
 
 static Status finalize(void) {
     TRY_STATUS(enter());
-    bool is_flushed = runtime_finalize(host_thread);
+    bool is_flushed = runtime_finalize(host_thread, false);
     host_thread = NULL;
     return is_flushed ? STATUS_SUCCESS : STATUS_FAILURE("the standard streams could not be flushed");
 }

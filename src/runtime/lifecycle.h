@@ -9,7 +9,8 @@ Status runtime_initialize_objects(const Configuration *settings);
 // Brings up everything, `site` included.
 Status runtime_initialize(const Configuration *settings);
 // Waits for threads, runs exit functions and tears the modules down. False if standard output could not be flushed.
-bool runtime_finalize(Thread *t);
+// If it `ends_process`, objects whose end nobody could notice are left to the system.
+bool runtime_finalize(Thread *t, bool ends_process);
 
 // True once exit functions have run. From then on only the finalising thread may take the global lock.
 bool runtime_is_finalizing(void);

@@ -16,6 +16,7 @@
 #include "runtime/signals.h"
 #include "runtime/streams.h"
 #include "runtime/system.h"
+#include "runtime/teardown.h"
 #include "runtime/threads.h"
 #include "vm/monitoring.h"
 
@@ -134,7 +135,7 @@ static void finalize_core(Thread *t) {
     error_clear(t);
 }
 
-bool runtime_finalize(Thread *t) {
+bool runtime_finalize(Thread *t, bool ends_process) {
     is_shutting_down = true;
     wait_for_threads(t);
     exit_functions_run(t);
@@ -144,6 +145,7 @@ bool runtime_finalize(Thread *t) {
     threads_abandon_others(t);
     bool is_flushed = streams_flush(t);
     signals_finalize();
+    if (ends_process && is_flushed && !teardown_has_effects(t)) return true;
     if (collector.is_enabled) collector_collect(t, GENERATION_COUNT - 1);
 
     if (is_error(finalize_modules(t))) report_unraisable(t, "while finalizing modules", VALUE_EMPTY);

@@ -45,15 +45,9 @@ static Value find_origin(Thread *t, const Frame *frame) {
 // A generator expression loops over its argument as it is, trusting the code that calls it to pass an iterator.
 // But a program can make a function of its own from that code.
 static Value check_implicit_iterator(Thread *t, const Frame *frame) {
-    const Code *code = frame_code_of(frame);
-    if (code->argument_count != 1) return VALUE_NONE;
-    Value name = tuple_items(code->variable_names)[0], argument = frame->registers[0];
-    if (str_char_at(name, 0) != '.' || is_iterator(argument)) return VALUE_NONE;
-    for (ssize_t i = 0; i < code->unit_count && code->units[i].opcode != BC_GET_ANEXT; i++) {
-        if (code->units[i].opcode != BC_FOR_ITER) continue;
-        return raise_error(t, &type_error_type, "'%T' object is not an iterator", argument);
-    }
-    return VALUE_NONE;
+    bool is_looped_over = frame->ip->b;
+    if (!is_looped_over || is_iterator(frame->registers[0])) return VALUE_NONE;
+    return raise_error(t, &type_error_type, "'%T' object is not an iterator", frame->registers[0]);
 }
 
 Value generator_start(Thread *t, Frame *frame) {
@@ -119,14 +113,27 @@ void generator_destroy(Object *self) {
     release(generator->origin_or_finalizer);
 }
 
-// Most generators have run to their end, and then there is nothing to finalise.
+// Whether closing could run any of the generator's code. Its outermost handler only disguises StopIteration.
+static bool has_cleanup(const Thread *t, const Frame *frame) {
+    const Landing *landing = routine_landing(frame->routine, (uint32_t)frame_unit(frame));
+    return thread_is_traced(t) || frame->ip->c ||
+           (landing && frame_code_of(frame)->units[landing->handler.target].opcode != BC_CALL_INTRINSIC_1);
+}
+
+bool generator_needs_finalizing(const Generator *generator) {
+    if (LIKELY(generator->state == GENERATOR_FINISHED)) return false;
+    if (generator->header.type != &generator_type || generator->state == GENERATOR_RUNNING) return true;
+    return generator->state == GENERATOR_SUSPENDED && has_cleanup(current_thread, &generator->frame);
+}
+
 void generator_dispose(Object *self) {
-    if (((Generator *)self)->state != GENERATOR_FINISHED || prefix_of(self)->marks) {
+    if (UNLIKELY(prefix_of(self)->marks || generator_needs_finalizing((Generator *)self))) {
         object_destroy_generically(self);
-        return;
+    } else if (destruction_enter(self)) {
+        generator_destroy(self);
+        object_deallocate(SPACE_COLLECTED, self);
+        destruction_leave();
     }
-    generator_destroy(self);
-    object_deallocate(SPACE_COLLECTED, self);
 }
 
 static Value warn_never_awaited(Thread *t, Value coroutine) {
@@ -266,13 +273,6 @@ static Value close_delegate(Thread *t, Generator *generator) {
     Value outcome = close_iterator(t, delegate);
     generator->state = GENERATOR_SUSPENDED;
     return outcome;
-}
-
-// Whether closing could run any of the generator's code. Its outermost handler only disguises StopIteration.
-static bool has_cleanup(const Thread *t, const Frame *frame) {
-    const Landing *landing = routine_landing(frame->routine, (uint32_t)frame_unit(frame));
-    return thread_is_traced(t) || frame->ip->c ||
-           (landing && frame_code_of(frame)->units[landing->handler.target].opcode != BC_CALL_INTRINSIC_1);
 }
 
 Value generator_close(Thread *t, Value self, const Arg *args) {

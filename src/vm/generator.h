@@ -71,6 +71,9 @@ Value generator_close(Thread *t, Value self, const Arg *args);
 // Warns that the three-argument form of `method` is deprecated, if `args` use it.
 Value generator_check_throw_form(Thread *t, const char *method, const Arg *args);
 
+// Whether dropping the generator would run code or give a warning.
+bool generator_needs_finalizing(const Generator *generator);
+
 // What the three types have in common.
 void generator_traverse(Object *self, Visitor *visitor);
 void generator_clear(Object *self);

@@ -14,10 +14,12 @@
 #include "object/list.h"
 #include "object/operations.h"
 #include "object/str.h"
+#include "runtime/teardown.h"
 
 GdbmLibrary gdbm;
 
 Value database_library_load(Thread *t) {
+    teardown_is_required = true;  // A database that is left open is written out when it is freed.
     return shared_library_load(t, "libgdbm.so.6", GDBM_SYMBOLS(SYMBOL_NAME), &gdbm);
 }
 

@@ -6,6 +6,7 @@
 #include "object/name.h"
 #include "object/str.h"
 #include "object/tuple.h"
+#include "runtime/teardown.h"
 
 SqliteLibrary libsqlite;
 
@@ -88,6 +89,7 @@ static Value share_errors_with_connections(Thread *t) {
 }
 
 static Value populate(Thread *t, Value module) {
+    teardown_is_required = true;  // A cursor can keep a database open after its connection has gone.
     // The DB-API's number for each of SQLite's modes: single-threaded, serialized and multi-threaded.
     static const int thread_safety[] = {0, 3, 1};
     static Type *const types[] = {&sqlite_connection_type, &sqlite_cursor_type, &sqlite_row_type, &sqlite_blob_type,

@@ -1,5 +1,6 @@
 #include "vm/translate/rules.h"
 
+#include "object/str.h"
 #include "object/tuple.h"
 
 // Arguments, checked so that a damaged .pyc cannot make the translator read out of bounds
@@ -173,11 +174,18 @@ static void translate_super_load(Emitter *e) {
     push_call_slots(e, instruction);
 }
 
+// A store that calls a Python function, such as a setter, drops what that returns.
+static void translate_attribute_store(Emitter *e) {
+    Instruction *instruction = consume_receiver_last(e, DO_STORE_ATTRIBUTE, 2);
+    instruction->number = name_argument(e, 0);
+    instruction->flags |= RESULT_IS_DISCARDED;
+}
+
 static void translate_item_store(Emitter *e) {
     Operand operands[4];
     stack_pop_operands(e, operands, 3);
     operands[3] = operands[0];
-    emit_reading(e, DO_SET_ITEM, operands + 1, 3);
+    emit_reading(e, DO_SET_ITEM, operands + 1, 3)->flags |= RESULT_IS_DISCARDED;
 }
 
 // Operators and branches
@@ -374,6 +382,21 @@ static void push_sent(Emitter *e, Instruction *instruction) {
     if (!e->lacks_memory) vector_last(&e->sites).depth++;
 }
 
+// Whether the code is a generator expression's, with a plain loop over its argument.
+static bool loops_over_argument(const Code *code) {
+    if (code->argument_count != 1 || str_char_at(tuple_items(code->variable_names)[0], 0) != '.') return false;
+    for (ssize_t i = 0; i < code->unit_count && code->units[i].opcode != BC_GET_ANEXT; i++) {
+        if (code->units[i].opcode == BC_FOR_ITER) return true;
+    }
+    return false;
+}
+
+static void translate_generator_start(Emitter *e) {
+    Instruction *instruction = emit_bare(e, DO_START_GENERATOR);
+    instruction->b = loops_over_argument(e->code);
+    push_sent(e, instruction);
+}
+
 static void translate_yield(Emitter *e) {
     settle_below(e, 1);
     Instruction *instruction = consume(e, DO_YIELD, 1);
@@ -420,7 +443,7 @@ void translate_instruction(Emitter *e) {
 
         case BC_LOAD_ATTR: translate_attribute_load(e); break;
         case BC_LOAD_SUPER_ATTR: translate_super_load(e); break;
-        case BC_STORE_ATTR: consume_receiver_last(e, DO_STORE_ATTRIBUTE, 2)->number = name_argument(e, 0); break;
+        case BC_STORE_ATTR: translate_attribute_store(e); break;
         case BC_BINARY_SUBSCR: stack_push_result(e, consume_two(e, DO_GET_ITEM, DO_GET_ITEM_K), RESULT_MAY_MOVE); break;
         case BC_STORE_SUBSCR: translate_item_store(e); break;
         case BC_BINARY_SLICE: compute(e, DO_GET_SLICE, 3); break;
@@ -462,7 +485,7 @@ void translate_instruction(Emitter *e) {
         case BC_RETURN_VALUE: translate_return(e); break;
         case BC_RETURN_CONST: emit_bare(e, DO_RETURN_CONSTANT)->constant = constant_argument(e); break;
 
-        case BC_RETURN_GENERATOR: push_sent(e, emit_bare(e, DO_START_GENERATOR)); break;
+        case BC_RETURN_GENERATOR: translate_generator_start(e); break;
         case BC_YIELD_VALUE: translate_yield(e); break;
         case BC_SEND: translate_send(e); break;
         case BC_RERAISE: translate_reraise(e); break;
