@@ -118,6 +118,20 @@ static Value package_from_name(Thread *t, Value globals) {
     return str_slice(t, name, 0, MAX(str_find_last_char(name, '.', 0, str_length(name)), 0));
 }
 
+// Whether `spec` is importlib's own kind, and its `parent` would be `package`. Runs no Python code.
+static bool plainly_lies_in(Thread *t, Value spec, Value package) {
+    Value spec_class = is_empty(importlib) ? VALUE_EMPTY : dict_find_name(module_dict(importlib), NAME(ModuleSpec));
+    if (!same(value_of(type_of(spec)), spec_class) || !is_exact_str(package)) return false;
+    Value name = resolution_read(resolve_load(spec, NAME(name)), spec);
+    Value locations = resolution_read(resolve_load(spec, NAME(submodule_search_locations)), spec);
+    if (is_empty(name) || is_empty(locations) || !is_exact_str(name)) return false;
+    if (!is_none(locations)) return str_equal(name, package);
+    ssize_t length = str_length(package);
+    return str_is_ascii(name) && str_is_ascii(package) &&
+           str_find_last_char(name, '.', 0, str_length(name)) == length &&
+           memcmp(str_data(name), str_data(package), (size_t)length) == 0;
+}
+
 static Value package_of(Thread *t, Value globals) {
     if (is_empty(globals)) return raise_error(t, &key_error_type, "'__name__' not in globals");
     if (!is_dict(globals)) return raise_error(t, &type_error_type, "globals must be a dict");
@@ -125,6 +139,7 @@ static Value package_of(Thread *t, Value globals) {
     OWNED Value spec = retain(dict_find_name(globals, NAME(__spec__)));
     if (is_given(package) && !is_str(package)) return raise_error(t, &type_error_type, "package must be a string");
     if (!is_given(spec)) return is_given(package) ? take(&package) : package_from_name(t, globals);
+    if (is_given(package) && plainly_lies_in(t, spec, package)) return take(&package);
 
     OWNED Value parent = TRY(attribute_get(t, spec, NAME(parent)));
     if (!is_given(package)) {
@@ -136,8 +151,7 @@ static Value package_of(Thread *t, Value globals) {
     return take(&package);
 }
 
-static Value resolve_name(Thread *t, Value name, Value globals, int level) {
-    OWNED Value package = TRY(package_of(t, globals));
+static Value join_names(Thread *t, Value package, Value name, int level) {
     ssize_t end = str_length(package);
     if (end == 0) return raise_error(t, &import_error_type, "attempted relative import with no known parent package");
     for (int i = 1; i < level; i++) {
@@ -146,6 +160,23 @@ static Value resolve_name(Thread *t, Value name, Value globals, int level) {
     }
     OWNED Value base = TRY(str_slice(t, package, 0, end));
     return str_length(name) == 0 ? take(&base) : str_format(t, "%U.%U", base, name);
+}
+
+// A function may import on every call, so the last few answers are kept. Only strs that are immortal are referred to.
+static Value resolve_name(Thread *t, Value name, Value globals, int level) {
+    enum { REMEMBERED = 256 };
+    static struct {
+        Value package, name, absolute_name;
+        int level;
+    } answers[REMEMBERED];
+    OWNED Value given = TRY(package_of(t, globals));
+    if (!is_exact_str(given) || !str_is_interned(name)) return join_names(t, given, name, level);
+    __auto_type answer = &answers[(size_t)(str_hash(given) ^ str_hash(name)) % REMEMBERED];
+    if (!same(answer->name, name) || answer->level != level || !str_equal(answer->package, given)) {
+        OWNED Value joined = TRY(join_names(t, given, name, level));
+        *answer = (__typeof__(*answer)){TRY(str_intern(t, given)), name, TRY(str_intern(t, joined)), level};
+    }
+    return answer->absolute_name;
 }
 
 // What an import statement gives

@@ -1,5 +1,6 @@
-// The table of interned strs: open addressing with linear probes, at most half full. Nothing is ever removed, since
-// interning makes a str immortal.
+// The table of interned strs: open addressing with linear probes, at most three quarters full. Nothing is ever removed,
+// since interning makes a str immortal. A slot keeps the top bits of the hash above the address, so a search passes
+// over other strs without a visit to their memory.
 #include "object/str/intern.h"
 
 #include <stdlib.h>
@@ -8,35 +9,44 @@
 #include "object/hash.h"
 #include "object/str/allocate.h"
 
-enum { FIRST_CAPACITY = 8192 };
+enum { FIRST_CAPACITY = 8192, ADDRESS_BITS = 48, PREFETCH_DISTANCE = 16 };
+#define ADDRESS_MASK ((UINT64_C(1) << ADDRESS_BITS) - 1)
 
-static Str *first_slots[FIRST_CAPACITY];
+typedef uint64_t Slot;
+
+static Slot first_slots[FIRST_CAPACITY];
 static struct {
-    Str **slots;
+    Slot *slots;
     size_t mask, count;
 } table = {first_slots, FIRST_CAPACITY - 1};
 
-static Value find(Hash hash, Chars chars) {
+static Str *str_in(Slot slot) { return (Str *)(slot & ADDRESS_MASK); }
+
+ALWAYS_INLINE Value find(Hash hash, Chars chars) {
     for (size_t i = hash & table.mask; table.slots[i]; i = (i + 1) & table.mask) {
-        Value s = value_of(table.slots[i]);
-        if (as_str(s)->hash != hash || (size_t)str_length(s) != chars.length || str_width(s) != chars.width) continue;
+        if ((table.slots[i] ^ (uint64_t)hash) & ~ADDRESS_MASK) continue;
+        Value s = value_of(str_in(table.slots[i]));
+        if ((size_t)str_length(s) != chars.length || str_width(s) != chars.width) continue;
         if (same_bytes(str_data(s), chars.data, chars.length * chars.width)) return s;
     }
     return VALUE_EMPTY;
 }
 
-static void place(Str **slots, size_t mask, Str *str) {
-    size_t i = str_hash(value_of(str)) & mask;
+static void place(Slot *slots, size_t mask, Str *str) {
+    assert(((uintptr_t)str & ~ADDRESS_MASK) == 0);
+    Hash hash = str_hash(value_of(str));
+    size_t i = hash & mask;
     while (slots[i]) i = (i + 1) & mask;
-    slots[i] = str;
+    slots[i] = ((uint64_t)hash & ~ADDRESS_MASK) | (uintptr_t)str;
 }
 
 static bool grow(void) {
     size_t mask = table.mask * 2 + 1;
-    Str **slots = calloc(mask + 1, sizeof(Str *));
+    Slot *slots = calloc(mask + 1, sizeof(Slot));
     if (!slots) return false;
     for (size_t i = 0; i <= table.mask; i++) {
-        if (table.slots[i]) place(slots, mask, table.slots[i]);
+        __builtin_prefetch(str_in(table.slots[(i + PREFETCH_DISTANCE) & table.mask]));
+        if (table.slots[i]) place(slots, mask, str_in(table.slots[i]));
     }
     if (table.slots != first_slots) free(table.slots);
     table.slots = slots;
@@ -45,7 +55,7 @@ static bool grow(void) {
 }
 
 static bool insert(Str *str) {
-    if (table.count * 2 > table.mask && !grow()) return false;
+    if (table.count * 4 > table.mask * 3 && !grow()) return false;
     place(table.slots, table.mask, str);
     table.count++;
     return true;
