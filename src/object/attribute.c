@@ -284,6 +284,7 @@ NOINLINE static Value set_generally(Thread *t, Value object, Value name, Value v
                 return VALUE_NONE;
             case RESOLVED_NEW_FIELD:
             case RESOLVED_NEW_SLOT: return instance_append(t, as_object(object), resolution->next_shape, value);
+            case RESOLVED_IN_DICT: return store_in_dict(t, object, name, value);
             default: break;
         }
     }

@@ -50,7 +50,7 @@ typedef enum {
     RESOLVED_DESCRIPTOR,   // `value` is any other descriptor, and the instance cannot be hiding it.
     RESOLVED_TUPLE_ITEM,   // A named tuple's field: the item at index `offset`, if the tuple is long enough.
     // In these three, `cell` is what the type holds, which gives way to what the object has; or NULL.
-    RESOLVED_IN_DICT,      // The object has an ordinary dict.
+    RESOLVED_IN_DICT,      // The object has an ordinary dict. This one is for stores too.
     RESOLVED_IN_MODULE,    // The same, but a miss goes the generic way.
     RESOLVED_IN_CLASS,     // The object is a class.
     RESOLVED_IN_FUNCTION,  // The object is a bound method, and passes the name on.

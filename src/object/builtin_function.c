@@ -116,6 +116,16 @@ static Value builtin_reduce(Thread *t, Value self, const Arg *args) {
 static void builtin_traverse(Object *self, Visitor *visitor) { visit(visitor, ((BuiltinFunction *)self)->self); }
 static void builtin_destroy(Object *self) { release(((BuiltinFunction *)self)->self); }
 
+static void builtin_dispose(Object *self) {
+    if (UNLIKELY(prefix_of(self)->marks || !is_empty(((BuiltinFunction *)self)->module))) {
+        object_destroy_generically(self);
+    } else if (destruction_enter(self)) {
+        builtin_destroy(self);
+        object_deallocate(SPACE_COLLECTED, self);
+        destruction_leave();
+    }
+}
+
 static const Method builtin_methods[] = {
     {"__reduce__($self, /)", builtin_reduce, "Tell pickle how to find the function again."},
     {0},
@@ -139,6 +149,7 @@ static TypeTable builtin_table = {
     .fields = FIELDS(BuiltinFunction, module, module),
     .traverse = builtin_traverse,
     .destroy = builtin_destroy,
+    .dispose = builtin_dispose,
     .methods = builtin_methods,
     .getters = builtin_getters,
     .members = builtin_members,

@@ -20,6 +20,7 @@ Value call_vector(Thread *t, Value callable, const Value *values, size_t count, 
 }
 
 Value call_with_first(Thread *t, Value callable, Value first, const Value *values, size_t count, Value names) {
+    if (is_function(callable)) return function_call_on(t, callable, first, values, count, names);
     size_t total = count + keyword_count_of(names);
     if (total == 0) return call_vector(t, callable, &first, 1, VALUE_EMPTY);
     Value few[FEW_ARGUMENTS];
@@ -58,6 +59,8 @@ Value call_method_vector(Thread *t, Value name, const Value *values, size_t coun
 }
 
 Value call_found_slowly(Thread *t, Value method, const Value *values, size_t count) {
+    // The class may drop the method while it runs.
+    OWNED Value held = retain(method);
     if (has_type_flag(method, TYPE_METHOD_DESCRIPTOR)) return call_vector(t, method, values, count, VALUE_EMPTY);
     OWNED Value bound = TRY(descriptor_bind(t, method, values[0], type_of(values[0])));
     return call_vector(t, bound, values + 1, count - 1, VALUE_EMPTY);

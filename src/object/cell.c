@@ -1,4 +1,5 @@
 // Cells: the variables that functions share with those nested in them.
+#include "object/collector.h"
 #include "object/error.h"
 #include "object/function.h"
 #include "object/heap.h"
@@ -9,6 +10,13 @@ Value cell_new(Thread *t, Value value) {
     Cell *cell = TRY_ALLOCATE(t, object_allocate(SPACE_COLLECTED, &cell_type, sizeof(Cell)));
     cell->value = retain(value);
     return value_of(cell);
+}
+
+static void cell_dispose(Object *self) {
+    if (!destruction_enter(self)) return;
+    release(((Cell *)self)->value);
+    object_deallocate(SPACE_COLLECTED, self);
+    destruction_leave();
 }
 
 static Value cell_create(Thread *t, Value type, const Arg *args) { return cell_new(t, args[0].value); }
@@ -42,6 +50,7 @@ static const Getter cell_getters[] = {{"cell_contents", get_contents, set_conten
 
 static TypeTable cell_table = {
     .fields = FIELDS(Cell, value, value),
+    .dispose = cell_dispose,
     .constructor = {"cell(contents=?, /)", cell_create},
     .getters = cell_getters,
     .repr = cell_repr,

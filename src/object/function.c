@@ -2,6 +2,7 @@
 #include "object/function.h"
 
 #include "object/attribute.h"
+#include "object/collector.h"
 #include "object/dict.h"
 #include "object/error.h"
 #include "object/module.h"
@@ -264,7 +265,7 @@ static void function_clear(Object *self) {
     replace(&function->qualified_name, retain(EMPTY_STR));
 }
 
-static void function_destroy(Object *self) {
+ALWAYS_INLINE void function_destroy(Object *self) {
     Function *function = (Function *)self;
     alert_watchers(function);
     release(function->globals);
@@ -277,11 +278,27 @@ static void function_destroy(Object *self) {
     release(function->closure);
 }
 
+static void function_dispose(Object *self) {
+    Function *function = (Function *)self;
+    bool has_rare_parts = function->dict.bits | function->type_parameters.bits | prefix_of(self)->marks;
+    if (UNLIKELY(has_rare_parts)) {
+        object_destroy_generically(self);
+    } else if (destruction_enter(self)) {
+        function_destroy(self);
+        release(function->doc);
+        release(function->module);
+        release(function->annotations);
+        object_deallocate(SPACE_COLLECTED, self);
+        destruction_leave();
+    }
+}
+
 static TypeTable function_table = {
     .fields = FIELDS(Function, doc, type_parameters),
     .traverse = function_traverse,
     .clear = function_clear,
     .destroy = function_destroy,
+    .dispose = function_dispose,
     .constructor = {"function(code: code, globals: dict, name=None, argdefs=None, closure=None)", function_create},
     .getters = function_getters,
     .members = function_members,

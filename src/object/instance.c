@@ -172,7 +172,7 @@ static size_t drop_attributes(Object *instance, Value *dropped) {
     return count;
 }
 
-static void release_all(const Value *values, size_t count) {
+ALWAYS_INLINE void release_all(const Value *values, size_t count) {
     for (size_t i = 0; i < count; i++) release(values[i]);
 }
 
@@ -196,6 +196,20 @@ NOINLINE static void clear_attributes(Object *instance) {
     release_all(dropped, count);
 }
 
+// For a shaped instance that nothing can reach, whose slots therefore need not be emptied as they are released.
+ALWAYS_INLINE void release_attributes(Object *instance) {
+    if (UNLIKELY(*annex_of(instance))) {
+        clear_attributes(instance);
+    } else if (LIKELY(prefix_of(instance)->shape != SHAPE_DICT)) {
+        release_all(inline_slots(instance), instance_shape(instance)->count);
+    }
+}
+
+void instance_release(Object *instance) {
+    release_all(declared_slots(instance), instance->type->table->slot_count);
+    if (instance->type->flags & TYPE_SHAPED) release_attributes(instance);
+}
+
 void instance_clear(Object *instance) {
     for (size_t i = 0; i < instance->type->table->slot_count; i++) clear(&declared_slots(instance)[i]);
     if (instance->type->flags & TYPE_SHAPED) clear_attributes(instance);
@@ -204,17 +218,12 @@ void instance_clear(Object *instance) {
 void instance_dispose(Object *instance) {
     if (!destruction_enter(instance)) return;
     if (UNLIKELY(prefix_of(instance)->marks & MARK_WEAKLY_REFERENCED)) weakrefs_notify(instance);
-    // Nothing can reach the instance now, so its slots need not be emptied as they are released.
     Type *type = instance->type;
     release_all(declared_slots(instance), type->table->slot_count);
     if (!(type->flags & TYPE_SHAPED)) {
         object_deallocate(SPACE_COLLECTED, instance);
     } else {
-        if (LIKELY(!*annex_of(instance) && prefix_of(instance)->shape != SHAPE_DICT)) {
-            release_all(inline_slots(instance), instance_shape(instance)->count);
-        } else {
-            clear_attributes(instance);
-        }
+        release_attributes(instance);
         object_deallocate(SPACE_SHAPED, instance);
     }
     object_release(&type->header);

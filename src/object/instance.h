@@ -46,6 +46,8 @@ bool instance_prepare_class(Type *type);
 // For the collector and object_destroy, on an instance of a heap or shaped type: this sees to its __slots__ and, if
 // it is shaped, to its attributes and its annex. The reference to the class is left to the caller.
 void instance_clear(Object *instance);
+// The same for an instance that is about to be freed, which leaves its slots dangling.
+void instance_release(Object *instance);
 
 // The `dispose` of a class that has no finaliser and no native base but object.
 void instance_dispose(Object *instance);

@@ -124,19 +124,30 @@ ALWAYS_INLINE Value ask_comparison(Thread *t, Value self, Value other, CompareOp
     return table_of(self)->compare(t, self, other, op);
 }
 
-Value compare_operation(Thread *t, CompareOp op, Value left, Value right) {
-    static const CompareOp reflections[] = {OP_GREATER,   OP_GREATER_EQUAL, OP_EQUAL,
-                                            OP_NOT_EQUAL, OP_LESS,          OP_LESS_EQUAL};
+static const CompareOp reflections[] = {OP_GREATER, OP_GREATER_EQUAL, OP_EQUAL, OP_NOT_EQUAL, OP_LESS, OP_LESS_EQUAL};
+
+Value comparison_method_name(CompareOp op) { return comparison_names[op]; }
+
+// For operands that have both declined.
+static Value compare_identities(Thread *t, CompareOp op, Value left, Value right) {
     static const char *const symbols[] = {"<", "<=", "==", "!=", ">", ">="};
+    if (op == OP_EQUAL || op == OP_NOT_EQUAL) return bool_from(same(left, right) == (op == OP_EQUAL));
+    return raise_error(t, &type_error_type, "'%s' not supported between instances of '%T' and '%T'", symbols[op], left,
+                       right);
+}
+
+Value compare_reflected(Thread *t, CompareOp op, Value left, Value right) {
+    Value result = ask_comparison(t, right, left, reflections[op]);
+    return is_not_implemented(result) ? compare_identities(t, op, left, right) : result;
+}
+
+Value compare_operation(Thread *t, CompareOp op, Value left, Value right) {
     TRY(stack_check(t, " in comparison"));
     bool is_swapped = type_of(left) != type_of(right) && type_is_subtype(type_of(right), type_of(left));
     Value result = is_swapped ? ask_comparison(t, right, left, reflections[op]) : VALUE_NOT_IMPLEMENTED;
     if (is_not_implemented(result)) result = ask_comparison(t, left, right, op);
-    if (is_not_implemented(result) && !is_swapped) result = ask_comparison(t, right, left, reflections[op]);
     if (!is_not_implemented(result)) return result;
-    if (op == OP_EQUAL || op == OP_NOT_EQUAL) return bool_from(same(left, right) == (op == OP_EQUAL));
-    return raise_error(t, &type_error_type, "'%s' not supported between instances of '%T' and '%T'", symbols[op], left,
-                       right);
+    return is_swapped ? compare_identities(t, op, left, right) : compare_reflected(t, op, left, right);
 }
 
 Value compare_test(Thread *t, CompareOp op, Value left, Value right) {

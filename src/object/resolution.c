@@ -80,7 +80,7 @@ static Resolution work_out_store(Type *type, uint32_t shape, Value name) {
         if (!member || member->access == READ_ONLY) return GENERIC;
         return (Resolution){.kind = RESOLVED_FIELD, .offset = (uint32_t)member->offset};
     }
-    if (shape == SHAPE_DICT) return GENERIC;
+    if (shape == SHAPE_DICT) return type->dict_offset != 0 ? (Resolution){.kind = RESOLVED_IN_DICT} : GENERIC;
     const Shape *current = shape_in(type, shape);
     int index = shape_find(current, name);
     if (index != NO_SLOT) return resolve_slot(type, current, (size_t)index);

@@ -6,6 +6,8 @@
 
 // The `call` of a Python function.
 Value function_call(Thread *t, Value function, const Value *values, size_t count, Value names);
+// The same, with `first` put before the arguments.
+Value function_call_on(Thread *t, Value function, Value first, const Value *values, size_t count, Value names);
 // Frees the register code that was translated from a code object.
 struct Routine;
 void routine_free(struct Routine *routine);

@@ -186,15 +186,35 @@ static NOINLINE Frame *bind_generally(Thread *t, Function *function, Value first
 
 enum { MOST_QUICK_PARAMETERS = 64 };
 
-ALWAYS_INLINE bool place_keywords(const Code *code, Value *variables, size_t filled, const Value *values, Value names) {
-    size_t first = MAX(filled, (size_t)code->positional_only_count), end = named_parameter_count(code);
+// Sets a bit of `*extras` for each keyword that names no parameter, and so is left for **kwargs.
+ALWAYS_INLINE bool place_keywords(const Code *code, Value *variables, const Value *values, Value names,
+                                  uint64_t *extras) {
+    const Value *parameters = tuple_items(code->variable_names);
+    size_t end = named_parameter_count(code);
     for (ssize_t i = 0; i < tuple_length(names); i++) {
-        size_t index = first;
-        while (index < end && !same(parameter_name(code, index), tuple_items(names)[i])) index++;
-        if (index == end || !is_empty(variables[index])) return false;
-        variables[index] = values[i];
+        Value name = tuple_items(names)[i];
+        size_t index = (size_t)code->positional_only_count;
+        while (index < end && !same(parameters[index], name)) index++;
+        if (index < end) {
+            if (!is_empty(variables[index])) return false;
+            variables[index] = values[i];
+        } else {
+            bool is_extra = (code->flags & CODE_VARKEYWORDS) && is_exact_str(name) && str_is_interned(name);
+            if (!is_extra || i >= MOST_QUICK_PARAMETERS) return false;
+            *extras |= UINT64_C(1) << i;
+        }
     }
     return true;
+}
+
+// The dict of those keywords.
+static Value collect_extras(Thread *t, const Value *values, Value names, uint64_t extras) {
+    OWNED Value dict = TRY(dict_new_sized(t, (size_t)tuple_length(names)));
+    for (; extras; extras &= extras - 1) {
+        int i = __builtin_ctzll(extras);
+        TRY(dict_set(t, dict, tuple_items(names)[i], values[i]));
+    }
+    return take(&dict);
 }
 
 ALWAYS_INLINE Value default_of(const Function *function, size_t index) {
@@ -218,11 +238,16 @@ ALWAYS_INLINE bool place_defaults(const Function *function, Value *variables, si
     return true;
 }
 
-// Makes the tuple of the `count` values that are left over, and the empty dict, if the code takes them.
-ALWAYS_INLINE bool place_collectors(Thread *t, const Code *code, Value *variables, const Value *rest, size_t count,
-                                    bool consumes) {
+// Makes the tuple of the positional arguments in `left_over` and the dict of its `keywords`, if the code takes them.
+ALWAYS_INLINE bool place_collectors(Thread *t, const Code *code, Value *variables, Arguments left_over,
+                                    uint64_t keywords, bool consumes) {
     Value *collectors = variables + named_parameter_count(code);
-    Value extras = code->flags & CODE_VARKEYWORDS ? dict_new(t) : VALUE_EMPTY;
+    const Value *rest = left_over.values;
+    size_t count = left_over.count;
+    Value extras = VALUE_EMPTY;
+    if (code->flags & CODE_VARKEYWORDS) {
+        extras = keywords ? collect_extras(t, rest + count, left_over.names, keywords) : dict_new(t);
+    }
     Tuple *tuple = count > 0 && !is_error(extras) ? tuple_allocate(count) : as_tuple(EMPTY_TUPLE);
     if (is_error(extras) || UNLIKELY(!tuple)) {
         error_clear(t);
@@ -230,6 +255,7 @@ ALWAYS_INLINE bool place_collectors(Thread *t, const Code *code, Value *variable
         return false;
     }
     for (size_t i = 0; i < count; i++) tuple->items[i] = consumes ? rest[i] : retain(rest[i]);
+    for (; consumes && keywords; keywords &= keywords - 1) release(rest[count + __builtin_ctzll(keywords)]);
     if (code->flags & CODE_VARARGS) *collectors++ = value_of(tuple);
     if (code->flags & CODE_VARKEYWORDS) *collectors = extras;
     return true;
@@ -252,12 +278,13 @@ ALWAYS_INLINE Frame *bind_quickly(Thread *t, Function *function, Value first, Ar
     for (size_t i = leading; i < filled; i++) variables[i] = arguments.values[i - leading];
     frame_unbind_from(frame, filled);
 
-    uint64_t defaulted = 0;
+    uint64_t defaulted = 0, extras = 0;
     const Value *keywords = arguments.values + arguments.count;
-    if (!is_empty(arguments.names) && !place_keywords(code, variables, filled, keywords, arguments.names)) return NULL;
+    if (!is_empty(arguments.names) && !place_keywords(code, variables, keywords, arguments.names, &extras)) return NULL;
     if (!place_defaults(function, variables, filled, &defaulted)) return NULL;
     if (code->flags & (CODE_VARARGS | CODE_VARKEYWORDS)) {
-        if (!place_collectors(t, code, variables, keywords - (given - filled), given - filled, consumes)) return NULL;
+        Arguments left_over = {keywords - (given - filled), given - filled, arguments.names};
+        if (!place_collectors(t, code, variables, left_over, extras, consumes)) return NULL;
     }
     for (size_t i = consumes ? filled : 0; i < named; i++) {
         if (!consumes || (defaulted >> i & 1)) retain(variables[i]);

@@ -3,17 +3,17 @@
 #include "object/attribute.h"
 #include "object/builtin_function.h"
 #include "object/descriptor.h"
-#include "object/dict.h"
+#include "object/dict/table.h"
 #include "object/list.h"
 #include "object/name.h"
 #include "object/str.h"
-#include "object/type/calling.h"
+#include "object/type/special.h"
 #include "object/upcalls.h"
 #include "object/watch.h"
 #include "vm/binding.h"
 #include "vm/eval.h"
 #include "vm/interpreter.h"
-#include "vm/paths/step.h"
+#include "vm/paths/guards.h"
 
 // Calls from C
 
@@ -23,18 +23,29 @@ ALWAYS_INLINE Value run_new_frame(Thread *t, Frame *frame) {
     return frame_run(t, frame, frame->ip, true);
 }
 
-Value function_call(Thread *t, Value function, const Value *values, size_t count, Value names) {
+// `first` counts only if `has_first`, which is a constant.
+ALWAYS_INLINE Value call_from_c(Thread *t, Value function, bool has_first, Value first, Arguments arguments) {
     TRY(stack_check(t, ""));
-    frames_bring_up_to_date();
     Routine *routine = as_code(as_function(function)->code)->routine;
-    if (!routine || routine->plain_argument_count != (ssize_t)count || !is_empty(names) || !frame_fits(t, routine)) {
-        return run_new_frame(t, frame_bind(t, as_function(function), VALUE_EMPTY, (Arguments){values, count, names}));
+    size_t total = has_first + arguments.count;
+    if (!routine || routine->plain_argument_count != (ssize_t)total || !is_empty(arguments.names) ||
+        !frame_fits(t, routine)) {
+        return run_new_frame(t, frame_bind(t, as_function(function), first, arguments));
     }
     Frame *frame = frame_push(t, routine);
-    frame->function = as_function(retain(function));
-    for (size_t i = 0; i < count; i++) frame->registers[i] = retain(values[i]);
-    frame_unbind_from(frame, count);
+    frame->function = as_function(hold(function));
+    if (has_first) frame->registers[0] = retain(first);
+    for (size_t i = 0; i < arguments.count; i++) frame->registers[has_first + i] = retain(arguments.values[i]);
+    frame_unbind_from(frame, total);
     return run_new_frame(t, frame);
+}
+
+Value function_call(Thread *t, Value function, const Value *values, size_t count, Value names) {
+    return call_from_c(t, function, false, VALUE_EMPTY, (Arguments){values, count, names});
+}
+
+Value function_call_on(Thread *t, Value function, Value first, const Value *values, size_t count, Value names) {
+    return call_from_c(t, function, true, first, (Arguments){values, count, names});
 }
 
 Value eval_class_body(Thread *t, Value function, Value locals) {
@@ -77,18 +88,36 @@ Value plain_initializer_of(Value type) {
     return !is_empty(initializer) && is_function(initializer) ? initializer : VALUE_EMPTY;
 }
 
-// The class is in the second slot, which the instance takes over; it waits in the first.
-static Value construct(Thread *t, Value initializer, Value *slots, size_t count, Value names) {
-    Value instance = instance_new(t, as_type(slots[1]));
-    if (is_error(instance)) {
-        release_all(slots + 1, count + 1);
-        return VALUE_ERROR;
-    }
+// Whether calling the class comes down to a native __new__ and then whichever __init__.
+static bool is_created_natively(const Type *type) {
+    return type->header.type->table->call == type_call && type->table->create != dispatch_create &&
+           !type->table->construct && !(type->flags & TYPE_NOT_INSTANTIABLE);
+}
+
+// Runs the __init__ of `instance`, which takes over the second slot from its class and waits in the first.
+static Value initialize(Thread *t, Value initializer, Value instance, Value *slots, size_t count, Value names) {
     replace(&slots[1], instance);
     slots[0] = retain(instance);
     Frame *frame = bind_consuming(t, retain(initializer), slots + 1, count + 1, names);
     if (!frame) release(instance);
     return enter(t, frame, FRAME_INITIALIZES);
+}
+
+static Value construct(Thread *t, Value *slots, size_t count, Value names) {
+    Type *type = as_type(slots[1]);
+    size_t positional = count - keyword_count_of(names);
+    bool is_plain = type->table->initialize == dispatch_initialize && type_has_plain_construction(type);
+    Value made =
+        is_plain ? instance_new(t, type) : table_create(t, type->table, slots[1], slots + 2, positional, names);
+    if (LIKELY(has_type(made, type)) && type->table->initialize == dispatch_initialize) {
+        Value initializer = type_lookup_name(type, NAME(__init__));
+        if (!is_empty(initializer) && is_function(initializer)) {
+            return initialize(t, initializer, made, slots, count, names);
+        }
+    }
+    if (!is_error(made)) made = type_finish_call(t, type, made, slots + 2, positional, names);
+    release_all(slots + 1, count + 1);
+    return made;
 }
 
 static Value call_other(Thread *t, Value callable, const Value *values, size_t total, Value names) {
@@ -121,8 +150,7 @@ Value call_slots(Thread *t, Value *slots, size_t count, Value names) {
             return enter(t, bind_consuming(t, retain(method->function), slots, total + 1, names), 0);
         }
     } else if (!has_self && is_type(callable) && (as_type(callable)->flags & TYPE_HEAP)) {
-        Value initializer = plain_initializer_of(callable);
-        if (!is_empty(initializer)) return construct(t, initializer, slots, count, names);
+        if (is_created_natively(as_type(callable))) return construct(t, slots, count, names);
     } else if (!has_self && has_type_flag(callable, TYPE_HEAP)) {
         Value method = type_lookup_name(type_of(callable), NAME(__call__));
         if (!is_empty(method) && is_function(method)) {
@@ -141,7 +169,8 @@ Value call_describe(Thread *t, Value callable) {
 }
 
 static Value starred_arguments(Thread *t, Value callable, Value arguments) {
-    if (is_exact_tuple(arguments) || is_iterable(arguments)) return tuple_from_iterable(t, arguments);
+    if (LIKELY(is_exact_tuple(arguments))) return hold(arguments);
+    if (is_iterable(arguments)) return tuple_from_iterable(t, arguments);
     OWNED Value name = TRY(call_describe(t, callable));
     return raise_error(t, &type_error_type, "%U argument after * must be an iterable, not %T", name, arguments);
 }
@@ -160,6 +189,23 @@ static Value enter_with_keywords(Thread *t, Value function, Value first, Value p
     return enter_borrowing(t, function, first, (Arguments){tuple_items(values), count, names});
 }
 
+// With no Python code to run before the frame has its own references, the arguments need no tuple to hold them.
+static Value enter_with_few_keywords(Thread *t, Value function, Value first, Value positional, Value keywords) {
+    enum { FEW = 16 };
+    size_t count = (size_t)tuple_length(positional), named = (size_t)dict_length(keywords);
+    if (count + named > FEW) return enter_with_keywords(t, function, first, positional, keywords);
+    Value values[FEW], names[FEW];
+    for (size_t i = 0; i < count; i++) values[i] = tuple_items(positional)[i];
+    DictEntry entry;
+    for (size_t position = 0, i = 0; dict_walk(as_dict(keywords), &position, &entry); i++) {
+        if (!is_exact_str(entry.key)) return enter_with_keywords(t, function, first, positional, keywords);
+        names[i] = entry.key;
+        values[count + i] = entry.value;
+    }
+    OWNED Value tuple = TRY(tuple_from_values(t, names, named));
+    return enter_borrowing(t, function, first, (Arguments){values, count, tuple});
+}
+
 Value call_with_unpacking(Thread *t, Value callable, Value arguments, Value keywords) {
     OWNED Value positional = TRY(starred_arguments(t, callable, arguments));
     bool is_method = is_bound_method(callable);
@@ -167,7 +213,7 @@ Value call_with_unpacking(Thread *t, Value callable, Value arguments, Value keyw
     Value first = is_method ? AS(BoundMethod, callable)->self : VALUE_EMPTY;
     if (!is_function(function)) return call_unpacking(t, callable, positional, keywords);
     if (!is_empty(keywords) && dict_length(keywords) > 0) {
-        return enter_with_keywords(t, function, first, positional, keywords);
+        return enter_with_few_keywords(t, function, first, positional, keywords);
     }
     return enter_borrowing(t, function, first, (Arguments){tuple_items(positional), (size_t)tuple_length(positional)});
 }
@@ -179,16 +225,13 @@ typedef struct {
     const char *kind;
 } ContextProtocol;
 
-// Replaces the manager in `*slot` with its bound exit method, and gives its enter method: bound, unless it is a
-// Python function and the caller has asked to be told so.
-static Value open_context(Thread *t, Value *slot, ContextProtocol protocol, bool *is_unbound) {
+// Replaces the manager in `*slot` with its bound exit method, and gives its bound enter method.
+static Value open_context(Thread *t, Value *slot, ContextProtocol protocol) {
     Value found = type_lookup_name(type_of(*slot), protocol.enter);
     if (is_empty(found)) {
         return raise_error(t, &type_error_type, "'%T' object does not support the %s protocol", *slot, protocol.kind);
     }
-    if (is_unbound) *is_unbound = is_function(found);
-    OWNED Value method =
-        is_unbound && *is_unbound ? retain(found) : TRY(descriptor_bind(t, found, *slot, type_of(*slot)));
+    OWNED Value method = TRY(descriptor_bind(t, found, *slot, type_of(*slot)));
     Value exit = TRY(attribute_find_special(t, *slot, protocol.exit));
     if (is_empty(exit)) {
         return raise_error(t, &type_error_type, "'%T' object does not support the %s protocol (missed %U method)",
@@ -198,18 +241,38 @@ static Value open_context(Thread *t, Value *slot, ContextProtocol protocol, bool
     return take(&method);
 }
 
+// For a manager whose two methods are plain Python functions.
+ALWAYS_INLINE Value enter_plain_context(Thread *t, Value *slot, Value enter_function, Value exit_function) {
+    Value manager = *slot;
+    *slot = TRY(bound_method_new(t, exit_function, manager));
+    Frame *frame = frame_push(t, as_code(as_function(enter_function)->code)->routine);
+    if (UNLIKELY(!frame)) {
+        release(manager);
+        return VALUE_ERROR;
+    }
+    frame->function = as_function(hold(enter_function));
+    frame->registers[0] = manager;
+    frame_unbind_from(frame, 1);
+    return enter(t, frame, 0);
+}
+
 Value call_context_enter(Thread *t, Value *slot) {
-    OWNED Value manager = retain(*slot);
-    bool is_unbound = false;
+    Value opener = type_lookup_name(type_of(*slot), NAME(__enter__));
+    Value closer = type_lookup_name(type_of(*slot), NAME(__exit__));
+    if (!is_empty(opener) && !is_empty(closer) && takes_plainly(opener, 1) && is_function(closer)) {
+        return enter_plain_context(t, slot, opener, closer);
+    }
     ContextProtocol protocol = {NAME(__enter__), NAME(__exit__), "context manager"};
-    OWNED Value method = TRY(open_context(t, slot, protocol, &is_unbound));
-    if (is_unbound) return enter_borrowing(t, method, manager, (Arguments){0});
+    OWNED Value method = TRY(open_context(t, slot, protocol));
+    if (is_bound_method(method) && is_function(AS(BoundMethod, method)->function)) {
+        return enter_borrowing(t, AS(BoundMethod, method)->function, AS(BoundMethod, method)->self, (Arguments){0});
+    }
     return call_vector(t, method, NULL, 0, VALUE_EMPTY);
 }
 
 Value call_async_context_enter(Thread *t, Value *slot) {
     ContextProtocol protocol = {NAME(__aenter__), NAME(__aexit__), "asynchronous context manager"};
-    OWNED Value method = TRY(open_context(t, slot, protocol, NULL));
+    OWNED Value method = TRY(open_context(t, slot, protocol));
     return call_vector(t, method, NULL, 0, VALUE_EMPTY);
 }
 

@@ -84,7 +84,9 @@ static void move_into_object(const Frame *frame, FrameObject *object) {
     // If memory has run out, the frame object merely loses its f_back.
     FrameObject *back = frame->caller ? frame_object_of(frame->caller) : NULL;
     object->back = retain(value_of(back));
-    object->frame = memcpy(object->storage, frame, sizeof(Frame) + frame->routine->variable_count * sizeof(Value));
+    object->frame = (Frame *)object->storage;
+    *object->frame = *frame;
+    frame_copy_variables(object->frame, frame);
     object->frame->caller = NULL;
     object->frame->object = NULL;
     object->frame->traits = 0;

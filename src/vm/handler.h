@@ -15,7 +15,7 @@
 #include "object/exception.h"
 #include "object/upcalls.h"
 #include "vm/general.h"
-#include "vm/paths/call_actions.h"
+#include "vm/paths/method_paths.h"
 #include "vm/specialize.h"
 #include "vm/trace.h"
 

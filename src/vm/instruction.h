@@ -49,7 +49,7 @@ enum {
     // Register `a` holds nothing to release. This is the tag bit of an integer, so that one test of
     // `old value | flags` tells whether there is a count to drop.
     RESULT_IS_TEMPORARY = TAG_INT,
-    RESULT_IS_DISCARDED = 1 << 1,  // On calls and yields.
+    RESULT_IS_DISCARDED = 1 << 1,  // On calls, stores and yields.
     JUMPS_IF_FALSE = 1 << 1,       // On branches.
     SUPER_IS_EXPLICIT = 1 << 2,    // On LOAD_SUPER_METHOD: super was given its two arguments.
     OWNS_FIRST = 1 << 3,           // `b`, or the first of the list; each further operand has the next bit.

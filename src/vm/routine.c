@@ -61,22 +61,38 @@ void routine_free(Routine *routine) {
     }
 }
 
+// Exceptions come from the same few places again and again, so the outcome of each search is kept as a hint. A hint is
+// checked before it is believed, and so need never be withdrawn.
+enum { HINT_COUNT = 512 };
+
 const Site *routine_site(const Routine *routine, const Instruction *instruction) {
+    static uint16_t hints[HINT_COUNT];
+    uint16_t *hint = &hints[(uintptr_t)instruction / (2 * sizeof(Value)) % HINT_COUNT];
     uint32_t position = routine_position(routine, instruction);
     const Site *site = routine->sites;
+    if (LIKELY(*hint < routine->site_count && site[*hint].position == position)) return &site[*hint];
     for (size_t count = routine->site_count; count > 1; count -= count / 2) {
         site += site[count / 2].position <= position ? count / 2 : 0;
     }
+    *hint = (uint16_t)(site - routine->sites);
     return site;
+}
+
+static bool covers(const Landing *landing, uint32_t unit) {
+    return landing->handler.start <= (int)unit && (int)unit < landing->handler.end;
 }
 
 const Landing *routine_landing(const Routine *routine, uint32_t unit) {
     if (routine->landing_count == 0) return NULL;
+    static uint16_t hints[HINT_COUNT];
+    uint16_t *hint = &hints[((uintptr_t)routine / (2 * sizeof(Value)) + unit) % HINT_COUNT];
     const Landing *landing = routine->landings;
+    if (*hint < routine->landing_count && covers(&landing[*hint], unit)) return &landing[*hint];
     for (size_t count = routine->landing_count; count > 1; count -= count / 2) {
         landing += landing[count / 2].handler.start <= (int)unit ? count / 2 : 0;
     }
-    return landing->handler.start <= (int)unit && (int)unit < landing->handler.end ? landing : NULL;
+    *hint = (uint16_t)(landing - routine->landings);
+    return covers(landing, unit) ? landing : NULL;
 }
 
 // Listings

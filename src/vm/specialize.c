@@ -9,7 +9,7 @@
 
 #include "object/upcalls.h"
 #include "object/watch.h"
-#include "vm/paths/actions.h"
+#include "vm/paths/method_paths.h"
 
 enum { MISS_LIMIT = 8, CHANCES_AFTER_RETRY = 2 };
 
@@ -24,6 +24,7 @@ enum {
     FOUND_LEN,
     FOUND_ISINSTANCE,
     FOUND_PLAIN_CLASS,
+    FOUND_CREATOR,
 };
 
 typedef struct {
@@ -118,16 +119,31 @@ static Observation observe_load(const Step *step) {
 }
 
 static unsigned observe_super(const Step *step) {
-    Type *type = type_of(step->left);
-    if (!is_type(step->third) || is_type(step->left) || !type_is_subtype(type, as_type(step->third))) {
-        return FOUND_NOTHING;
-    }
+    Type *type = is_type(step->left) ? as_type(step->left) : type_of(step->left);
+    if (!is_type(step->third) || !type_is_subtype(type, as_type(step->third))) return FOUND_NOTHING;
     Instruction *ip = step->ip;
     ip->cached = super_lookup(as_type(step->third), type, step_name(step));
     ip->version = type_recallable_version(type);
     ip->detail = type_recallable_version(as_type(step->third));
-    bool is_method = !is_empty(ip->cached) && has_type_flag(ip->cached, TYPE_METHOD_DESCRIPTOR);
-    return is_method && ip->version && ip->detail ? RESOLVED_METHOD : FOUND_NOTHING;
+    if (is_empty(ip->cached) || !ip->version || !ip->detail) return FOUND_NOTHING;
+    if (!is_type(step->left))
+        return has_type_flag(ip->cached, TYPE_METHOD_DESCRIPTOR) ? RESOLVED_METHOD : FOUND_NOTHING;
+    // The version vouches only for descriptors and special names.
+    bool is_vouched_for = same(step_name(step), NAME(__new__)) || has_type(ip->cached, &class_method_type);
+    return is_vouched_for ? FOUND_IN_CLASS : FOUND_NOTHING;
+}
+
+static unsigned observe_method(Instruction *ip, Value owner, Value name) {
+    Type *type = type_of(owner);
+    if (!(type->flags & TYPE_HEAP)) return FOUND_NOTHING;
+    ip->cached = type_lookup(type, name);
+    ip->version = type_recallable_version(type);
+    return ip->version && !is_empty(ip->cached) && is_function(ip->cached) ? RESOLVED_METHOD : FOUND_NOTHING;
+}
+
+static unsigned observe_truth(const Step *step) {
+    if (table_of(step->left)->truth) return observe_method(step->ip, step->left, NAME(__bool__));
+    return observe_method(step->ip, step->left, NAME(__len__)) == RESOLVED_METHOD ? FOUND_LEN : FOUND_NOTHING;
 }
 
 static unsigned observe_binary_method(const Step *step, Value name) {
@@ -154,6 +170,17 @@ static bool is_builtin_named(Thread *t, Value callee, Value name) {
            same(module_dict(function->self), builtins_namespace()) && same(method_name(t, function->method), name);
 }
 
+static unsigned observe_special_callee(Instruction *ip, Value callee) {
+    Type *type = has_type(callee, &type_type) ? as_type(callee) : type_of(callee);
+    if (!(type->flags & TYPE_HEAP) || (type->flags & TYPE_NOT_INSTANTIABLE)) return FOUND_NOTHING;
+    ip->cached = type_lookup(type, has_type(callee, &type_type) ? NAME(__new__) : NAME(__call__));
+    ip->number = (int32_t)type_recallable_version(type);
+    if (!ip->number || is_empty(ip->cached)) return FOUND_NOTHING;
+    if (!has_type(callee, &type_type)) return is_function(ip->cached) ? RESOLVED_METHOD : FOUND_NOTHING;
+    bool is_static = has_type(ip->cached, &static_method_type) && !is_empty(AS(StaticMethod, ip->cached)->callable);
+    return is_static ? FOUND_CREATOR : FOUND_NOTHING;
+}
+
 static unsigned observe_callee(const Step *step) {
     Instruction *ip = step->ip;
     if (is_builtin_function(step->left)) {
@@ -162,7 +189,7 @@ static unsigned observe_callee(const Step *step) {
         return is_builtin_named(step->t, step->left, NAME(isinstance)) ? FOUND_ISINSTANCE : FOUND_NOTHING;
     }
     ip->cached = plain_initializer_of(step->left);
-    if (is_empty(ip->cached)) return FOUND_NOTHING;
+    if (is_empty(ip->cached)) return observe_special_callee(ip, step->left);
     ip->number = (int32_t)type_recallable_version(as_type(step->left));
     return ip->number ? FOUND_PLAIN_CLASS : FOUND_NOTHING;
 }
@@ -182,6 +209,15 @@ static Observation observe(const Step *step, Operation family) {
         case DO_GET_ITEM_K: return (Observation){observe_binary_method(step, NAME(__getitem__))};
         case DO_BINARY:
         case DO_BINARY_K: return (Observation){observe_operator(step)};
+        case DO_SET_ITEM: return (Observation){observe_method(step->ip, step->left, NAME(__setitem__))};
+        case DO_COMPARE:
+        case DO_BRANCH_COMPARE: {
+            Value name = comparison_method_name(family == DO_COMPARE ? step->ip->number : step->ip->d);
+            return (Observation){observe_method(step->ip, step->left, name)};
+        }
+        case DO_CONTAINS:
+        case DO_BRANCH_CONTAINS: return (Observation){observe_method(step->ip, step->right, NAME(__contains__))};
+        case DO_BRANCH_TRUTH: return (Observation){observe_truth(step)};
         case DO_CALL: return (Observation){observe_callee(step)};
         default: return (Observation){FOUND_NOTHING};
     }

@@ -5,7 +5,7 @@
 #include "object/error.h"
 #include "vm/trace.h"
 
-static void pop_stack(Frame *frame, Site site, int kept) {
+ALWAYS_INLINE void pop_stack(Frame *frame, Site site, int kept) {
     Value *stack = frame_stack(frame);
     for (int slot = site.depth - 1; slot >= kept; slot--) {
         if (slot >= TRACKED_SLOTS || (site.owned >> slot & 1)) release(stack[slot]);
@@ -14,7 +14,7 @@ static void pop_stack(Frame *frame, Site site, int kept) {
     for (int slot = site.depth; slot < kept; slot++) stack[slot] = VALUE_NONE;
 }
 
-static Instruction *unwind_from(Thread *t, Frame *frame, Site site) {
+ALWAYS_INLINE Instruction *unwind_from(Thread *t, Frame *frame, Site site) {
     const Landing *landing = routine_landing(frame->routine, site.unit);
     if (landing && thread_is_traced(t)) trace_handled(t, frame, landing->handler.target);
     pop_stack(frame, site, landing ? landing->handler.depth : 0);

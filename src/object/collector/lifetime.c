@@ -105,7 +105,7 @@ static void tear_down(Object *object) {
     unsigned long flags = type->flags;
     if ((flags & TYPE_COLLECTED) && UNLIKELY(prefix_of(object)->marks & MARK_WEAKLY_REFERENCED))
         weakrefs_notify(object);
-    if (flags & (TYPE_HEAP | TYPE_SHAPED)) instance_clear(object);
+    if (flags & (TYPE_HEAP | TYPE_SHAPED)) instance_release(object);
     if (table->destroy) table->destroy(object);
     Value *fields = (Value *)((char *)object + table->fields.offset);
     for (size_t i = 0; i < table->fields.count; i++) release(fields[i]);

@@ -11,9 +11,10 @@ enum { BASE_FIELD_COUNT = 6 };
 // Making and destroying
 
 ALWAYS_INLINE Value exception_allocate(Thread *t, Type *type) {
-    if (type->basic_size != sizeof(Exception) || (type->flags & TYPE_HEAP)) return object_new(t, type, 0);
+    if (type->basic_size != sizeof(Exception) || (type->flags & TYPE_SHAPED)) return object_new(t, type, 0);
     Exception *exception = TRY_ALLOCATE(t, object_allocate(SPACE_COLLECTED, type, sizeof(Exception)));
     *exception = (Exception){exception->header};
+    if (type->flags & TYPE_HEAP) object_retain(&type->header);
     return value_of(exception);
 }
 
@@ -48,7 +49,10 @@ Value exception_construct(Thread *t, Value type, const Value *values, size_t cou
 }
 
 Value exception_new(Thread *t, Type *type, const Value *arguments, size_t count) {
-    if (type->table->construct == exception_construct) {
+    const TypeTable *table = type->table;
+    bool adds_no_code = table->create == exception_create && table->initialize == exception_initialize &&
+                        type->header.type == &type_type && !(type->flags & TYPE_NOT_INSTANTIABLE);
+    if (adds_no_code || table->construct == exception_construct) {
         return exception_construct(t, value_of(type), arguments, count, VALUE_EMPTY);
     }
     OWNED Value made = TRY(call_vector(t, value_of(type), arguments, count, VALUE_EMPTY));
@@ -70,6 +74,8 @@ static void exception_clear(Object *self) {
     clear(&exception->cause);
     clear(&exception->context);
 }
+
+static void exception_destroy(Object *self) { values_release(&((Exception *)self)->dict, BASE_FIELD_COUNT); }
 
 void exception_dispose(Object *self) {
     if (!destruction_enter(self)) return;
@@ -242,7 +248,7 @@ static const Method exception_methods[] = {
 };
 
 EXCEPTION_CLASS(base_exception_type, "BaseException", NULL, Exception, "The class from which all exceptions derive.",
-                .traverse = exception_traverse, .clear = exception_clear, .destroy = exception_clear,
+                .traverse = exception_traverse, .clear = exception_clear, .destroy = exception_destroy,
                 .create = exception_create, .initialize = exception_initialize, .methods = exception_methods,
                 .getters = exception_getters, .members = exception_members, .repr = exception_repr,
                 .str = exception_str);

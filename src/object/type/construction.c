@@ -45,10 +45,14 @@ Value type_call(Thread *t, Value self, const Value *values, size_t count, Value 
     if (UNLIKELY(type->flags & TYPE_NOT_INSTANTIABLE)) {
         return raise_error(t, &type_error_type, "cannot create '%s' instances", type->name);
     }
-    OWNED Value instance = TRY(table_create(t, table, self, values, count, names));
+    return type_finish_call(t, type, TRY(table_create(t, table, self, values, count, names)), values, count, names);
+}
+
+Value type_finish_call(Thread *t, Type *type, Value made, const Value *values, size_t count, Value names) {
+    OWNED Value instance = made;
     if (!is_instance_of(instance, type)) return take(&instance);
     // If object's __init__ had a complaint about the arguments, its __new__ has made it already.
-    table = type_of(instance)->table;
+    TypeTable *table = type_of(instance)->table;
     bool is_idle = table->initialize == object_initialize && table == type->table;
     if (!is_idle) TRY_DISCARD(table_initialize(t, table, instance, values, count, names));
     return take(&instance);

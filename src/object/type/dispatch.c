@@ -1,5 +1,6 @@
 // The entries of a class that call its special methods. Each looks its method up afresh, through the cache, and passes
 // `self` as the first argument, so no bound method is made.
+#include "object/descriptor.h"
 #include "object/int.h"
 #include "object/name.h"
 #include "object/type/special.h"
@@ -19,8 +20,10 @@ ALWAYS_INLINE Value call_operator(Thread *t, Value name, const Value *values, si
 }
 
 static Value call_with_arguments(Thread *t, Value self, Value name, const Value *values, size_t count, Value names) {
-    OWNED Value method = retain(find_method(self, name));
-    if (is_empty(method)) return raise_with(t, &attribute_error_type, name);
+    Value found = find_method(self, name);
+    if (is_empty(found)) return raise_with(t, &attribute_error_type, name);
+    if (LIKELY(is_function(found))) return function_call_on(t, found, self, values, count, names);
+    OWNED Value method = retain(found);
     if (has_type_flag(method, TYPE_METHOD_DESCRIPTOR)) return call_with_first(t, method, self, values, count, names);
     OWNED Value bound = TRY(descriptor_bind(t, method, self, type_of(self)));
     return call_vector(t, bound, values, count, names);
@@ -106,7 +109,10 @@ Value dispatch_hash(Thread *t, Value self, Hash *result) {
 }
 
 Value dispatch_truth(Thread *t, Value self) {
-    Value truth = TRY(call_required(t, NAME(__bool__), &self, 1));
+    return truth_from_answer(t, TRY(call_required(t, NAME(__bool__), &self, 1)));
+}
+
+Value truth_from_answer(Thread *t, Value truth) {
     if (LIKELY(is_bool(truth))) return truth;
     OWNED Value stranger = truth;
     return raise_error(t, &type_error_type, "__bool__ should return bool, returned %T", stranger);
@@ -115,7 +121,15 @@ Value dispatch_truth(Thread *t, Value self) {
 // Containers
 
 Value dispatch_length(Thread *t, Value self, ssize_t *result) {
-    OWNED Value answer = TRY(call_required(t, NAME(__len__), &self, 1));
+    return length_from_answer(t, TRY(call_required(t, NAME(__len__), &self, 1)), result);
+}
+
+Value length_from_answer(Thread *t, Value returned, ssize_t *result) {
+    if (LIKELY(is_small_int(returned) && small_int_value(returned) >= 0)) {
+        *result = small_int_value(returned);
+        return VALUE_NONE;
+    }
+    OWNED Value answer = returned;
     OWNED Value length = TRY(index_of(t, answer));
     bool is_negative = is_small_int(length) ? small_int_value(length) < 0 : int_sign(length) < 0;
     if (is_negative) return raise_error(t, &value_error_type, "__len__() should return >= 0");
@@ -203,7 +217,23 @@ Value dispatch_call(Thread *t, Value self, const Value *values, size_t count, Va
     return call_with_arguments(t, self, NAME(__call__), values, count, names);
 }
 
+Value type_python_creator(Type *type) {
+    // Only a metaclass of its own kind could have another answer for `type.__new__`.
+    Type *metaclass = type->header.type;
+    if (metaclass != &type_type) {
+        Value theirs = type_lookup_name(metaclass, NAME(__new__));
+        if (metaclass->table->get_attribute != type_get_attribute) return VALUE_EMPTY;
+        if (!is_empty(theirs) && table_of(theirs)->descriptor_set) return VALUE_EMPTY;
+    }
+    Value found = type_lookup_name(type, NAME(__new__));
+    Value creator =
+        !is_empty(found) && has_type(found, &static_method_type) ? AS(StaticMethod, found)->callable : found;
+    return !is_empty(creator) && is_function(creator) ? creator : VALUE_EMPTY;
+}
+
 Value dispatch_create(Thread *t, Value type, const Value *values, size_t count, Value names) {
+    Value creator = type_python_creator(as_type(type));
+    if (LIKELY(!is_empty(creator))) return function_call_on(t, creator, type, values, count, names);
     OWNED Value function = TRY(attribute_get(t, type, NAME(__new__)));
     return call_with_first(t, function, type, values, count, names);
 }

@@ -25,6 +25,7 @@ Value awaitable_open(Thread *t, Value value) {
 }
 
 GENERAL_FUNCTION(general_open_delegate) {
+    if (is_generator(slots[0])) return retain(slots[0]);
     if (!is_coroutine(slots[0])) return iter_open(t, slots[0]);
     if (frame_code_of(frame)->flags & (CODE_COROUTINE | CODE_ITERABLE_COROUTINE)) return retain(slots[0]);
     return raise_error(t, &type_error_type, "cannot 'yield from' a coroutine object in a non-coroutine generator");

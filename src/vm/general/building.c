@@ -10,7 +10,8 @@
 #include "vm/general.h"
 
 GENERAL_FUNCTION(general_make_function) {
-    Value code = slots[__builtin_popcount((unsigned)argument)];
+    Value code = slots[(bool)(argument & MAKE_FUNCTION_DEFAULTS) + (bool)(argument & MAKE_FUNCTION_KEYWORD_DEFAULTS) +
+                       (bool)(argument & MAKE_FUNCTION_ANNOTATIONS) + (bool)(argument & MAKE_FUNCTION_CLOSURE)];
     Function *function = as_function(TRY(function_new(t, code, frame->function->globals)));
     if (argument & MAKE_FUNCTION_DEFAULTS) function->defaults = retain(*slots++);
     if (argument & MAKE_FUNCTION_KEYWORD_DEFAULTS) function->keyword_defaults = retain(*slots++);

@@ -60,6 +60,7 @@ static Value check_catchable(Thread *t, Value classes) {
 }
 
 GENERAL_FUNCTION(general_match_exception) {
+    if (LIKELY(is_exception_class(slots[0]))) return bool_from(is_instance_of(slots[-1], as_type(slots[0])));
     TRY(check_catchable(t, slots[0]));
     return bool_from(exception_matches(slots[-1], slots[0]));
 }

@@ -75,13 +75,6 @@ ALWAYS_INLINE Value attribute_name(const Step *step, Operation any) {
     return LIKELY(step->ip->operation == any) ? step->ip->cached : step_name(step);
 }
 
-ALWAYS_INLINE Value load_attribute(Step *step) {
-    Value name = attribute_name(step, DO_LOAD_ATTRIBUTE_ANY);
-    const Resolution *known = resolution_find(load_resolutions, step->left, name);
-    Value plain = resolution_read(known, step->left);
-    return is_empty(plain) ? attribute_get_resolved(step->t, step->left, name, known) : hold(plain);
-}
-
 // Completes a call's two slots from an attribute that was looked up on the left operand.
 ALWAYS_INLINE Value give_call_slots(Step *step, Value found, bool takes_self) {
     if (is_error(found) || !takes_self) {
@@ -265,7 +258,9 @@ ALWAYS_INLINE bool test_length(Step *step) { return give(step, bool_from(sequenc
 
 ALWAYS_INLINE Value test_truth(Step *step) {
     if (is_bool(step->left) || is_none(step->left)) return bool_from(is_true(step->left));
-    return is_builtin_sized(step->left) ? bool_from(sequence_length(step->left) > 0) : truth_of(step->t, step->left);
+    if (is_builtin_sized(step->left)) return bool_from(sequence_length(step->left) > 0);
+    const TypeTable *table = table_of(step->left);
+    return table->truth || table->length ? truth_of(step->t, step->left) : VALUE_TRUE;
 }
 
 ALWAYS_INLINE Value negate_truth(Step *step) { return negated_if(true, test_truth(step)); }
