@@ -34,7 +34,7 @@ typedef struct {
     bool is_used;
 } Token;
 
-extern Type context_type, context_variable_type, context_token_type, missing_value_type;
+extern Type missing_value_type;
 
 static Object missing_value = STATIC_HEADER(&missing_value_type);
 
@@ -81,20 +81,38 @@ static Value context_create(Thread *t, Value type, const Value *values, size_t c
     return raise_error(t, &type_error_type, "Context() does not accept any arguments");
 }
 
-static Value context_run(Thread *t, Value self, const Arg *args) {
-    const Arguments *given = args[0].rest;
+Value context_enter(Thread *t, Value self) {
     Context *context = AS(Context, self);
-    if (given->count == 0) return raise_error(t, &type_error_type, "run() missing 1 required positional argument");
     if (context->is_entered) {
         return raise_error(t, &runtime_error_type, "cannot enter context: %R is already entered", self);
     }
     context->is_entered = true;
     context->outer = take(&t->context);
     t->context = retain(self);
-    Value result = call_vector(t, given->values[0], given->values + 1, given->count - 1, given->names);
+    return VALUE_NONE;
+}
+
+Value context_leave(Thread *t, Value self) {
+    Context *context = AS(Context, self);
+    if (!context->is_entered) {
+        return raise_error(t, &runtime_error_type, "cannot exit context: %R has not been entered", self);
+    }
+    if (!same(t->context, self)) {
+        return raise_error(t, &runtime_error_type,
+                           "cannot exit context: thread state references a different context object");
+    }
     context->is_entered = false;
     replace(&t->context, take(&context->outer));
-    return result;
+    return VALUE_NONE;
+}
+
+static Value context_run(Thread *t, Value self, const Arg *args) {
+    const Arguments *given = args[0].rest;
+    if (given->count == 0) return raise_error(t, &type_error_type, "run() missing 1 required positional argument");
+    TRY(context_enter(t, self));
+    OWNED Value result = call_vector(t, given->values[0], given->values + 1, given->count - 1, given->names);
+    TRY(context_leave(t, self));
+    return take(&result);
 }
 
 static Value context_copy(Thread *t, Value self, const Arg *args) {

@@ -9,8 +9,6 @@
 #include "vm/eval.h"
 
 enum { DEFAULT_RECURSION_LIMIT = 1000 };
-// What is kept back of the C stack, for the code that runs between two checks and for raising RecursionError.
-enum { STACK_RESERVE = 256 * 1024 };
 
 Thread *first_thread, *main_thread;
 static int recursion_limit = DEFAULT_RECURSION_LIMIT;
@@ -93,6 +91,7 @@ void thread_clear(Thread *thread) {
     trace_set_profile(thread, VALUE_EMPTY);
     clear(&thread->context);
     clear_locals(thread);
+    clear(&thread->runtime->greenlets);
     clear(&thread->runtime->async_exception);
     clear(&thread->runtime->event_loop);
     clear(&thread->outermost_handled.exception);

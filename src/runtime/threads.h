@@ -3,6 +3,9 @@
 #include "object/thread.h"
 #include "runtime/lock.h"
 
+// What is kept back of a C stack, for the code that runs between two checks and for raising RecursionError.
+enum { STACK_RESERVE = 256 * 1024 };
+
 // Python's Lock.
 typedef struct {
     Object header;
@@ -20,6 +23,7 @@ typedef struct ThreadRuntime {
     Value sentinel;         // A LockObject that is released when the thread has ended, or VALUE_EMPTY.
     Value async_exception;  // A class to be raised at the next safe point, or VALUE_EMPTY.
     Value event_loop;       // The asyncio loop that the thread is running, or VALUE_EMPTY.
+    Value greenlets;        // Their Family, or VALUE_EMPTY.
 } ThreadRuntime;
 
 // Follow `next` for the others.

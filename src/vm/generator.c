@@ -289,8 +289,7 @@ Value generator_close(Thread *t, Value self, const Arg *args) {
     return error_catch(t, &generator_exit_type) || error_catch(t, &stop_iteration_type) ? VALUE_NONE : VALUE_ERROR;
 }
 
-// The exception that the arguments of throw describe. If making it raises, then that is what is thrown.
-static Value exception_from_parts(Thread *t, Value first, Value value) {
+Value thrown_exception(Thread *t, Value first, Value value) {
     if (is_exception(first)) {
         if (!is_given(value)) return retain(first);
         return raise_error(t, &type_error_type, "instance exception may not have a separate value");
@@ -311,7 +310,7 @@ static Value throw_here(Thread *t, Generator *generator, const Arg *args) {
     if (is_given(traceback) && !has_type(traceback, &traceback_type)) {
         return raise_error(t, &type_error_type, "throw() third argument must be a traceback object");
     }
-    Value exception = TRY(exception_from_parts(t, args[0].value, args[1].value));
+    Value exception = TRY(thrown_exception(t, args[0].value, args[1].value));
     if (is_given(traceback)) replace(&as_exception(exception)->traceback, retain(traceback));
     error_restore(t, exception);
     return throw_pending(t, generator, false);

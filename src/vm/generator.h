@@ -70,6 +70,8 @@ Value generator_throw(Thread *t, Value self, const Arg *args, bool closes_delega
 Value generator_close(Thread *t, Value self, const Arg *args);
 // Warns that the three-argument form of `method` is deprecated, if `args` use it.
 Value generator_check_throw_form(Thread *t, const char *method, const Arg *args);
+// The exception that the arguments of throw describe. If making it raises, then that is what is thrown.
+Value thrown_exception(Thread *t, Value first, Value value);
 
 // Whether dropping the generator would run code or give a warning.
 bool generator_needs_finalizing(const Generator *generator);
