@@ -177,7 +177,7 @@ static int report_failed_start(Status status) {
     return EXIT_FAILURE;
 }
 
-int imugi_main(int count, char **arguments) {
+int run_command_line(int count, char **arguments) {
     Status status = start(count, arguments);
     if (status.kind != STATUS_OK) return report_failed_start(status);
     Thread *t = current_thread;
@@ -189,3 +189,5 @@ int imugi_main(int count, char **arguments) {
 #endif
     return ending.was_interrupted ? die_of_interrupt() : ending.status;
 }
+
+int imugi_main(int count, char **arguments) { return run_command_line(count, arguments); }

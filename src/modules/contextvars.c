@@ -203,6 +203,8 @@ static Value variable_create(Thread *t, Value type, const Arg *args) {
 
 Value context_variable_new(Thread *t, Value name) { return CALL(t, value_of(&context_variable_type), name); }
 
+Value *context_variable_fallback(Value variable) { return &AS(Variable, variable)->fallback; }
+
 Value context_variable_find(Thread *t, Value self) {
     Variable *variable = AS(Variable, self);
     if (is_empty(t->context)) return VALUE_EMPTY;

@@ -1,5 +1,7 @@
 // _tracemalloc: an observer of the heap that notes, for each live block, its size and the Python stack that asked for
 // it. Stacks are shared between blocks, and last until the traces are cleared.
+#include "modules/tracemalloc.h"
+
 #include <stdlib.h>
 
 #include "base/address_map.h"
@@ -33,6 +35,7 @@ typedef struct Stack {
 typedef struct {
     size_t size;
     Stack *stack;
+    unsigned domain;
 } Trace;
 
 static struct {
@@ -91,26 +94,40 @@ static Stack *share(const Stack *wanted) {
     return stack;
 }
 
-// With no memory for its trace, a block goes untraced.
-static void on_allocated(Space space, void *block, size_t size) {
-    if (tracing.is_paused) return;
+static bool add_trace(unsigned domain, uintptr_t address, size_t size) {
     capture(tracing.scratch);
     Stack *stack = share(tracing.scratch);
     Trace *trace = stack ? malloc(sizeof(Trace)) : NULL;
-    if (!trace || !address_map_add(&tracing.traces, (uintptr_t)block, trace)) {
+    if (!trace || !address_map_add(&tracing.traces, address, trace)) {
         free(trace);
-        return;
+        return false;
     }
-    *trace = (Trace){size, stack};
+    *trace = (Trace){size, stack, domain};
     tracing.total += size;
     tracing.peak = MAX(tracing.peak, tracing.total);
+    return true;
 }
 
-static void on_freed(Space space, void *block) {
-    Trace *trace = address_map_remove(&tracing.traces, (uintptr_t)block);
+bool tracemalloc_is_on(void) { return tracing.is_on; }
+
+void tracemalloc_remove(uintptr_t address) {
+    Trace *trace = address_map_remove(&tracing.traces, address);
     if (trace) tracing.total -= trace->size;
     free(trace);
 }
+
+bool tracemalloc_add(unsigned domain, uintptr_t address, size_t size) {
+    if (!address) return true;
+    tracemalloc_remove(address);
+    return add_trace(domain, address, size);
+}
+
+// With no memory for its trace, a block goes untraced.
+static void on_allocated(Space space, void *block, size_t size) {
+    if (!tracing.is_paused) add_trace(0, (uintptr_t)block, size);
+}
+
+static void on_freed(Space space, void *block) { tracemalloc_remove((uintptr_t)block); }
 
 static HeapObserver observer = {on_allocated, on_freed};
 
@@ -179,8 +196,8 @@ static Value list_traces(Thread *t) {
         const Trace *trace = entry->value;
         Stack *stack = trace->stack;
         if (is_empty(stack->described)) stack->described = TRY(describe_stack(t, stack));
-        list_items(list)[count++] =
-            TRY(TUPLE(t, small_int(0), small_int((int64_t)trace->size), stack->described, small_int(stack->depth)));
+        list_items(list)[count++] = TRY(TUPLE(t, small_int(trace->domain), small_int((int64_t)trace->size),
+                                              stack->described, small_int(stack->depth)));
     }
     return take(&list);
 }

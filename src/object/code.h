@@ -42,7 +42,8 @@ typedef struct Code {
     // The globals and builtins of every function that has this code, not owned; VALUE_EMPTY until there is one, and
     // None once they have differed.
     Value home_globals, home_builtins;
-    void *reserved[2];
+    void *reserved;
+    Value extras;  // What extensions have attached, or VALUE_EMPTY.
     CodeUnit units[];
 } Code;
 PUBLIC_OFFSET(Code, constants, 24);

@@ -12,6 +12,8 @@ Value memoryview_from_object(Thread *t, Value exporter);
 Value memoryview_from_object_with_flags(Thread *t, Value exporter, int flags);
 // Of bytes that belong to no object, and that the caller keeps in place until the view is released.
 Value memoryview_from_memory(Thread *t, void *memory, size_t size, bool is_writable);
+// The same for memory of any shape.
+Value memoryview_from_unowned(Thread *t, BufferView model);
 // What the memoryview shows.
 BufferView *memoryview_buffer(Value memoryview);
 // memoryview.release().

@@ -27,7 +27,8 @@ struct Thread {
     int recursion_limit;
     int public_recursion[2];
     int tracing_depth;  // Positive while a trace or profile function runs, which is not itself traced.
-    void *public_tracing[4];
+    void *public_tracing[2];
+    void *foreign_hooks[2];                  // See trace_set_foreign.
     Value profile_function, trace_function;  // VALUE_EMPTY when off.
     Value exception;                         // The one being raised, always an instance; or VALUE_EMPTY.
     HandledException *handled;

@@ -52,3 +52,19 @@ Value signals_check(Thread *t);
 // Bracket a blocking call, during which no object may be touched. Both keep errno.
 void global_lock_release(Thread *t);
 void global_lock_acquire(Thread *t);
+
+// From src/capi/
+
+// The tables of C functions that extensions look for in `_datetime` and in `_greenlet`.
+Value datetime_capsule(Thread *t);
+Value greenlet_capsule(Thread *t);
+// For ctypes: readies the binary interface, and turns a Value into an object that C can read (as a new reference, or
+// NULL) and such an object into a Value (borrowed).
+Value foreign_interface_open(Thread *t);
+Object *foreign_object_of(Value v);
+Value foreign_value_of(Object *object);
+
+// From src/cli/
+
+// All that `main` does.
+int run_command_line(int count, char **arguments);

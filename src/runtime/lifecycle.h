@@ -12,6 +12,9 @@ Status runtime_initialize(const Configuration *settings);
 // If it `ends_process`, objects whose end nobody could notice are left to the system.
 bool runtime_finalize(Thread *t, bool ends_process);
 
+// Has runtime_finalize call a C function last of all, before those added earlier. False if there are too many.
+bool runtime_add_last_call(void (*function)(void));
+
 // True once exit functions have run. From then on only the finalising thread may take the global lock.
 bool runtime_is_finalizing(void);
 // True from the start of runtime_finalize, when no thread may be started and the process may not fork.

@@ -27,6 +27,16 @@ Value exit_functions;
 bool runtime_is_shutting_down(void) { return is_shutting_down; }
 bool runtime_is_finalizing(void) { return is_finalizing; }
 
+enum { MOST_LAST_CALLS = 32 };
+static void (*last_calls[MOST_LAST_CALLS])(void);
+static int last_call_count;
+
+bool runtime_add_last_call(void (*function)(void)) {
+    if (last_call_count == MOST_LAST_CALLS) return false;
+    last_calls[last_call_count++] = function;
+    return true;
+}
+
 Value shutdown_remember_builtins(Thread *t) {
     original_builtins = TRY(dict_copy(t, builtins_dict));
     return VALUE_NONE;
@@ -151,5 +161,6 @@ bool runtime_finalize(Thread *t, bool ends_process) {
     if (is_error(finalize_modules(t))) report_unraisable(t, "while finalizing modules", VALUE_EMPTY);
     if (is_flushed) is_flushed = streams_flush(t);
     finalize_core(t);
+    while (last_call_count > 0) last_calls[--last_call_count]();
     return is_flushed;
 }

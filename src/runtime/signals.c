@@ -18,6 +18,7 @@ atomic_bool signal_wakeup_warns_when_full;
 
 static atomic_bool has_arrived[NSIG];
 static atomic_int wakeup_error;
+static Value (*_Atomic errand)(Thread *t);
 
 void signal_note_arrival(int number) {
     int saved_errno = errno;
@@ -39,18 +40,26 @@ bool signal_install(int number, void (*handler)(int)) {
     return sigaction(number, &action, NULL) == 0;
 }
 
+bool signal_take_arrival(int number) { return atomic_exchange(&has_arrived[number], false); }
+
+void signals_request_errand(Value (*function)(Thread *t)) {
+    errand = function;
+    signals_have_arrived = true;
+    interrupt_request(INTERRUPT_SIGNAL);
+}
+
 void signals_forget_arrivals(void) {
     signals_have_arrived = false;
     for (int number = 1; number < NSIG; number++) has_arrived[number] = false;
 }
 
-static bool has_python_handler(int number) {
+bool signal_has_python_handler(int number) {
     return !is_empty(signal_handlers[number]) && is_callable(signal_handlers[number]);
 }
 
 void signals_finalize(void) {
     for (int number = 1; number < NSIG; number++) {
-        if (has_python_handler(number)) signal_install(number, SIG_DFL);
+        if (signal_has_python_handler(number)) signal_install(number, SIG_DFL);
         clear(&signal_handlers[number]);
     }
     signal_wakeup_descriptor = -1;
@@ -66,7 +75,7 @@ static void report_wakeup_error(Thread *t) {
 }
 
 static Value run_handler(Thread *t, int number) {
-    if (!has_python_handler(number)) {
+    if (!signal_has_python_handler(number)) {
         raise_error(t, &os_error_type, "Signal %d ignored due to race condition", number);
         report_unraisable(t, NULL, VALUE_EMPTY);
         return VALUE_NONE;
@@ -78,19 +87,22 @@ static Value run_handler(Thread *t, int number) {
     return VALUE_NONE;
 }
 
+static Value run_handlers(Thread *t) {
+    for (int number = 1; number < NSIG; number++) {
+        if (signal_take_arrival(number)) TRY(run_handler(t, number));
+    }
+    return errand ? errand(t) : VALUE_NONE;
+}
+
 Value signals_check(Thread *t) {
     if (LIKELY(!signals_have_arrived) || t != main_thread) return VALUE_NONE;
     signals_have_arrived = false;
     report_wakeup_error(t);
-    for (int number = 1; number < NSIG; number++) {
-        if (atomic_exchange(&has_arrived[number], false) && is_error(run_handler(t, number))) {
-            // The other signals wait for the next safe point.
-            signals_have_arrived = true;
-            interrupt_request(INTERRUPT_SIGNAL);
-            return VALUE_ERROR;
-        }
-    }
-    return VALUE_NONE;
+    if (!is_error(run_handlers(t))) return VALUE_NONE;
+    // The other signals wait for the next safe point.
+    signals_have_arrived = true;
+    interrupt_request(INTERRUPT_SIGNAL);
+    return VALUE_ERROR;
 }
 
 static bool take_request(unsigned kind) {

@@ -17,6 +17,11 @@ extern atomic_bool signal_wakeup_warns_when_full;
 void signal_note_arrival(int number);
 // Sets the system's handler, which will interrupt system calls. False, with errno set, if it cannot be set.
 bool signal_install(int number, void (*handler)(int));
+bool signal_has_python_handler(int number);
+// Says whether the signal has arrived, and forgets that it has.
+bool signal_take_arrival(int number);
+// Has the main thread call `function` after the handlers, soon and from then on. Any thread may ask.
+void signals_request_errand(Value (*function)(Thread *t));
 void signals_forget_arrivals(void);
 // Gives the signals that have Python handlers back to the system.
 void signals_finalize(void);

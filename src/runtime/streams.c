@@ -103,9 +103,11 @@ bool streams_flush(Thread *t) {
 // The console
 
 ConsoleReader *console_line_editor;
+int (*console_input_hook)(void);
 
 // Adds to `line` until it is complete or the input ends. False if a signal cut it short.
 static bool read_rest_of_line(Buffer *line) {
+    if (console_input_hook) console_input_hook();
     clearerr(stdin);
     for (int byte = 0; byte != '\n' && (byte = getchar()) != EOF;) buffer_append_byte(line, byte);
     return !ferror(stdin) || errno != EINTR;

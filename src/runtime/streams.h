@@ -13,5 +13,8 @@ bool streams_flush(Thread *t);
 typedef Value ConsoleReader(Thread *t, const char *prompt);
 // The readline module stores its line editor here.
 extern ConsoleReader *console_line_editor;
+// An extension's function, such as a window's event loop, that is called without the global lock while a line is
+// awaited; or NULL.
+extern int (*console_input_hook)(void);
 // Through the editor, if there is one and both standard input and output are terminals.
 ConsoleReader console_read_line;

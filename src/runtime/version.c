@@ -8,3 +8,5 @@
 #endif
 
 const char version_text[] = LIBRARY_VERSION " (imugi " IMUGI_VERSION ", " __DATE__ ", " __TIME__ ") [" COMPILER "]";
+const char copyright_text[] =
+    "Imugi: copyright its authors.\n\nThe pure-Python library: copyright the Python Software Foundation and others.";

@@ -14,5 +14,5 @@ enum { LANGUAGE_MAJOR_VERSION = 3, LANGUAGE_MINOR_VERSION = 12 };
 #error "Imugi runs on 64-bit Linux, on x86-64 or AArch64."
 #endif
 
-// sys.version.
-extern const char version_text[];
+// sys.version and sys.copyright.
+extern const char version_text[], copyright_text[];

@@ -29,6 +29,11 @@ int frame_line(const Frame *frame);
 Value frame_locals(Thread *t, Frame *frame);
 // The frame as a Python object, made if this is the first time that it is asked for.
 Value frame_object(Thread *t, Frame *frame);
+// A frame object for a run of `code` that has never been, such as a traceback through C needs. `locals` may be
+// VALUE_EMPTY.
+Value frame_object_new(Thread *t, Value code, Value globals, Value locals);
+// The value of the frame's variable of that name, borrowed; or VALUE_EMPTY.
+Value frame_find_variable(Frame *frame, Value name);
 // The frame that a frame object stands for, running or not.
 Frame *frame_of_object(Value object);
 // Adds the running frame, if there is one, to the traceback of the pending exception.
@@ -37,6 +42,12 @@ void traceback_add_running_frame(Thread *t);
 // sys.settrace and sys.setprofile for `thread`; None or VALUE_EMPTY turns it off.
 void trace_set_function(Thread *thread, Value function);
 void trace_set_profile(Thread *thread, Value function);
+
+// The same for an extension's C `function`, which may be NULL. It hears of every frame, through foreign_hook_caller,
+// and `object`, which may be VALUE_EMPTY, is what programs see as the hook.
+typedef enum { HOOK_PROFILE, HOOK_TRACE } HookKind;
+void trace_set_foreign(Thread *thread, HookKind kind, void *function, Value object);
+extern Value (*foreign_hook_caller)(Thread *t, void *function, Value object, Value frame, Value event, Value argument);
 
 // Sends `value` into a generator, a coroutine or any iterator. `*returned` says whether the result is
 // what it returned, and not something that it yielded.

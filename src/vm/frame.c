@@ -148,6 +148,14 @@ static Value *variable_place(Frame *frame, int index) {
     return may_have_cell && !is_empty(*variable) && is_cell(*variable) ? &as_cell(*variable)->value : variable;
 }
 
+Value frame_find_variable(Frame *frame, Value name) {
+    const Code *code = frame_code_of(frame);
+    for (int i = 0; i < code->variable_count; i++) {
+        if (str_equal(tuple_items(code->variable_names)[i], name)) return *variable_place(frame, i);
+    }
+    return VALUE_EMPTY;
+}
+
 // A class body's free variables are not its own, and an inlined comprehension's are not the namespace's.
 static bool is_exported(const Code *code, int index) {
     int kind = variable_kind(code, index);

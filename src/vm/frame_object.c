@@ -25,6 +25,23 @@ FrameObject *frame_object_of(Frame *frame) {
 
 Value frame_object(Thread *t, Frame *frame) { return retain(value_of(TRY_ALLOCATE(t, frame_object_of(frame)))); }
 
+Value frame_object_new(Thread *t, Value code, Value globals, Value locals) {
+    OWNED Value function = TRY(function_new(t, code, globals));
+    Routine *routine = routine_of(t, as_code(code));
+    if (!routine) return VALUE_ERROR;
+    FrameObject *object = TRY_ALLOCATE(t, frame_object_of(&(Frame){.routine = routine}));
+    object->frame = (Frame *)object->storage;
+    *object->frame = (Frame){
+        .ip = routine_instruction(routine, 0),
+        .function = as_function(take(&function)),
+        .routine = routine,
+        .locals = retain(locals),
+    };
+    retain(code);
+    frame_unbind_from(object->frame, 0);
+    return value_of(object);
+}
+
 Frame *frame_of_object(Value object) { return frame_of(object); }
 
 static void frame_object_traverse(Object *self, Visitor *visitor) {

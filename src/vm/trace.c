@@ -38,15 +38,18 @@ void trace_count_watchers(int change) {
     if (was_watched != (count > 0)) interpreter_set_watched(count > 0);
 }
 
-static void set_hook(Value *hook, Value function) {
-    Value old = *hook;
-    *hook = is_given(function) ? retain(function) : VALUE_EMPTY;
+Value (*foreign_hook_caller)(Thread *t, void *function, Value object, Value frame, Value event, Value argument);
+
+void trace_set_foreign(Thread *thread, HookKind kind, void *function, Value object) {
+    Value *hook = kind == HOOK_TRACE ? &thread->trace_function : &thread->profile_function;
+    OWNED Value old = *hook;
+    *hook = function || is_given(object) ? retain_or_none(object) : VALUE_EMPTY;
+    thread->foreign_hooks[kind] = function;
     trace_count_watchers(!is_empty(*hook) - !is_empty(old));
-    release(old);
 }
 
-void trace_set_function(Thread *thread, Value function) { set_hook(&thread->trace_function, function); }
-void trace_set_profile(Thread *thread, Value function) { set_hook(&thread->profile_function, function); }
+void trace_set_function(Thread *thread, Value function) { trace_set_foreign(thread, HOOK_TRACE, NULL, function); }
+void trace_set_profile(Thread *thread, Value function) { trace_set_foreign(thread, HOOK_PROFILE, NULL, function); }
 
 // Moving to the unfused translation
 
@@ -171,7 +174,8 @@ ALWAYS_INLINE EventSet wanted_events(const Thread *t, const FrameObject *object)
     EventSet events = monitored_events(object->frame);
     if (!is_empty(t->profile_function)) events |= frame_events | EVENT_BIT(CALL);
     if (is_empty(t->trace_function)) return events;
-    if (is_empty(object->trace)) return events | EVENT_BIT(PY_START) | EVENT_BIT(PY_RESUME);
+    if (is_empty(object->trace) && !t->foreign_hooks[HOOK_TRACE])
+        return events | EVENT_BIT(PY_START) | EVENT_BIT(PY_RESUME);
     return events | frame_events | EVENT_BIT(LINE) | (object->traces_opcodes ? EVENT_BIT(INSTRUCTION) : 0);
 }
 
@@ -272,8 +276,20 @@ static Value call_hook(Thread *t, FrameObject *object, Value hook, Value event, 
     return result;
 }
 
+static Value call_foreign_hook(Thread *t, FrameObject *object, HookKind kind, Value event, Value argument) {
+    OWNED Value held = retain(kind == HOOK_TRACE ? t->trace_function : t->profile_function);
+    t->tracing_depth++;
+    object->event = event;
+    Value outcome = foreign_hook_caller(t, t->foreign_hooks[kind], held, value_of(object), event, argument);
+    object->event = VALUE_EMPTY;
+    object->line = 0;
+    t->tracing_depth--;
+    return outcome;
+}
+
 // A new frame goes to the thread's trace function, and all else to whichever that gave for the frame.
 static Value tell_tracer(Thread *t, FrameObject *object, Value event, Value argument) {
+    if (t->foreign_hooks[HOOK_TRACE]) return call_foreign_hook(t, object, HOOK_TRACE, event, argument);
     Value hook = same(event, NAME(call)) ? t->trace_function : object->trace;
     if (is_empty(t->trace_function) || is_empty(hook)) return VALUE_NONE;
     Value result = call_hook(t, object, hook, event, argument);
@@ -288,6 +304,7 @@ static Value tell_tracer(Thread *t, FrameObject *object, Value event, Value argu
 
 static Value tell_profiler(Thread *t, FrameObject *object, Value event, Value argument) {
     if (is_empty(t->profile_function)) return VALUE_NONE;
+    if (t->foreign_hooks[HOOK_PROFILE]) return call_foreign_hook(t, object, HOOK_PROFILE, event, argument);
     OWNED Value result = call_hook(t, object, t->profile_function, event, argument);
     if (!is_error(result)) return VALUE_NONE;
     trace_set_profile(t, VALUE_EMPTY);

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Brings the pure-Python half of the Python 3.12 library, its licence and its public headers into a build folder.
+# Brings the pure-Python half of the Python 3.12 library, its licence and its headers into a build folder.
 #
 #     library.sh BUILD [STDLIB]
 #
@@ -65,7 +65,9 @@ take() {
     mkdir -p "$build/lib/python3.12/site-packages" "$build/include"
     copy_library "$build/lib/python3.12"
     cp -RL "$headers" "$build/include/python3.12"
-    rm -rf "$build/include/python3.12/internal" "$build/include/python3.12/pyconfig.h"
+    # Cython and mypyc include some of the internal headers, so those stay.
+    mkdir -p "$build/include/python3.12/internal"
+    rm -f "$build/include/python3.12/pyconfig.h"
     echo "$version from $1" >"$origin"
     echo "Standard library: Python $version from $1"
     exit
@@ -128,7 +130,7 @@ if [ -n "$given" ]; then
     grep -qsxF "$version from $source" "$origin" || take "$source"
     exit
 fi
-[ -f "$origin" ] && exit
+[ -f "$origin" ] && [ -d "$build/include/python3.12/internal" ] && exit
 
 if fill_cache "conda-$VERSION" fetch_conda_package && examine_folder "$entry/prefix"; then take conda-forge; fi
 try_installed

@@ -54,8 +54,8 @@ PyObject *decode_escapes(Value decoder, Value source, const char *errors);
 // The str itself, borrowed; or else raises as raise_unsuitable_argument does.
 Value require_str(PyObject *object);
 
-__attribute__((weak)) void *PyMem_Malloc(size_t size);
-__attribute__((weak)) void PyMem_Free(void *block);
+void *PyMem_Malloc(size_t size);
+void PyMem_Free(void *block);
 __attribute__((weak)) PyObject *PyObject_Call(PyObject *callable, PyObject *arguments, PyObject *keywords);
 __attribute__((weak)) PyObject *PyObject_Vectorcall(PyObject *callable, PyObject *const *arguments, size_t count,
                                                     PyObject *names);

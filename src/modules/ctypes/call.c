@@ -41,7 +41,7 @@ static Value convert_result(Thread *t, const Prototype *prototype, const void *r
     }
     OWNED Value value = TRY(value_copy(t, type, result));
     // A function that returns an object hands over a reference to it.
-    if (scalar_code(layout_of(type)) == 'O' && converts_to_python(type)) release(value);
+    if (scalar_code(layout_of(type)) == 'O' && converts_to_python(type)) release(*(const Value *)result);
     return is_empty(prototype->result_checker) ? take(&value) : CALL(t, prototype->result_checker, value);
 }
 

@@ -79,6 +79,9 @@ Value symbol_address(Thread *t, Value library, const char *name, Type *error_cla
     OWNED Value handle = TRY(attribute_get(t, library, NAME(_handle)));
     if (!is_int(handle))
         return raise_error(t, &type_error_type, "the _handle attribute of the DLL object must be an integer");
+    // A library whose functions are called under the global lock is one that uses the binary interface.
+    OWNED Value flags = TRY(attribute_find(t, library, NAME(_func_flags_)));
+    if (is_small_int(flags) && (small_int_value(flags) & CALL_KEEPS_LOCK)) TRY(foreign_interface_open(t));
     dlerror();
     *address = dlsym((void *)int_low_bits(handle), name);
     if (*address) return VALUE_NONE;

@@ -82,7 +82,8 @@ Value text_load(Thread *t, char code, const void *at, size_t size) {
 // Reading
 
 static Value load_through_pointer(Thread *t, char code, void *pointer) {
-    if (code == 'O') return pointer ? retain(value_of(pointer)) : raise_error(t, &value_error_type, "PyObject is NULL");
+    if (code == 'O')
+        return pointer ? retain(foreign_value_of(pointer)) : raise_error(t, &value_error_type, "PyObject is NULL");
     if (!pointer) return VALUE_NONE;
     if (code == 'z') return bytes_from_c(t, pointer);
     return code == 'Z' ? wide_to_str(t, pointer, wcslen(pointer)) : address_to_int(t, pointer);
@@ -170,6 +171,12 @@ static Value store_pointer(Thread *t, char code, void *at, Value value) {
                        code == 'z' ? "bytes" : "unicode string", value);
 }
 
+static Value object_store(Thread *t, void *at, Value value) {
+    Object *object = foreign_object_of(value);
+    if (object) pointer_store(at, object);
+    return object ? value_of(object) : VALUE_ERROR;
+}
+
 Value scalar_store(Thread *t, const Scalar *scalar, bool is_swapped, void *at, Value value) {
     bool is_little_endian = HOST_IS_LITTLE_ENDIAN != is_swapped;
     if (scalar->is_integer) {
@@ -189,7 +196,7 @@ Value scalar_store(Thread *t, const Scalar *scalar, bool is_swapped, void *at, V
             integer_store(at, scalar->ffi.size, is_little_endian, TRY_TEST(truth_of(t, value)) ? truth : 0);
             return VALUE_NONE;
         }
-        case 'O': pointer_store(at, as_object(value)); return retain(value);
+        case 'O': return object_store(t, at, value);
         default: return store_pointer(t, scalar->code, at, value);
     }
 }

@@ -5,6 +5,7 @@
 #include "object/module.h"
 #include "object/name.h"
 #include "object/tuple.h"
+#include "object/upcalls.h"
 
 // Asking a zone
 
@@ -211,6 +212,7 @@ static Value datetime_module_populate(Thread *t, Value module) {
     for (size_t i = 0; i < COUNT_OF(types); i++) TRY(module_add_type(t, module, types[i]));
     TRY(module_add(t, module, "MINYEAR", small_int(MIN_YEAR)));
     TRY(module_add(t, module, "MAXYEAR", small_int(MAX_YEAR)));
+    TRY(module_add(t, module, "datetime_CAPI", datetime_capsule(t)));
     return module_add(t, module, "UTC", UTC);
 }
 

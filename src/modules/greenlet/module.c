@@ -12,6 +12,7 @@
 #include "object/module.h"
 #include "object/str.h"
 #include "object/tuple.h"
+#include "object/upcalls.h"
 #include "vm/eval.h"
 
 Type *greenlet_error_type, *greenlet_exit_type;
@@ -31,6 +32,8 @@ Value greenlet_new(Thread *t, Type *type, Value parent) {
 }
 
 static Value greenlet_create(Thread *t, Value type, const Value *values, size_t count, Value names) {
+    // object.__new__ knows how to refuse an abstract class.
+    if (as_type(type)->flags & TYPE_ABSTRACT) return table_create(t, object_type.table, type, NULL, 0, VALUE_EMPTY);
     OWNED Value current = TRY(greenlet_current(t));
     return greenlet_new(t, as_type(type), current);
 }
@@ -88,7 +91,8 @@ static Value get_run(Thread *t, Value self) {
 
 static Value set_run(Thread *t, Value self, Value function) {
     GreenletState *state = greenlet_state(self);
-    if (greenlet_is_main(self)) return raise_error(t, &attribute_error_type, "Main greenlets do not have a run attribute.");
+    if (greenlet_is_main(self))
+        return raise_error(t, &attribute_error_type, "Main greenlets do not have a run attribute.");
     if (state->phase != GREENLET_UNSTARTED) {
         return raise_error(t, &attribute_error_type, "run cannot be set after the start of the greenlet");
     }
@@ -100,7 +104,8 @@ static Value get_parent(Thread *t, Value self) { return retain_or_none(greenlet_
 
 Value greenlet_set_parent(Thread *t, Value self, Value parent) {
     if (is_empty(parent)) return raise_error(t, &attribute_error_type, "can't delete attribute");
-    if (greenlet_is_main(self)) return raise_error(t, &attribute_error_type, "cannot set the parent of a main greenlet");
+    if (greenlet_is_main(self))
+        return raise_error(t, &attribute_error_type, "cannot set the parent of a main greenlet");
     if (!is_greenlet(parent)) {
         return raise_error(t, &type_error_type, "GreenletChecker: Expected any type of greenlet, not %T", parent);
     }
@@ -117,7 +122,7 @@ Value greenlet_set_parent(Thread *t, Value self, Value parent) {
 
 static Value get_frame(Thread *t, Value self) {
     const Stack *stack = greenlet_state(self)->stack;
-    if (!stack || is_dead(self) || thread_running(self) || !stack->frames.frame) return VALUE_NONE;
+    if (!stack || thread_running(self) || !stack->frames.frame) return VALUE_NONE;
     return frame_object(t, stack->frames.frame);
 }
 
@@ -251,8 +256,9 @@ static TypeTable greenlet_table = {
 };
 
 STATIC_TYPE(greenlet_type, .name = "greenlet.greenlet", .basic_size = sizeof(Greenlet),
-            .dict_offset = offsetof(Greenlet, dict), .flags = TYPE_COLLECTED | TYPE_WEAKLY_REFERABLE | TYPE_SUBCLASSABLE,
-            .table = &greenlet_table, .doc = "A function that runs on a stack of its own, whenever it is switched to.");
+            .dict_offset = offsetof(Greenlet, dict),
+            .flags = TYPE_COLLECTED | TYPE_WEAKLY_REFERABLE | TYPE_SUBCLASSABLE, .table = &greenlet_table,
+            .doc = "A function that runs on a stack of its own, whenever it is switched to.");
 
 // The module
 
@@ -267,6 +273,7 @@ static Value populate(Thread *t, Value module) {
     TRY(module_add_exception(t, module, "greenlet.error", &exception_type, &greenlet_error_type));
     TRY(module_add_exception(t, module, "greenlet.GreenletExit", &base_exception_type, &greenlet_exit_type));
     TRY(module_add_type(t, module, &greenlet_type));
+    TRY(module_add(t, module, "_C_API", greenlet_capsule(t)));
     TRY(module_add(t, module, "CLOCKS_PER_SEC", small_int(CLOCKS_PER_SEC)));
     TRY(module_add(t, module, "GREENLET_USE_CONTEXT_VARS", VALUE_TRUE));
     TRY(module_add(t, module, "GREENLET_USE_GC", VALUE_TRUE));
@@ -274,5 +281,5 @@ static Value populate(Thread *t, Value module) {
     return module_add(t, module, "GREENLET_USE_TRACING", VALUE_TRUE);
 }
 
-NATIVE_MODULE(_greenlet, .doc = "Coroutines with stacks of their own, for the greenlet package.", .functions = functions,
-              .populate = populate);
+NATIVE_MODULE(_greenlet, .doc = "Coroutines with stacks of their own, for the greenlet package.",
+              .functions = functions, .populate = populate);

@@ -95,7 +95,8 @@ static Message message_of_outcome(Thread *t, Value outcome) {
 static Value message_unpack(Thread *t, const Message *message) {
     if (is_empty(message->arguments)) return VALUE_ERROR;
     ssize_t count = tuple_length(message->arguments);
-    if (is_empty(message->keywords)) return retain(count == 1 ? tuple_items(message->arguments)[0] : message->arguments);
+    if (is_empty(message->keywords))
+        return retain(count == 1 ? tuple_items(message->arguments)[0] : message->arguments);
     return count == 0 ? retain(message->keywords) : TUPLE(t, message->arguments, message->keywords);
 }
 
@@ -149,7 +150,8 @@ static Value check_thread(Thread *t, const Family *family, Value target) {
     const Family *theirs = greenlet_family_of(target);
     if (theirs == family) return VALUE_NONE;
     if (!theirs) {
-        return raise_error(t, greenlet_error_type, "cannot switch to a different thread (which happens to have exited)");
+        return raise_error(t, greenlet_error_type,
+                           "cannot switch to a different thread (which happens to have exited)");
     }
     return raise_error(t, greenlet_error_type, "Cannot switch to a different thread\n\tCurrent:  %R\n\tExpected: %R",
                        greenlet_main_of(target), family->main);

@@ -35,11 +35,20 @@ static void on_line(char *line) {
     gnu.rl_callback_handler_remove();
 }
 
-static Value feed_keys(Thread *t) {
+static int await_key(void) {
+    enum { MILLISECONDS_BETWEEN_HOOKS = 100 };
     struct pollfd keyboard = {STDIN_FILENO, POLLIN};
+    int outcome = 0;
+    while ((outcome = poll(&keyboard, 1, console_input_hook ? MILLISECONDS_BETWEEN_HOOKS : -1)) == 0) {
+        if (console_input_hook) console_input_hook();
+    }
+    return outcome;
+}
+
+static Value feed_keys(Thread *t) {
     for (is_complete = false; !is_complete; gnu.rl_callback_read_char()) {
         TRY(signals_check(t));
-        TRY_BLOCKING(t, poll(&keyboard, 1, -1));
+        TRY_BLOCKING(t, await_key());
     }
     return VALUE_NONE;
 }

@@ -178,8 +178,7 @@ static const struct {
     {"_framework", ""},
     {"byteorder", "little"},
     {"float_repr_style", "short"},
-    {"copyright",
-     "Imugi: copyright its authors.\n\nThe pure-Python library: copyright the Python Software Foundation and others."},
+    {"copyright", copyright_text},
 };
 
 static const IntConstant integers[] = {

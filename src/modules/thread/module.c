@@ -18,11 +18,11 @@
 #include "runtime/system.h"
 #include "runtime/threads.h"
 
-enum { DEFAULT_STACK_SIZE = 8 * 1024 * 1024, SMALLEST_STACK_SIZE = 32 * 1024 };
+enum { DEFAULT_STACK_SIZE = 8 * 1024 * 1024 };
 // Added to whatever size is asked for, so that even the smallest has room for the runtime's own needs.
 enum { STACK_ALLOWANCE = 256 * 1024 };
 
-static ssize_t chosen_stack_size;  // Zero for the default.
+ssize_t chosen_stack_size;
 static ssize_t running_count;
 
 // What a new thread is handed.
@@ -56,12 +56,16 @@ static void *thread_main(void *argument) {
     return NULL;
 }
 
-static bool start_system_thread(Launch *launch) {
+size_t new_thread_stack_size(void) {
+    return (size_t)(chosen_stack_size ? chosen_stack_size : DEFAULT_STACK_SIZE) + STACK_ALLOWANCE;
+}
+
+bool system_thread_start(void *(*function)(void *), void *argument, size_t stack_size, unsigned long *identifier) {
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
-    bool is_started = pthread_attr_setstacksize(&attributes, launch->stack_size) == 0 &&
+    bool is_started = pthread_attr_setstacksize(&attributes, stack_size) == 0 &&
                       pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED) == 0 &&
-                      pthread_create(&launch->thread->identifier, &attributes, thread_main, launch) == 0;
+                      pthread_create(identifier, &attributes, function, argument) == 0;
     pthread_attr_destroy(&attributes);
     return is_started;
 }
@@ -78,10 +82,12 @@ static Value thread_start(Thread *t, Value module, const Arg *args) {
         return raise_error(t, &runtime_error_type, "can't create new thread at interpreter shutdown");
     }
     Launch *launch = TRY_ALLOCATE(t, malloc(sizeof *launch));
-    size_t stack_size = (size_t)(chosen_stack_size ? chosen_stack_size : DEFAULT_STACK_SIZE) + STACK_ALLOWANCE;
+    size_t stack_size = new_thread_stack_size();
     Thread *thread = thread_new();
     *launch = (Launch){thread, stack_size, retain(function), retain(arguments), retain(keywords)};
-    if (thread && start_system_thread(launch)) return int_from_unsigned(t, thread->identifier);
+    if (thread && system_thread_start(thread_main, launch, stack_size, &thread->identifier)) {
+        return int_from_unsigned(t, thread->identifier);
+    }
     if (thread) thread_delete(thread);
     launch_free(launch);
     return raise_error(t, &runtime_error_type, "can't start new thread");

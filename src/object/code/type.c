@@ -16,9 +16,10 @@ static void code_destroy(Object *self) {
         watch_alert(code, VALUE_EMPTY);
         routine_free(code->routine);
     }
-    const Value owned[] = {
-        code->constants, code->names, code->exception_table, code->variable_names, code->variable_kinds,
-        code->filename,  code->name,  code->qualified_name,  code->line_table,     code->bytecode};
+    const Value owned[] = {code->constants,      code->names,          code->exception_table,
+                           code->variable_names, code->variable_kinds, code->filename,
+                           code->name,           code->qualified_name, code->line_table,
+                           code->bytecode,       code->extras};
     for (size_t i = 0; i < COUNT_OF(owned); i++) release(owned[i]);
 }
 

@@ -110,22 +110,22 @@ Value memoryview_from_object(Thread *t, Value exporter) {
     return memoryview_from_object_with_flags(t, exporter, BUFFER_FULL_READ_ONLY);
 }
 
-static Value view_of_unowned(Thread *t, BufferView model) {
+Value memoryview_from_unowned(Thread *t, BufferView model) {
     OWNED Value shared = TRY(object_new(t, &shared_buffer_type, 0));
     model.owner = VALUE_EMPTY;
     return view_new(t, shared, &model);
 }
 
 Value memoryview_from_memory(Thread *t, void *memory, size_t size, bool is_writable) {
-    return view_of_unowned(t, (BufferView){.data = memory,
-                                           .length = (ssize_t)size,
-                                           .item_size = 1,
-                                           .is_read_only = !is_writable,
-                                           .dimension_count = 1});
+    return memoryview_from_unowned(t, (BufferView){.data = memory,
+                                                   .length = (ssize_t)size,
+                                                   .item_size = 1,
+                                                   .is_read_only = !is_writable,
+                                                   .dimension_count = 1});
 }
 
 Value memoryview_from_dying_view(Thread *t, const BufferView *view) {
-    Value result = TRY(view_of_unowned(t, *view));
+    Value result = TRY(memoryview_from_unowned(t, *view));
     as_memoryview(result)->flags |= VIEW_RESTRICTED;
     return result;
 }

@@ -88,12 +88,12 @@ def test_named_folder_comes_before_conda():
     assert machine.version() == "3.12.7"
 
 
-def test_only_sources_data_licence_and_public_headers_are_taken():
+def test_only_sources_data_licence_and_headers_are_taken():
     machine = Machine()
     machine.set_up(make_installation(machine.home / "python", "3.12.7"))
     files = {str(path.relative_to(machine.library)) for path in machine.library.rglob("*") if path.is_file()}
     assert files == {*KEPT, "LICENSE.txt"}
-    assert os.listdir(machine.home / "build/include/python3.12") == ["patchlevel.h"]
+    assert sorted(os.listdir(machine.home / "build/include/python3.12")) == ["internal", "patchlevel.h"]
 
 
 def test_folder_of_another_version_is_refused_and_the_library_kept():

@@ -1,0 +1,37 @@
+// The part of the interface that serves extensions with more than values: code and frames, importing, threads, memory.
+// These are its functions that the rest of the interface calls.
+#pragma once
+#include <signal.h>
+#include <stdio.h>
+#include <wchar.h>
+
+#include "base/buffer.h"
+#include "capi/boundary.h"
+#include "runtime/configuration.h"
+
+extern Type capsule_type;
+typedef void (*PyCapsule_Destructor)(PyObject *);
+API PyObject *PyCapsule_New(void *pointer, const char *name, PyCapsule_Destructor destructor);
+
+API void *PyMem_Malloc(size_t size);
+API void PyMem_Free(void *block);
+API wchar_t *Py_DecodeLocale(const char *text, size_t *length);
+API char *Py_EncodeLocale(const wchar_t *text, size_t *error_position);
+// The same, in memory from malloc, for a caller that may lack the global lock.
+API char *_Py_EncodeLocaleRaw(const wchar_t *text, size_t *error_position);
+API _Noreturn void _Py_FatalErrorFunc(const char *function, const char *message);
+
+API sighandler_t PyOS_getsig(int number);
+API sighandler_t PyOS_setsig(int number, sighandler_t handler);
+
+// What a host has asked for before start-up.
+extern Configuration early_settings;
+// Fills in the variables through which extensions read the configuration.
+void publish_configuration(void);
+// Appends what is left of the file.
+Value read_c_file(Thread *t, FILE *file, Buffer *contents);
+
+// Raises SystemError unless an argument is exactly of `type`.
+ALWAYS_INLINE Value expect_type(PyObject *object, const Type *type) {
+    return object && object->type == type ? value_of(object) : raise_bad_internal_call(current_thread);
+}

@@ -1,0 +1,196 @@
+import contextvars
+import gc
+import sys
+import threading
+import weakref
+
+from support import IS_IMUGI, raises, run_python, runs_once
+
+# Elsewhere these tests need the package itself.
+try:
+    module = __import__("_greenlet" if IS_IMUGI else "greenlet")
+except ImportError:
+    sys.exit()
+greenlet, getcurrent, GreenletExit = module.greenlet, module.getcurrent, module.GreenletExit
+
+
+def back(*arguments, **keywords):
+    return getcurrent().parent.switch(*arguments, **keywords)
+
+
+def on_another_thread(function):
+    thread = threading.Thread(target=function)
+    thread.start()
+    thread.join()
+
+
+def test_switch_carries_arguments_both_ways():
+    def echo(*arguments, **keywords):
+        received = (arguments, keywords)
+        for _ in range(4):
+            received = back(received)
+        return received
+
+    child = greenlet(echo)
+    assert not child and not child.dead
+    assert child.switch(1, a=2) == ((1,), {"a": 2})
+    assert child and not child.dead
+    assert [child.switch(), child.switch(1, 2), child.switch(a=1)] == [(), (1, 2), {"a": 1}]
+    assert child.switch(1, a=2) == ((1,), {"a": 2})
+    assert child.dead and not child
+    assert child.switch("to its parent") == "to its parent"
+
+
+def test_an_ending_goes_to_the_parent_which_may_start_then():
+    parent = greenlet(lambda result: result + 1)
+    assert greenlet(lambda: 41, parent).switch() == 42
+    with raises(ZeroDivisionError):
+        greenlet(lambda: 1 / 0, greenlet(print)).switch()
+    with raises(AttributeError, "run"):
+        greenlet().switch()
+
+
+def test_throw_raises_where_the_greenlet_waits():
+    def catcher():
+        try:
+            back()
+        except KeyError as error:
+            back(error.args)
+
+    child = greenlet(catcher)
+    child.switch()
+    assert child.throw(KeyError, "key") == ("key",)
+    assert type(child.throw()) is GreenletExit and child.dead
+    with raises(ValueError, "never ran"):
+        greenlet(print).throw(ValueError("never ran"))
+    with raises(TypeError, "exceptions must be classes, or instances, not str"):
+        child.throw("text")
+
+
+def test_a_switch_passes_through_native_calls_and_generators():
+    def numbers():
+        yield from sorted(range(3), key=back)
+
+    child = greenlet(lambda: list(numbers()))
+    assert [child.switch(), child.switch(9), child.switch(8), child.switch(7)] == [0, 1, 2, [2, 1, 0]]
+
+
+def test_hot_loops_keep_their_own_variables():
+    def count(step):
+        total = 0.5
+        for _ in range(30_000):
+            total += step
+            back()
+        return total
+
+    first, second = greenlet(count), greenlet(count)
+    results = first.switch(1), second.switch(2)
+    while first:
+        results = first.switch(), second.switch()
+    assert results == (30_000.5, 60_000.5)
+
+
+def test_each_has_its_own_handled_exception_context_and_frames():
+    variable = contextvars.ContextVar("variable", default="unset")
+
+    def look():
+        seen = sys.exception(), variable.get(), sys._getframe().f_back
+        variable.set("child's")
+        try:
+            raise KeyError
+        except KeyError:
+            back(seen)
+
+    token = variable.set("main's")
+    child = greenlet(look)
+    try:
+        raise ValueError
+    except ValueError:
+        assert child.switch() == (None, "unset", None)
+        assert type(sys.exception()) is ValueError
+    assert (variable.get(), child.gr_context[variable]) == ("main's", "child's")
+    assert child.gr_frame.f_back.f_code.co_name == "look" and getcurrent().gr_frame is None
+    variable.reset(token)
+
+
+def test_dropping_a_suspended_greenlet_unwinds_it():
+    log = []
+
+    def wait():
+        try:
+            back()
+        finally:
+            log.append(type(sys.exception()))
+
+    child = greenlet(wait)
+    child.switch()
+    reference = weakref.ref(child)
+    del child
+    assert log == [GreenletExit] and reference() is None
+
+    held = [greenlet(wait)]
+    held[0].switch()
+    on_another_thread(held.clear)
+    assert len(log) == 1
+    getcurrent()
+    assert len(log) == 2
+
+
+def test_a_cycle_of_unstarted_greenlets_is_collected():
+    child = greenlet()
+    child.run = child.switch
+    reference = weakref.ref(child)
+    del child
+    gc.collect()
+    assert reference() is None
+
+
+def test_parents_form_no_cycle():
+    elder = greenlet()
+    with raises(ValueError, "cyclic parent chain"):
+        elder.parent = greenlet(parent=elder)
+    with raises(AttributeError, "cannot set the parent of a main greenlet"):
+        getcurrent().parent = elder
+
+
+@runs_once("a greenlet whose thread has ended can never be unwound")
+def test_a_greenlet_stays_on_its_thread():
+    held = []
+    on_another_thread(lambda: held.append(greenlet(back)) or held[0].switch())
+    getcurrent()
+    with raises(module.error):
+        held[0].switch()
+
+
+def test_the_trace_function_hears_of_each_switch():
+    events, main, child = [], getcurrent(), greenlet(back)
+    module.settrace(lambda event, pair: events.append((event, *pair)))
+    try:
+        child.switch()
+        child.throw()
+    finally:
+        module.settrace(None)
+    assert events == [("switch", main, child), ("switch", child, main), ("throw", main, child), ("switch", child, main)]
+
+
+def test_endless_recursion_through_native_code_is_an_exception():
+    class Endless:
+        def __repr__(self):
+            return repr(self)
+
+    limit = sys.getrecursionlimit()
+    sys.setrecursionlimit(1_000_000 if IS_IMUGI else limit)
+    try:
+        with raises(RecursionError):
+            greenlet(repr).switch(Endless())
+    finally:
+        sys.setrecursionlimit(limit)
+
+
+def test_more_greenlets_can_wait_than_the_system_has_mappings_for():
+    program = f"""if True:
+        from {module.__name__} import greenlet, getcurrent
+        waiting = [greenlet(lambda: getcurrent().parent.switch()) for _ in range(40_000)]
+        for each in waiting: each.switch()
+        print(sum(each.switch(1) for each in waiting))"""
+    assert run_python("-c", program).stdout == "40000\n"
