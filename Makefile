@@ -4,6 +4,8 @@
 #   make run [ARGS=...]        set up, build, and run an example or ARGS
 #   make test [ARGS=...]       set up, build, and run the tests (ARGS: some files or folders of them)
 #   make bench [PEER=python]   time the programs in bench/, beside PEER if given (ARGS: some of them)
+#   make bench-sweep [PEER=..] time single operations beside PEER or python3.12, worst first (ARGS: --help)
+#   make bench-cliffs          check that time and memory grow as the job does (ARGS: some of the jobs)
 #   make conformance TESTS=dir score Imugi on CPython's test package, against PEER or python3.12 (ARGS: some modules)
 #   make libimugi              build $(BUILD)/libimugi.so, for embedding
 #   make format, make lint     tidy and check the sources
@@ -15,7 +17,7 @@ IMUGI = $(BUILD)/imugi
 # Ninja uses every core unless make was given a number of jobs.
 NINJA = ninja -C $(BUILD) $(filter-out -j,$(filter -j%,$(MAKEFLAGS)))
 
-.PHONY: all setup test-setup library run test bench conformance format lint regen-pegen libimugi install clean
+.PHONY: all setup test-setup library run test bench bench-sweep bench-cliffs conformance format lint regen-pegen libimugi install clean
 .NOTPARALLEL:
 
 all: library $(BUILD)/build.ninja
@@ -43,6 +45,12 @@ test: test-setup all
 
 bench: all
 	@$(IMUGI) bench/run.py $(if $(PEER),--peer $(PEER)) $(ARGS)
+
+bench-sweep: all
+	@$(IMUGI) bench/sweep/run.py $(if $(PEER),--peer $(PEER)) $(ARGS)
+
+bench-cliffs: all
+	@$(IMUGI) bench/cliffs/run.py $(if $(PEER),--peer $(PEER)) $(ARGS)
 
 conformance: all
 	@$(IMUGI) tools/conformance/run.py $(if $(PEER),--peer $(PEER)) \
