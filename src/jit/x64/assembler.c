@@ -169,6 +169,22 @@ void emit_move(Assembler *a, int target, int source) {
                      in_register(source));
 }
 
+void emit_load_label(Assembler *a, int reg, int label) {
+    put(a, REX | REX_WIDE | (is_extended(reg) ? REX_REGISTER : 0));
+    put(a, X64_LEA);
+    put(a, fields(MODE_PLAIN, reg, NO_BASE));
+    put_reference(a, label, NULL);
+}
+
+void emit_byte_shuffle(Assembler *a, int table, int indexes) {
+    enum { SECOND_ESCAPE = 0x38, SHUFFLE = 0x00 };
+    put(a, OPERAND_SIZE_PREFIX);
+    put(a, ESCAPE);
+    put(a, SECOND_ESCAPE);
+    put(a, SHUFFLE);
+    put_operands(a, table, in_register(indexes));
+}
+
 Spot emit_stack_adjustment(Assembler *a, Opcode opcode) {
     emit_immediate(a, opcode, sizeof(int64_t), in_register(RSP), INT32_MAX);
     Spot spot = assembler_spot(a);

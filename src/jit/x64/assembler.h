@@ -15,6 +15,10 @@ typedef enum {
     R9,
     R10,
     R11,
+    R12,
+    R13,
+    R14,
+    R15,
     XMM0 = 16,
     XMM14 = 30,
     XMM15,
@@ -45,7 +49,13 @@ typedef enum {
     X64_IMUL = 0x0FAF,
     X64_LOAD_BYTE = 0x0FB6,
     X64_LOAD_HALF = 0x0FB7,
+    X64_BSF = 0x0FBC,
     X64_UCOMISD = 0x660F2E,
+    X64_PCMPEQB = 0x660F74,
+    X64_PSRLW = 0x660FD1,
+    X64_PMOVMSKB = 0x660FD7,
+    X64_PAND = 0x660FDB,
+    X64_MOVDQU = 0xF30F6F,
     X64_MOVQ_TO_FLOAT = 0x660F6E,
     X64_MOVQ_FROM_FLOAT = 0x660F7E,  // The register operand is the source.
     X64_LOAD_FLOAT = 0xF20F10,
@@ -147,6 +157,9 @@ void emit_store_immediate(Assembler *a, int size, Place place, int32_t value);
 // Neither of these two changes the flags.
 void emit_load_constant(Assembler *a, int reg, int64_t value);
 void emit_move(Assembler *a, int target, int source);
+void emit_load_label(Assembler *a, int reg, int label);
+// SSSE3's PSHUFB, between two of the first eight vector registers.
+void emit_byte_shuffle(Assembler *a, int table, int indexes);
 // Moves the stack pointer by an amount that is patched in at the spot that it gives.
 Spot emit_stack_adjustment(Assembler *a, Opcode opcode);
 

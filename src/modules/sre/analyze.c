@@ -15,16 +15,13 @@ typedef struct {
     ssize_t steps_left;
 } Walk;
 
-static void admit(Lookahead *set, uint32_t character) {
-    unsigned next = MIN(character, NEXT_WIDE);
-    set->bits[next / 64] |= UINT64_C(1) << next % 64;
-}
+static void admit(Lookahead *set, uint32_t character) { lookahead_add(set, MIN(character, NEXT_WIDE)); }
 
-static void admit_class(Lookahead *set, const Class *class) {
+void lookahead_add_class(Lookahead *set, const Class *class) {
     for (int character = 0; character < LATIN1_COUNT; character++) {
         set->bits[character / 64] |= (uint64_t)(class->table[character] | class->follows_locale) << character % 64;
     }
-    admit(set, NEXT_WIDE);
+    if (!class->has_no_wide) admit(set, NEXT_WIDE);
 }
 
 // Adds what can be consumed first from `node` on. False if there is no telling.
@@ -37,10 +34,10 @@ static bool walk_from(Walk *walk, Node *node, int depth) {
             case NODE_FAIL: return true;
             case NODE_CHARACTER: admit(&walk->set, node->value); return true;
             case NODE_TEXT: admit(&walk->set, node->text[0]); return true;
-            case NODE_CLASS: admit_class(&walk->set, node->class); return true;
+            case NODE_CLASS: lookahead_add_class(&walk->set, node->class); return true;
             case NODE_RUN:
             case NODE_LAZY_RUN:
-                admit_class(&walk->set, node->class);
+                lookahead_add_class(&walk->set, node->class);
                 if (node->min > 0) return true;
                 break;
             case NODE_BRANCH:
@@ -76,11 +73,11 @@ static bool analyze_run(Program *program, Node *run, unsigned *mark) {
     if (!follows) return false;
     *follows = lookahead_of(run->next, mark, MOST_STEPS);
     run->follows = follows;
-    admit_class(&taken, run->class);
+    lookahead_add_class(&taken, run->class);
     bool overlaps = false;
     for (int i = 0; i < LATIN1_COUNT / 64; i++) overlaps |= (taken.bits[i] & follows->bits[i]) != 0;
     run->retreats[0] &= overlaps;
-    run->retreats[1] &= overlaps || lookahead_has(follows, NEXT_WIDE);
+    run->retreats[1] &= overlaps || (lookahead_has(&taken, NEXT_WIDE) && lookahead_has(follows, NEXT_WIDE));
     return true;
 }
 
@@ -106,16 +103,16 @@ static void skip_joins(Node **link) {
     while (*link && (*link)->kind == NODE_JOIN) *link = (*link)->next;
 }
 
-static bool reads_groups(const Program *program) {
+static bool has_node(const Program *program, NodeKind kind) {
     for (const Node *node = program->newest; node; node = node->older) {
-        if (node->kind == NODE_GROUP_TEXT || node->kind == NODE_GROUP_TEST) return true;
+        if (node->kind == kind) return true;
     }
     return false;
 }
 
 static bool extend_prefix(Program *program, uint32_t character) {
-    if (character >= LATIN1_COUNT || program->prefix_length == LONGEST_PREFIX) return false;
-    program->prefix[program->prefix_length++] = character;
+    if (character >= LATIN1_COUNT || program->prefix.length == LONGEST_LITERAL) return false;
+    program->prefix.characters[program->prefix.length++] = character;
     return true;
 }
 
@@ -134,17 +131,23 @@ static void plan_search(Program *program, unsigned *mark) {
     Lookahead first = lookahead_of(program->start, mark, SSIZE_MAX);
     for (int next = 0; next < NEXT_COUNT; next++) program->can_start[next] = lookahead_has(&first, next);
     find_prefix(program);
+    if (program->required.length <= program->prefix.length) program->required.length = 0;
 
     const Node *node = program->start;
     while (node->kind == NODE_GROUP_START) node = node->next;
     program->is_anchored =
         node->kind == NODE_ANCHOR && (node->value == AT_BEGINNING || node->value == AT_BEGINNING_OF_STRING);
-    if (node->kind == NODE_RUN && node->max == SSIZE_MAX && !reads_groups(program)) program->leading_run = node;
+    while (node->kind == NODE_GROUP_START || node->kind == NODE_ANCHOR) node = node->next;
+    bool reads_groups = has_node(program, NODE_GROUP_TEXT) || has_node(program, NODE_GROUP_TEST);
+    if (node->kind == NODE_RUN && node->max == SSIZE_MAX && !reads_groups) program->leading_run = node;
 }
 
 bool program_analyze(Program *program) {
     skip_joins(&program->start);
+    // A test may ask about a group that comes later, and must not see what an abandoned way left there.
+    bool tests_groups = has_node(program, NODE_GROUP_TEST);
     for (Node *node = program->newest; node; node = node->older) {
+        if (tests_groups) node->is_certain = false;
         skip_joins(&node->next);
         skip_joins(&node->other);
         for (size_t i = 0; node->kind == NODE_BRANCH && i < node->value; i++) skip_joins(&node->alternatives[i].start);

@@ -112,7 +112,49 @@ static bool set_follows_locale(const Word *member) {
     return false;
 }
 
+// Whether the member has all of the characters from 256 on, or none; if that can be seen at a glance.
+typedef enum { WIDE_NONE, WIDE_SOME, WIDE_ALL } WideShare;
+
+static WideShare member_wide_share(const Word *member) {
+    switch (member[0]) {
+        case RE_NEGATE:
+        case RE_CHARSET: return WIDE_NONE;
+        case RE_LITERAL: return member[1] < LATIN1_COUNT ? WIDE_NONE : WIDE_SOME;
+        case RE_RANGE: return member[2] < LATIN1_COUNT ? WIDE_NONE : WIDE_SOME;
+        case RE_CATEGORY:
+            if (member[1] / 2 >= CATEGORY_UNICODE_DIGIT) return WIDE_SOME;
+            return member[1] % 2 ? WIDE_ALL : WIDE_NONE;
+        default: return WIDE_SOME;
+    }
+}
+
+static WideShare set_wide_share(const Word *member) {
+    bool is_negated = false;
+    for (; *member != RE_FAILURE; member += member_size(member)) {
+        WideShare share = member_wide_share(member);
+        if (share == WIDE_SOME) return WIDE_SOME;
+        if (share == WIDE_ALL) return is_negated ? WIDE_NONE : WIDE_ALL;
+        if (*member == RE_NEGATE) is_negated = !is_negated;
+    }
+    return is_negated ? WIDE_ALL : WIDE_NONE;
+}
+
 // Classes
+
+static WideShare class_wide_share(const Word *words) {
+    Folding folding;
+    Word operation = operation_unfold(words[0], &folding);
+    // A few wide characters, such as the Kelvin sign, fold to narrow ones.
+    if (folding == FOLD_UNICODE) return WIDE_SOME;
+    switch (operation) {
+        case RE_ANY:
+        case RE_ANY_ALL: return WIDE_ALL;
+        case RE_LITERAL: return words[1] < LATIN1_COUNT ? WIDE_NONE : WIDE_SOME;
+        case RE_NOT_LITERAL: return words[1] < LATIN1_COUNT ? WIDE_ALL : WIDE_SOME;
+        case RE_CATEGORY: return member_wide_share(words);
+        default: return set_wide_share(words + 2);
+    }
+}
 
 size_t class_measure(const Word *words, const Word *limit) {
     Folding folding;
@@ -150,17 +192,53 @@ bool class_has_slowly(const Class *class, uint32_t character) {
     }
 }
 
+// Which characters below 256 the set has, a member at a time.
+static void tabulate_set(bool table[LATIN1_COUNT], const Word *member) {
+    bool is_decided[LATIN1_COUNT] = {0}, is_negated = false;
+    for (; *member != RE_FAILURE; member += member_size(member)) {
+        bool is_range = *member == RE_LITERAL || *member == RE_RANGE;
+        Word first = is_range ? member[1] : 0, last = is_range ? member[member_size(member) - 1] : MAX_LATIN1;
+        if (*member == RE_NEGATE) is_negated = !is_negated;
+        for (Word character = first; *member != RE_NEGATE && character <= MIN(last, MAX_LATIN1); character++) {
+            if (is_decided[character] || !member_has(member, character)) continue;
+            is_decided[character] = true;
+            table[character] = !is_negated;
+        }
+    }
+    for (int character = 0; character < LATIN1_COUNT; character++) {
+        table[character] = is_decided[character] ? table[character] : is_negated;
+    }
+}
+
+static void tabulate(Class *class, Word operation, Folding folding) {
+    bool folded[LATIN1_COUNT];
+    if (operation == RE_IN) {
+        tabulate_set(folded, class->words + 2);
+    } else if (operation == RE_CATEGORY) {
+        tabulate_set(folded, (Word[]){RE_CATEGORY, class->words[1], RE_FAILURE});
+    } else {
+        Word exception = operation == RE_ANY ? '\n' : operation == RE_ANY_ALL ? LATIN1_COUNT : class->words[1];
+        memset(folded, operation != RE_LITERAL, sizeof folded);
+        if (exception < LATIN1_COUNT) folded[exception] = operation == RE_LITERAL;
+    }
+    // No character below 256 folds to a greater one.
+    for (int character = 0; character < LATIN1_COUNT; character++) {
+        class->table[character] = folded[fold_case(folding, character)];
+    }
+}
+
 void class_initialize(Class *class, const Word *words) {
     Folding folding;
     Word operation = operation_unfold(words[0], &folding);
     *class = (Class){.words = words, .sole_exception = -1, .has_everything = operation == RE_ANY_ALL};
     class->follows_locale = folding == FOLD_LOCALE || (operation == RE_IN && set_follows_locale(words + 2)) ||
                             (operation == RE_CATEGORY && words[1] / 2 == CATEGORY_LOCALE_WORD);
-    class->has_all_wide = operation == RE_ANY || (words[0] == RE_NOT_LITERAL && words[1] < LATIN1_COUNT);
+    WideShare share = class_wide_share(words);
+    class->has_all_wide = share == WIDE_ALL;
+    class->has_no_wide = share == WIDE_NONE;
     if (class->follows_locale) return;
-    int exception_count = 0;
-    for (int character = 0; character < LATIN1_COUNT; character++) {
-        class->table[character] = class_has_slowly(class, character);
-        if (!class->table[character]) class->sole_exception = exception_count++ == 0 ? character : -1;
-    }
+    tabulate(class, operation, folding);
+    const bool *first = memchr(class->table, false, LATIN1_COUNT);
+    if (first && first == memrchr(class->table, false, LATIN1_COUNT))
+        class->sole_exception = (int)(first - class->table);
 }

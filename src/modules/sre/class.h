@@ -10,6 +10,7 @@ typedef struct {
     bool has_everything;
     int sole_exception;  // The one character below 256 that it lacks, or -1.
     bool has_all_wide;   // Whether it is known to have every character from 256 on.
+    bool has_no_wide;    // Whether it is known to have none of them.
     const Word *words;   // Which answer for any character.
 } Class;
 
@@ -21,7 +22,8 @@ bool class_has_slowly(const Class *class, uint32_t character);
 
 ALWAYS_INLINE bool class_has(const Class *class, uint32_t character) {
     if (character < LATIN1_COUNT && class->table[character]) return true;
-    return (character >= LATIN1_COUNT || UNLIKELY(class->follows_locale)) && class_has_slowly(class, character);
+    if (character < LATIN1_COUNT ? LIKELY(!class->follows_locale) : class->has_no_wide) return false;
+    return class_has_slowly(class, character);
 }
 
 bool category_has(Category category, uint32_t character);

@@ -6,33 +6,42 @@
 
 #include <stdlib.h>
 
-#include "object/error.h"
-#include "object/str.h"
-#include "object/text/chars.h"
+#include "modules/sre/machine.h"
 #include "object/upcalls.h"
 
-enum { STEPS_BETWEEN_SIGNAL_CHECKS = 4096 };
+enum { STEPS_BETWEEN_SIGNAL_CHECKS = 4096, INLINE_CHOICES = 32, INLINE_CHANGES = 64 };
 
-Value matcher_start(Thread *t, Matcher *matcher, const Program *program, Subject subject) {
-    matcher->program = program;
-    matcher->subject = subject;
-    matcher->registers = matcher->inline_registers;
-    matcher->choices = matcher->inline_choices;
-    matcher->trail = matcher->inline_trail;
-    matcher->choice_capacity = INLINE_CHOICES;
-    matcher->trail_capacity = INLINE_CHANGES;
-    matcher->trail_count = matcher->steps = 0;
-    if (program->register_count > INLINE_REGISTERS) {
-        matcher->registers = TRY_ALLOCATE(t, malloc(program->register_count * sizeof(ssize_t)));
-    }
-    for (int i = 0; i < program->register_count; i++) matcher->registers[i] = UNSET;
-    return VALUE_NONE;
+// A way that has not been tried yet.
+typedef struct {
+    const Node *node;
+    ssize_t position;
+    ssize_t detail;      // For a branch, its next alternative; for a run, where it can go no further.
+    size_t trail_count;  // Of changes made before it.
+} Choice;
+
+// What a register held before it was changed.
+typedef struct {
+    ssize_t slot, value;
+} Change;
+
+typedef struct {
+    Choice *choices;
+    Change *trail;
+    size_t choice_capacity, trail_capacity;
+    Choice inline_choices[INLINE_CHOICES];
+    Change inline_trail[INLINE_CHANGES];
+} Stacks;
+
+ALWAYS_INLINE void stacks_start(Stacks *stacks) {
+    stacks->choices = stacks->inline_choices;
+    stacks->trail = stacks->inline_trail;
+    stacks->choice_capacity = INLINE_CHOICES;
+    stacks->trail_capacity = INLINE_CHANGES;
 }
 
-void matcher_free(Matcher *matcher) {
-    if (matcher->registers != matcher->inline_registers) free(matcher->registers);
-    if (matcher->choices != matcher->inline_choices) free(matcher->choices);
-    if (matcher->trail != matcher->inline_trail) free(matcher->trail);
+ALWAYS_INLINE void stacks_free(Stacks *stacks) {
+    if (stacks->choices != stacks->inline_choices) free(stacks->choices);
+    if (stacks->trail != stacks->inline_trail) free(stacks->trail);
 }
 
 // A full stack at twice its size, or NULL.
@@ -46,7 +55,7 @@ static COLD void *grow_stack(void *items, const void *inline_items, size_t *capa
 
 // The state of one attempt. It is local to the function into which all below is inlined, so it stays in registers.
 typedef struct {
-    Matcher *matcher;
+    Stacks *stacks;
     int width;
     const void *data;
     ssize_t end, position;
@@ -108,31 +117,31 @@ ALWAYS_INLINE bool is_at_anchor(const Attempt *a, Anchor anchor) {
 // The stacks. Running out of memory is only noted: the attempt stumbles on, and stops at its next failure or success.
 
 ALWAYS_INLINE void push_choice(Attempt *a, const Node *node, ssize_t detail) {
-    Matcher *m = a->matcher;
-    if (UNLIKELY(a->choice_count == m->choice_capacity)) {
-        Choice *grown = grow_stack(m->choices, m->inline_choices, &m->choice_capacity, sizeof(Choice));
+    Stacks *s = a->stacks;
+    if (UNLIKELY(a->choice_count == s->choice_capacity)) {
+        Choice *grown = grow_stack(s->choices, s->inline_choices, &s->choice_capacity, sizeof(Choice));
         a->is_out_of_memory |= !grown;
         if (!grown) return;
-        m->choices = grown;
+        s->choices = grown;
     }
-    m->choices[a->choice_count++] = (Choice){node, a->position, detail, a->trail_count};
+    s->choices[a->choice_count++] = (Choice){node, a->position, detail, a->trail_count};
 }
 
 ALWAYS_INLINE void set_register(Attempt *a, int slot, ssize_t value) {
-    Matcher *m = a->matcher;
-    if (UNLIKELY(a->trail_count == m->trail_capacity)) {
-        Change *grown = grow_stack(m->trail, m->inline_trail, &m->trail_capacity, sizeof(Change));
+    Stacks *s = a->stacks;
+    if (UNLIKELY(a->trail_count == s->trail_capacity)) {
+        Change *grown = grow_stack(s->trail, s->inline_trail, &s->trail_capacity, sizeof(Change));
         a->is_out_of_memory |= !grown;
         if (!grown) return;
-        m->trail = grown;
+        s->trail = grown;
     }
-    m->trail[a->trail_count++] = (Change){slot, a->registers[slot]};
+    s->trail[a->trail_count++] = (Change){slot, a->registers[slot]};
     a->registers[slot] = value;
 }
 
 ALWAYS_INLINE void undo_changes(Attempt *a, size_t kept) {
     while (a->trail_count > kept) {
-        Change change = a->matcher->trail[--a->trail_count];
+        Change change = a->stacks->trail[--a->trail_count];
         a->registers[change.slot] = change.value;
     }
 }
@@ -297,7 +306,7 @@ ALWAYS_INLINE bool go_forward(Attempt *a, const Node *node) {
 
 // Goes back to the latest choice, and takes its other way.
 ALWAYS_INLINE const Node *resume(Attempt *a) {
-    Choice choice = a->matcher->choices[--a->choice_count];
+    Choice choice = a->stacks->choices[--a->choice_count];
     const Node *node = choice.node;
     undo_changes(a, choice.trail_count);
     a->position = choice.position;
@@ -310,79 +319,105 @@ ALWAYS_INLINE const Node *resume(Attempt *a) {
     }
 }
 
+ALWAYS_INLINE Attempt attempt_at(int width, const Matcher *matcher, Stacks *stacks, ssize_t position) {
+    return (Attempt){stacks, width, matcher->subject.data, matcher->subject.end, position, matcher->registers};
+}
+
+ssize_t matcher_step(const Matcher *matcher, const Node *node, ssize_t position) {
+    Attempt a = attempt_at(matcher->subject.width, matcher, NULL, position);
+    bool is_match = node->kind == NODE_ANCHOR ? is_at_anchor(&a, node->value) : match_group_text(&a, node) != NULL;
+    return is_match ? a.position : UNSET;
+}
+
 // Searching
 
 // The first place from `start` on where a match could begin; or something past `last`.
-ALWAYS_INLINE ssize_t find_candidate(const Attempt *a, const Program *program, ssize_t start, ssize_t last) {
-    if (program->prefix_length > 0 && start <= last) {
-        Chars text = {a->data, a->end, a->width}, prefix = {program->prefix, program->prefix_length, 1};
-        ssize_t found = chars_find(&text, &prefix, start, a->end);
+ALWAYS_INLINE ssize_t find_candidate(const Attempt *a, const Matcher *matcher, ssize_t start, ssize_t last) {
+    const Program *program = matcher->program;
+    if (start >= last) return start;
+    if (program->prefix.length > 0) {
+        ssize_t found = subject_find(&matcher->subject, &program->prefix, start);
         return found < 0 ? last + 1 : found;
     }
     while (start < a->end && !program->can_start[MIN(character_at(a, start), NEXT_WIDE)]) start++;
     return start;
 }
 
-// Where to try next, now that the attempt at `start` has failed.
-ALWAYS_INLINE ssize_t next_candidate(const Attempt *a, const Program *program, ssize_t start, ssize_t last) {
-    ssize_t covered = program->leading_run ? skip_class(a, program->leading_run->class, start, a->end) : start;
-    return find_candidate(a, program, MAX(covered, start + 1), last);
+// The first place that is left, now that the attempt at `start` has failed.
+ALWAYS_INLINE ssize_t next_start(Attempt *a, const Program *program, ssize_t start) {
+    if (!program->leading_run) return start + 1;
+    a->position = start;
+    for (const Node *node = program->start; node != program->leading_run; node = node->next) {
+        if (node->kind == NODE_ANCHOR && !is_at_anchor(a, node->value)) return start + 1;
+    }
+    ssize_t covered = skip_class(a, program->leading_run->class, start, a->end);
+    return MAX(covered, start + 1);
 }
 
-ALWAYS_INLINE Value run(int width, Thread *t, Matcher *matcher, MatchMode mode, ssize_t start, bool must_advance) {
+ALWAYS_INLINE Value run(int width, Thread *t, Matcher *matcher, Goal goal) {
+    enum { HEAT_OF_A_STEP = 16 };
     const Program *program = matcher->program;
-    Attempt attempt = {matcher, width, matcher->subject.data, matcher->subject.end, start, matcher->registers},
-            *a = &attempt;
-    a->trail_count = matcher->trail_count;
-    undo_changes(a, 0);
-    matcher->trail_count = 0;
-    ssize_t refused_end = must_advance ? start : UNSET;
-    ssize_t last = a->end - program->min_length;
-    if (mode != MATCH_SEARCH || program->is_anchored) {
-        if (!program->can_start[next_at(a, start)]) return VALUE_FALSE;
-        last = MIN(last, start);
-    } else {
-        start = a->position = find_candidate(a, program, start, last);
-    }
-
-    for (const Node *node = program->start; start <= last;) {
-        bool is_match =
-            go_forward(a, node) && a->position != refused_end && (mode != MATCH_WHOLE || a->position == a->end);
-        matcher->trail_count = a->trail_count;
+    ssize_t *heat = &compiled_for(matcher)->heat;
+    __attribute__((cleanup(stacks_free))) Stacks stacks;
+    stacks_start(&stacks);
+    Attempt attempt = attempt_at(width, matcher, &stacks, goal.start), *a = &attempt;
+    ssize_t start = a->position = find_candidate(a, matcher, goal.start, goal.last_start);
+    const Node *node = program->start;
+    for (unsigned steps = 1; start <= goal.last_start; steps++) {
+        *heat += HEAT_OF_A_STEP;
+        bool is_match = go_forward(a, node) && a->position >= goal.least_stop;
         if (UNLIKELY(a->is_out_of_memory)) return raise_memory_error(t);
         if (is_match) {
             matcher->start = start;
             matcher->stop = a->position;
             return VALUE_TRUE;
         }
-        if (UNLIKELY(++matcher->steps % STEPS_BETWEEN_SIGNAL_CHECKS == 0)) TRY(signals_check(t));
+        if (UNLIKELY(steps % STEPS_BETWEEN_SIGNAL_CHECKS == 0)) TRY(signals_check(t));
         if (a->choice_count > 0) {
             node = resume(a);
             continue;
         }
-        if (start == last) break;
+        if (start == goal.last_start) break;
         undo_changes(a, 0);
-        matcher->trail_count = 0;
-        start = a->position = next_candidate(a, program, start, last);
+        start = a->position = find_candidate(a, matcher, next_start(a, program, start), goal.last_start);
         node = program->start;
     }
     return VALUE_FALSE;
 }
 
-static NOINLINE Value run_narrow(Thread *t, Matcher *matcher, MatchMode mode, ssize_t start, bool must_advance) {
-    return run(1, t, matcher, mode, start, must_advance);
+static NOINLINE Value run_narrow(Thread *t, Matcher *matcher, const Goal *goal) { return run(1, t, matcher, *goal); }
+static NOINLINE Value run_wide(Thread *t, Matcher *matcher, const Goal *goal) { return run(2, t, matcher, *goal); }
+static NOINLINE Value run_widest(Thread *t, Matcher *matcher, const Goal *goal) { return run(4, t, matcher, *goal); }
+
+ALWAYS_INLINE void unset_groups(Matcher *matcher) {
+    ssize_t(*spans)[2] = (ssize_t(*)[2])matcher->registers;
+    for (int i = 0, count = matcher->program->group_count; i < count; i++) spans[i][0] = spans[i][1] = UNSET;
 }
 
-static NOINLINE Value run_wide(Thread *t, Matcher *matcher, MatchMode mode, ssize_t start, bool must_advance) {
-    return run(2, t, matcher, mode, start, must_advance);
-}
-
-static NOINLINE Value run_widest(Thread *t, Matcher *matcher, MatchMode mode, ssize_t start, bool must_advance) {
-    return run(4, t, matcher, mode, start, must_advance);
+static NOINLINE Value interpret_program(Thread *t, Matcher *matcher, const Goal *goal) {
+    enum { HEAT_OF_A_RUN = 16 };
+    int width = matcher->subject.width;
+    unset_groups(matcher);
+    Value found = (width == 1 ? run_narrow : width == 2 ? run_wide : run_widest)(t, matcher, goal);
+    compiled_for(matcher)->heat += HEAT_OF_A_RUN + (is_true(found) ? matcher->stop : goal->last_start) - goal->start;
+    return found;
 }
 
 Value matcher_run(Thread *t, Matcher *matcher, MatchMode mode, ssize_t position, bool must_advance) {
-    if (matcher->subject.width == 1) return run_narrow(t, matcher, mode, position, must_advance);
-    if (matcher->subject.width == 2) return run_wide(t, matcher, mode, position, must_advance);
-    return run_widest(t, matcher, mode, position, must_advance);
+    const Program *program = matcher->program;
+    ssize_t end = matcher->subject.end;
+    Goal goal = {position, end - program->min_length, MAX(position + must_advance, mode == MATCH_WHOLE ? end : 0)};
+    if (position > goal.last_start) return VALUE_FALSE;
+    if (mode != MATCH_SEARCH || program->is_anchored) {
+        if (!program_can_start(program, matcher->subject, position)) return VALUE_FALSE;
+        goal.last_start = position;
+    } else if (program->required.length > 0 && subject_find(&matcher->subject, &program->required, position) < 0) {
+        return VALUE_FALSE;
+    }
+    if (compiled_is_ready(matcher, &goal)) {
+        unset_groups(matcher);
+        Outcome outcome = compiled_run(matcher, &goal);
+        if (LIKELY(outcome != OUTCOME_GAVE_UP)) return bool_from(outcome == OUTCOME_MATCH);
+    }
+    return interpret_program(t, matcher, &goal);
 }

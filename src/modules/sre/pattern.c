@@ -2,6 +2,7 @@
 #include <limits.h>
 #include <stdlib.h>
 
+#include "modules/sre/machine.h"
 #include "modules/sre/objects.h"
 #include "object/bytes.h"
 #include "object/dict.h"
@@ -60,19 +61,31 @@ Value pattern_compile(Thread *t, Value module, const Arg *args) {
 
 static void pattern_destroy(Object *self) {
     Program *program = ((Pattern *)self)->program;
-    if (program) arena_free(&program->arena);
+    if (!program) return;
+    compiled_free(program);
+    arena_free(&program->arena);
     free(program);
 }
 
 // Matching. The arguments are the string and the bounds.
 
-static Value find_one(Thread *t, Value self, const Arg *args, MatchMode mode) {
+static NOINLINE Value find_one(Thread *t, Value self, const Arg *args, MatchMode mode) {
     SCOPED_SEARCH(search);
     TRY(search_start(t, &search, self, args[0].value, args[1].index, args[2].index));
     return TRY_TEST(search_next(t, &search, mode)) ? match_new(t, &search) : VALUE_NONE;
 }
 
-static Value pattern_match(Thread *t, Value self, const Arg *args) { return find_one(t, self, args, MATCH_PREFIX); }
+// A lexer tries one pattern after another at the same place, and the first character rules out most of them.
+static Value pattern_match(Thread *t, Value self, const Arg *args) {
+    const Pattern *pattern = as_pattern(self);
+    Value string = args[0].value;
+    if (is_str(string) && pattern->kind == FOR_STR) {
+        Subject subject = {str_data(string), str_width(string), MIN(str_length(string), args[2].index)};
+        if (!program_can_start(pattern->program, subject, MAX(args[1].index, 0))) return VALUE_NONE;
+    }
+    return find_one(t, self, args, MATCH_PREFIX);
+}
+
 static Value pattern_fullmatch(Thread *t, Value self, const Arg *args) { return find_one(t, self, args, MATCH_WHOLE); }
 static Value pattern_search(Thread *t, Value self, const Arg *args) { return find_one(t, self, args, MATCH_SEARCH); }
 

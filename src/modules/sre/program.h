@@ -15,6 +15,10 @@ typedef struct {
 
 ALWAYS_INLINE bool lookahead_has(const Lookahead *set, unsigned next) { return set->bits[next / 64] >> next % 64 & 1; }
 
+static inline void lookahead_add(Lookahead *set, unsigned next) { set->bits[next / 64] |= UINT64_C(1) << next % 64; }
+// Adds all that the class may have.
+void lookahead_add_class(Lookahead *set, const Class *class);
+
 // The matcher's state is a row of registers. Group n has its start in register 2n and its end in the next; before
 // them, in place of group zero, stands the number of the group that was closed last.
 enum { REGISTER_LAST_GROUP = 0, UNSET = -1 };
@@ -61,6 +65,9 @@ struct Node {
     NodeKind kind;
     uint32_t value;  // A character, an Anchor, a Folding, a length, or how far to look behind.
     int slot;        // Its first register.
+    int number;      // Its place among the nodes.
+    // For an end of a group: every match passes it once, so what it stored need not be undone by backtracking.
+    bool is_certain;
     Node *next, *other;
     ssize_t min, max;
     union {
@@ -80,7 +87,20 @@ struct Node {
     unsigned mark;  // Of the last walk that came here.
 };
 
-enum { LONGEST_PREFIX = 32 };
+enum { LONGEST_LITERAL = 32 };
+
+// Characters below 256.
+typedef struct {
+    uint8_t characters[LONGEST_LITERAL];
+    size_t length;
+} Literal;
+
+// The program as machine code for one width of character (machine.c).
+typedef struct {
+    void *code;
+    size_t size;
+    ssize_t heat;  // How much work the matcher has done without it.
+} Compiled;
 
 typedef struct {
     Arena arena;
@@ -88,15 +108,19 @@ typedef struct {
     size_t word_count;
     Node *start, *newest;
     int group_count;  // Group zero included.
-    int register_count;
+    int register_count, node_count;
     ssize_t min_length;
 
     // How a search finds the places worth trying.
     bool can_start[NEXT_COUNT];
-    bool is_anchored;                // It matches only at the beginning.
-    uint8_t prefix[LONGEST_PREFIX];  // Characters below 256 with which every match starts.
-    size_t prefix_length;
-    const Node *leading_run;  // If an attempt fails, so does any that starts within what this run took. May be NULL.
+    bool is_anchored;  // It matches only at the beginning.
+    Literal prefix;    // With which every match starts.
+    Literal required;  // Which every match contains.
+    // What comes first, anchors aside. If it is reached and the attempt fails, so does any attempt that starts within
+    // what this run took. May be NULL.
+    const Node *leading_run;
+
+    Compiled compiled[3];  // By half the width.
 } Program;
 
 // Builds the graph from `words`, in a program that is otherwise zeroed but for those and `group_count`.

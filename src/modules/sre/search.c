@@ -2,9 +2,11 @@
 #include "modules/sre/objects.h"
 #include "object/bytes.h"
 
+ALWAYS_INLINE Subject subject_of_str(Value s) { return (Subject){str_data(s), str_width(s), str_length(s)}; }
+
 Value subject_open(Thread *t, Value string, BufferView *view, Subject *subject) {
     if (is_str(string)) {
-        *subject = (Subject){str_data(string), str_width(string), str_length(string)};
+        *subject = subject_of_str(string);
     } else if (is_exact_bytes(string)) {
         *subject = (Subject){bytes_data(string), 1, bytes_length(string)};
     } else if (!is_error(buffer_view_acquire(t, string, view, BUFFER_SIMPLE))) {
@@ -20,7 +22,11 @@ static ssize_t clamp(ssize_t position, ssize_t length) { return MAX(MIN(position
 
 Value search_start(Thread *t, Search *search, Value pattern, Value string, ssize_t start, ssize_t end) {
     Subject subject;
-    TRY(subject_open(t, string, &search->view, &subject));
+    if (LIKELY(is_str(string))) {
+        subject = subject_of_str(string);
+    } else {
+        TRY(subject_open(t, string, &search->view, &subject));
+    }
     PatternKind kind = AS(Pattern, pattern)->kind;
     if (kind == (is_str(string) ? FOR_BYTES : FOR_STR)) {
         return raise_error(t, &type_error_type,

@@ -16,6 +16,7 @@ typedef struct {
     const Word *at, *limit;
     Node **end;  // Where its next node goes.
     bool can_be_empty;
+    bool is_whole;  // It is the pattern itself, so every match passes through each of its items.
 } Sequence;
 
 static Value translate_sequence(Translator *translator, Sequence *sequence);
@@ -37,6 +38,7 @@ static Node *node_new(Translator *translator, NodeKind kind) {
     Node *node = ARENA_NEW(&program->arena, Node);
     if (!node) return NULL;
     node->kind = kind;
+    node->number = program->node_count++;
     node->older = program->newest;
     return program->newest = node;
 }
@@ -68,11 +70,21 @@ static Value translate_part(Translator *translator, Sequence *part, Node *next) 
 
 // Single characters
 
+// Keeps the longest that it is offered.
+static void offer_required(Literal *required, const Word *words, size_t count) {
+    Literal offered = {0};
+    for (; offered.length < MIN(count, LONGEST_LITERAL) && words[1] < LATIN1_COUNT; words += 2) {
+        offered.characters[offered.length++] = words[1];
+    }
+    if (offered.length > required->length) *required = offered;
+}
+
 static Value translate_literals(Translator *translator, Sequence *sequence) {
     const Word *words = sequence->at;
     size_t count = 0;
     while (2 * count + 2 <= words_left(sequence) && words[2 * count] == RE_LITERAL) count++;
     REQUIRE(translator, count > 0);
+    if (sequence->is_whole) offer_required(&translator->program->required, words, count);
     sequence->at += 2 * count;
     sequence->can_be_empty = false;
     Node *node = TRY_APPEND(translator, sequence, count == 1 ? NODE_CHARACTER : NODE_TEXT);
@@ -296,9 +308,9 @@ static Value translate_simple(Translator *translator, Sequence *sequence, Word o
         return VALUE_NONE;
     }
     if (operation == RE_MARK) {
-        bool is_end = argument % 2;
-        return refer_to_group(translator, TRY_APPEND(translator, sequence, is_end ? NODE_GROUP_END : NODE_GROUP_START),
-                              argument / 2);
+        Node *mark = TRY_APPEND(translator, sequence, argument % 2 ? NODE_GROUP_END : NODE_GROUP_START);
+        mark->is_certain = sequence->is_whole;
+        return refer_to_group(translator, mark, argument / 2);
     }
     Node *reference = TRY_APPEND(translator, sequence, NODE_GROUP_TEXT);
     reference->value = folding;
@@ -347,7 +359,7 @@ Value program_translate(Thread *t, Program *program) {
     Translator *translator = &(Translator){t, program, folded_literals};
     const Word *words = program->words;
     REQUIRE(translator, program->word_count > 0 && words[program->word_count - 1] == RE_SUCCESS);
-    Sequence whole = {words, words + program->word_count - 1, &program->start, true};
+    Sequence whole = {words, words + program->word_count - 1, &program->start, true, .is_whole = true};
     if (words[0] == RE_INFO) {
         REQUIRE(translator, words[1] >= SHORTEST_SUMMARY && words[1] < words_left(&whole));
         program->min_length = words[SUMMARY_MIN_LENGTH];
