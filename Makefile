@@ -47,10 +47,10 @@ bench: all
 	@$(IMUGI) bench/run.py $(if $(PEER),--peer $(PEER)) $(ARGS)
 
 bench-sweep: all
-	@$(IMUGI) bench/sweep/run.py $(if $(PEER),--peer $(PEER)) $(ARGS)
+	@$(IMUGI) bench/sweep/sweep.py $(if $(PEER),--peer $(PEER)) $(ARGS)
 
 bench-cliffs: all
-	@$(IMUGI) bench/cliffs/run.py $(if $(PEER),--peer $(PEER)) $(ARGS)
+	@$(IMUGI) bench/cliffs/cliffs.py $(if $(PEER),--peer $(PEER)) $(ARGS)
 
 conformance: all
 	@$(IMUGI) tools/conformance/run.py $(if $(PEER),--peer $(PEER)) \
