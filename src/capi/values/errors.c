@@ -299,7 +299,7 @@ API void PyErr_PrintEx(int remembers) {
     if (error_is_pending(t) && !error_matches(t, &system_exit_type)) report_uncaught(t, remembers);
     if (!error_matches(t, &system_exit_type)) return;
     int status = take_exit_status(t);
-    runtime_finalize(t);
+    runtime_finalize(t, true);
     exit(status);
 }
 
