@@ -168,7 +168,7 @@ API void Py_InitializeEx(int handles_signals) {
 
 API void Py_Initialize(void) { Py_InitializeEx(true); }
 
-API int Py_FinalizeEx(void) { return !Py_IsInitialized() || runtime_finalize(current_thread) ? 0 : -1; }
+API int Py_FinalizeEx(void) { return !Py_IsInitialized() || runtime_finalize(current_thread, false) ? 0 : -1; }
 API void Py_Finalize(void) { Py_FinalizeEx(); }
 API int Py_AtExit(void (*function)(void)) { return runtime_add_last_call(function) ? 0 : -1; }
 
