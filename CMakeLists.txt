@@ -29,6 +29,8 @@ function(add_core name)
     add_library(${name} OBJECT ${core_sources} ${generated_sources})
     add_dependencies(${name} generate)
     target_link_libraries(${name} PUBLIC interpreter_flags gmp m pthread dl)
+    set(aliases "${CMAKE_SOURCE_DIR}/src/capi/aliases.ld")
+    target_link_libraries(${name} PUBLIC "${aliases}")
 endfunction()
 
 function(add_interpreter name core)

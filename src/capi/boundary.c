@@ -1,12 +1,262 @@
 // What crosses the boundary: boxes for numbers, and the exposure of containers.
+//
+// A list or a tuple is exposed once, and its mark makes later stores keep it so. The other objects with public fields
+// are small, and the runtime stores in them freely; so they are looked over again each time that they cross.
 #include "capi/boundary.h"
 
-Value unbox(PyObject *number) { return value_of(number); }
-PyObject *to_c(Value owned) { return is_object(owned) ? as_object(owned) : NULL; }
-PyObject *lend(Value *slot) { return slot ? to_c(*slot) : NULL; }
-PyObject *lend_value(Value borrowed) { return to_c(borrowed); }
-int failure_to_c(void) { return -1; }
-Value boundary_open(Thread *t) { return VALUE_NONE; }
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/address_map.h"
+#include "capi/calls.h"
+#include "capi/services/services.h"
+#include "capi/types/slots.h"
+#include "capi/types/thunks.h"
+#include "object/builtin_function.h"
+#include "object/collector.h"
+#include "object/exception.h"
+#include "object/function.h"
+#include "object/int/limbs.h"
+#include "object/list.h"
+#include "object/upcalls.h"
+#include "runtime/teardown.h"
+
+bool extensions_are_loaded;
+
+#define FIELD_COUNT(structure, first, last) ((FieldRun)FIELDS(structure, first, last)).count
+
+void abort_for_lack_of_memory(void) {
+    fputs("Fatal Python error: out of memory while serving a binary extension\n", stderr);
+    abort();
+}
+
+// Boxes
+
+// Extensions count on these being immortal, and on there being one of each.
+enum { LEAST_SHARED_INT = -5, GREATEST_SHARED_INT = 256 };
+static DigitInt shared_ints[GREATEST_SHARED_INT - LEAST_SHARED_INT + 1];
+
+enum { DIGIT_MASK = (1 << INT_DIGIT_BITS) - 1, DIGITS_OF_A_WORD = 3 };
+
+ALWAYS_INLINE size_t digit_tag(size_t length, int64_t n) {
+    return length << INT_LENGTH_SHIFT | (n < 0 ? INT_IS_NEGATIVE : n == 0 ? INT_IS_ZERO : 0);
+}
+
+static void make_shared_ints(void) {
+    for (int n = LEAST_SHARED_INT; n <= GREATEST_SHARED_INT; n++) {
+        shared_ints[n - LEAST_SHARED_INT] = (DigitInt){STATIC_HEADER(&int_type), digit_tag(n != 0, n), {abs(n)}};
+    }
+}
+
+ALWAYS_INLINE PyObject *box_int(int64_t n) {
+    if (n >= LEAST_SHARED_INT && n <= GREATEST_SHARED_INT) return &shared_ints[n - LEAST_SHARED_INT].header;
+    uint64_t magnitude = magnitude_of(n);
+    size_t length = 1 + (magnitude >> INT_DIGIT_BITS != 0) + (magnitude >> 2 * INT_DIGIT_BITS != 0);
+    DigitInt *box = object_allocate(SPACE_PLAIN, &int_type, offsetof(DigitInt, digits) + length * sizeof(uint32_t));
+    if (UNLIKELY(!box)) return NULL;
+    box->tag = digit_tag(length, n);
+    uint32_t *digits = box->digits;
+    for (size_t i = 0; i < length; i++) digits[i] = magnitude >> i * INT_DIGIT_BITS & DIGIT_MASK;
+    return &box->header;
+}
+
+// NULL, with nothing raised, if memory ran out.
+ALWAYS_INLINE PyObject *box_immediate(Value number) {
+    if (is_small_int(number)) return box_int(small_int_value(number));
+    Float *box = object_allocate(SPACE_PLAIN, &float_type, sizeof(Float));
+    if (LIKELY(box)) box->value = small_float_value(number);
+    return (PyObject *)box;
+}
+
+Value unbox(PyObject *number) {
+    Value v = value_of(number);
+    if (number->type == &float_type) {
+        Value immediate;
+        return small_float_from(AS(Float, v)->value, &immediate) ? immediate : v;
+    }
+    size_t tag = int_tag(v), length = tag >> INT_LENGTH_SHIFT;
+    if (UNLIKELY(length > DIGITS_OF_A_WORD || (tag & INT_HAS_LIMBS))) return v;
+    int64_t n = length > 0 ? AS(DigitInt, v)->digits[0] : 0;
+    if (LIKELY(length <= 1)) return small_int(tag & INT_IS_NEGATIVE ? -n : n);
+    return int_fits_int64(v, &n) && fits_small_int(n) ? small_int(n) : v;
+}
+
+Value without_box(Value v) { return is_object(v) ? from_c(as_object(v)) : v; }
+
+bool boxes_are_identical(Value left, Value right) {
+    Type *type = type_of(left);
+    if ((type != &int_type && type != &float_type) || type_of(right) != type) return false;
+    if (type == &float_type) return same(without_box(left), without_box(right));
+    return !(is_canonical_int(left) && is_canonical_int(right)) && int_compare(left, right) == 0;
+}
+
+// The runtime borrows from tuples without counting, so an int that a box replaces in one must outlive the box.
+typedef struct {
+    Value box, original;
+} Replacement;
+static VECTOR(Replacement) replacements;
+
+static void forget_dead_replacements(void) {
+    size_t kept = 0;
+    VECTOR_EACH(replacement, &replacements) {
+        if (as_object(replacement->box)->count > 1) {
+            replacements.items[kept++] = *replacement;
+        } else {
+            release(replacement->box);
+            release(replacement->original);
+        }
+    }
+    replacements.count = kept;
+}
+
+static bool box_big_int_in_place(Value *slot) {
+    if (replacements.count == replacements.capacity) {
+        forget_dead_replacements();
+        if (!vector_reserve(&replacements, replacements.count + 1)) return false;
+    }
+    Value box = digit_int_new(current_thread, &int_type, *slot);
+    if (is_error(box)) return false;
+    replacements.items[replacements.count++] = (Replacement){retain(box), *slot};
+    *slot = box;
+    return true;
+}
+
+// Exposure
+
+// Nesting beyond this is put off, so that it needs no C stack.
+enum { EXPOSURE_DEPTH_LIMIT = 32 };
+static ObjectVector put_off;
+
+static bool expose_fields(Object *object, int depth);
+
+ALWAYS_INLINE bool is_marked(const Object *object) { return has_prefix(object) && is_exposed(object); }
+
+static bool expose_values(Value *values, size_t count, int depth) {
+    for (Value *slot = values; slot < values + count; slot++) {
+        if (!is_pointer(*slot)) {
+            PyObject *box = box_immediate(*slot);
+            if (UNLIKELY(!box)) return false;
+            *slot = value_of(box);
+        } else if (is_empty(*slot) || crosses_freely(*slot)) {
+            continue;
+        } else if (has_type(*slot, &int_type)) {
+            if (UNLIKELY(is_big_int(*slot)) && !box_big_int_in_place(slot)) return false;
+        } else if (!is_marked(as_object(*slot)) && !expose_fields(as_object(*slot), depth + 1)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+// An AttributeError, say, may hold anything at all, and extensions read only `args` and a StopIteration's `value`.
+static bool expose_exception(Value exception, int depth) {
+    if (!expose_values(&as_exception(exception)->args, 1, depth)) return false;
+    return !is_instance_of(exception, &stop_iteration_type) ||
+           expose_values(&AS(StopIteration, exception)->value, 1, depth);
+}
+
+static bool expose_by_kind(Value v, int depth) {
+    if (is_tuple(v)) return expose_values(tuple_items(v), tuple_length(v), depth);
+    if (is_list(v)) return list_length(v) == 0 || expose_values(list_items(v), list_length(v), depth);
+    if (is_slice(v)) return expose_values(&as_slice(v)->start, FIELD_COUNT(Slice, start, step), depth);
+    if (is_exception(v)) return expose_exception(v, depth);
+    if (is_cell(v)) return expose_values(&as_cell(v)->value, 1, depth);
+    callable_offer_vectorcall(v);
+    if (is_bound_method(v))
+        return expose_values(&AS(BoundMethod, v)->function, FIELD_COUNT(BoundMethod, function, self), depth);
+    return true;
+}
+
+static bool expose_fields(Object *object, int depth) {
+    if (UNLIKELY(depth > EXPOSURE_DEPTH_LIMIT)) return vector_push(&put_off, object);
+    bool is_markable = has_prefix(object);
+    if (is_markable) prefix_of(object)->marks |= MARK_EXPOSED;
+    if (LIKELY(expose_by_kind(value_of(object), depth))) return true;
+    if (is_markable) prefix_of(object)->marks &= ~MARK_EXPOSED;
+    return false;
+}
+
+// False if memory ran out.
+static bool expose(Object *object) {
+    if ((object->type->flags & (TYPE_LIST_SUBCLASS | TYPE_TUPLE_SUBCLASS)) && is_exposed(object)) return true;
+    bool is_done = expose_fields(object, 0);
+    while (UNLIKELY(put_off.count > 0)) {
+        // What holds it has been marked already, so there is no going back.
+        Object *inner = vector_pop(&put_off);
+        if (!is_marked(inner) && !expose_fields(inner, 0)) abort_for_lack_of_memory();
+    }
+    return is_done;
+}
+
+COLD static PyObject *fail_for_memory(Value owned) {
+    release(owned);
+    raise_memory_error(current_thread);
+    return NULL;
+}
+
+static NOINLINE PyObject *object_to_c(Value owned) {
+    if (!has_type(owned, &int_type)) return expose(as_object(owned)) ? as_object(owned) : fail_for_memory(owned);
+    if (!is_big_int(owned)) return as_object(owned);
+    OWNED Value original = owned;
+    Value box = digit_int_new(current_thread, &int_type, original);
+    return is_error(box) ? NULL : as_object(box);
+}
+
+PyObject *to_c(Value owned) {
+    if (is_pointer(owned)) return is_empty(owned) || crosses_freely(owned) ? as_object(owned) : object_to_c(owned);
+    if (LIKELY(owned.bits & TAG_NUMBER_MASK)) {
+        PyObject *box = box_immediate(owned);
+        return LIKELY(box) ? box : fail_for_memory(owned);
+    }
+    if (is_error(owned)) failure_to_c();
+    return NULL;
+}
+
+Value expose_stored(Value owned) {
+    PyObject *object = to_c(owned);
+    if (UNLIKELY(!object)) abort_for_lack_of_memory();
+    return value_of(object);
+}
+
+PyObject *lend(Value *slot) {
+    if (!slot || is_empty(*slot)) return NULL;
+    if (crosses_freely(*slot)) return as_object(*slot);
+    bool is_number = !is_pointer(*slot) || has_type(*slot, &int_type);
+    bool is_ready = is_number ? expose_values(slot, 1, 0) : expose(as_object(*slot));
+    return is_ready ? as_object(*slot) : fail_for_memory(VALUE_EMPTY);
+}
+
+PyObject *lend_value(Value borrowed) {
+    static AddressMap kept;  // From each number's word to its box. An int with limbs is kept too.
+    if (is_error(borrowed)) return to_c(borrowed);
+    if (is_empty(borrowed) || (is_pointer(borrowed) && !is_big_int(borrowed))) return lend(&borrowed);
+    PyObject *box = address_map_find(&kept, borrowed.bits);
+    if (box) return box;
+    box = new_reference(borrowed);
+    if (box && !address_map_add(&kept, retain(borrowed).bits, box)) return fail_for_memory(value_of(box));
+    return box;
+}
+
+static void reclaim_within(Value container, int depth) {
+    prefix_of(as_object(container))->marks &= ~MARK_EXPOSED;
+    Value *items = sequence_items(container);
+    for (ssize_t i = 0; i < sequence_length(container); i++) {
+        Value item = items[i];
+        if (!is_object(item)) continue;
+        items[i] = owned_from_c(as_object(item));
+        if (is_reclaimable(items[i]) && depth < EXPOSURE_DEPTH_LIMIT) reclaim_within(item, depth + 1);
+    }
+}
+
+void reclaim(Value container) { reclaim_within(container, 0); }
+
+// Failure
+
+int failure_to_c(void) {
+    Value exception = current_thread->exception;
+    if (!is_empty(exception) && !expose(as_object(exception))) raise_memory_error(current_thread);
+    return -1;
+}
 
 Value raise_silent_failure(Thread *t) {
     return raise_error(t, &system_error_type, "error return without exception set");
@@ -19,4 +269,16 @@ Value raise_bad_internal_call(Thread *t) {
 Value raise_null_argument(Thread *t) {
     if (error_is_pending(t)) return VALUE_ERROR;
     return raise_error(t, &system_error_type, "null argument to internal routine");
+}
+
+Value boundary_open(Thread *t) {
+    if (extensions_are_loaded) return VALUE_NONE;
+    TRY(thunks_initialize(t));
+    make_shared_ints();
+    publish_configuration();
+    TRY(public_slots_fill_family(t, &object_type));
+    extensions_are_loaded = true;
+    // There is no telling what an extension does when one of its objects dies.
+    teardown_is_required = true;
+    return VALUE_NONE;
 }

@@ -12,6 +12,7 @@
 #include "capi/layouts.h"
 #include "object/error.h"
 #include "object/float.h"
+#include "object/heap.h"
 #include "object/int.h"
 #include "object/operations.h"
 
@@ -56,6 +57,9 @@ ALWAYS_INLINE Value status_from_c(Thread *t, ssize_t status) {
 
 // From the runtime to C
 
+// Whether C can be given `v`, which is not empty, just as it is.
+ALWAYS_INLINE bool crosses_freely(Value v) { return is_pointer(v) && !(as_object(v)->type->flags & TYPE_EXPOSABLE); }
+
 // A new reference, consuming `owned`. NULL for VALUE_ERROR, VALUE_EMPTY and VALUE_EXHAUSTED, and if memory runs out.
 PyObject *to_c(Value owned);
 ALWAYS_INLINE PyObject *new_reference(Value borrowed) { return to_c(retain(borrowed)); }
@@ -93,6 +97,18 @@ ALWAYS_INLINE int answer_to_c(Value answer) { return is_error(answer) ? failure_
 // A reference to pass to C that is released when its scope ends: `HELD PyObject *key = new_reference(name);`.
 ALWAYS_INLINE void release_held(PyObject *const *object) { release(value_of(*object)); }
 #define HELD __attribute__((cleanup(release_held), unused))
+
+// For a list or a tuple that holds only what C has seen already, or nothing yet.
+ALWAYS_INLINE PyObject *born_exposed(Value container) {
+    prefix_of(as_object(container))->marks |= MARK_EXPOSED;
+    return as_object(container);
+}
+
+// The reverse of exposure, for a list or a tuple that C has made and given up: its numbers become immediates again.
+void reclaim(Value container);
+
+// For where a failure can be neither raised nor survived.
+COLD _Noreturn void abort_for_lack_of_memory(void);
 
 // Misuse by an extension
 

@@ -56,6 +56,7 @@ static Value replace_top(Thread *t, Order order, Value heap, Value owned) {
     }
     OWNED Value top = list_items(heap)[0];
     list_items(heap)[0] = owned;
+    list_note_stores(as_list(heap), 0, 1);
     TRY(sink(t, order, as_list(heap), 0));
     return take(&top);
 }

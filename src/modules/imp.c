@@ -11,6 +11,7 @@
 #include "object/memoryview.h"
 #include "object/name.h"
 #include "object/str.h"
+#include "object/upcalls.h"
 #include "runtime/configuration.h"
 #include "runtime/import.h"
 #include "runtime/version.h"
@@ -56,12 +57,13 @@ static Value imp_extension_suffixes(Thread *t, Value module, const Arg *args) {
     return take(&list);
 }
 
-// An ImportError lets a package fall back on its pure-Python version.
 static Value imp_create_dynamic(Thread *t, Value module, const Arg *args) {
-    OWNED Value name = TRY(attribute_get(t, args[0].value, NAME(name)));
-    OWNED Value path = TRY(attribute_get(t, args[0].value, NAME(origin)));
-    OWNED Value message = TRY(str_format(t, "cannot load %R: Imugi does not load binary extensions", path));
-    return raise_import_error(t, &import_error_type, message, name, path, VALUE_EMPTY);
+    return extension_create(t, args[0].value, extension_open_flags);
+}
+
+static Value imp_exec_dynamic(Thread *t, Value module, const Arg *args) {
+    TRY(extension_execute(t, args[0].value));
+    return small_int(0);
 }
 
 // Frozen modules
@@ -139,7 +141,7 @@ static const Method functions[] = {
     {"exec_builtin(mod, /)", imp_exec_builtin, "Fill a native module."},
     {"extension_suffixes()", imp_extension_suffixes, "The endings of the file names of extension modules."},
     {"create_dynamic(spec, file=?, /)", imp_create_dynamic, "Make an extension module."},
-    {"exec_dynamic(mod, /)", imp_exec_builtin, "Fill an extension module."},
+    {"exec_dynamic(mod, /)", imp_exec_dynamic, "Fill an extension module."},
     {"is_frozen(name: str, /)", imp_is_frozen, "Whether there is a frozen module of that name."},
     {"is_frozen_package(name: str, /)", imp_is_frozen_package, "Whether the frozen module is a package."},
     {"find_frozen(name: str, /, *, withdata: bool = False)", imp_find_frozen,

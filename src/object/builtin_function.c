@@ -13,8 +13,11 @@
 #include "object/native/signature.h"
 #include "object/str.h"
 #include "object/tuple.h"
+#include "object/upcalls.h"
 
-static NativeTarget target_of(const Method *method) { return (NativeTarget){method->function, -1, NULL}; }
+static NativeTarget target_of(const Method *method) {
+    return (NativeTarget){.function = method->function, .direct_count = -1};
+}
 
 COLD static Value target_prepare(Thread *t, NativeTarget *target, const Method *method) {
     target->signature = signature_of(t, method);
@@ -27,8 +30,25 @@ ALWAYS_INLINE Value target_call(Thread *t, NativeTarget *target, const Method *m
                                 size_t count, Value names) {
     if ((ssize_t)count == target->direct_count && is_empty(names))
         return target->function(t, self, (const Arg *)values);
-    if (UNLIKELY(!target->signature)) TRY(target_prepare(t, target, method));
+    if (UNLIKELY(!target->signature)) {
+        if (target->foreign_flags) return foreign_method_call(t, target, method, self, values, count, names);
+        TRY(target_prepare(t, target, method));
+    }
     return signature_call(t, target->signature, self, values, count, names);
+}
+
+static Value target_doc(Thread *t, const NativeTarget *target, const Method *method) {
+    if (!target->foreign_flags) return method_doc(t, method);
+    const char *body = doc_body(method->doc);
+    return doc_from(t, body && *body ? body : NULL);
+}
+
+static Value target_text_signature(Thread *t, const NativeTarget *target, const Method *method, const char *receiver) {
+    return target->foreign_flags ? doc_signature(t, method->doc) : method_text_signature(t, method, receiver);
+}
+
+static Value target_class(const NativeTarget *target) {
+    return value_of(UNLIKELY(target->foreign_flags) ? target->defining_class : NULL);
 }
 
 // Functions
@@ -43,6 +63,7 @@ static Value builtin_allocate(Thread *t, const Method *method, NativeTarget targ
     function->module = retain(module);
     function->public_weak_list = function->public_call = NULL;
     function->target = target;
+    retain(target_class(&target));
     return value_of(function);
 }
 
@@ -60,11 +81,14 @@ static bool is_module_function(const BuiltinFunction *function) {
 }
 
 static bool is_static_method(const BuiltinFunction *function) {
+    if (function->foreign_flags) return function->foreign_flags & FOREIGN_STATIC_METHOD;
     return !is_empty(function->self) && is_type(function->self) && method_receiver(function->method) == RECEIVER_NONE;
 }
 
 static Value builtin_get_name(Thread *t, Value self) { return method_name(t, as_builtin(self)->method); }
-static Value builtin_get_doc(Thread *t, Value self) { return method_doc(t, as_builtin(self)->method); }
+static Value builtin_get_doc(Thread *t, Value self) {
+    return target_doc(t, &as_builtin(self)->target, as_builtin(self)->method);
+}
 
 static Value builtin_get_self(Thread *t, Value self) {
     return is_static_method(as_builtin(self)) ? VALUE_NONE : retain_or_none(as_builtin(self)->self);
@@ -85,7 +109,7 @@ static Value builtin_get_qualified_name(Thread *t, Value self) {
 static Value builtin_get_text_signature(Thread *t, Value self) {
     BuiltinFunction *function = as_builtin(self);
     bool has_module = !is_empty(function->self) && is_module(function->self);
-    return method_text_signature(t, function->method, has_module ? "$module" : NULL);
+    return target_text_signature(t, &function->target, function->method, has_module ? "$module" : NULL);
 }
 
 static Value builtin_repr(Thread *t, Value self) {
@@ -98,11 +122,12 @@ static Value builtin_repr(Thread *t, Value self) {
 static Value builtin_compare(Thread *t, Value self, Value other, CompareOp op) {
     if ((op != OP_EQUAL && op != OP_NOT_EQUAL) || !is_builtin_function(other)) return VALUE_NOT_IMPLEMENTED;
     BuiltinFunction *left = as_builtin(self), *right = as_builtin(other);
-    return bool_from((same(left->self, right->self) && left->function == right->function) == (op == OP_EQUAL));
+    return bool_from((same(left->self, right->self) && left->method->function == right->method->function) ==
+                     (op == OP_EQUAL));
 }
 
 static Value builtin_hash(Thread *t, Value self, Hash *result) {
-    *result = hash_of_pair(as_object(as_builtin(self)->self), (void *)as_builtin(self)->function);
+    *result = hash_of_pair(as_object(as_builtin(self)->self), (void *)as_builtin(self)->method->function);
     return VALUE_NONE;
 }
 
@@ -113,8 +138,15 @@ static Value builtin_reduce(Thread *t, Value self, const Arg *args) {
 }
 
 // A native function counts on its `self`, so the collector may not take that away: there is no `clear`.
-static void builtin_traverse(Object *self, Visitor *visitor) { visit(visitor, ((BuiltinFunction *)self)->self); }
-static void builtin_destroy(Object *self) { release(((BuiltinFunction *)self)->self); }
+static void builtin_traverse(Object *self, Visitor *visitor) {
+    visit(visitor, ((BuiltinFunction *)self)->self);
+    visit(visitor, target_class(&((BuiltinFunction *)self)->target));
+}
+
+static void builtin_destroy(Object *self) {
+    release(((BuiltinFunction *)self)->self);
+    release(target_class(&((BuiltinFunction *)self)->target));
+}
 
 static void builtin_dispose(Object *self) {
     if (UNLIKELY(prefix_of(self)->marks || !is_empty(((BuiltinFunction *)self)->module))) {
@@ -181,7 +213,8 @@ Value method_descriptor_new(Thread *t, Type *owner, const Method *method) {
 }
 
 static Value method_bind_to(Thread *t, MethodDescriptor *descriptor, Value self) {
-    if (UNLIKELY(!descriptor->signature)) TRY(target_prepare(t, &descriptor->target, descriptor->method));
+    if (UNLIKELY(!descriptor->signature) && !descriptor->foreign_flags)
+        TRY(target_prepare(t, &descriptor->target, descriptor->method));
     return builtin_allocate(t, descriptor->method, descriptor->target, self, VALUE_EMPTY);
 }
 
@@ -227,10 +260,12 @@ static Value class_method_call(Thread *t, Value self, const Value *values, size_
 }
 
 static Value method_repr(Thread *t, Value self) { return descriptor_describe(t, self, "method"); }
-static Value method_get_doc(Thread *t, Value self) { return method_doc(t, as_method(self)->method); }
+static Value method_get_doc(Thread *t, Value self) {
+    return target_doc(t, &as_method(self)->target, as_method(self)->method);
+}
 
 static Value method_get_text_signature(Thread *t, Value self) {
-    return method_text_signature(t, as_method(self)->method, NULL);
+    return target_text_signature(t, &as_method(self)->target, as_method(self)->method, NULL);
 }
 
 static const Getter method_getters[] = {

@@ -3,12 +3,17 @@
 #pragma once
 #include "object/type.h"
 
-// How an object calls its Method.
-typedef struct {
-    NativeFunction *function;
+// How an object calls its Method. An extension's function has its own definition in place of a Method, which has the
+// name, the function and the doc in the same places, and no signature.
+typedef struct NativeTarget {
+    union {
+        NativeFunction *function;
+        Type *defining_class;  // For an extension's function: what it is told of, or NULL. A BuiltinFunction owns it.
+    };
     // The number of positional arguments, `self` aside, at which the argument vector can be passed to
     // `function` as its Args, unconverted. It is -1 if there is none, and until the first call.
     int direct_count;
+    int foreign_flags;           // An extension's calling convention; zero for our own functions.
     const Signature *signature;  // NULL until the first call.
 } NativeTarget;
 
@@ -18,6 +23,7 @@ typedef struct {
         struct {                        \
             NativeFunction *function;   \
             int direct_count;           \
+            int foreign_flags;          \
             const Signature *signature; \
         };                              \
     }
@@ -43,6 +49,8 @@ typedef struct {
 } MethodDescriptor;
 PUBLIC_OFFSET(MethodDescriptor, method, 40);
 PUBLIC_OFFSET(MethodDescriptor, target, 56);
+
+enum { FOREIGN_STATIC_METHOD = 1 << 5 };  // Among the foreign_flags.
 
 // A class method's descriptor is a MethodDescriptor too.
 extern Type builtin_function_type, method_descriptor_type, class_method_descriptor_type;

@@ -48,6 +48,14 @@ void collector_freeze(void);
 void collector_unfreeze(void);
 size_t collector_frozen_count(void);
 
+// Extensions count on the alignment that malloc gives, which takes an even number of words before the header.
+enum { FOREIGN_ALIGNMENT = 16 };
+
+ALWAYS_INLINE Space space_of(const Type *type) {
+    if (!(type->flags & (TYPE_COLLECTED | TYPE_SHAPED))) return SPACE_PLAIN;
+    return type->flags & (TYPE_SHAPED | TYPE_FOREIGN_LAYOUT) ? SPACE_SHAPED : SPACE_COLLECTED;
+}
+
 // Whether the object has a Prefix. Immortal objects may be static data, so they count as having none.
 ALWAYS_INLINE bool has_prefix(const Object *object) {
     return (object->type->flags & TYPE_COLLECTED) && !is_immortal(object);
@@ -59,6 +67,8 @@ ALWAYS_INLINE bool is_tracked(Value v) {
 
 // Hides an object from the collector: while it is incomplete, or because it can be part of no cycle.
 ALWAYS_INLINE void object_untrack(void *object) { prefix_of(object)->generation = GENERATION_UNTRACKED; }
+// Hands an untracked object back.
+void object_track(Object *object);
 
 // Shows the visitor every reference that the object owns.
 void object_traverse(Object *object, Visitor *visitor);

@@ -9,17 +9,21 @@ typedef struct {
     Value name, qualified_name;
 } Descriptor;
 
+// In these two, an extension's descriptor has its own definition as `declared` or `member`. That has the name and the
+// doc in the same places, and the `getter` does the work. The public sizes leave the getter out.
+
 typedef struct {
     Descriptor common;
-    const Getter *getter;
+    const Getter *declared, *getter;
 } GetterDescriptor;
-PUBLIC_SIZE(GetterDescriptor, 48);
+PUBLIC_OFFSET(GetterDescriptor, getter, 48);
 
 typedef struct {
     Descriptor common;
     const Member *member;
+    const Getter *getter;  // NULL for our own.
 } MemberDescriptor;
-PUBLIC_SIZE(MemberDescriptor, 48);
+PUBLIC_OFFSET(MemberDescriptor, getter, 48);
 
 // A slot wrapper: an entry of a native type's table under its special name, such as `int.__add__`.
 typedef struct {

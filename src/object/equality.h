@@ -5,6 +5,12 @@
 #include "object/operations.h"
 #include "object/str.h"
 #include "object/tuple.h"
+#include "object/upcalls.h"
+
+// Python's `is`. A number stays itself when an extension has had it boxed.
+ALWAYS_INLINE bool is_identical(Value left, Value right) {
+    return same(left, right) || (UNLIKELY(extensions_are_loaded) && boxes_are_identical(left, right));
+}
 
 // Stores the hash of a small int, or of an exact str that has been hashed before.
 ALWAYS_INLINE bool hash_is_at_hand(Value key, Hash *hash) {

@@ -24,6 +24,9 @@ enum {
 
 ALWAYS_INLINE Prefix *prefix_of(const void *object) { return (Prefix *)object - 1; }
 
+// For a list or a tuple. What is stored in an exposed one must first go through expose_stored (upcalls.h).
+ALWAYS_INLINE bool is_exposed(const void *object) { return UNLIKELY(prefix_of(object)->marks & MARK_EXPOSED); }
+
 // A space's number is also how many words come before the header: none; the Prefix; the annex and the Prefix.
 typedef enum { SPACE_PLAIN, SPACE_COLLECTED, SPACE_SHAPED, SPACE_COUNT } Space;
 
@@ -117,3 +120,5 @@ ALWAYS_INLINE void object_deallocate(Space space, void *object) {
 // A zeroed instance of any type, a Python subclass included, with room for `item_count` items if the
 // type has an item size (storing the count is left to the caller). Raises MemoryError.
 Value object_new(Thread *t, Type *type, size_t item_count);
+// The same, even for a type that has an allocator of its own.
+Value object_new_plainly(Thread *t, Type *type, size_t item_count);

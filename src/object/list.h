@@ -53,17 +53,24 @@ Value list_from_values(Thread *t, const Value *values, size_t count);
 Value list_from_iterable(Thread *t, Value iterable);
 Value list_to_tuple(Thread *t, Value list);
 
+// Also for any list that is exposed.
 Value list_grow_and_append(Thread *t, List *list, Value owned);
 
 // Consumes `owned`, even if it fails.
 ALWAYS_INLINE Value list_append_owned(Thread *t, Value self, Value owned) {
     List *list = as_list(self);
-    if (UNLIKELY(list->length >= list->capacity)) return list_grow_and_append(t, list, owned);
+    if (UNLIKELY(list->length >= list->capacity) || is_exposed(list)) return list_grow_and_append(t, list, owned);
     list->items[list->length++] = owned;
     return VALUE_NONE;
 }
 
 ALWAYS_INLINE Value list_append(Thread *t, Value list, Value item) { return list_append_owned(t, list, retain(item)); }
+
+// To be called once `count` items from `start` on have been written directly into a list that Python code can reach.
+void list_expose_items(List *list, size_t start, size_t count);
+ALWAYS_INLINE void list_note_stores(List *list, size_t start, size_t count) {
+    if (is_exposed(list)) list_expose_items(list, start, count);
+}
 
 Value list_extend(Thread *t, Value list, Value iterable);
 // As list.insert and list.pop, negative indices included.

@@ -37,9 +37,19 @@ Value module_new(Thread *t, Value name) {
     return take(&self);
 }
 
-static void module_traverse(Object *self, Visitor *visitor) { visit(visitor, ((Module *)self)->dict); }
+static bool is_foreign(const Object *self) { return ((Module *)self)->public_state && !((Module *)self)->native; }
+
+static void module_traverse(Object *self, Visitor *visitor) {
+    visit(visitor, ((Module *)self)->dict);
+    if (is_foreign(self)) foreign_module_traverse(self, visitor);
+}
+
+static void module_clear(Object *self) {
+    if (is_foreign(self)) foreign_module_clear(self);
+}
 
 static void module_destroy(Object *self) {
+    if (is_foreign(self)) foreign_module_destroy(self);
     release(((Module *)self)->dict);
     release(((Module *)self)->name);
 }
@@ -162,6 +172,7 @@ static const Member module_members[] = {
 
 static TypeTable module_table = {
     .traverse = module_traverse,
+    .clear = module_clear,
     .destroy = module_destroy,
     .create = module_create,
     .initializer = {"module(name: str, doc=None)", module_initialize},

@@ -61,9 +61,11 @@ typedef enum {
 typedef struct {
     const char *signature;
     NativeFunction *function;
+    uint64_t : 64;  // Where extensions look for a calling convention. Being zero, it keeps them from calling directly.
     const char *doc;
     Wording wording;
 } Method;
+PUBLIC_OFFSET(Method, doc, 24);
 
 // A Method's signature, parsed.
 typedef struct Signature Signature;

@@ -12,6 +12,7 @@ Resolution load_resolutions[RESOLUTION_CACHE_SIZE], store_resolutions[RESOLUTION
 // The Member that `found` describes, if it is a Value that instances of `type` have; or NULL.
 static const Member *value_member(const Type *type, Value found) {
     if (!has_type(found, &member_descriptor_type) || !type_is_subtype(type, AS(Descriptor, found)->owner)) return NULL;
+    if (AS(MemberDescriptor, found)->getter) return NULL;
     const Member *member = AS(MemberDescriptor, found)->member;
     return member->kind == MEMBER_VALUE || member->kind == MEMBER_REQUIRED_VALUE ? member : NULL;
 }
@@ -41,9 +42,10 @@ static Resolution resolve_class_attribute(const Type *type, Value *cell, bool ha
         size_t index = (size_t)AS(TupleGetter, found)->index;
         if (index <= UINT16_MAX) return (Resolution){.kind = RESOLVED_TUPLE_ITEM, .offset = (uint32_t)index};
     }
-    if (has_type(found, &getter_descriptor_type) && type_is_subtype(type, AS(Descriptor, found)->owner)) {
+    bool has_getter = has_type(found, &getter_descriptor_type) || has_type(found, &member_descriptor_type);
+    if (has_getter && type_is_subtype(type, AS(Descriptor, found)->owner)) {
         const Getter *getter = AS(GetterDescriptor, found)->getter;
-        if (getter->get) return (Resolution){.kind = RESOLVED_GETTER, .getter = getter};
+        if (getter && getter->get) return (Resolution){.kind = RESOLVED_GETTER, .getter = getter};
     }
     return (Resolution){.kind = RESOLVED_DESCRIPTOR, .value = found};
 }

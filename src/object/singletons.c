@@ -5,9 +5,9 @@
 
 extern Type not_implemented_type, ellipsis_type;
 
-Object none_object = STATIC_HEADER(&none_type);
-Object not_implemented_object = STATIC_HEADER(&not_implemented_type);
-Object ellipsis_object = STATIC_HEADER(&ellipsis_type);
+ALIASED Object none_object = STATIC_HEADER(&none_type);
+ALIASED Object not_implemented_object = STATIC_HEADER(&not_implemented_type);
+ALIASED Object ellipsis_object = STATIC_HEADER(&ellipsis_type);
 
 static Value singleton_create(Thread *t, Value self, const Value *values, size_t count, Value names) {
     Type *type = as_type(self);

@@ -32,6 +32,10 @@ struct Thread {
     Value profile_function, trace_function;  // VALUE_EMPTY when off.
     Value exception;                         // The one being raised, always an instance; or VALUE_EMPTY.
     HandledException *handled;
+    Value public_dict;      // For extensions' own data, or VALUE_EMPTY.
+    int public_lock_depth;  // How often extensions have asked to run on this thread, and have not yet let go.
+    void *public_async_exception;
+    unsigned long identifier;
 
     FrameContext frames;
     HandledException outermost_handled;
@@ -40,11 +44,11 @@ struct Thread {
     Value context;            // The current contextvars.Context, or VALUE_EMPTY.
     Value async_generator_first_iteration, async_generator_finalizer;
     int coroutine_origin_depth;
-    unsigned long identifier;
     struct ThreadRuntime *runtime;  // What src/runtime/ keeps for each thread.
 };
 PUBLIC_OFFSET(Thread, exception, 96);
 PUBLIC_OFFSET(Thread, handled, 104);
+PUBLIC_OFFSET(Thread, identifier, 136);
 
 // The holder of the global lock, for the few places that are not handed it, such as destructors.
 extern Thread *current_thread;

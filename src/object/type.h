@@ -126,6 +126,7 @@ typedef struct TypeTable {
     uint64_t ancestry;        // The ancestry_bit of each class in the MRO.
     uint64_t own_entries[2];  // Which entries a static type declared, as against inherited.
     const Signature *constructor_signature, *initializer_signature;
+    struct TypeTable *original;  // For a foreign type that can be changed, its table as it was at first; or else NULL.
 } TypeTable;
 
 // The public bits have 3.12's values; ours lie above them.
@@ -153,12 +154,16 @@ enum {
     TYPE_EXCEPTION_SUBCLASS = 1 << 30,
 };
 #define TYPE_TYPE_SUBCLASS (1UL << 31)
-#define TYPE_WEAKLY_REFERABLE (1UL << 32)  // Needs TYPE_COLLECTED, since the mark is in the Prefix.
+#define TYPE_WEAKLY_REFERABLE (1UL << 32)  // Needs TYPE_COLLECTED, for the mark, unless it is foreign.
 #define TYPE_FLOAT_SUBCLASS (1UL << 33)
 #define TYPE_MODULE_SUBCLASS (1UL << 34)
 #define TYPE_MAY_CLAIM_CLASS (1UL << 35)  // An instance's __class__ may be other than its type.
 #define TYPE_CHECKS_PLAINLY (1UL << 36)   // A metaclass whose __instancecheck__ and __subclasscheck__ are type's.
 #define TYPE_UNVERSIONED (1UL << 37)      // Its MRO has a class that is no base, whose changes it would not hear of.
+// For binary extensions.
+#define TYPE_FOREIGN (1UL << 40)         // An extension defined it, and its table was drawn from its public slots.
+#define TYPE_FOREIGN_LAYOUT (1UL << 41)  // It or a base is foreign, so its public slots make and free its instances.
+#define TYPE_EXPOSABLE (1UL << 42)       // An instance needs work before an extension may see it.
 
 struct Type {
     Object header;
@@ -198,8 +203,8 @@ PUBLIC_SIZE(Type, 416);
 //
 //     STATIC_TYPE(cell_type, .name = "cell", .basic_size = sizeof(Cell), .flags = TYPE_COLLECTED, .doc = "...",
 //                 .table = &cell_table);
-#define STATIC_TYPE(variable, ...)                                      \
-    Type variable = {.header = STATIC_HEADER(&type_type), __VA_ARGS__}; \
+#define STATIC_TYPE(variable, ...)                                              \
+    ALIASED Type variable = {.header = STATIC_HEADER(&type_type), __VA_ARGS__}; \
     static Type *const variable##_entry __attribute__((used, section("imugi_types"))) = &variable
 
 extern Type object_type, type_type, none_type, bool_type;

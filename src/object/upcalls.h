@@ -63,6 +63,32 @@ Value greenlet_capsule(Thread *t);
 Value foreign_interface_open(Thread *t);
 Object *foreign_object_of(Value v);
 Value foreign_value_of(Object *object);
+// Whether that has been done. Until then, only `without_box` and the two halves of importing are called.
+extern bool extensions_are_loaded;
+// What an exposed container must hold in place of `owned`, which it consumes.
+Value expose_stored(Value owned);
+// What `v` stands for: the immediate that a box equals, or else itself. Both are borrowed.
+Value without_box(Value v);
+// Whether two different words are one number, which has been boxed.
+bool boxes_are_identical(Value left, Value right);
+// Fills in the public slots of a new class, and brings them up to date after a change to the entry at `offset`.
+void public_slots_fill(Type *type);
+void public_slots_update(Type *type, size_t offset);
+// object_new and `dispose`, for a type with TYPE_FOREIGN_LAYOUT.
+Value foreign_object_new(Thread *t, Type *type, size_t item_count);
+void foreign_object_dispose(Object *object);
+// Calls an extension's function or method.
+struct NativeTarget;
+Value foreign_method_call(Thread *t, const struct NativeTarget *target, const void *definition, Value self,
+                          const Value *values, size_t count, Value names);
+// The two halves of importing an extension.
+Value extension_create(Thread *t, Value spec, int open_flags);
+Value extension_execute(Thread *t, Value module);
+// For a module that an extension defined.
+struct Visitor;
+void foreign_module_traverse(Object *module, struct Visitor *visitor);
+void foreign_module_clear(Object *module);
+void foreign_module_destroy(Object *module);
 
 // From src/cli/
 

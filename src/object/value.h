@@ -33,6 +33,8 @@ typedef struct {
     _Static_assert(offsetof(structure, field) == (offset), #structure "." #field " is read by extensions")
 #define PUBLIC_SIZE(structure, size) _Static_assert(sizeof(structure) == (size), #structure " has a public size")
 PUBLIC_OFFSET(Object, type, 8);
+// A static object that capi/aliases.ld may give a public name, which the linker hides if the object itself is hidden.
+#define ALIASED __attribute__((visibility("default")))
 
 // Tags and sentinels
 

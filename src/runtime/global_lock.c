@@ -63,6 +63,7 @@ static void wait_for_turn(void) {
 void global_lock_release(Thread *t) {
     int saved_errno = errno;
     frames_bring_up_to_date();
+    attached_thread = NULL;
     pthread_mutex_lock(&lock.mutex);
     lock.is_held = false;
     if (lock.first) pthread_cond_signal(&lock.first->wake);
@@ -81,7 +82,7 @@ void global_lock_acquire(Thread *t) {
         global_lock_release(t);
         for (;;) pause();
     }
-    current_thread = t;
+    current_thread = attached_thread = t;
     // The word is shared, so requests that are meant for one thread are made again when its turn comes.
     if (UNLIKELY(signals_have_arrived) && t == main_thread) interrupt_request(INTERRUPT_SIGNAL);
     if (UNLIKELY(!is_empty(t->runtime->async_exception))) interrupt_request(INTERRUPT_ASYNC_EXCEPTION);

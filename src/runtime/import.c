@@ -1,6 +1,8 @@
 // A module that is already loaded is found here, with no Python code run; importlib is called for the rest.
 #include "runtime/import.h"
 
+#include <dlfcn.h>
+
 #include <stdio.h>
 
 #include "object/attribute.h"
@@ -17,6 +19,8 @@
 #include "runtime/lock.h"
 #include "runtime/system.h"
 #include "vm/eval.h"
+
+int extension_open_flags = RTLD_NOW;
 
 static Value importlib;        // The module _frozen_importlib.
 static Value original_import;  // builtins.__import__, as start-up made it.

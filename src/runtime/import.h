@@ -18,6 +18,9 @@ Value import_add_module(Thread *t, Value name);
 // An attribute of importlib._bootstrap_external.
 Value import_external_attribute(Thread *t, Value name);
 
+// sys.getdlopenflags().
+extern int extension_open_flags;
+
 // The lock that importlib takes around its own tables. Its owner may take it again.
 void import_lock_acquire(Thread *t);
 // False if `t` does not hold it.

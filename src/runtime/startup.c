@@ -28,16 +28,6 @@
 // A larger stack would only make runaway recursion take longer to be refused.
 enum { LARGEST_MAIN_STACK = 256 * 1024 * 1024 };
 
-static size_t thread_stack_remaining(void) {
-    pthread_attr_t attributes;
-    void *bottom = NULL;
-    size_t size = 0;
-    pthread_getattr_np(pthread_self(), &attributes);
-    pthread_attr_getstack(&attributes, &bottom, &size);
-    pthread_attr_destroy(&attributes);
-    return (uintptr_t)__builtin_frame_address(0) - (uintptr_t)bottom;
-}
-
 // For the process's first thread, the C library would read /proc. But the kernel puts the name of the executable at
 // the very top of that thread's stack.
 static size_t main_stack_remaining(void) {

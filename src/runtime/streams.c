@@ -103,7 +103,7 @@ bool streams_flush(Thread *t) {
 // The console
 
 ConsoleReader *console_line_editor;
-int (*console_input_hook)(void);
+ALIASED int (*console_input_hook)(void);
 
 // Adds to `line` until it is complete or the input ends. False if a signal cut it short.
 static bool read_rest_of_line(Buffer *line) {

@@ -6,11 +6,14 @@
 #include "object/dict.h"
 #include "object/error.h"
 #include "object/set.h"
+#include "object/upcalls.h"
 #include "vm/eval.h"
 
 enum { DEFAULT_RECURSION_LIMIT = 1000 };
 
 Thread *first_thread, *main_thread;
+_Thread_local Thread *bound_thread, *attached_thread;
+PublicInterpreter public_interpreter;
 static int recursion_limit = DEFAULT_RECURSION_LIMIT;
 
 Thread *thread_new(void) {
@@ -22,6 +25,8 @@ Thread *thread_new(void) {
     Thread *thread = &block->thread;
     thread->runtime = &block->runtime;
     thread->recursion_limit = thread->recursion_remaining = recursion_limit;
+    thread->public_interpreter = &public_interpreter;
+    thread->public_lock_depth = 1;
     thread->handled = &thread->outermost_handled;
     thread->next = first_thread;
     if (first_thread) first_thread->previous = thread;
@@ -29,9 +34,40 @@ Thread *thread_new(void) {
     return thread;
 }
 
+size_t thread_stack_remaining(void) {
+    pthread_attr_t attributes;
+    void *bottom = NULL;
+    size_t size = 0;
+    pthread_getattr_np(pthread_self(), &attributes);
+    pthread_attr_getstack(&attributes, &bottom, &size);
+    pthread_attr_destroy(&attributes);
+    return (uintptr_t)__builtin_frame_address(0) - (uintptr_t)bottom;
+}
+
 void thread_bind(Thread *t, size_t stack_size) {
+    bound_thread = attached_thread = t;
     t->identifier = pthread_self();
     t->stack_limit = (const char *)__builtin_frame_address(0) - stack_size + MIN(stack_size / 3, STACK_RESERVE);
+}
+
+Thread *thread_adopt(void) {
+    // Only the holder of the lock may make a Thread, so a blank one stands in to ask for it.
+    static ThreadRuntime blank_runtime;
+    static Thread blank = {.runtime = &blank_runtime};
+    global_lock_acquire(&blank);
+    current_thread = thread_new();
+    if (!current_thread) {
+        global_lock_release(NULL);
+        return NULL;
+    }
+    thread_bind(current_thread, thread_stack_remaining());
+    return current_thread;
+}
+
+void thread_retire(Thread *t) {
+    thread_clear(t);
+    thread_delete(t);
+    global_lock_release(NULL);
 }
 
 static void unlist(Thread *thread) {
@@ -90,6 +126,7 @@ void thread_clear(Thread *thread) {
     trace_set_function(thread, VALUE_EMPTY);
     trace_set_profile(thread, VALUE_EMPTY);
     clear(&thread->context);
+    clear(&thread->public_dict);
     clear_locals(thread);
     clear(&thread->runtime->greenlets);
     clear(&thread->runtime->async_exception);
@@ -105,6 +142,7 @@ void thread_clear(Thread *thread) {
 }
 
 void thread_delete(Thread *thread) {
+    if (bound_thread == thread) bound_thread = NULL;
     unlist(thread);
     frames_finalize(thread);
     free(thread);

@@ -31,10 +31,25 @@ extern Thread *first_thread;
 // The one that runs signal handlers.
 extern Thread *main_thread;
 
+// The Thread that is tied to the calling system thread, and the one in whose name it holds the global lock; or NULL.
+extern _Thread_local Thread *bound_thread, *attached_thread;
+
+// What extensions see of the one interpreter.
+typedef struct {
+    Value dict;  // For their own data, or VALUE_EMPTY.
+} PublicInterpreter;
+extern PublicInterpreter public_interpreter;
+
 // A new entry in the list, or NULL. The system thread that is to use it calls thread_bind first.
 Thread *thread_new(void);
 // Ties `t` to the calling system thread, whose stack has `stack_size` bytes left.
 void thread_bind(Thread *t, size_t stack_size);
+// That size, for any system thread but the first.
+size_t thread_stack_remaining(void);
+// Takes the global lock for a system thread that Python did not start, and gives it a Thread; or else gives NULL.
+Thread *thread_adopt(void);
+// Clears and deletes the running Thread, and releases the lock.
+void thread_retire(Thread *t);
 // Drops the objects that `thread` holds, which may run Python code on the current thread.
 void thread_clear(Thread *thread);
 // Removes a cleared thread from the list and frees it.

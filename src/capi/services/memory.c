@@ -5,8 +5,8 @@
 #include "modules/tracemalloc.h"
 #include "object/collector.h"
 
-__attribute__((weak)) API int PyGILState_Ensure(void);
-__attribute__((weak)) API void PyGILState_Release(int state);
+API int PyGILState_Ensure(void);
+API void PyGILState_Release(int state);
 
 // Asking for nothing must still give a block of one's own.
 API void *PyMem_RawMalloc(size_t size) { return malloc(MAX(size, 1)); }

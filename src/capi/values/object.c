@@ -23,7 +23,6 @@ API int Py_IsFalse(PyObject *object) { return is_false(value_of(object)); }
 
 API PyObject *Py_NewRef(PyObject *object) { return as_object(retain(value_of(object))); }
 API_ALIAS(Py_XNewRef, Py_NewRef);
-API_ALIAS(PyObject_SelfIter, Py_NewRef);
 
 // Text
 

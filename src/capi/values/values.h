@@ -3,7 +3,7 @@
 #pragma once
 #include <stdarg.h>
 
-#include "capi/boundary.h"
+#include "capi/calls.h"
 #include "object/complex.h"
 
 // These two return `failure` with a SystemError, unless the extension has kept its side of the contract.
@@ -56,11 +56,7 @@ Value require_str(PyObject *object);
 
 void *PyMem_Malloc(size_t size);
 void PyMem_Free(void *block);
-__attribute__((weak)) PyObject *PyObject_Call(PyObject *callable, PyObject *arguments, PyObject *keywords);
-__attribute__((weak)) PyObject *PyObject_Vectorcall(PyObject *callable, PyObject *const *arguments, size_t count,
-                                                    PyObject *names);
-__attribute__((weak)) PyObject *PyObject_VectorcallMethod(PyObject *name, PyObject *const *arguments, size_t count,
-                                                          PyObject *names);
+int _PyObject_GetMethod(PyObject *object, PyObject *name, PyObject **method);
 PyObject *PyObject_GetAttrString(PyObject *object, const char *name);
 PyObject *PyUnicode_FromOrdinal(int character);
 PyObject *_PyUnicode_FromId(_Py_Identifier *identifier);

@@ -95,7 +95,7 @@ static Value builtin_hash(Thread *t, Value module, const Arg *args) {
 
 // No two values share a word, whether it is an address or an immediate.
 static Value builtin_id(Thread *t, Value module, const Arg *args) {
-    OWNED Value identity = TRY(int_from_unsigned(t, args[0].value.bits));
+    OWNED Value identity = TRY(int_from_unsigned(t, without_box(args[0].value).bits));
     TRY(AUDIT(t, "builtins.id", identity));
     return take(&identity);
 }

@@ -8,27 +8,22 @@
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "a narrow result starts where libffi's widened one does");
 
 struct Libffi libffi;
-_Thread_local struct ForeignState foreign_state;
+_Thread_local int saved_errno;
 
 void errno_swap(int flags) {
     if (!(flags & CALL_USES_ERRNO)) return;
     int actual = errno;
-    errno = foreign_state.saved_errno;
-    foreign_state.saved_errno = actual;
+    errno = saved_errno;
+    saved_errno = actual;
 }
 
 static Value invoke(Thread *t, ffi_cif *interface, void *code, int flags, void **arguments, void *result) {
-    Thread *outer_caller = foreign_state.caller;
-    bool outer_holds_lock = foreign_state.holds_lock, holds_lock = flags & CALL_KEEPS_LOCK;
-    foreign_state.caller = t;
-    foreign_state.holds_lock = holds_lock;
+    bool holds_lock = flags & CALL_KEEPS_LOCK;
     if (!holds_lock) global_lock_release(t);
     errno_swap(flags);
     libffi.ffi_call(interface, FFI_FN(code), result, arguments);
     errno_swap(flags);
     if (!holds_lock) global_lock_acquire(t);
-    foreign_state.caller = outer_caller;
-    foreign_state.holds_lock = outer_holds_lock;
     return error_is_pending(t) ? VALUE_ERROR : VALUE_NONE;
 }
 

@@ -1,7 +1,5 @@
 // Python callables as C functions. C may call one on any system thread, which then becomes a Python thread for as long
 // as the call lasts. An exception cannot cross into C, so it is reported and the result is zero.
-#include <pthread.h>
-
 #include "base/integer.h"
 #include "modules/ctypes/ctypes.h"
 #include "runtime/threads.h"
@@ -49,41 +47,18 @@ static void run(Thread *t, Callback *callback, void *result, void **addresses) {
     error_restore(t, pending);
 }
 
-static size_t stack_remaining(void) {
-    pthread_attr_t attributes;
-    void *lowest = NULL;
-    size_t size = 0;
-    if (pthread_getattr_np(pthread_self(), &attributes) != 0) return PTHREAD_STACK_MIN;
-    pthread_attr_getstack(&attributes, &lowest, &size);
-    pthread_attr_destroy(&attributes);
-    return (size_t)((char *)__builtin_frame_address(0) - (char *)lowest);
-}
-
-static void run_on_new_thread(Callback *callback, void *result, void **addresses) {
-    // Only the holder of the lock may make a Thread, so a blank one stands in to ask for it.
-    ThreadRuntime blank_runtime = {0};
-    Thread blank = {.runtime = &blank_runtime};
-    global_lock_acquire(&blank);
-    Thread *t = thread_new();
-    if (t) {
-        current_thread = t;
-        thread_bind(t, stack_remaining());
-        run(t, callback, result, addresses);
-        thread_clear(t);
-        thread_delete(t);
-    }
-    global_lock_release(NULL);
-}
-
 static void enter_from_c(ffi_cif *interface, void *result, void **addresses, void *data) {
     Callback *callback = data;
     if (interface->rtype->type != FFI_TYPE_VOID) memset(result, 0, MAX(interface->rtype->size, sizeof(ffi_arg)));
     int flags = callback->flags;
-    Thread *t = foreign_state.caller;
-    bool must_lock = !foreign_state.holds_lock;
+    Thread *t = attached_thread ? attached_thread : bound_thread;
+    bool must_lock = !attached_thread;
     errno_swap(flags);
     if (!t) {
-        run_on_new_thread(callback, result, addresses);
+        t = thread_adopt();
+        if (!t) return;
+        run(t, callback, result, addresses);
+        thread_retire(t);
     } else {
         if (must_lock) global_lock_acquire(t);
         run(t, callback, result, addresses);

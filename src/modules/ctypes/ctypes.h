@@ -201,12 +201,8 @@ extern struct Libffi { LIBFFI_SYMBOLS(SYMBOL_FIELD) } libffi;
 enum { CALL_CDECL = 1, CALL_KEEPS_LOCK = 4, CALL_USES_ERRNO = 8, CALL_USES_LAST_ERROR = 16 };
 enum { CALL_MAX_ARGUMENTS = 1024 };
 
-// Each system thread's dealings with C.
-extern _Thread_local struct ForeignState {
-    Thread *caller;  // The Python thread that is inside a foreign call, or NULL.
-    bool holds_lock;
-    int saved_errno;  // What get_errno gives.
-} foreign_state;
+// What get_errno gives, for each system thread.
+extern _Thread_local int saved_errno;
 
 // Trades errno for the copy that Python sees, if `flags` ask for that.
 void errno_swap(int flags);

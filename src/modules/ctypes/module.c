@@ -159,13 +159,13 @@ static Value ctypes_call_function(Thread *t, Value module, const Arg *args) {
 
 static Value ctypes_get_errno(Thread *t, Value module, const Arg *args) {
     if (audit_is_active) TRY(audit_event(t, "ctypes.get_errno", NULL, 0));
-    return small_int(foreign_state.saved_errno);
+    return small_int(saved_errno);
 }
 
 static Value ctypes_set_errno(Thread *t, Value module, const Arg *args) {
     TRY(AUDIT(t, "ctypes.set_errno", small_int(args[0].integer)));
-    int previous = foreign_state.saved_errno;
-    foreign_state.saved_errno = args[0].integer;
+    int previous = saved_errno;
+    saved_errno = args[0].integer;
     return small_int(previous);
 }
 

@@ -1,6 +1,6 @@
 // The sys module, and its functions about objects and memory.
-#include <dlfcn.h>
 
+#include "object/module.h"
 #include "modules/sys/sys.h"
 #include "object/codec.h"
 #include "object/collector.h"
@@ -8,9 +8,9 @@
 #include "object/exception.h"
 #include "object/int.h"
 #include "object/list.h"
-#include "object/module.h"
 #include "object/name.h"
 #include "object/str.h"
+#include "runtime/import.h"
 #include "runtime/lifecycle.h"
 #include "runtime/system.h"
 
@@ -95,12 +95,10 @@ static Value sys_clear_type_cache(Thread *t, Value module, const Arg *args) { re
 
 // Extensions
 
-static int library_open_flags = RTLD_NOW;
-
-static Value sys_getdlopenflags(Thread *t, Value module, const Arg *args) { return small_int(library_open_flags); }
+static Value sys_getdlopenflags(Thread *t, Value module, const Arg *args) { return small_int(extension_open_flags); }
 
 static Value sys_setdlopenflags(Thread *t, Value module, const Arg *args) {
-    library_open_flags = args[0].integer;
+    extension_open_flags = args[0].integer;
     return VALUE_NONE;
 }
 

@@ -50,9 +50,7 @@ static void *thread_main(void *argument) {
     launch_free(launch);
     running_count--;
 
-    thread_clear(t);
-    thread_delete(t);
-    global_lock_release(NULL);
+    thread_retire(t);
     return NULL;
 }
 

@@ -13,15 +13,15 @@ ssize_t reference_total;
 
 Destruction destruction;
 
-static Space space_of(const Type *type) {
-    if (type->flags & TYPE_SHAPED) return SPACE_SHAPED;
-    return type->flags & TYPE_COLLECTED ? SPACE_COLLECTED : SPACE_PLAIN;
+Value object_new(Thread *t, Type *type, size_t item_count) {
+    if (UNLIKELY(type->flags & TYPE_FOREIGN_LAYOUT)) return foreign_object_new(t, type, item_count);
+    return object_new_plainly(t, type, item_count);
 }
 
-Value object_new(Thread *t, Type *type, size_t item_count) {
+Value object_new_plainly(Thread *t, Type *type, size_t item_count) {
     Space space = space_of(type);
     size_t size = type->basic_size;
-    if (space == SPACE_SHAPED) {
+    if (type->flags & TYPE_SHAPED) {
         if (type->table->instance_size == 0 && !instance_prepare_class(type)) return raise_memory_error(t);
         size = MAX(size, type->table->instance_size);
     }
@@ -29,6 +29,7 @@ Value object_new(Thread *t, Type *type, size_t item_count) {
         if (item_count > (PTRDIFF_MAX - size) / type->item_size) return raise_memory_error(t);
         size = ALIGN_UP(size + item_count * type->item_size, sizeof(Value));
     }
+    if (type->flags & TYPE_FOREIGN_LAYOUT) size = ALIGN_UP(size, FOREIGN_ALIGNMENT);
     Object *object = TRY_ALLOCATE(t, object_allocate(space, type, size));
     memset(object + 1, 0, size - sizeof(Object));
     if (space == SPACE_SHAPED) {

@@ -81,7 +81,7 @@ static const Getter *getter_of(Value self) { return AS(GetterDescriptor, self)->
 Value getter_descriptor_new(Thread *t, Type *owner, const Getter *getter) {
     Value self = TRY(descriptor_new(t, &getter_descriptor_type, sizeof(GetterDescriptor), owner,
                                     TRY(str_intern_c(t, getter->name))));
-    AS(GetterDescriptor, self)->getter = getter;
+    AS(GetterDescriptor, self)->declared = AS(GetterDescriptor, self)->getter = getter;
     return self;
 }
 
@@ -104,7 +104,7 @@ static Value getter_set(Thread *t, Value self, Value instance, Value value) {
 }
 
 static Value getter_repr(Thread *t, Value self) { return descriptor_describe(t, self, "attribute"); }
-static Value getter_get_doc(Thread *t, Value self) { return doc_from(t, getter_of(self)->doc); }
+static Value getter_get_doc(Thread *t, Value self) { return doc_from(t, AS(GetterDescriptor, self)->declared->doc); }
 
 static const Getter getter_getters[] = {
     {"__doc__", getter_get_doc},
@@ -117,7 +117,7 @@ static TypeTable getter_table = {
     .descriptor_get = getter_get, .descriptor_set = getter_set,
 };
 
-STATIC_TYPE(getter_descriptor_type, .name = "getset_descriptor", .basic_size = sizeof(GetterDescriptor),
+STATIC_TYPE(getter_descriptor_type, .name = "getset_descriptor", .basic_size = offsetof(GetterDescriptor, getter),
             .flags = TYPE_COLLECTED, .table = &getter_table);
 
 // Members
@@ -134,6 +134,7 @@ Value member_descriptor_new(Thread *t, Type *owner, const Member *member) {
 static Value member_get(Thread *t, Value self, Value instance, Value owner) {
     if (is_empty(instance)) return retain(self);
     TRY(descriptor_check(t, self, instance));
+    if (UNLIKELY(getter_of(self))) return getter_of(self)->get(t, instance);
     const Member *member = member_of(self);
     void *field = (char *)as_object(instance) + member->offset;
     switch (member->kind) {
@@ -165,6 +166,7 @@ static Value store_number(Thread *t, MemberKind kind, void *field, Value value) 
 
 static Value member_set(Thread *t, Value self, Value instance, Value value) {
     TRY(descriptor_check(t, self, instance));
+    if (UNLIKELY(getter_of(self))) return getter_of(self)->set(t, instance, value);
     const Member *member = member_of(self);
     if (member->access == READ_ONLY) return raise_error(t, &attribute_error_type, "readonly attribute");
     void *field = (char *)as_object(instance) + member->offset;
@@ -192,5 +194,5 @@ static TypeTable member_table = {
     .repr = member_repr, .descriptor_get = member_get,  .descriptor_set = member_set,
 };
 
-STATIC_TYPE(member_descriptor_type, .name = "member_descriptor", .basic_size = sizeof(MemberDescriptor),
+STATIC_TYPE(member_descriptor_type, .name = "member_descriptor", .basic_size = offsetof(MemberDescriptor, getter),
             .flags = TYPE_COLLECTED, .table = &member_table);

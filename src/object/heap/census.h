@@ -26,7 +26,7 @@ ALWAYS_INLINE bool is_in_generations(const Object *object, GenerationSet set) {
 // Comes before a collected object's block if that is from malloc.
 typedef struct LargeBlock {
     struct LargeBlock *previous, *next;
-    size_t space;
+    _Alignas(max_align_t) size_t space;  // Which keeps malloc's alignment for what follows.
 } LargeBlock;
 
 // The population is brought up to date only when a page changes state, so the fast paths count nothing more.

@@ -4,6 +4,7 @@
 #include <malloc.h>
 #include <stdlib.h>
 
+#include "object/collector.h"
 #include "object/heap/census.h"
 #include "object/heap/observer.h"
 #include "object/thread.h"
@@ -75,6 +76,18 @@ static void ring_add(LargeBlock *ring, LargeBlock *block) {
 static void ring_remove(LargeBlock *block) {
     block->previous->next = block->next;
     block->next->previous = block->previous;
+}
+
+void object_track(Object *object) {
+    prefix_of(object)->generation = GENERATION_YOUNG;
+    Page *page = page_of(object);
+    if (page) {
+        note_young_page(page);
+        return;
+    }
+    LargeBlock *block = (LargeBlock *)((Value *)object - space_of(object->type)) - 1;
+    ring_remove(block);
+    ring_add(&census.recent_blocks, block);
 }
 
 void census_update(void) {

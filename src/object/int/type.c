@@ -228,8 +228,8 @@ STATIC_TYPE(int_type, .name = "int", .basic_size = offsetof(DigitInt, digits), .
 
 // bool
 
-DigitInt false_object = {STATIC_HEADER(&bool_type), INT_IS_ZERO, {0}};
-DigitInt true_object = {STATIC_HEADER(&bool_type), 1 << INT_LENGTH_SHIFT, {1}};
+ALIASED DigitInt false_object = {STATIC_HEADER(&bool_type), INT_IS_ZERO, {0}};
+ALIASED DigitInt true_object = {STATIC_HEADER(&bool_type), 1 << INT_LENGTH_SHIFT, {1}};
 
 static Value bool_new(Thread *t, Value type, const Arg *args) { return truth_of(t, args[0].value); }
 

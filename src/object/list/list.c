@@ -8,6 +8,7 @@
 #include "object/range.h"
 #include "object/sequence.h"
 #include "object/set.h"
+#include "object/upcalls.h"
 
 // Storage
 
@@ -44,8 +45,13 @@ ALWAYS_INLINE void trim(List *list) {
     }
 }
 
+void list_expose_items(List *list, size_t start, size_t count) {
+    for (size_t i = start; i < start + count; i++) list->items[i] = expose_stored(list->items[i]);
+}
+
 Value list_grow_and_append(Thread *t, List *list, Value owned) {
-    if (!set_capacity(list, roomy_capacity(list->length + 1))) {
+    if (is_exposed(list)) owned = expose_stored(owned);
+    if (list->length >= list->capacity && !set_capacity(list, roomy_capacity(list->length + 1))) {
         release(owned);
         return raise_memory_error(t);
     }
@@ -142,6 +148,7 @@ static Value extend_from_sequence(Thread *t, List *list, Value sequence) {
     TRY(reserve(t, list, count));
     values_copy(list->items + list->length, sequence_items(sequence), count);
     list->length += count;
+    list_note_stores(list, list->length - count, count);
     return VALUE_NONE;
 }
 
@@ -149,6 +156,7 @@ static Value extend_from_set(Thread *t, List *list, Value set) {
     TRY(reserve(t, list, set_length(set)));
     Value key;
     for (size_t position = 0; set_next(set, &position, &key);) list->items[list->length++] = retain(key);
+    list_note_stores(list, list->length - set_length(set), set_length(set));
     return VALUE_NONE;
 }
 
@@ -158,6 +166,7 @@ static Value extend_from_range(Thread *t, List *list, RangeIterator *range) {
         list->items[list->length + i] = small_int(range->next + i * range->step);
     }
     list->length += range->remaining;
+    list_note_stores(list, list->length - range->remaining, range->remaining);
     range->remaining = 0;
     return VALUE_NONE;
 }
@@ -188,6 +197,7 @@ Value list_insert(Thread *t, Value self, ssize_t index, Value item) {
     memmove(list->items + index + 1, list->items + index, (list->length - index) * sizeof(Value));
     list->items[index] = retain(item);
     list->length++;
+    list_note_stores(list, index, 1);
     return VALUE_NONE;
 }
 
@@ -246,6 +256,7 @@ Value list_set_slice(Thread *t, Value self, ssize_t start, ssize_t stop, Value i
     if (added != removed) memmove(gap + added, gap + removed, (list->length - stop) * sizeof(Value));
     values_copy(gap, sequence_items(arriving), added);
     list->length += added - removed;
+    list_note_stores(list, start, added);
     trim(list);
     return VALUE_NONE;
 }
@@ -286,6 +297,7 @@ Value list_set_extended_slice(Thread *t, Value self, SliceRange range, Value ite
         Value *slot = &list->items[range.start + i * range.step];
         leaving.items[range.count - 1 - i] = *slot;
         *slot = retain(items[i]);
+        list_note_stores(list, slot - list->items, 1);
     }
     leaving.count = range.count;
     return VALUE_NONE;

@@ -88,7 +88,9 @@ static Value list_set_item(Thread *t, Value self, Value key, Value value) {
     if (is_empty(value)) {
         TRY_DISCARD(list_pop(t, self, index));
     } else {
-        replace(&list_items(self)[index], retain(value));
+        OWNED Value old = list_items(self)[index];
+        list_items(self)[index] = retain(value);
+        list_note_stores(as_list(self), index, 1);
     }
     return VALUE_NONE;
 }

@@ -67,7 +67,7 @@ static bool next_declaration(const char **cursor, Declaration *declaration) {
 static const char *parameter_list(const Method *method) { return method->signature + strcspn(method->signature, "("); }
 
 Value method_name(Thread *t, const Method *method) {
-    return str_intern_utf8(t, method->signature, (size_t)(parameter_list(method) - method->signature));
+    return str_intern_utf8(t, method->signature, strcspn(method->signature, "("));
 }
 
 Receiver method_receiver(const Method *method) {
@@ -232,7 +232,8 @@ static Value read_parameters(Thread *t, Signature *signature, size_t before_slas
 }
 
 static int compare_methods(const void *left, const void *right) {
-    return memcmp(&((const Signature *)left)->method, &((const Signature *)right)->method, offsetof(Method, doc));
+    size_t size = offsetof(Method, function) + sizeof(NativeFunction *);
+    return memcmp(&((const Signature *)left)->method, &((const Signature *)right)->method, size);
 }
 
 const Signature *signature_of(Thread *t, const Method *method) {

@@ -36,8 +36,7 @@ Value class_set_name(Thread *t, Type *type, Value name) {
 
 // The object
 
-// The entries of `base`, without what describes that type alone.
-static TypeTable *table_derive(const Type *base, const Type *type) {
+TypeTable *table_derive(const Type *base, const Type *type) {
     TypeTable *table = calloc(1, sizeof(TypeTable));
     if (!table) return NULL;
     memcpy(table, base->table, offsetof(TypeTable, shapes));
@@ -86,13 +85,17 @@ void class_traverse(Object *self, Visitor *visitor) {
     visit(visitor, type->mro);
     visit(visitor, type->bases);
     visit(visitor, value_of(type->base));
+    visit(visitor, as_heap_type(type)->module);
 }
 
 void class_destroy(Object *self) {
     Type *type = (Type *)self;
     HeapType *heap_type = as_heap_type(type);
     class_unlink(type);
-    if (type->table) shapes_free(type->table);
+    if (type->table) {
+        shapes_free(type->table);
+        free(type->table->original);
+    }
     free(type->table);
     release(type->dict);
     release(type->mro);
@@ -101,6 +104,9 @@ void class_destroy(Object *self) {
     release(heap_type->name);
     release(heap_type->slot_names);
     release(heap_type->qualified_name);
+    release(heap_type->module);
+    memory_free(heap_type->owned_name);
+    memory_free((char *)type->doc);
 }
 
 // The namespace
@@ -164,6 +170,7 @@ static Value make_ready(Thread *t, Type *type) {
     }
     special_methods_adopt(type);
     type->flags = (type->flags & ~(unsigned long)TYPE_NOT_INSTANTIABLE) | TYPE_READY;
+    if (UNLIKELY(extensions_are_loaded)) public_slots_fill(type);
     return VALUE_NONE;
 }
 

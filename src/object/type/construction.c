@@ -120,13 +120,13 @@ static Value native_new(Thread *t, Value self, const Arg *args) {
                            type->name, owner->name);
     }
     // Only the native base knows how to fill its fields.
-    if (!tables_create_alike(type_native_base(type)->table, owner->table)) {
+    if (!tables_create_alike(declared_table(type_native_base(type)), declared_table(owner))) {
         Type *maker = type;
         while (maker->table->create == dispatch_create) maker = maker->base;
         return raise_error(t, &type_error_type, "%s.__new__(%s) is not safe, use %s.__new__()", owner->name, type->name,
                            maker->name);
     }
-    return table_create(t, owner->table, rest->values[0], rest->values + 1, rest->count - 1, rest->names);
+    return table_create(t, declared_table(owner), rest->values[0], rest->values + 1, rest->count - 1, rest->names);
 }
 
 const Method native_new_method = {"__new__($type, *args, **kwargs: forward)", native_new,

@@ -182,7 +182,7 @@ static BinaryFunction *native_getter(Value method, Value self) {
     if (!has_type(method, &slot_wrapper_type)) return NULL;
     const SlotWrapper *wrapper = AS(SlotWrapper, method);
     bool suits = wrapper->special->wrapping == WRAP_GET_ATTRIBUTE && is_instance_of(self, wrapper->common.owner);
-    return suits ? wrapper->common.owner->table->get_attribute : NULL;
+    return suits ? declared_table(wrapper->common.owner)->get_attribute : NULL;
 }
 
 Value dispatch_get_attribute(Thread *t, Value self, Value name) {

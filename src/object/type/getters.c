@@ -120,7 +120,8 @@ static Value set_abstract_methods(Thread *t, Value self, Value value) {
 
 static Value get_doc(Thread *t, Value self) {
     Type *type = as_type(self);
-    if (!is_heap_type(type)) return doc_from(t, doc_body(type->doc));
+    bool is_declared = (type->flags & TYPE_STATIC_BUILTIN) || (!is_heap_type(type) && type->doc);
+    if (is_declared) return doc_from(t, doc_body(type->doc));
     Value doc = dict_find_name(type->dict, NAME(__doc__));
     return is_empty(doc) ? VALUE_NONE : descriptor_bind(t, doc, VALUE_EMPTY, type);
 }
@@ -139,6 +140,7 @@ static Value signature_in_doc(Thread *t, Type *type) {
 
 static Value get_text_signature(Thread *t, Value self) {
     Type *type = as_type(self);
+    if (type->flags & TYPE_FOREIGN) return doc_signature(t, type->doc);
     if (is_heap_type(type)) return signature_in_doc(t, type);
     if (type == &object_type) return str_from_c(t, "()");
     if (doc_body(type->doc) != type->doc) return doc_signature(t, type->doc);

@@ -17,7 +17,10 @@ typedef struct {
     Value slot_names;  // A sorted tuple, or VALUE_EMPTY if the class has no __slots__.
     Value qualified_name;
     SubclassLink *links;  // One for each base, ending with a zeroed one; NULL while the class is in no ring.
-    void *public_extras[4];
+    // These two are for an extension's type, whose name and doc come from memory_allocate.
+    Value module;
+    char *owned_name;
+    void *public_extras[2];
 } HeapType;
 PUBLIC_OFFSET(HeapType, name, 856);
 PUBLIC_OFFSET(HeapType, qualified_name, 872);
@@ -27,16 +30,22 @@ ALWAYS_INLINE HeapType *as_heap_type(const Type *type) { return (HeapType *)type
 ALWAYS_INLINE bool is_heap_type(const Type *type) { return type->flags & TYPE_HEAP; }
 
 // The flags that a type takes from the base that gives it its layout.
-#define INHERITED_FLAGS                                                                                       \
-    (TYPE_SHAPED | TYPE_MANAGED_WEAKREF | TYPE_COLLECTED | TYPE_WEAKLY_REFERABLE | TYPE_MATCHES_SELF |        \
-     TYPE_INT_SUBCLASS | TYPE_LIST_SUBCLASS | TYPE_TUPLE_SUBCLASS | TYPE_BYTES_SUBCLASS | TYPE_STR_SUBCLASS | \
-     TYPE_DICT_SUBCLASS | TYPE_EXCEPTION_SUBCLASS | TYPE_TYPE_SUBCLASS | TYPE_FLOAT_SUBCLASS | TYPE_MODULE_SUBCLASS)
+#define INHERITED_FLAGS                                                                                               \
+    (TYPE_SHAPED | TYPE_MANAGED_WEAKREF | TYPE_COLLECTED | TYPE_WEAKLY_REFERABLE | TYPE_MATCHES_SELF |                \
+     TYPE_INT_SUBCLASS | TYPE_LIST_SUBCLASS | TYPE_TUPLE_SUBCLASS | TYPE_BYTES_SUBCLASS | TYPE_STR_SUBCLASS |         \
+     TYPE_DICT_SUBCLASS | TYPE_EXCEPTION_SUBCLASS | TYPE_TYPE_SUBCLASS | TYPE_FLOAT_SUBCLASS | TYPE_MODULE_SUBCLASS | \
+     TYPE_FOREIGN_LAYOUT)
 #define COLLECTION_FLAGS (TYPE_SEQUENCE | TYPE_MAPPING)
 
-// The nearest static type among `type` and its bases.
+// The nearest of `type` and its bases that is written in C.
 ALWAYS_INLINE Type *type_native_base(Type *type) {
-    while (is_heap_type(type)) type = type->base;
+    while ((type->flags & (TYPE_HEAP | TYPE_FOREIGN)) == TYPE_HEAP) type = type->base;
     return type;
+}
+
+// The entries that such a type was given, whatever has been assigned to it since.
+ALWAYS_INLINE TypeTable *declared_table(const Type *type) {
+    return UNLIKELY(type->table->original) ? type->table->original : type->table;
 }
 
 // static.c
@@ -68,6 +77,9 @@ Value class_set_bases(Thread *t, Type *type, Value bases);
 
 // layout.c
 
+// What 3.12 shows as __dictoffset__ and __weakrefoffset__ when those live outside the instance's fields.
+enum { MANAGED_DICT_OFFSET = -1, MANAGED_WEAK_LIST_OFFSET = -32 };
+
 // The nearest of `type` and its bases that adds to the fields of its instances.
 Type *layout_owner(Type *type);
 // Whether `base` is `type`, or one of the bases that give it its layout.
@@ -89,6 +101,8 @@ Value layout_check_change(Thread *t, Type *old, Type *new, const char *attribute
 
 // class.c
 
+// The entries of `base`, without what describes that type alone; or NULL.
+TypeTable *table_derive(const Type *base, const Type *type);
 // type.__new__
 Value class_create(Thread *t, Value metaclass, const Value *values, size_t count, Value names);
 Value class_set_name(Thread *t, Type *type, Value name);

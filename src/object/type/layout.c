@@ -8,9 +8,6 @@
 #include "object/type/internal.h"
 #include "object/weakref.h"
 
-// What 3.12 shows as __dictoffset__ and __weakrefoffset__ when those live outside the instance's fields.
-enum { MANAGED_DICT_OFFSET = -1, MANAGED_WEAK_LIST_OFFSET = -32 };
-
 static bool have_same_size(const Type *first, const Type *second) {
     return first->basic_size == second->basic_size && first->item_size == second->item_size;
 }
@@ -192,8 +189,8 @@ static bool have_same_abilities(const Type *first, const Type *second) {
 
 // The furthest base whose instances are laid out and destroyed just as those of `type` are.
 static Type *furthest_alike(Type *type) {
-    while (type->base && have_same_size(type, type->base) && have_same_abilities(type, type->base) &&
-           type->table->destroy == type->base->table->destroy) {
+    while (type->base && !(type->flags & TYPE_FOREIGN) && have_same_size(type, type->base) &&
+           have_same_abilities(type, type->base) && type->table->destroy == type->base->table->destroy) {
         type = type->base;
     }
     return type;

@@ -36,9 +36,9 @@ void class_unlink(Type *type) {
 Value class_link(Thread *t, Type *type) {
     size_t count = (size_t)tuple_length(type->bases);
     SubclassLink *links = TRY_ALLOCATE(t, calloc(count + 1, sizeof(SubclassLink)));
-    class_unlink(type);
+    if (is_heap_type(type)) class_unlink(type);
     for (size_t i = 0; i < count; i++) subclass_link_insert(&links[i], as_type(tuple_items(type->bases)[i]), type);
-    as_heap_type(type)->links = links;
+    if (is_heap_type(type)) as_heap_type(type)->links = links;
     return VALUE_NONE;
 }
 
@@ -47,7 +47,8 @@ Value type_subclasses(Thread *t, Type *type) {
     if (!is_heap_type(type)) TRY(static_subclasses_append(t, type, list));
     FOR_EACH_SUBCLASS(link, type) {
         bool is_dying = link->subclass->header.count <= 0;
-        if (is_heap_type(link->subclass) && !is_dying) TRY(list_append(t, list, value_of(link->subclass)));
+        if (!(link->subclass->flags & TYPE_STATIC_BUILTIN) && !is_dying)
+            TRY(list_append(t, list, value_of(link->subclass)));
     }
     return take(&list);
 }

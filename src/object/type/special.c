@@ -12,9 +12,9 @@ static SpecialMethod special_methods[SPECIAL_METHOD_COUNT + 1];
 Value binary_names[BINARY_OP_COUNT], reflected_names[BINARY_OP_COUNT], in_place_names[BINARY_OP_COUNT];
 Value comparison_names[OP_GREATER_EQUAL + 1];
 
-#define ROW(name, field, wrapping, dispatcher, doc) {name, ENTRY(field), wrapping, (Entry)(dispatcher), doc},
+#define ROW(name, field, wrapping, dispatcher, doc) {name, ENTRY(field), wrapping, (Entry)(dispatcher), 0, doc},
 #define COMPARISON_ROW(name, op, symbol) \
-    {name, ENTRY(compare), WRAP_COMPARE, (Entry)dispatch_compare, "Give self " symbol " value.", op},
+    {name, ENTRY(compare), WRAP_COMPARE, (Entry)dispatch_compare, op, "Give self " symbol " value."},
 #define UNARY_ROW(identifier, name, field, doc) ROW(name, field, WRAP_UNARY, dispatch_##identifier, doc)
 #define ARITHMETIC_ROWS(identifier, op, name, reflected, in_place_name, symbol)                                 \
     ROW(name, binary[op], (op) == OP_POWER ? WRAP_POWER : WRAP_BINARY, dispatch_##identifier,                   \
@@ -128,7 +128,7 @@ static Type *native_owner(Type *type, const SpecialMethod *row, Value found) {
 }
 
 static Entry native_entry(const Type *owner, size_t offset) {
-    Entry entry = table_entry(owner->table, offset);
+    Entry entry = table_entry(declared_table(owner), offset);
     // So that += stays in place for a subclass of list that defines __add__.
     return !entry && offset == ENTRY(in_place[OP_ADD]) ? (Entry)owner->table->concatenate_in_place : entry;
 }
@@ -153,7 +153,7 @@ static Entry choose_entry(Type *type, const SpecialMethod *first) {
 static const TypeTable *native_table(Type *type, const SpecialMethod *row) {
     Value found = search(type, row->name);
     const Type *owner = is_empty(found) ? NULL : native_owner(type, row, found);
-    return owner ? owner->table : NULL;
+    return owner ? declared_table(owner) : NULL;
 }
 
 static void choose_initializer(Type *type, const SpecialMethod *row) {
@@ -168,8 +168,8 @@ static void choose_constructor(Type *type, const SpecialMethod *row) {
     Value found = search(type, row->name);
     const TypeTable *source = NULL;
     if (!is_empty(found) && is_builtin_function(found) && AS(BuiltinFunction, found)->method == &native_new_method) {
-        const TypeTable *native = type_native_base(type)->table;
-        bool is_suitable = tables_create_alike(as_type(AS(BuiltinFunction, found)->self)->table, native);
+        const TypeTable *native = declared_table(type_native_base(type));
+        bool is_suitable = tables_create_alike(declared_table(as_type(AS(BuiltinFunction, found)->self)), native);
         source = is_suitable ? native : type->base->table;
     }
     type->table->create = source ? source->create : dispatch_create;
@@ -177,7 +177,7 @@ static void choose_constructor(Type *type, const SpecialMethod *row) {
     type->table->constructor_signature = NULL;
 }
 
-static void update_entry(Type *type, const SpecialMethod *first) {
+static void choose_again(Type *type, const SpecialMethod *first) {
     if (first->offset == ENTRY(initialize)) {
         choose_initializer(type, first);
         return;
@@ -197,6 +197,13 @@ static void update_entry(Type *type, const SpecialMethod *first) {
     table_set_entry(type->table, first->offset, entry);
 }
 
+static void update_entry(Type *type, const SpecialMethod *first) {
+    Entry before = table_entry(type->table, first->offset);
+    choose_again(type, first);
+    bool is_public = UNLIKELY(extensions_are_loaded) && (type->flags & TYPE_READY);
+    if (is_public && table_entry(type->table, first->offset) != before) public_slots_update(type, first->offset);
+}
+
 bool attributes_are_plain(const TypeTable *table) {
     BinaryFunction *get = table->get_attribute;
     return get == object_get_attribute || get == dispatch_get_attribute_or_fallback || get == type_get_attribute ||
@@ -205,12 +212,12 @@ bool attributes_are_plain(const TypeTable *table) {
 
 static bool inherits_from(Type *type, Type *base, Value name) { return same(search(type, name), search(base, name)); }
 
-// Sets what follows from the entries, and from the few names that have none.
-static void draw_conclusions(Type *type) {
+void special_methods_conclude(Type *type) {
     TypeTable *table = type->table;
     Type *native = type_native_base(type);
     table->is_only_mapping = table->get_item != dispatch_get_item && native->table->is_only_mapping;
     table->dispose = native == &object_type && !table->finalize ? instance_dispose : NULL;
+    if (type->flags & TYPE_FOREIGN_LAYOUT) table->dispose = foreign_object_dispose;
     type->flags &= ~(TYPE_MAY_CLAIM_CLASS | TYPE_CHECKS_PLAINLY);
     if (!inherits_from(type, &object_type, NAME(__class__)) || !attributes_are_plain(table))
         type->flags |= TYPE_MAY_CLAIM_CLASS;
@@ -242,7 +249,7 @@ void special_methods_adopt(Type *type) {
     } else {
         update_all_entries(type);
     }
-    draw_conclusions(type);
+    special_methods_conclude(type);
 }
 
 // Other classes' caches rest on whether the values in their dicts are descriptors, and on how they are called.
@@ -260,7 +267,7 @@ static void update_family(Type *type, const SpecialMethod *row) {
     } else {
         update_all_entries(type);
     }
-    draw_conclusions(type);
+    special_methods_conclude(type);
     if (outside_reliance(type) != reliance) types_modified_all();
     FOR_EACH_SUBCLASS(link, type) {
         if (!row || !dict_find_cell(link->subclass->dict, row->name)) update_family(link->subclass, row);

@@ -65,9 +65,11 @@ typedef struct SpecialMethod {
     uint16_t offset;  // Of the entry. The rows of one entry are adjacent.
     uint8_t wrapping;
     Entry dispatcher;  // NULL if a class that defines the name does without this entry.
+    CompareOp op;      // For WRAP_COMPARE.
     const char *doc;
-    uint8_t op;  // For WRAP_COMPARE.
 } SpecialMethod;
+// Cython gives a slot wrapper a copy of its row, with another doc.
+PUBLIC_OFFSET(SpecialMethod, doc, 32);
 
 // The names of the operators' methods.
 extern Value binary_names[BINARY_OP_COUNT], reflected_names[BINARY_OP_COUNT], in_place_names[BINARY_OP_COUNT];
@@ -77,6 +79,8 @@ void special_methods_initialize(void);
 Value special_methods_add_wrappers(Thread *t, Type *type, Value dict);
 // Fills the table of a new class, which starts as a copy of its base's.
 void special_methods_adopt(Type *type);
+// Sets the flags and the rest that follow from a type's entries, and from the few names that have none.
+void special_methods_conclude(Type *type);
 // Brings the tables of a class and its subclasses up to date after a change to the interned `name`, or to the MRO if
 // that is VALUE_EMPTY.
 void special_methods_update(Type *type, Value name);

@@ -44,7 +44,9 @@ COLD static Value raise_wrong_count(Thread *t, Wrapping wrapping, size_t count) 
 // Going round a native base's own __setattr__, as object.__setattr__(int, ...) would, could corrupt the instance.
 static Value set_attribute_safely(Thread *t, const SlotWrapper *wrapper, Value self, Value name, Value value) {
     Setter *setter = (Setter *)wrapper->entry;
-    if (type_native_base(type_of(self))->table->set_attribute != setter) {
+    const Type *native = type_native_base(type_of(self));
+    while (native->table->set_attribute == dispatch_set_attribute) native = native->base;
+    if (native->table->set_attribute != setter) {
         return raise_error(t, &type_error_type, "can't apply this %U to %T object", wrapper->common.name, self);
     }
     TRY(attribute_check_name(t, name));
@@ -85,7 +87,7 @@ static Value call_release_buffer(Thread *t, Value self, Value memory) {
 
 // An argument that was not given is VALUE_EMPTY.
 static Value call_entry(Thread *t, const SlotWrapper *wrapper, Value self, Value first, Value second) {
-    const TypeTable *table = wrapper->common.owner->table;
+    const TypeTable *table = declared_table(wrapper->common.owner);
     Hash hash;
     ssize_t size;
     switch (wrapper->special->wrapping) {
@@ -119,7 +121,7 @@ static Value call_entry(Thread *t, const SlotWrapper *wrapper, Value self, Value
 
 static Value call_wrapper_on(Thread *t, const SlotWrapper *wrapper, Value self, const Value *values, size_t count,
                              Value names) {
-    TypeTable *table = wrapper->common.owner->table;
+    TypeTable *table = declared_table(wrapper->common.owner);
     Wrapping wrapping = wrapper->special->wrapping;
     if (wrapping == WRAP_CALL) {
         TRY(stack_check(t, " while calling a Python object"));

@@ -75,6 +75,21 @@ Value weakref_get_first(Thread *t, Value referent) {
     return first && first->header.count > 0 ? retain(value_of(first)) : VALUE_NONE;
 }
 
+// An extension looks at a field of its object to tell whether there are any references to clear.
+static void note_references(Object *referent, bool has_any) {
+    if (has_prefix(referent)) {
+        Prefix *prefix = prefix_of(referent);
+        prefix->marks = (prefix->marks & ~MARK_WEAKLY_REFERENCED) | (has_any ? MARK_WEAKLY_REFERENCED : 0);
+    }
+    const Type *type = referent->type;
+    if (!(type->flags & TYPE_FOREIGN_LAYOUT)) return;
+    const Type *builtin = type;
+    while (!(builtin->flags & TYPE_STATIC_BUILTIN)) builtin = builtin->base;
+    if (type->weak_list_offset >= builtin->basic_size) {
+        *(Value *)((char *)referent + type->weak_list_offset) = has_any ? VALUE_NONE : VALUE_EMPTY;
+    }
+}
+
 // Links `reference` after `previous`, or at the head if that is NULL. The table must have room.
 static void attach(WeakReference *reference, WeakReference *previous) {
     WeakReference **link = previous ? &previous->next : find_entry(reference->referent);
@@ -84,8 +99,7 @@ static void attach(WeakReference *reference, WeakReference *previous) {
     if (reference->next) {
         reference->next->previous = reference;
     } else if (!previous) {
-        Object *referent = as_object(reference->referent);
-        if (has_prefix(referent)) prefix_of(referent)->marks |= MARK_WEAKLY_REFERENCED;
+        note_references(as_object(reference->referent), true);
         table.count++;
     }
 }
@@ -98,8 +112,7 @@ void weakref_detach(WeakReference *reference) {
     } else if (reference->next) {
         *find_entry(reference->referent) = reference->next;
     } else {
-        Object *referent = as_object(reference->referent);
-        if (has_prefix(referent)) prefix_of(referent)->marks &= ~MARK_WEAKLY_REFERENCED;
+        note_references(as_object(reference->referent), false);
         remove_entry(find_entry(reference->referent));
     }
     reference->referent = VALUE_NONE;
@@ -110,7 +123,7 @@ void weakref_detach(WeakReference *reference) {
 typedef enum { RANK_SHARED_REFERENCE, RANK_SHARED_PROXY, RANK_OTHER } Rank;
 
 static Rank rank_of(const Type *type, Value callback) {
-    if (is_given(callback) || (type->flags & TYPE_HEAP)) return RANK_OTHER;
+    if (is_given(callback) || !(type->flags & TYPE_STATIC_BUILTIN)) return RANK_OTHER;
     return type == &weakref_type ? RANK_SHARED_REFERENCE : RANK_SHARED_PROXY;
 }
 
@@ -172,8 +185,7 @@ void callback_queue_run(Thread *t, CallbackQueue *queue) {
 
 void weakrefs_notify(Object *object) {
     CallbackQueue due = {0};
-    while (prefix_of(object)->marks & MARK_WEAKLY_REFERENCED) {
-        WeakReference *reference = *find_entry(value_of(object));
+    for (WeakReference *reference; (reference = weakref_first(value_of(object)));) {
         weakref_detach(reference);
         callback_queue_add(&due, reference);
     }

@@ -158,7 +158,7 @@ ALWAYS_INLINE Value get_any_item(Step *step) { return item_get(step->t, step->le
 
 ALWAYS_INLINE bool set_list_item(Step *step) {
     size_t index = right_index(step, list_length(step->left));
-    if (index >= (size_t)list_length(step->left)) return false;
+    if (index >= (size_t)list_length(step->left) || is_exposed(as_object(step->left))) return false;
     overwrite(step, &list_items(step->left)[index], take_operand(step->ip, THIRD, step->third));
     drop_operand(step->frame, step->ip, LEFT, step->left);
     return true;
@@ -244,7 +244,7 @@ ALWAYS_INLINE Value contains_or_lacks(Step *step) {
 }
 
 ALWAYS_INLINE bool is_or_is_not(Step *step) {
-    return give(step, bool_from(same(step->left, step->right) != (bool)step->ip->number));
+    return give(step, bool_from(is_identical(step->left, step->right) != (bool)step->ip->number));
 }
 
 ALWAYS_INLINE bool keep_left(Step *step) { return give(step, hold(step->left)); }
@@ -269,7 +269,7 @@ ALWAYS_INLINE bool test_strs_equal(Step *step) {
     return give(step, bool_from(str_equal(step->left, step->right) == (step->ip->d == OP_EQUAL)));
 }
 
-ALWAYS_INLINE bool test_identity(Step *step) { return give(step, bool_from(same(step->left, step->right))); }
+ALWAYS_INLINE bool test_identity(Step *step) { return give(step, bool_from(is_identical(step->left, step->right))); }
 ALWAYS_INLINE Value test_comparison(Step *step) { return compare_test(step->t, step->ip->d, step->left, step->right); }
 ALWAYS_INLINE bool str_has_left(Step *step) { return give(step, bool_from(str_contains(step->right, step->left))); }
 ALWAYS_INLINE Value right_has_left(Step *step) { return container_has(step->t, step->right, step->left); }

@@ -5,6 +5,7 @@
 #include "object/bytes.h"
 #include "object/descriptor.h"
 #include "object/dict.h"
+#include "object/equality.h"
 #include "object/float.h"
 #include "object/int.h"
 #include "object/iterators.h"
@@ -103,7 +104,8 @@ enum {
 };
 
 ALWAYS_INLINE bool is_builtin_sized(Value v) {
-    return is_pointer(v) && (as_object(v)->type->flags & TYPE_SIZED) && !(as_object(v)->type->flags & TYPE_HEAP);
+    return is_pointer(v) && (as_object(v)->type->flags & TYPE_SIZED) &&
+           (as_object(v)->type->flags & TYPE_STATIC_BUILTIN);
 }
 
 ALWAYS_INLINE bool is_exact_set_or_frozenset(Value v) { return is_exact_set(v) || is_exact_frozenset(v); }
