@@ -19,6 +19,8 @@ static Traceback *traceback_allocate(Value next, Value frame, int byte_offset, i
 
 // If memory has run out the entry is left out, which is better than losing the exception.
 void traceback_add(Thread *t, Frame *frame, int unit) {
+    // The MemoryError of last resort is never freed, and would keep alive the very frames that took the memory.
+    if (is_immortal(as_object(t->exception))) return;
     FrameObject *object = frame_object_of(frame);
     if (!object) return;
     Value *head = &as_exception(t->exception)->traceback;

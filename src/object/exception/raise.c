@@ -1,5 +1,6 @@
 // Raising. The pending exception is always an instance, made at once.
 #include "object/exception/definition.h"
+#include "object/heap/region.h"
 
 Value error_being_handled(const Thread *t) {
     for (const HandledException *link = t->handled; link; link = link->previous) {
@@ -65,13 +66,13 @@ Value raise_memory_error(Thread *t) {
         Exception exception;
     } reserve = {.exception = {STATIC_HEADER(&memory_error_type)}};
 
+    region_spend_reserve();
     Exception *exception = object_allocate(SPACE_COLLECTED, &memory_error_type, sizeof(Exception));
-    if (exception) {
-        *exception = (Exception){exception->header, .args = EMPTY_TUPLE};
-    } else {
-        exception = &reserve.exception;
-        memory_error_type.table->clear(&exception->header);
+    if (!exception) {
+        memory_error_type.table->clear(&reserve.exception.header);
+        return error_restore(t, value_of(&reserve.exception));
     }
+    *exception = (Exception){exception->header, .args = EMPTY_TUPLE};
     return raise_owned(t, value_of(exception));
 }
 

@@ -1,14 +1,19 @@
 // The region is not reserved: it starts in the empty middle of the address space and is mapped as it grows, as is
 // the table of pages just below it. So it takes no more of RLIMIT_AS than it uses. If it ever meets another
 // mapping it stops growing, and the heap goes to malloc.
+//
+// Under a limit on address space, pages that are given back are unmapped too, so that malloc can have their share. The
+// system places mappings from one end of the address space, and under such a limit never gets as far as these holes.
 #include "object/heap/region.h"
 
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 enum {
     GROWTH_BYTES = 2 << 20,  // The size of a huge page.
     TABLE_GROWTH_BYTES = 64 << 10,
-    HUGE_PAGES_FROM = 8 << 20,  // Below this size, a huge page would waste too great a share of memory.
+    HUGE_PAGES_FROM = 8 << 20,             // Below this size, a huge page would waste too great a share of memory.
+    RESERVE_BYTES = 3 * GROWTH_BYTES / 4,  // Too little for the region to take, so it goes to malloc, for any size.
     LEAST_SPARE_LIMIT = (4 << 20) / PAGE_BYTES,
     GREATEST_SPARE_LIMIT = (64 << 20) / PAGE_BYTES,
 };
@@ -22,6 +27,8 @@ static struct {
     uint32_t spare_count, used_count;
     // Rises each time a returned page is needed again, so that a program whose size swings stops paying for faults.
     uint32_t spare_limit;
+    bool has_holes;  // Whether a returned page may be unmapped.
+    void *reserve;   // Address space that is never touched; or NULL.
 } region = {.frontier = NO_PAGE + 1, .spare_limit = LEAST_SPARE_LIMIT};
 
 uintptr_t region_size;
@@ -40,11 +47,25 @@ void page_list_remove(uint32_t *list, Page *page) {
 
 uint32_t region_frontier(void) { return region.frontier; }
 
+static void *map(void *address, size_t size, int flags) {
+    void *mapped = mmap(address, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | flags, -1, 0);
+    return mapped == MAP_FAILED ? NULL : mapped;
+}
+
 static bool map_at(uintptr_t address, size_t size) {
-    void *mapped = mmap((void *)address, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    void *mapped = map((void *)address, size, 0);
     if (mapped == (void *)address) return true;
-    if (mapped != MAP_FAILED) munmap(mapped, size);
+    if (mapped) munmap(mapped, size);
     return false;
+}
+
+static void secure_reserve(void) {
+    if (!region.reserve) region.reserve = map(NULL, RESERVE_BYTES, 0);
+}
+
+void region_spend_reserve(void) {
+    if (region.reserve) munmap(region.reserve, RESERVE_BYTES);
+    region.reserve = NULL;
 }
 
 // The stack is near the top of the address space, and its address is random, so the region's is too.
@@ -64,6 +85,7 @@ static bool region_grow(void) {
     if (!map_at(end, GROWTH_BYTES)) return false;
     if (heap.size >= HUGE_PAGES_FROM) madvise((void *)end, GROWTH_BYTES, MADV_HUGEPAGE);
     region_size = heap.size += GROWTH_BYTES;
+    secure_reserve();
     return true;
 }
 
@@ -75,6 +97,7 @@ Page *region_take_page(void) {
         region.spare_count--;
     } else if (region.returned != NO_PAGE) {
         page = page_at(region.returned);
+        if (region.has_holes && !map(page_memory(page), PAGE_BYTES, MAP_FIXED)) return NULL;
         page_list_remove(&region.returned, page);
         region.spare_limit = MIN(region.spare_limit + 2, GREATEST_SPARE_LIMIT);
     } else {
@@ -85,8 +108,18 @@ Page *region_take_page(void) {
     return page;
 }
 
+static bool is_limited(int resource) {
+    struct rlimit limit;
+    return getrlimit(resource, &limit) == 0 && limit.rlim_cur < REGION_LIMIT;
+}
+
+static void give_back(void *memory, size_t size) {
+    if (!region.has_holes || munmap(memory, size) != 0) madvise(memory, size, MADV_DONTNEED);
+}
+
 // Goes by address, from the top, so that neighbours are returned in one call.
 static void return_spare_pages(uint32_t kept) {
+    if (is_limited(RLIMIT_AS) || is_limited(RLIMIT_DATA)) region.has_holes = true;
     uint32_t number = region.frontier - 1;
     while (region.spare_count > kept) {
         while (page_at(number)->state != PAGE_SPARE) number--;
@@ -97,8 +130,9 @@ static void return_spare_pages(uint32_t kept) {
             page_at(number)->state = PAGE_RETURNED;
             region.spare_count--;
         }
-        madvise(page_memory(page_at(number + 1)), run * PAGE_BYTES, MADV_DONTNEED);
+        give_back(page_memory(page_at(number + 1)), run * PAGE_BYTES);
     }
+    secure_reserve();
 }
 
 void region_give_page(Page *page) {
