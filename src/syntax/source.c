@@ -34,10 +34,14 @@ void source_append_lines(Buffer *text, const char *lines, size_t size, bool ends
     if (ends_last_line && end[-1] != '\n' && end[-1] != '\r') buffer_append_byte(text, '\n');
 }
 
+// Columns are ints.
+static Value check_size(Thread *t, size_t size) {
+    return size > INT32_MAX ? raise_error(t, &overflow_error_type, "source code is longer than 2 GiB") : VALUE_NONE;
+}
+
 Value source_finish_text(Thread *t, Buffer *text) {
     if (!buffer_reserve(text, 0) || text->failed) return raise_memory_error(t);
-    // Columns are ints.
-    if (text->length > INT32_MAX) return raise_error(t, &overflow_error_type, "source code is longer than 2 GiB");
+    TRY(check_size(t, text->length));
     buffer_text(text);
     return VALUE_NONE;
 }
@@ -138,6 +142,7 @@ static Value check_script_is_utf8(Thread *t, const Buffer *text, Value filename)
 }
 
 Value source_decode(Thread *t, Buffer *text, const char *source, size_t size, const ParseOptions *options) {
+    TRY(check_size(t, size));
     if (!options->is_script && size > 0 && memchr(source, '\0', size)) {
         return raise_error(t, &syntax_error_type, "source code string cannot contain null bytes");
     }
