@@ -37,12 +37,18 @@ endif()
 
 if(IMUGI_DEBUG)
     target_compile_definitions(interpreter_flags INTERFACE IMUGI_DEBUG)
+    # So that src/modules/stress.c can make them fail.
+    target_link_options(interpreter_flags INTERFACE LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc)
 else()
     target_compile_definitions(interpreter_flags INTERFACE NDEBUG)
 endif()
 
 if(IMUGI_SANITIZE)
     set(sanitizer_flags -fsanitize=address,undefined -fno-sanitize-recover=all)
+    if(CMAKE_C_COMPILER_ID STREQUAL "Clang")
+        # Clang's check also refuses NULL + 0, which is the end of every empty vector.
+        list(APPEND sanitizer_flags -fno-sanitize=pointer-overflow)
+    endif()
     target_compile_definitions(interpreter_flags INTERFACE IMUGI_SANITIZE)
     target_compile_options(interpreter_flags INTERFACE ${sanitizer_flags})
     target_link_options(interpreter_flags INTERFACE ${sanitizer_flags})

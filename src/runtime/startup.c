@@ -8,6 +8,7 @@
 #include "object/bytes.h"
 #include "object/code.h"
 #include "object/codec.h"
+#include "object/collector/control.h"
 #include "object/dict.h"
 #include "object/error.h"
 #include "object/hash.h"
@@ -141,5 +142,8 @@ Status runtime_initialize(const Configuration *settings) {
     MILESTONE("make __main__");
     if (is_error(import_startup_modules(t))) return STATUS_FAILURE("Failed to import the site module");
     MILESTONE("import site, unless -S says not to");
+#ifdef IMUGI_DEBUG
+    if (configuration_variable(settings, "IMUGI_EAGER_COLLECTOR")) collector_become_eager();
+#endif
     return STATUS_SUCCESS;
 }

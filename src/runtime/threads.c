@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "object/collector/control.h"
 #include "object/dict.h"
 #include "object/error.h"
 #include "object/set.h"
@@ -152,6 +153,7 @@ void thread_delete(Thread *thread) {
 void threads_abandon_others(Thread *t) {
     while (first_thread != t || t->next) {
         Thread *other = first_thread != t ? first_thread : t->next;
+        collector_forget_thread(other);
         thread_clear(other);
         unlist(other);
     }

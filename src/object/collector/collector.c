@@ -6,10 +6,12 @@
 #include "object/collector.h"
 
 #include "object/collector/condemned.h"
+#include "object/collector/control.h"
 #include "object/collector/ordering.h"
 #include "object/dict.h"
 #include "object/error.h"
 #include "object/function.h"
+#include "object/heap/observer.h"
 #include "object/instance.h"
 #include "object/list.h"
 #include "object/name.h"
@@ -37,6 +39,7 @@ static struct {
     ssize_t patience;        // How many times the first threshold the population may grow between collections.
     ssize_t settled;         // The least population since the last full collection,
     bool was_full_fruitful;  // and whether that one was worth it.
+    bool is_eager;
     int old_generation;
 } pace = {.patience = LEAST_PATIENCE, .old_generation = GENERATION_OLD_EVEN};
 
@@ -44,7 +47,16 @@ static struct {
 
 void collector_reschedule(void) {
     ssize_t threshold = collector.generations[YOUNGEST].threshold;
-    census.growth_limit = collector.is_enabled && threshold != 0 ? threshold * pace.patience : PTRDIFF_MAX;
+    ssize_t growth = pace.is_eager ? 0 : threshold * pace.patience;
+    census.growth_limit = collector.is_enabled && threshold != 0 ? growth : PTRDIFF_MAX;
+}
+
+void collector_become_eager(void) {
+    // The census is checked only on the heap's slow path, which every allocation takes while there is an observer.
+    static HeapObserver observer;
+    heap_add_observer(&observer);
+    pace.is_eager = true;
+    collector_reschedule();
 }
 
 ssize_t collector_young_count(void) {
@@ -227,9 +239,12 @@ static void call_callbacks(Thread *t, Value phase, int generation, size_t found)
     }
 }
 
+static const Thread *collecting_thread;
+
 static ssize_t collect_exclusively(Thread *t, int generation, bool has_callbacks) {
     if (collector.is_running) return 0;
     collector.is_running = true;
+    collecting_thread = t;
     Interlude interlude = interlude_begin(t);
     if (has_callbacks) call_callbacks(t, NAME(start), generation, 0);
     size_t found = collect(t, generation);
@@ -252,6 +267,17 @@ ssize_t collector_collect_quietly(Thread *t) { return collect_exclusively(t, OLD
 void collector_run_if_due(Thread *t) {
     if (!collector.is_enabled || census.population - census.low_water < census.growth_limit) return;
     collect_exclusively(t, generation_due(), true);
+}
+
+static void untrack_if_doomed(void *context, Object *object) {
+    if (is_doomed(object)) object_untrack(object);
+}
+
+void collector_forget_thread(const Thread *thread) {
+    if (!collector.is_running || thread != collecting_thread) return;
+    // Its garbage is on the pages of that collection's survivors, and lives on by the references that it held.
+    heap_walk(LIVING_GENERATIONS | ONLY(GENERATION_DOOMED), untrack_if_doomed, NULL);
+    collector.is_running = is_breaking_cycles = false;
 }
 
 // Inspection

@@ -173,7 +173,9 @@ static void *tell_allocated(Space space, void *block, size_t size) {
 }
 
 static void tell_freed(Space space, void *block) {
-    for (const HeapObserver *observer = observers; observer; observer = observer->next) observer->freed(space, block);
+    for (const HeapObserver *observer = observers; observer; observer = observer->next) {
+        if (observer->freed) observer->freed(space, block);
+    }
 }
 
 // False if the block is a large one, which is still to be freed.

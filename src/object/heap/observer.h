@@ -3,9 +3,10 @@
 #pragma once
 #include "object/heap.h"
 
-// Its functions are called with the global lock held, and must neither use this heap nor run Python code.
+// Its functions may be NULL. They are called with the global lock held, and must neither use this heap nor run
+// Python code.
 typedef struct HeapObserver {
-    void (*allocated)(Space space, void *block, size_t size);  // May be NULL.
+    void (*allocated)(Space space, void *block, size_t size);
     // Just before the block is freed, whenever it was allocated. Resizing counts as a free and an allocation.
     void (*freed)(Space space, void *block);
     struct HeapObserver *next;
