@@ -49,3 +49,39 @@ def run_python(*arguments, **options):
 
     options.setdefault("encoding", "utf-8")
     return subprocess.run([sys.executable, *arguments], capture_output=True, check=False, **options)
+
+
+def run_program(source, *arguments, **options):
+    """run_python, for source that may be indented. A program that hangs fails the test."""
+    import textwrap
+
+    return run_python("-c", textwrap.dedent(source), *arguments, timeout=120, **options)
+
+
+def output_of(source, *arguments, **options):
+    """The output of a program that must end well and complain of nothing."""
+    result = run_program(source, *arguments, **options)
+    assert (result.returncode, result.stderr) == (0, ""), (result.returncode, result.stderr[-2000:])
+    return result.stdout
+
+
+def limiting(**limits):
+    """A `preexec_fn` that sets resource limits: `limiting(NOFILE=20)`."""
+    import resource
+
+    def apply():
+        for name, limit in limits.items():
+            resource.setrlimit(getattr(resource, f"RLIMIT_{name}"), (limit, limit))
+
+    return apply
+
+
+def is_sanitized():
+    """AddressSanitizer reserves terabytes of address space, so it cannot run under a limit on that."""
+    with open(sys.executable, "rb") as executable:
+        return b"__asan_init" in executable.read()
+
+
+def unless_sanitized(test):
+    test.left_out = getattr(test, "left_out", False) or is_sanitized()
+    return test

@@ -3,7 +3,7 @@ import sys
 import warnings
 from pathlib import Path
 
-from support import only_imugi, raises
+from support import only_imugi, raises, run_python
 
 
 def write_modules(**sources):
@@ -70,3 +70,8 @@ def test_deeply_nested_code_takes_the_name_of_its_new_file():
         outermost = innermost.replace(co_consts=(outermost,))
     _imp._fix_co_filename(outermost, "new.py")
     assert innermost.co_filename == "new.py"
+
+
+def test_a_second_import_of_builtins_is_complete():
+    program = "import sys; del sys.modules['builtins']; import builtins; print(builtins.len('abc'))"
+    assert run_python("-c", program).stdout == "3\n"
