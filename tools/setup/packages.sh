@@ -18,6 +18,7 @@ is_present() {
     case $1 in
     command) command -v "$2" ;;
     header) echo "#include <$2>" | cc -E - ;;
+    runtime) ls "$(clang -print-runtime-dir)/libclang_rt.$2"* ;;
     file) test -e "$2" ;;
     esac >/dev/null 2>&1
 }
