@@ -10,14 +10,19 @@
 #   make libimugi              build $(BUILD)/libimugi.so, for embedding
 #   make format, make lint     tidy and check the sources
 #   make regen-pegen           generate the parser from grammar/
-#   make install, make clean
+#   make install               install under ./configure's --prefix, or PREFIX=dir (DESTDIR=dir stages it)
+#   make package               pack a .deb and a relocatable archive into $(BUILD)/packages
+#   make test-package          pack them, and try each as its user would
+#   make fuzz [SECONDS=n]      fuzz the parsers and native functions, in build-fuzz (ARGS: some targets)
+#   make clean
 BUILD ?= build
 IMUGI = $(BUILD)/imugi
 
 # Ninja uses every core unless make was given a number of jobs.
 NINJA = ninja -C $(BUILD) $(filter-out -j,$(filter -j%,$(MAKEFLAGS)))
 
-.PHONY: all setup test-setup library run test bench bench-sweep bench-cliffs conformance format lint regen-pegen libimugi install clean
+.PHONY: all setup test-setup library run test bench bench-sweep bench-cliffs conformance format lint regen-pegen
+.PHONY: libimugi install package test-package fuzz clean
 .NOTPARALLEL:
 
 all: library $(BUILD)/build.ninja
@@ -69,8 +74,22 @@ regen-pegen: $(BUILD)/build.ninja
 libimugi: all
 	@$(NINJA) libimugi
 
-install: all
-	@cmake --install $(BUILD)
+# libimugi is installed too, if it has ever been built.
+install: all $(if $(wildcard $(BUILD)/libimugi.so),libimugi)
+	@umask 022 && cmake --install $(BUILD) $(if $(PREFIX),--prefix "$(PREFIX)")
+
+package: libimugi
+	@tools/package/build.sh $(BUILD)
+
+test-package: test-setup package
+	@for package in $(BUILD)/packages/*; do tools/package/try.sh "$$package" || exit; done
+
+# It needs a build of its own kind, so BUILD is not used.
+fuzz: setup
+	@tools/setup/packages.sh tools/fuzz/packages.txt
+	@[ -f build-fuzz/options.cmake ] || ./configure --with-fuzzer CC=clang BUILD=build-fuzz
+	@$(MAKE) --no-print-directory all BUILD=build-fuzz
+	@build-fuzz/imugi tools/fuzz/fuzz.py $(if $(SECONDS),--seconds $(SECONDS)) $(ARGS)
 
 clean:
 	@if [ -f $(BUILD)/build.ninja ]; then $(NINJA) -t clean; fi

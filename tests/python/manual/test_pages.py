@@ -7,7 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from support import only_imugi
+from support import only_imugi, run_python
 
 PROJECT = Path(__file__).resolve().parents[3]
 TOUR = (PROJECT / "docs" / "tour.md").read_text(encoding="utf-8")
@@ -77,3 +77,13 @@ def test_every_link_leads_to_a_file_and_its_heading():
                 headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
                 anchors = [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
                 assert anchor in anchors, f"{page.name} links to {path}#{anchor}"
+
+
+@only_imugi
+def test_the_manual_page_has_every_option_and_variable():
+    page = (PROJECT / "docs" / "imugi.1").read_text(encoding="utf-8").replace("\\-", "-")
+    names = re.findall(
+        r"^-X (?!opt)\w+|^--?[\w-]+|\b(?:PYTHON|IMUGI_)[A-Z]+", run_python("--help-all").stdout, re.MULTILINE
+    )
+    assert len(names) > 50
+    assert [name for name in names if not re.search(rf"[ \"]{name}\b", page)] == []
