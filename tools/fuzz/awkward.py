@@ -82,8 +82,9 @@ def names_in(holder: type | ModuleType) -> list[str]:
     return sorted(names - NEVER_USED)
 
 
-def names_of(target: object) -> list[str]:
-    return names_in(target if isinstance(target, ModuleType) else type(target))
+def names_of(target: Any) -> list[str]:
+    holder: Any = target if isinstance(target, ModuleType) else type(target)
+    return names_in(holder)
 
 
 def choose_argument(variables: list[str]) -> str:

@@ -37,7 +37,21 @@ match p:
 f"{a!r:>{w}} {b=} {'''c'''}\\N{DASH}" rf'\\{{' "%s" % (b"\\x00\\777" if 가 else u'\\u1234',)
 """
 
-PLAIN = [None, True, 1, -(2**70), 1.5, 2j, "é", "ascii", b"bytes", (1, ("a", "a")), [[]], {1: {2}}, frozenset("ab")]
+PLAIN: list[object] = [
+    None,
+    True,
+    1,
+    -(2**70),
+    1.5,
+    2j,
+    "é",
+    "ascii",
+    b"bytes",
+    (1, ("a", "a")),
+    [[]],
+    {1: {2}},
+    frozenset("ab"),
+]
 RICH = [*PLAIN, bytearray(b"x"), OrderedDict(a=1), deque([1]), datetime.date(2000, 1, 2)]
 
 TEXTS = {

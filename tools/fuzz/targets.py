@@ -69,7 +69,8 @@ def fuzz_source(data: bytes) -> None:
             continue
         assert marshal.loads(marshal.dumps(code)).co_code == code.co_code
         with suppress(RecursionError):
-            assert compile(ast.parse(data, mode=mode), "<fuzz>", mode).co_code == code.co_code
+            tree: Any = ast.parse(data, mode=mode)
+            assert compile(tree, "<fuzz>", mode).co_code == code.co_code
 
 
 def fuzz_marshal(data: bytes) -> None:
