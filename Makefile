@@ -76,7 +76,7 @@ libimugi: all
 
 # libimugi is installed too, if it has ever been built.
 install: all $(if $(wildcard $(BUILD)/libimugi.so),libimugi)
-	@umask 022 && cmake --install $(BUILD) $(if $(PREFIX),--prefix "$(PREFIX)")
+	@umask 022 && cmake --install $(BUILD) $(if $(PREFIX),--prefix "$$(realpath -ms "$(PREFIX:~/%=$(HOME)/%)")")
 
 package: libimugi
 	@tools/package/build.sh $(BUILD)

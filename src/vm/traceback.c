@@ -17,16 +17,22 @@ static Traceback *traceback_allocate(Value next, Value frame, int byte_offset, i
     return traceback;
 }
 
-// If memory has run out the entry is left out, which is better than losing the exception.
-void traceback_add(Thread *t, Frame *frame, int unit) {
-    // The MemoryError of last resort is never freed, and would keep alive the very frames that took the memory.
-    if (is_immortal(as_object(t->exception))) return;
+static bool add_entry(Value *head, Frame *frame, int unit) {
     FrameObject *object = frame_object_of(frame);
-    if (!object) return;
-    Value *head = &as_exception(t->exception)->traceback;
+    if (!object) return false;
     Value next = is_given(*head) ? *head : VALUE_EMPTY;
     Traceback *entry = traceback_allocate(next, value_of(object), unit * (int)sizeof(CodeUnit), LINE_NOT_YET_KNOWN);
     if (entry) *head = value_of(entry);
+    return entry;
+}
+
+// If memory has run out the entry is left out, which is better than losing the exception. A MemoryError then lets go of
+// its deeper frames too: they are what took the memory, and its handler will need some.
+void traceback_add(Thread *t, Frame *frame, int unit) {
+    // The MemoryError of last resort is never freed, so it holds no frames at all.
+    if (is_immortal(as_object(t->exception))) return;
+    Value *head = &as_exception(t->exception)->traceback;
+    if (!add_entry(head, frame, unit) && error_matches(t, &memory_error_type)) clear(head);
 }
 
 void traceback_add_running_frame(Thread *t) {

@@ -83,7 +83,8 @@ def test_every_link_leads_to_a_file_and_its_heading():
 def test_the_manual_page_has_every_option_and_variable():
     page = (PROJECT / "docs" / "imugi.1").read_text(encoding="utf-8").replace("\\-", "-")
     names = re.findall(
-        r"^-X (?!opt)\w+|^--?[\w-]+|\b(?:PYTHON|IMUGI_)[A-Z]+", run_python("--help-all").stdout, re.MULTILINE
+        r"^-X (?!opt)\w+|^--?[\w-]+|\b(?:PYTHON|IMUGI_)[A-Z]\w+", run_python("--help-all").stdout, re.MULTILINE
     )
     assert len(names) > 50
-    assert [name for name in names if not re.search(rf"[ \"]{name}\b", page)] == []
+    missing = [name for name in names if not re.search(rf'[ "]{name}\b', page)]
+    assert not missing, missing
