@@ -19,6 +19,7 @@
 #include "object/int/limbs.h"
 #include "object/list.h"
 #include "object/upcalls.h"
+#include "object/watch.h"
 #include "runtime/teardown.h"
 
 bool extensions_are_loaded;
@@ -277,6 +278,7 @@ Value boundary_open(Thread *t) {
     make_shared_ints();
     publish_configuration();
     TRY(public_slots_fill_family(t, &object_type));
+    watch_alert(&extensions_are_loaded, VALUE_EMPTY);
     extensions_are_loaded = true;
     // There is no telling what an extension does when one of its objects dies.
     teardown_is_required = true;

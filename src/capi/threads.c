@@ -123,6 +123,8 @@ static PyObject *dict_in(Value *slot) {
 API PyObject *PyThreadState_GetDict(void) { return attached_thread ? dict_in(&attached_thread->public_dict) : NULL; }
 API PyObject *_PyThreadState_GetDict(PyThreadState *t) { return dict_in(&t->public_dict); }
 API uint64_t PyThreadState_GetID(PyThreadState *t) { return (uintptr_t)t; }
+API void PyThreadState_EnterTracing(PyThreadState *t) { t->tracing_depth++; }
+API void PyThreadState_LeaveTracing(PyThreadState *t) { t->tracing_depth--; }
 API PyThreadState *PyThreadState_Next(PyThreadState *t) { return t->next; }
 API PyInterpreterState *PyThreadState_GetInterpreter(PyThreadState *t) { return &public_interpreter; }
 

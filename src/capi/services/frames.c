@@ -67,10 +67,13 @@ API void PyFrame_LocalsToFast(FrameObject *object, int clears) {
 
 // The running frame. What these give is borrowed.
 
-API PyObject *PyEval_GetFrame(void) {
-    Frame *frame = frame_at_depth(current_thread, 0);
+static PyObject *running_frame(Thread *t) {
+    Frame *frame = frame_at_depth(t, 0);
     return frame ? (PyObject *)frame_object_of(frame) : NULL;
 }
+
+API PyObject *PyEval_GetFrame(void) { return running_frame(current_thread); }
+API PyObject *PyThreadState_GetFrame(PyThreadState *t) { return as_object(retain(value_of(running_frame(t)))); }
 
 API PyObject *PyEval_GetGlobals(void) { return as_object(running_globals(current_thread)); }
 
