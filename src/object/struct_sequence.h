@@ -18,13 +18,11 @@ typedef struct {
 // Defines a struct sequence type. `field_array` has no terminator; `extra_flags` is 0 or TYPE_NOT_INSTANTIABLE.
 //
 //     STRUCT_SEQUENCE_TYPE(terminal_size_type, "os.terminal_size", "...", terminal_size_fields, 2, 0);
-#define STRUCT_SEQUENCE_TYPE(variable, type_name, type_doc, field_array, visible, extra_flags)                  \
-    static Member variable##_members[COUNT_OF(field_array)];                                                    \
-    static StructSequenceTable variable##_table = {                                                             \
-        {STRUCT_SEQUENCE_OPERATIONS}, field_array, COUNT_OF(field_array), visible, variable##_members};         \
-    STATIC_TYPE(variable, .name = type_name, .doc = type_doc, .base = &tuple_type, .basic_size = sizeof(Tuple), \
-                .item_size = sizeof(Value),                                                                     \
-                .flags = TYPE_COLLECTED | TYPE_TUPLE_SUBCLASS | TYPE_SEQUENCE | (extra_flags),                  \
+#define STRUCT_SEQUENCE_TYPE(variable, type_name, type_doc, field_array, visible, extra_flags)          \
+    static Member variable##_members[COUNT_OF(field_array)];                                            \
+    static StructSequenceTable variable##_table = {                                                     \
+        {STRUCT_SEQUENCE_OPERATIONS}, field_array, COUNT_OF(field_array), visible, variable##_members}; \
+    STATIC_TYPE(variable, .name = type_name, .doc = type_doc, STRUCT_SEQUENCE_LAYOUT(extra_flags),      \
                 .table = &variable##_table.table)
 
 // An instance whose fields are all None, for the caller to fill through tuple_items.
@@ -33,7 +31,10 @@ Value struct_sequence_new(Thread *t, Type *type);
 Value struct_sequence_from_owned(Thread *t, Type *type, const Value *values, size_t count);
 #define STRUCT_SEQUENCE(t, type, ...) struct_sequence_from_owned(t, type, VALUES(__VA_ARGS__))
 
-// What STRUCT_SEQUENCE_TYPE puts in the table.
+// What STRUCT_SEQUENCE_TYPE puts in the type and in its table.
+#define STRUCT_SEQUENCE_LAYOUT(extra_flags)                                       \
+    .base = &tuple_type, .basic_size = sizeof(Tuple), .item_size = sizeof(Value), \
+    .flags = TYPE_COLLECTED | TYPE_TUPLE_SUBCLASS | TYPE_SEQUENCE | (extra_flags)
 void struct_sequence_traverse(Object *self, Visitor *visitor);
 void struct_sequence_destroy(Object *self);
 Value struct_sequence_construct(Thread *t, Value type, const Arg *args);

@@ -50,6 +50,8 @@ ALWAYS_INLINE TypeTable *declared_table(const Type *type) {
 
 // static.c
 
+// What start-up does to each static type: fills the gaps in its table and flags from its base.
+void static_type_complete(Type *type);
 // Makes the dict, bases and MRO of a static type that lacks them.
 Value type_prepare(Thread *t, Type *type);
 // Appends the static types that have `base` as theirs.

@@ -52,12 +52,12 @@ static void complete_table(TypeTable *table, const Type *base) {
     inherit_entries(table, inherited, ENTRY(get_buffer), ENTRY(release_buffer));
 }
 
-static void complete_type(Type *type) {
+void static_type_complete(Type *type) {
     if (type->flags & TYPE_STATIC_BUILTIN) return;
     type->flags |= TYPE_STATIC_BUILTIN | TYPE_IMMUTABLE;
     if (!type->base && type != &object_type) type->base = &object_type;
     Type *base = type->base ? type->base : type;
-    complete_type(base);
+    static_type_complete(base);
 
     if (!type->table) type->table = calloc(1, sizeof(TypeTable));
     if (!type->table) abort();
@@ -77,7 +77,7 @@ static void complete_type(Type *type) {
 
 void types_initialize(void) {
     special_methods_initialize();
-    for (Type *const *type = first_static_type; type < end_of_static_types; type++) complete_type(*type);
+    for (Type *const *type = first_static_type; type < end_of_static_types; type++) static_type_complete(*type);
 }
 
 Value static_subclasses_append(Thread *t, Type *base, Value list) {

@@ -130,3 +130,10 @@ def test_a_weak_reference_lends_its_referent():
     assert reference is weakref.ref(instance) and call("PyWeakref_GetObject", "B:O", reference) is instance
     del instance
     assert call("PyWeakref_GetObject", "B:O", reference) is None
+
+
+def test_a_struct_sequence_hides_its_last_fields():
+    record = caller.make_record()
+    assert (record, record.size, record.hidden) == ((0.0, 1.0), 0.0, 2.0)
+    assert (type(record).__module__, type(record).n_unnamed_fields) == ("caller", 1)
+    assert call("PyStructSequence_GetItem", "B:On", type(record)((1, 2, 0.5)), 2) == 0.5

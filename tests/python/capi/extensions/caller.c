@@ -158,8 +158,20 @@ static PyObject *parse_view_then_int(PyObject *module, PyObject *arguments) {
     return result;
 }
 
+static PyObject *make_record(PyObject *module, PyObject *unused) {
+    static PyTypeObject type;
+    PyStructSequence_Field fields[] = {{"size"}, {PyStructSequence_UnnamedField}, {"hidden"}, {0}};
+    if (!type.tp_name &&
+        PyStructSequence_InitType2(&type, &(PyStructSequence_Desc){"caller.record", NULL, fields, 2}) < 0)
+        return NULL;
+    PyObject *record = PyStructSequence_New(&type);
+    for (int i = 0; record && i < 3; i++) PyStructSequence_SetItem(record, i, PyFloat_FromDouble(i));
+    return record;
+}
+
 static PyMethodDef functions[] = {
     {"call", (PyCFunction)call_by_name, METH_FASTCALL},
+    {"make_record", make_record, METH_NOARGS},
     {"walk_dict", walk_dict, METH_O},
     {"write_all", write_all, METH_O},
     {"fetch_and_restore", fetch_and_restore, METH_O},
