@@ -3,6 +3,7 @@
 #   make                       build $(BUILD)/imugi (STDLIB=dir names the Python 3.12 library to take)
 #   make run [ARGS=...]        set up, build, and run an example or ARGS
 #   make test [ARGS=...]       set up, build, and run the tests (ARGS: some files or folders of them)
+#   make test-packages         install real packages with binary extensions and try them (PART=quick: the main ones)
 #   make bench [PEER=python]   time the programs in bench/, beside PEER if given (ARGS: some of them)
 #   make bench-sweep [PEER=..] time single operations beside PEER or python3.12, worst first (ARGS: --help)
 #   make bench-cliffs          check that time and memory grow as the job does (ARGS: some of the jobs)
@@ -21,7 +22,7 @@ IMUGI = $(BUILD)/imugi
 # Ninja uses every core unless make was given a number of jobs.
 NINJA = ninja -C $(BUILD) $(filter-out -j,$(filter -j%,$(MAKEFLAGS)))
 
-.PHONY: all setup test-setup library run test bench bench-sweep bench-cliffs conformance format lint regen-pegen
+.PHONY: all setup test-setup library run test test-packages bench bench-sweep bench-cliffs conformance format lint regen-pegen
 .PHONY: libimugi install package test-package fuzz clean
 .NOTPARALLEL:
 
@@ -45,8 +46,12 @@ test-setup: setup
 	@tools/setup/packages.sh tests/packages.txt
 
 test: test-setup all
-	@$(NINJA) c_tests embedding_example
+	@$(NINJA) c_tests embedding_example interface_host
 	@$(IMUGI) tests/python/run.py $(or $(ARGS),$(BUILD)/c_tests tests/python)
+
+test-packages: test-setup all
+	@tools/setup/packages.sh tests/packages/tools.txt
+	@tests/packages/run.sh $(IMUGI) $(or $(PART),full) $(ARGS)
 
 bench: all
 	@$(IMUGI) bench/run.py $(if $(PEER),--peer $(PEER)) $(ARGS)

@@ -15,4 +15,10 @@ add_executable(embedding_example examples/embedding/host.c)
 target_include_directories(embedding_example PRIVATE "${CMAKE_BINARY_DIR}/include")
 target_link_libraries(embedding_example PRIVATE core frozen_modules)
 
-set_target_properties(shared_core libimugi embedding_example PROPERTIES EXCLUDE_FROM_ALL ON)
+# A host that knows only 3.12's own interface, for the tests.
+add_executable(interface_host tests/python/capi/extensions/host.c)
+target_include_directories(interface_host SYSTEM PRIVATE "${CMAKE_BINARY_DIR}/include/python3.12")
+target_link_libraries(interface_host PRIVATE core frozen_modules)
+add_dependencies(interface_host sysconfig)
+
+set_target_properties(shared_core libimugi embedding_example interface_host PROPERTIES EXCLUDE_FROM_ALL ON)

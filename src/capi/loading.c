@@ -96,12 +96,20 @@ static Value finish_single_phase(Thread *t, Value module, Value name, Value path
     PyModuleDef *definition = module_definition(module);
     if (!definition)
         return raise_error(t, &system_error_type, "initialization of %U did not return an extension module", name);
-    TRY(dict_set(t, module_dict(module), NAME(__file__), path));
+    if (!host_module_find(name)) TRY(dict_set(t, module_dict(module), NAME(__file__), path));
     if (!definition->m_slots) TRY(module_register(t, definition, module));
     TRY(item_set(t, sys_find(NAME(modules)), name, module));
     if (definition->m_size != -1) return VALUE_NONE;
     OWNED Value contents = TRY(dict_copy(t, module_dict(module)));
     return dict_set(t, first_contents, key, contents);
+}
+
+// greenlet's binary switches stacks by forging CPython's frames, so our own module serves under its name.
+static Value stand_in_for_greenlet(Thread *t, Value name) {
+    OWNED Value ours = TRY(import_module(t, "_greenlet"));
+    OWNED Value module = TRY(module_new(t, name));
+    TRY(dict_merge(t, module_dict(module), module_dict(ours), MERGE_KEEP));
+    return take(&module);
 }
 
 Value extension_create(Thread *t, Value spec, int open_flags) {
@@ -110,6 +118,7 @@ Value extension_create(Thread *t, Value spec, int open_flags) {
     if (!is_str(name)) return raise_error(t, &type_error_type, "module name must be a string, not %T", name);
     if (!is_str(path)) return raise_error(t, &type_error_type, "module origin must be a string, not %T", path);
     if (!str_to_c(t, name)) return VALUE_ERROR;
+    if (str_equals_ascii(name, "greenlet._greenlet")) return stand_in_for_greenlet(t, name);
     TRY(boundary_open(t));
     if (is_empty(first_contents)) first_contents = TRY(dict_new(t));
     OWNED Value key = TRY(TUPLE(t, path, name));
@@ -120,8 +129,8 @@ Value extension_create(Thread *t, Value spec, int open_flags) {
         return take(&module);
     }
     TRY(AUDIT(t, "import", name, path, VALUE_NONE, VALUE_NONE, VALUE_NONE));
-    Initializer *initializer;
-    TRY(find_initializer(t, name, path, open_flags, &initializer));
+    Initializer *initializer = (Initializer *)host_module_find(name);
+    if (!initializer) TRY(find_initializer(t, name, path, open_flags, &initializer));
     OWNED Value result = TRY(run_initializer(t, initializer, name));
     if (has_type(result, &module_definition_type)) return module_from_definition(t, AS(PyModuleDef, result), spec);
     TRY(finish_single_phase(t, result, name, path, key));

@@ -221,6 +221,10 @@ API int PyState_AddModule(PyObject *module, PyModuleDef *definition) {
     return status_to_c(module_register(current_thread, definition, value_of(module)));
 }
 
+API int _PyState_AddModule(PyThreadState *thread, PyObject *module, PyModuleDef *definition) {
+    return PyState_AddModule(module, definition);
+}
+
 API int PyState_RemoveModule(PyModuleDef *definition) { return PyState_AddModule(NULL, definition); }
 
 API PyObject *PyState_FindModule(PyModuleDef *definition) {

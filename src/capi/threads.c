@@ -32,6 +32,9 @@ API void PyEval_RestoreThread(PyThreadState *t) {
 
 API void PyEval_AcquireThread(PyThreadState *t) { PyEval_RestoreThread(t); }
 API void PyEval_ReleaseThread(PyThreadState *t) { global_lock_release(t); }
+// These two are for a thread that has a state already.
+API void PyEval_AcquireLock(void) { global_lock_acquire(bound_thread); }
+API void PyEval_ReleaseLock(void) { global_lock_release(bound_thread); }
 // The lock exists from the start.
 API void PyEval_InitThreads(void) {}
 API int PyEval_ThreadsInitialized(void) { return true; }
@@ -96,6 +99,8 @@ API PyThreadState *PyThreadState_New(PyInterpreterState *interpreter) {
     return adopted;
 }
 
+API PyThreadState *_PyThreadState_Prealloc(PyInterpreterState *interpreter) { return PyThreadState_New(interpreter); }
+
 API void PyThreadState_Delete(PyThreadState *t) {
     bool must_lock = !attached_thread;
     if (must_lock) global_lock_acquire(t);
@@ -137,6 +142,9 @@ API int PyThreadState_SetAsyncExc(unsigned long identifier, PyObject *exception)
 }
 
 // The interpreter
+
+API int Py_GetRecursionLimit(void) { return recursion_limit_get(); }
+API void Py_SetRecursionLimit(int limit) { recursion_limit_set(limit); }
 
 API PyInterpreterState *PyInterpreterState_Get(void) { return &public_interpreter; }
 API PyInterpreterState *PyInterpreterState_Main(void) { return &public_interpreter; }

@@ -33,18 +33,20 @@ static Value imp_lock_held(Thread *t, Value module, const Arg *args) { return bo
 static Value imp_is_builtin(Thread *t, Value module, const Arg *args) {
     Value name = args[0].value;
     if (str_equal(name, NAME(sys)) || str_equal(name, NAME(builtins))) return small_int(-1);
-    return small_int(native_module_find(name) != NULL);
+    return small_int(native_module_find(name) || host_module_find(name));
 }
 
 static Value imp_create_builtin(Thread *t, Value module, const Arg *args) {
     OWNED Value name = TRY(attribute_get(t, args[0].value, NAME(name)));
     if (!is_str(name)) return raise_error(t, &type_error_type, "name must be string, not %T", name);
+    if (host_module_find(name)) return extension_create(t, args[0].value, 0);
     const NativeModule *native = native_module_find(name);
     return native ? native_module_create(t, native) : VALUE_NONE;
 }
 
 static Value imp_exec_builtin(Thread *t, Value module, const Arg *args) {
     if (is_module(args[0].value)) TRY(native_module_populate(t, args[0].value));
+    TRY(extension_execute(t, args[0].value));
     return small_int(0);
 }
 

@@ -1,4 +1,5 @@
 // The modules that are part of the executable: native ones, which the linker gathers, and frozen ones.
+#include "base/vector.h"
 #include "compiler/marshal.h"
 #include "object/dict.h"
 #include "object/error.h"
@@ -9,6 +10,27 @@
 #include "runtime/import.h"
 #include "runtime/system.h"
 #include "vm/eval.h"
+
+// A host's modules
+
+typedef struct {
+    const char *name;
+    void *initializer;
+} HostModule;
+static VECTOR(HostModule) host_modules;
+
+bool host_module_add(const char *name, void *initializer) {
+    return vector_push(&host_modules, ((HostModule){name, initializer}));
+}
+
+void *host_module_find(Value name) {
+    VECTOR_EACH(module, &host_modules) {
+        if (str_equals_ascii(name, module->name)) return module->initializer;
+    }
+    return NULL;
+}
+
+// Native modules
 
 extern const NativeModule *const first_native_module[] __asm__("__start_imugi_modules");
 extern const NativeModule *const end_of_native_modules[] __asm__("__stop_imugi_modules");
@@ -25,6 +47,7 @@ Value native_module_names(Thread *t) {
     for (const NativeModule *const *entry = first_native_module; entry < end_of_native_modules; entry++) {
         TRY(list_append(t, names, TRY(str_intern_c(t, (*entry)->name))));
     }
+    VECTOR_EACH(module, &host_modules) TRY(list_append(t, names, TRY(str_intern_c(t, module->name))));
     TRY(list_sort(t, names, VALUE_EMPTY, false));
     return list_to_tuple(t, names);
 }

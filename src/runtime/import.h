@@ -37,6 +37,11 @@ Value native_module_names(Thread *t);
 Value native_module_create(Thread *t, const NativeModule *native);
 Value native_module_populate(Thread *t, Value module);
 
+// The function that makes a module which a host program has added before start-up, as an extension's would; or NULL.
+void *host_module_find(Value name);
+// `name` must last. False if memory ran out.
+bool host_module_add(const char *name, void *initializer);
+
 // Frozen modules (embedded.c): Python modules whose marshalled code is in the executable.
 
 typedef struct {

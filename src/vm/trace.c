@@ -346,7 +346,7 @@ static Value report_line(Thread *t, FrameObject *object, const TracePoint *point
     if (monitored_events(object->frame) & EVENT_BIT(LINE)) {
         TRY(monitoring_tell(t, point->unit, EVENT_LINE, VALUES(frame_code(object->frame), small_int(point->line))));
     }
-    if (!object->traces_lines || is_empty(object->trace)) return VALUE_NONE;
+    if (!object->traces_lines || (is_empty(object->trace) && !t->foreign_hooks[HOOK_TRACE])) return VALUE_NONE;
     object->line = point->line;
     Value outcome = tell_tracer(t, object, NAME(line), VALUE_NONE);
     object->line = 0;

@@ -2,6 +2,7 @@
 // code may be watching it.
 #include "capi/services/services.h"
 #include "object/attribute.h"
+#include "object/descriptor.h"
 #include "object/exception.h"
 #include "object/name.h"
 #include "object/tuple.h"
@@ -73,6 +74,10 @@ API int PyFunction_SetClosure(PyObject *self, PyObject *cells) {
 API PyObject *PyMethod_New(PyObject *function, PyObject *self) {
     if (!self) return to_c(raise_bad_internal_call(current_thread));
     return to_c(bound_method_new(current_thread, kept_from_c(function), kept_from_c(self)));
+}
+
+API PyObject *PyWrapper_New(PyObject *descriptor, PyObject *self) {
+    return to_c(descriptor_bind(current_thread, from_c(descriptor), from_c(self), self->type));
 }
 
 // Cells

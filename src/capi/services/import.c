@@ -130,6 +130,10 @@ WITH_C_NAME(int, PyImport_ImportFrozenModule, -1, PyImport_ImportFrozenModuleObj
 
 // The machinery
 
+API int PyImport_AppendInittab(const char *name, void *initializer) {
+    return host_module_add(name, initializer) ? 0 : -1;
+}
+
 static Value ask_path_hooks(Thread *t, Value path) {
     OWNED Value hooks = TRY(tuple_from_iterable(t, TRY(sys_require(t, NAME(path_hooks)))));
     for (ssize_t i = 0; i < tuple_length(hooks); i++) {

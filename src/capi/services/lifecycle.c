@@ -194,4 +194,12 @@ API int Py_Main(int count, wchar_t **arguments) {
 
 // There is no second interpreter to be had, which is a failure that callers must allow for.
 API PyThreadState *Py_NewInterpreter(void) { return NULL; }
+API void *PyInterpreterState_New(void) { return NULL; }
+API void PyInterpreterState_Clear(void *interpreter) {
+    _Py_FatalErrorFunc(__func__, "cannot clear the main interpreter");
+}
+API void PyInterpreterState_Delete(void *interpreter) {
+    _Py_FatalErrorFunc(__func__, "cannot end the main interpreter");
+}
+API void _PyThreadState_Init(PyThreadState *thread) { _Py_FatalErrorFunc(__func__, "it is for internal use only"); }
 API void Py_EndInterpreter(PyThreadState *thread) { _Py_FatalErrorFunc(__func__, "cannot end the main interpreter"); }

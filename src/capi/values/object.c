@@ -62,6 +62,7 @@ API int Py_ReprEnter(PyObject *container) { return answer_to_c(repr_enter(curren
 API void Py_ReprLeave(PyObject *container) { repr_leave(current_thread, value_of(container)); }
 
 API int Py_EnterRecursiveCall(const char *where) { return status_to_c(stack_check(current_thread, where)); }
+API int _Py_CheckRecursiveCall(PyThreadState *t, const char *where) { return Py_EnterRecursiveCall(where); }
 // The limit is an address on the stack, so there is no depth to give back.
 API void Py_LeaveRecursiveCall(void) {}
 
