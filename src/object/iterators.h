@@ -6,13 +6,17 @@ typedef struct {
     Object header;
     Value iterator;
     Value index;  // The next one: an int, and nearly always an immediate.
+    void *public_padding[3];
 } Enumerate;
+PUBLIC_SIZE(Enumerate, 56);
 
 typedef struct {
     Object header;
     Value iterators;  // A tuple.
     bool is_strict;
+    void *public_padding[2];
 } Zip;
+PUBLIC_SIZE(Zip, 48);
 
 extern Type enumerate_type, reversed_type, zip_type, map_type, filter_type;
 

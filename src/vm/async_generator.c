@@ -207,5 +207,5 @@ static TypeTable async_generator_table = {
     .async_next = async_next,
 };
 
-STATIC_TYPE(async_generator_type, .name = "async_generator", .basic_size = sizeof(Generator),
+STATIC_TYPE(async_generator_type, .name = "async_generator", .basic_size = GENERATOR_PUBLIC_SIZE,
             .flags = TYPE_COLLECTED | TYPE_WEAKLY_REFERABLE, .table = &async_generator_table);

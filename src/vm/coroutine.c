@@ -64,5 +64,5 @@ static TypeTable coroutine_table = {
     .await = coroutine_await,
 };
 
-STATIC_TYPE(coroutine_type, .name = "coroutine", .basic_size = sizeof(Generator),
+STATIC_TYPE(coroutine_type, .name = "coroutine", .basic_size = GENERATOR_PUBLIC_SIZE,
             .flags = TYPE_COLLECTED | TYPE_WEAKLY_REFERABLE, .table = &coroutine_table);

@@ -179,5 +179,8 @@ static TypeTable frame_table = {
     .members = frame_members,
 };
 
-STATIC_TYPE(frame_type, .name = "frame", .basic_size = sizeof(FrameObject), .flags = TYPE_COLLECTED,
+// What extensions expect of __basicsize__. The type cannot be subclassed, so nothing is laid out by it.
+enum { FRAME_PUBLIC_SIZE = 120 };
+
+STATIC_TYPE(frame_type, .name = "frame", .basic_size = FRAME_PUBLIC_SIZE, .flags = TYPE_COLLECTED,
             .table = &frame_table);

@@ -420,5 +420,5 @@ static TypeTable generator_table = {
     .iter = iter_self,       .next = generator_next,
 };
 
-STATIC_TYPE(generator_type, .name = "generator", .basic_size = sizeof(Generator),
+STATIC_TYPE(generator_type, .name = "generator", .basic_size = GENERATOR_PUBLIC_SIZE,
             .flags = TYPE_COLLECTED | TYPE_WEAKLY_REFERABLE, .table = &generator_table);

@@ -16,6 +16,8 @@ typedef struct {
     bool has_hooks, is_closed, is_running_async;  // For an asynchronous generator.
     Frame frame;                                  // Meaningless once finished.
 } Generator;
+// What extensions expect of __basicsize__. The types cannot be subclassed, so nothing is laid out by it.
+enum { GENERATOR_PUBLIC_SIZE = 144 };
 
 ALWAYS_INLINE Generator *as_generator(Value v) { return AS(Generator, v); }
 ALWAYS_INLINE bool is_generator(Value v) { return has_type(v, &generator_type); }
