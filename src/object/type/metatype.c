@@ -54,6 +54,8 @@ static Value type_set_attribute(Thread *t, Value self, Value name, Value value) 
     if (type->flags & TYPE_IMMUTABLE) {
         return raise_error(t, &type_error_type, "cannot set %R attribute of immutable type '%s'", name, type->name);
     }
+    // An extension may set attributes on a class that it is still putting together.
+    if (is_empty(type->dict)) type->dict = TRY(dict_new(t));
     if (!str_is_interned(name)) name = TRY(str_intern(t, name));
     OWNED Value descriptor = retain(type_lookup_name(type_of(self), name));
     if (!is_empty(descriptor) && table_of(descriptor)->descriptor_set) {

@@ -169,9 +169,22 @@ static PyObject *make_record(PyObject *module, PyObject *unused) {
     return record;
 }
 
+// As mypyc makes a class.
+static PyObject *assemble_class(PyObject *module, PyObject *name) {
+    PyHeapTypeObject *type = (PyHeapTypeObject *)PyType_GenericAlloc(&PyType_Type, 0);
+    if (!type) return NULL;
+    type->ht_type.tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HEAPTYPE;
+    type->ht_type.tp_name = PyUnicode_AsUTF8(name);
+    type->ht_name = Py_NewRef(name);
+    type->ht_qualname = Py_NewRef(name);
+    if (PyObject_SetAttrString((PyObject *)type, "early", name) < 0 || PyType_Ready(&type->ht_type) < 0) return NULL;
+    return (PyObject *)type;
+}
+
 static PyMethodDef functions[] = {
     {"call", (PyCFunction)call_by_name, METH_FASTCALL},
     {"make_record", make_record, METH_NOARGS},
+    {"assemble_class", assemble_class, METH_O},
     {"walk_dict", walk_dict, METH_O},
     {"write_all", write_all, METH_O},
     {"fetch_and_restore", fetch_and_restore, METH_O},
