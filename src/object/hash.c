@@ -3,21 +3,21 @@
 
 #include <sys/random.h>
 
-static uint64_t key[2];
+uint64_t hash_key[2];
 
 void hash_use_seed(uint32_t seed) {
     // A seed must give the hashes it gives in CPython, and so the same linear congruential generator fills the key.
     enum { MULTIPLIER = 214013, INCREMENT = 2531011, SHIFT = 16 };
-    uint8_t bytes[sizeof key] = {0};
+    uint8_t bytes[sizeof hash_key] = {0};
     uint32_t state = seed;
     for (size_t i = 0; seed && i < sizeof bytes; i++) {
         state = state * MULTIPLIER + INCREMENT;
         bytes[i] = (uint8_t)(state >> SHIFT);
     }
-    memcpy(key, bytes, sizeof key);
+    memcpy(hash_key, bytes, sizeof hash_key);
 }
 
-bool hash_use_random_key(void) { return getrandom(key, sizeof key, 0) == sizeof key; }
+bool hash_use_random_key(void) { return getrandom(hash_key, sizeof hash_key, 0) == sizeof hash_key; }
 
 typedef struct {
     uint64_t a, b, c, d;
@@ -79,6 +79,6 @@ uint64_t siphash13(uint64_t first_key, uint64_t second_key, const void *data, si
 
 Hash hash_of_bytes(const void *data, size_t size) {
     if (size == 0) return 0;
-    Hash hash = (Hash)siphash13(key[0], key[1], data, size);
+    Hash hash = (Hash)siphash13(hash_key[0], hash_key[1], data, size);
     return hash == -1 ? -2 : hash;
 }

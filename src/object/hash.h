@@ -2,6 +2,7 @@
 #pragma once
 #include "object/value.h"
 
+extern uint64_t hash_key[2];
 // One of these sets the key, before anything is hashed. A seed gives the key that PYTHONHASHSEED does in CPython.
 void hash_use_seed(uint32_t seed);
 // False, with errno set, if the system has no randomness to give.

@@ -22,7 +22,10 @@ ALWAYS_INLINE bool is_weakref(Value v) { return is_instance_of(v, &weakref_type)
 ALWAYS_INLINE bool is_weak_proxy(Value v) {
     return has_type(v, &weak_proxy_type) || has_type(v, &weak_callable_proxy_type);
 }
-ALWAYS_INLINE bool is_weakly_referable(Value v) { return has_type_flag(v, TYPE_WEAKLY_REFERABLE); }
+// Cython may give a type its offset only after it has been made ready.
+ALWAYS_INLINE bool is_weakly_referable(Value v) {
+    return has_type_flag(v, TYPE_WEAKLY_REFERABLE) || type_of(v)->weak_list_offset > 0;
+}
 
 // The referent of a reference or proxy, borrowed; or None if it is dead or dying.
 ALWAYS_INLINE Value weakref_referent(Value reference) {

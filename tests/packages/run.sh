@@ -5,7 +5,7 @@
 #
 # They are installed once, into the user's cache. PYTHON sees only their site-packages folder; the environment's own
 # CPython runs only as the other party, in the tests of what the two exchange.
-set -eu
+set -euf
 here=$(dirname "$0")
 python=${1:?usage: run.sh PYTHON quick|full [TESTS...]}
 part=${2:?usage: run.sh PYTHON quick|full [TESTS...]}

@@ -6,7 +6,7 @@
 #include "object/name.h"
 #include "object/tuple.h"
 #include "object/upcalls.h"
-#include "runtime/streams.h"
+#include "runtime/system.h"
 
 API PyObject *PyOS_FSPath(PyObject *path) { return to_c(fspath(current_thread, from_c(path))); }
 
@@ -74,6 +74,15 @@ API int PyFile_WriteString(const char *string, PyObject *file) {
     if (!file) return status_to_c(raise_error(t, &system_error_type, "null file for PyFile_WriteString"));
     OWNED Value text = TRY_OR(-1, str_from_c(t, string));
     return PyFile_WriteObject(as_object(text), file, PRINT_RAW);
+}
+
+API void _PyObject_Dump(PyObject *object) {
+    Thread *t = current_thread;
+    Value v = value_of(object);
+    if (!object) stderr_write(t, "<object at NULL>\n");
+    if (object)
+        stderr_write(t, "object address  : %p\nobject refcount : %zd\nobject type name: %T\nobject repr     : %R\n",
+                     object, object->count, v, v);
 }
 
 // marshal

@@ -7,6 +7,7 @@
 #include "capi/services/services.h"
 #include "modules/faulthandler/dump.h"
 #include "object/codec.h"
+#include "object/hash.h"
 #include "object/name.h"
 #include "runtime/display.h"
 #include "runtime/paths.h"
@@ -46,6 +47,8 @@ API int Py_DebugFlag, Py_VerboseFlag, Py_QuietFlag, Py_InteractiveFlag, Py_Inspe
     Py_BytesWarningFlag, Py_FrozenFlag, Py_IgnoreEnvironmentFlag, Py_DontWriteBytecodeFlag, Py_NoUserSiteDirectory,
     Py_UnbufferedStdioFlag, Py_HashRandomizationFlag, Py_IsolatedFlag, Py_UTF8Mode, Py_HasFileSystemDefaultEncoding;
 API const char *Py_FileSystemDefaultEncoding, *Py_FileSystemDefaultEncodeErrors;
+// For extensions that hash text as we do. The third word salts what Imugi never hashes.
+API uint64_t _Py_HashSecret[3];
 
 // A host sets the variables before start-up, and extensions read them after it.
 #define FLAGS(X)                                     \
@@ -67,6 +70,7 @@ API const char *Py_FileSystemDefaultEncoding, *Py_FileSystemDefaultEncodeErrors;
 void publish_configuration(void) {
 #define PUBLISH(variable, field) variable = configuration.field;
     FLAGS(PUBLISH)
+    memcpy(_Py_HashSecret, hash_key, sizeof hash_key);
     Py_HashRandomizationFlag = !configuration.has_hash_seed || configuration.hash_seed != 0;
     Py_FileSystemDefaultEncoding = file_system_codec.encoding ? file_system_codec.encoding : "utf-8";
     Py_FileSystemDefaultEncodeErrors = file_system_codec.errors;

@@ -62,3 +62,11 @@ def test_cffi_builds_a_module():
     )
     assert run_python("describe.py").returncode == 0
     assert outputs_of("import halving; print(halving.lib.half(5))") == ["2.5\n"] * 2
+
+
+def test_cython_gives_a_ready_type_its_weak_references():
+    pathlib.Path("weak.pxd").write_text("cdef class Handle:\n    cdef object __weakref__\n")
+    pathlib.Path("weak.pyx").write_text("cdef class Handle: pass\n")
+    build("from Cython.Build import cythonize\n" + SETUP.format("cythonize('weak.pyx')"))
+    program = "import weak, weakref; h = weak.Handle(); r = weakref.ref(h); print(r() is h); del h; print(r())"
+    assert outputs_of(program) == ["True\nNone\n"] * 2

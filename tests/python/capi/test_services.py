@@ -251,6 +251,17 @@ def test_ctypes_calls_the_interface():
 
 
 @only_imugi
+def test_hooks_that_would_never_be_called_say_so():
+    watcher = call("PyDict_AddWatcher", "i:n", 1)
+    with raises(NotImplementedError, "Imugi cannot watch a dict"):
+        call("PyDict_Watch", "i:iO", watcher, {})
+    call("PyDict_ClearWatcher", "i:i", watcher)
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        call("_PyInterpreterState_SetEvalFrameFunc", "v:0n", 1)
+    assert [each.category for each in caught] == [RuntimeWarning]
+
+
+@only_imugi
 def test_a_host_starts_the_interpreter_with_a_module_of_its_own():
     def output_of(*arguments):
         host = os.path.join(os.path.dirname(sys.executable), "interface_host")
