@@ -273,8 +273,8 @@ STATIC_TYPE(struct_type, .name = "_struct.Struct", .basic_size = sizeof(Struct),
             .flags = TYPE_SUBCLASSABLE | TYPE_COLLECTED | TYPE_WEAKLY_REFERABLE, .doc = "A compiled format.");
 
 static const Method struct_functions[] = {
-    {"pack(format, /, *values)", pack_function, pack_doc},
-    {"pack_into(format, /, *args)", pack_into_function, pack_into_doc},
+    {"pack(format, /, *args: grouped)", pack_function, pack_doc},
+    {"pack_into(format, /, *args: grouped)", pack_into_function, pack_into_doc},
     {"unpack(format, buffer: buffer, /)", unpack_function, unpack_doc},
     {"unpack_from(format, /, buffer: buffer, offset: index = 0)", unpack_from_function, unpack_from_doc},
     {"iter_unpack(format, buffer, /)", iter_unpack_function, iter_unpack_doc},

@@ -294,7 +294,8 @@ static void append_declaration(StrBuilder *text, Declaration declaration, const 
 }
 
 Value method_text_signature(Thread *t, const Method *method, const char *implied_receiver) {
-    // `*args: grouped` stands for optional groups, as in `[y, x,] text`, which no signature can show.
+    // `*args: grouped` stands for optional groups, as in `[y, x,] text`, or for what a format decides. No signature
+    // can show those.
     if (strstr(method->signature, "*args: grouped")) return VALUE_NONE;
     if (find_end_of_signature(method->doc)) return doc_signature(t, method->doc);
     STR_BUILDER(text);

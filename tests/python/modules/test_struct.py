@@ -42,3 +42,7 @@ def test_iterator_keeps_the_buffer_only_until_it_ends():
         data.clear()
     assert list(records) == [(1,), (2,)]
     data.clear()
+
+
+def test_a_format_decides_the_parameters_of_pack_so_it_has_no_signature():
+    assert struct.pack.__text_signature__ is struct.pack_into.__text_signature__ is None
