@@ -3,6 +3,7 @@
 #pragma once
 #include "object/error.h"
 #include "object/slice.h"
+#include "vm/append.h"
 #include "vm/call.h"
 #include "vm/names.h"
 #include "vm/paths/number_actions.h"
@@ -220,6 +221,15 @@ ALWAYS_INLINE Value add_strs(Step *step) {
     }
     drop_operand(step->frame, ip, RIGHT, step->right);
     return result;
+}
+
+ALWAYS_INLINE Value append_to_stored(Step *step) {
+    enum { WORTH_SEARCHING = 512 };  // A shorter str is copied more quickly than its place is found.
+    if (LIKELY(str_length(step->left) < WORTH_SEARCHING)) return add_strs(step);
+    Value sum = append_where_stored(step->t, step->frame, step->ip, step->left, step->right);
+    if (is_empty(sum)) return add_strs(step);
+    drop_operand(step->frame, step->ip, RIGHT, step->right);
+    return sum;
 }
 
 ALWAYS_INLINE Value operate_on_any(Step *step) {

@@ -210,3 +210,52 @@ def test_a_site_that_has_missed_often_still_checks_the_shape():
         plain.value = other.padding = count
         other.value, other.method = "other", lambda: "own"
         assert [read(plain), read(plain), read(other)] == [(count, "class"), (count, "class"), ("other", "own")]
+
+
+def test_a_long_str_that_grows_where_it_is_kept_changes_no_other_reference():
+    class Holder:
+        def __init__(self):
+            self.text = ""
+            self.inner = self
+
+    holder, items, table, cell, kept = Holder(), ["", ""], {"key": "", 7: ""}, "", []
+    scope = {"text": ""}
+    module_code = compile("text += piece", "", "exec")
+
+    def grow(piece):
+        nonlocal cell
+        holder.text += piece
+        holder.inner.text += piece
+        items[-1] += piece
+        table["key"] += piece
+        table[len(piece) * 0 + 7] += piece
+        cell += piece
+        scope["piece"] = piece
+        exec(module_code, scope)
+
+    pieces = [str(number) * 20 + "é한"[number % 50 :] for number in range(1, 150)]
+    for number, piece in enumerate(pieces):
+        grow(piece)
+        if number % 7 == 0:
+            kept.append((number, items[1], table["key"], table[7], cell, scope["text"], holder.text))
+    for number, *texts, doubled in kept:
+        assert texts == ["".join(pieces[: number + 1])] * 5
+        assert doubled == "".join(piece * 2 for piece in pieces[: number + 1])
+
+
+def test_a_long_str_is_left_alone_when_its_store_fails():
+    class Guarded:
+        is_frozen = False
+
+        def __setattr__(self, name, value):
+            if self.is_frozen:
+                raise AttributeError(name)
+            self.__dict__[name] = value
+
+    guarded = Guarded()
+    guarded.text = ""
+    with raises(AttributeError):
+        for number in range(200):
+            guarded.is_frozen = number == 100
+            guarded.text += "0123456789"
+    assert len(guarded.text) == 1000
