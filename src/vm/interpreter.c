@@ -6,6 +6,7 @@
 #include "vm/interpreter.h"
 
 #include "vm/handler.h"
+#include "vm/trace_calls.h"
 #include "vm/unwind.h"
 
 // Dispatch. To watch every instruction, each entry of `handlers` is pointed at `watch`, so that not watching
@@ -129,8 +130,8 @@ choose:
 #include "vm/leaving.inc"
 
         HANDLER(WATCH) {
-            if (!thread_is_traced(t)) {
-                frame->ip = ip;  // For whatever observes the heap.
+            if (!thread_is_traced(t) || profiler_passes_over(t, frame, ip)) {
+                frame->ip = ip;  // For a profiler, and whatever observes the heap.
                 GO_TO(true_handlers[ip->operation]);
             }
             ip = trace_instruction(t, frame, ip);

@@ -35,6 +35,7 @@ void trace_count_watchers(int change) {
     static size_t count;
     bool was_watched = count > 0;
     count += change;
+    if (!was_watched && count > 0) call_operations_classify();
     if (was_watched != (count > 0)) interpreter_set_watched(count > 0);
 }
 
@@ -422,12 +423,6 @@ static Instruction *trace_events(Thread *t, Frame *frame, Instruction *ip) {
     return ip;
 }
 
-// The call watcher counts as one interest.
-ALWAYS_INLINE bool only_calls_are_watched(const Thread *t) {
-    return !is_empty(call_watcher.owner) && monitoring.interest_count == 1 &&
-           !(t->trace_function.bits | t->profile_function.bits);
-}
-
 static NOINLINE Instruction *trace_calls_and_events(Thread *t, Frame *frame, Instruction *ip) {
     call_watcher_arrive(t, frame, ip);
     if (!only_calls_are_watched(t)) ip = trace_events(t, frame, ip);
@@ -438,14 +433,7 @@ static NOINLINE Instruction *trace_calls_and_events(Thread *t, Frame *frame, Ins
 }
 
 Instruction *trace_instruction(Thread *t, Frame *frame, Instruction *ip) {
-    if (is_empty(call_watcher.owner)) return trace_events(t, frame, ip);
-    const Instruction *previous = frame->ip;
-    if (previous == ip || operation_concerns_calls[previous->operation] || operation_concerns_calls[ip->operation] ||
-        !only_calls_are_watched(t)) {
-        return trace_calls_and_events(t, frame, ip);
-    }
-    frame->ip = ip;
-    return ip;
+    return is_empty(call_watcher.owner) ? trace_events(t, frame, ip) : trace_calls_and_events(t, frame, ip);
 }
 
 // Events with an exception pending

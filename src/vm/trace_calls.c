@@ -17,11 +17,16 @@ static bool is_call(Operation family) {
 static bool is_suspension(Operation family) { return family == DO_YIELD || family == DO_START_GENERATOR; }
 static bool is_return(Operation family) { return family == DO_RETURN || family == DO_RETURN_CONSTANT; }
 
-void call_watcher_set(CallWatcher watcher) {
+void call_operations_classify(void) {
     for (int operation = 0; operation < OPERATION_COUNT; operation++) {
         Operation family = operation_facts[operation].family;
-        operation_concerns_calls[operation] = is_call(family) || is_suspension(family) || is_return(family);
+        // Unfused, RESUME does nothing.
+        operation_concerns_calls[operation] =
+            is_call(family) || is_suspension(family) || is_return(family) || family == DO_NOTHING;
     }
+}
+
+void call_watcher_set(CallWatcher watcher) {
     Value old = call_watcher.owner;
     call_watcher = watcher;
     retain(watcher.owner);
