@@ -21,6 +21,7 @@ enum {
 typedef struct {
     bool is_enabled, is_running;
     int debug;
+    int modules_loading;  // How many imports are under way.
     Generation generations[GENERATION_COUNT];
     Value garbage, callbacks;  // The lists of the gc module; VALUE_EMPTY until that is imported.
 } Collector;

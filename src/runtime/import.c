@@ -7,6 +7,7 @@
 
 #include "object/attribute.h"
 #include "object/code.h"
+#include "object/collector.h"
 #include "object/dict.h"
 #include "object/exception.h"
 #include "object/int.h"
@@ -106,8 +107,11 @@ static Value load(Thread *t, Value name) {
     TRY(require_importlib(t));
     TRY(AUDIT(t, "import", name, VALUE_NONE,
               sys_find(NAME(path)), sys_find(NAME(meta_path)), sys_find(NAME(path_hooks))));
-    if (configuration.import_time) return load_and_report_time(t, name);
-    return CALL_METHOD(t, importlib, NAME(_find_and_load), name, original_import);
+    collector.modules_loading++;
+    Value loaded = configuration.import_time ? load_and_report_time(t, name)
+                                             : CALL_METHOD(t, importlib, NAME(_find_and_load), name, original_import);
+    collector.modules_loading--;
+    return loaded;
 }
 
 // Relative names

@@ -264,11 +264,6 @@ ssize_t collector_collect(Thread *t, int generation) {
 
 ssize_t collector_collect_quietly(Thread *t) { return collect_exclusively(t, OLDEST, false); }
 
-void collector_run_if_due(Thread *t) {
-    if (!collector.is_enabled || census.population - census.low_water < census.growth_limit) return;
-    collect_exclusively(t, generation_due(), true);
-}
-
 static void untrack_if_doomed(void *context, Object *object) {
     if (is_doomed(object)) object_untrack(object);
 }
@@ -303,6 +298,26 @@ static void set_generation(void *generation, Object *object) { prefix_of(object)
 static void move_generations(GenerationSet from, int generation) {
     heap_walk(from, set_generation, &generation);
     census_note_promotion(from, generation);
+}
+
+// What a module makes as it loads is nearly all there to stay, so it goes to the oldest generation unexamined, and
+// does not bring a full collection nearer. The limit is for a program that does its work inside an import.
+static bool takes_young_on_trust(void) {
+    enum { MOST_TRUSTED = 400000 };
+    static ssize_t trusted;
+    ssize_t growth = census.population - census.low_water;
+    if (collector.modules_loading == 0 || collector.is_running || trusted + growth > MOST_TRUSTED) return false;
+    trusted += growth;
+    pace.settled = MIN(pace.settled, census.low_water) + growth;
+    move_generations(RECENT_GENERATIONS, pace.old_generation);
+    census_update();
+    census.low_water = census.population;
+    return true;
+}
+
+void collector_run_if_due(Thread *t) {
+    if (!collector.is_enabled || census.population - census.low_water < census.growth_limit) return;
+    if (!takes_young_on_trust()) collect_exclusively(t, generation_due(), true);
 }
 
 void collector_freeze(void) {

@@ -231,20 +231,40 @@ static void update_all_entries(Type *type) {
     }
 }
 
-// Whether the class's MRO is its base's with itself in front, so that only its own dict can make a difference.
+// Whether the class's MRO is its base's with other classes put in, so that only their dicts can make a difference.
 static bool only_extends_base(const Type *type) {
     const Type *base = type->base;
-    ssize_t count = is_empty(base->mro) ? 0 : tuple_length(base->mro);
-    if ((!is_heap_type(base) && base != &object_type) || tuple_length(type->mro) != count + 1 || count == 0)
-        return false;
-    return as_type(tuple_items(type->mro)[0]) == type &&
-           memcmp(tuple_items(type->mro) + 1, tuple_items(base->mro), (size_t)count * sizeof(Value)) == 0;
+    if ((!is_heap_type(base) && base != &object_type) || is_empty(base->mro)) return false;
+    ssize_t matched = 0;
+    for (ssize_t i = 0; i < tuple_length(type->mro) && matched < tuple_length(base->mro); i++) {
+        matched += same(tuple_items(type->mro)[i], tuple_items(base->mro)[matched]);
+    }
+    return matched == tuple_length(base->mro);
+}
+
+// Updates the entries for the special methods that `source`, a class in the MRO, defines.
+static void update_entries_from(Type *type, const Type *source) {
+    Value key, value;
+    for (size_t position = 0; dict_next(source->dict, &position, &key, &value);) {
+        if (!is_str(key) || str_length(key) == 0 || str_char_at(key, 0) != '_') continue;
+        Value name = str_is_interned(key) ? key : str_find_interned(key);
+        if (is_empty(name) || !as_str(name)->is_static) continue;
+        for (const SpecialMethod *row = special_methods; row->offset; row++) {
+            if (same(row->name, name)) update_entry(type, first_row_of_entry(row));
+        }
+    }
 }
 
 void special_methods_adopt(Type *type) {
     if (only_extends_base(type)) {
-        for (const SpecialMethod *row = special_methods; row->offset; row++) {
-            if (dict_find_cell(type->dict, row->name)) update_entry(type, first_row_of_entry(row));
+        const Value *inherited = tuple_items(type->base->mro), *end = inherited + tuple_length(type->base->mro);
+        for (ssize_t i = 0; i < tuple_length(type->mro); i++) {
+            Value ancestor = tuple_items(type->mro)[i];
+            if (inherited < end && same(ancestor, *inherited)) {
+                inherited++;
+            } else {
+                update_entries_from(type, as_type(ancestor));
+            }
         }
     } else {
         update_all_entries(type);
