@@ -22,6 +22,12 @@ endforeach()
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.c)
 list(REMOVE_ITEM core_sources "${CMAKE_SOURCE_DIR}/src/cli/main.c")
+# What most programs never run is linked last, so that it shares no pages with what they all do.
+set(rare_sources ${core_sources})
+list(FILTER rare_sources INCLUDE REGEX "/src/(capi/|modules/[a-z_]+/|syntax/rules_watchful)")
+list(FILTER rare_sources EXCLUDE REGEX "/src/modules/(builtins|collections|io|posix|sre|sys|thread|time)/")
+list(REMOVE_ITEM core_sources ${rare_sources})
+list(APPEND core_sources ${rare_sources})
 get_property(generated_sources GLOBAL PROPERTY IMUGI_GENERATED_SOURCES)
 
 # Everything but `main`, so that the bootstrap executable and the C tests share the objects.

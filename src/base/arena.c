@@ -10,7 +10,7 @@ struct ArenaBlock {
     _Alignas(ARENA_ALIGNMENT) char data[];
 };
 
-enum { SMALLEST_BLOCK = 4096, LARGEST_BLOCK = 64 * 1024 };
+enum { SMALLEST_BLOCK = 1024, LARGEST_BLOCK = 64 * 1024 };
 
 void *arena_allocate_slowly(Arena *arena, size_t size) {
     if (size > PTRDIFF_MAX - LARGEST_BLOCK) return NULL;

@@ -73,14 +73,19 @@ typedef struct {
     };
 } Resolution;
 
-enum { RESOLUTION_CACHE_SIZE = 8192 };
-extern Resolution load_resolutions[RESOLUTION_CACHE_SIZE], store_resolutions[RESOLUTION_CACHE_SIZE];
+enum { RESOLUTION_CACHE_SIZE = 8192, STORE_CACHE_SIZE = 2048 };
+extern Resolution load_resolutions[RESOLUTION_CACHE_SIZE], store_resolutions[STORE_CACHE_SIZE];
 
 ALWAYS_INLINE uint64_t resolution_key(uint32_t version, uint32_t shape) { return (uint64_t)shape << 32 | version; }
 
 ALWAYS_INLINE size_t resolution_index(uint32_t version, uint32_t shape, Value name) {
     enum { VERSION_SPREAD = 73, SHAPE_SPREAD = 521 };
     return (version * VERSION_SPREAD + shape * SHAPE_SPREAD + (name.bits >> 3)) % RESOLUTION_CACHE_SIZE;
+}
+
+ALWAYS_INLINE size_t resolution_index_in(const Resolution *cache, uint32_t version, uint32_t shape, Value name) {
+    size_t index = resolution_index(version, shape, name);
+    return cache == store_resolutions ? index % STORE_CACHE_SIZE : index;
 }
 
 // These fill the cache on a miss. A type that cannot have a version resolves as RESOLVED_GENERIC, uncached.
@@ -90,7 +95,7 @@ const Resolution *resolve_store_slowly(Value object, Value name);
 ALWAYS_INLINE const Resolution *resolution_find(const Resolution *cache, Value object, Value name) {
     uint32_t version = type_of(object)->version;
     uint32_t shape = is_pointer(object) ? shape_of(as_object(object)) : SHAPE_DICT;
-    const Resolution *entry = &cache[resolution_index(version, shape, name)];
+    const Resolution *entry = &cache[resolution_index_in(cache, version, shape, name)];
     return LIKELY(entry->key == resolution_key(version, shape) && same(entry->name, name)) ? entry : NULL;
 }
 

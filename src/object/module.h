@@ -13,10 +13,17 @@ typedef struct {
 // Declares a native module and enrols it for import:
 //
 //     NATIVE_MODULE(math, .doc = "...", .functions = math_functions, .populate = math_populate);
-#define NATIVE_MODULE(identifier, ...)                                                                           \
-    static const NativeModule identifier##_module = {.name = #identifier, __VA_ARGS__};                          \
-    static const NativeModule *const identifier##_module_entry __attribute__((used, section("imugi_modules"))) = \
-        &identifier##_module
+#define NATIVE_MODULE(identifier, ...)                                                  \
+    static const NativeModule identifier##_module = {.name = #identifier, __VA_ARGS__}; \
+    static const ModuleEntry identifier##_module_entry __attribute__((                  \
+        used, section("imugi_modules"), aligned(sizeof(ModuleEntry)))) = {#identifier, &identifier##_module}
+
+// The entries lie side by side and hold the names, so that a search touches no page of a module that is not in use.
+enum { MODULE_NAME_SIZE = 24 };
+typedef struct {
+    char name[MODULE_NAME_SIZE];
+    const NativeModule *module;
+} ModuleEntry;
 
 typedef struct {
     Object header;

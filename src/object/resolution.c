@@ -5,7 +5,7 @@
 #include "object/tuple_getter.h"
 #include "object/type/special.h"
 
-Resolution load_resolutions[RESOLUTION_CACHE_SIZE], store_resolutions[RESOLUTION_CACHE_SIZE];
+Resolution load_resolutions[RESOLUTION_CACHE_SIZE], store_resolutions[STORE_CACHE_SIZE];
 
 #define GENERIC ((Resolution){.kind = RESOLVED_GENERIC})
 
@@ -99,7 +99,7 @@ static const Resolution *remember(Resolution *cache, Resolution (*work_out)(Type
     uint32_t version = type_version(type_of(object));
     if (!version) return &uncached;
     uint32_t shape = is_pointer(object) ? shape_of(as_object(object)) : SHAPE_DICT;
-    Resolution *entry = &cache[resolution_index(version, shape, name)];
+    Resolution *entry = &cache[resolution_index_in(cache, version, shape, name)];
     *entry = work_out(type_of(object), shape, name);
     entry->key = resolution_key(version, shape);
     entry->name = name;

@@ -32,20 +32,20 @@ void *host_module_find(Value name) {
 
 // Native modules
 
-extern const NativeModule *const first_native_module[] __asm__("__start_imugi_modules");
-extern const NativeModule *const end_of_native_modules[] __asm__("__stop_imugi_modules");
+extern const ModuleEntry first_native_module[] __asm__("__start_imugi_modules");
+extern const ModuleEntry end_of_native_modules[] __asm__("__stop_imugi_modules");
 
 const NativeModule *native_module_find(Value name) {
-    for (const NativeModule *const *entry = first_native_module; entry < end_of_native_modules; entry++) {
-        if (str_equals_ascii(name, (*entry)->name)) return *entry;
+    for (const ModuleEntry *entry = first_native_module; entry < end_of_native_modules; entry++) {
+        if (str_equals_ascii(name, entry->name)) return entry->module;
     }
     return NULL;
 }
 
 Value native_module_names(Thread *t) {
     OWNED Value names = TRY(list_new(t));
-    for (const NativeModule *const *entry = first_native_module; entry < end_of_native_modules; entry++) {
-        TRY(list_append(t, names, TRY(str_intern_c(t, (*entry)->name))));
+    for (const ModuleEntry *entry = first_native_module; entry < end_of_native_modules; entry++) {
+        TRY(list_append(t, names, TRY(str_intern_c(t, entry->name))));
     }
     VECTOR_EACH(module, &host_modules) TRY(list_append(t, names, TRY(str_intern_c(t, module->name))));
     TRY(list_sort(t, names, VALUE_EMPTY, false));

@@ -15,7 +15,9 @@ typedef struct {
 
 int bytecode_first_visible(const Code *code) {
     int unit = 0;
-    while (unit < code->unit_count && code->units[unit].opcode != BC_RESUME) unit++;
+    for (const CodeUnit *next = code->packed; unit < code->unit_count && next->opcode != BC_RESUME; next++) {
+        unit = bytecode_next(next->opcode, unit);
+    }
     return unit < code->unit_count ? unit : 0;
 }
 

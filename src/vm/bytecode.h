@@ -10,6 +10,7 @@ typedef struct {
     int opcode, argument;
 } Decoded;
 
+// The code must be unpacked, as it is while it is being translated and once it has been traced.
 ALWAYS_INLINE Decoded bytecode_decode(const Code *code, int start) {
     int unit = start;
     unsigned argument = code->units[unit].argument;

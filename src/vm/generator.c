@@ -117,7 +117,7 @@ void generator_destroy(Object *self) {
 static bool has_cleanup(const Thread *t, const Frame *frame) {
     const Landing *landing = routine_landing(frame->routine, (uint32_t)frame_unit(frame));
     return thread_is_traced(t) || frame->ip->c ||
-           (landing && frame_code_of(frame)->units[landing->handler.target].opcode != BC_CALL_INTRINSIC_1);
+           (landing && routine_instruction(frame->routine, landing->position)->operation != DO_CALL_INTRINSIC_1);
 }
 
 bool generator_needs_finalizing(const Generator *generator) {

@@ -192,6 +192,12 @@ static Value write_set(Writer *writer, Value set, int mark) {
     return VALUE_NONE;
 }
 
+static Value write_bytecode(Writer *writer, const Code *code) {
+    OWNED Value bytes = TRY(bytes_new(writer->t, (size_t)code->unit_count * sizeof(CodeUnit)));
+    code_copy_units(code, (CodeUnit *)bytes_data(bytes));
+    return write_bytes(writer, MARSHAL_BYTES, bytes_data(bytes), bytes_length(bytes));
+}
+
 static Value write_code(Writer *writer, const Code *code, int mark) {
     write_byte(writer, MARSHAL_CODE | mark);
     write_int32(writer, code->argument_count);
@@ -199,7 +205,7 @@ static Value write_code(Writer *writer, const Code *code, int mark) {
     write_int32(writer, code->keyword_only_count);
     write_int32(writer, code->stack_size);
     write_int32(writer, code->flags);
-    TRY(write_bytes(writer, MARSHAL_BYTES, code->units, code->unit_count * sizeof(CodeUnit)));
+    TRY(write_bytecode(writer, code));
     TRY(write_values(writer, VALUES(code->constants, code->names, code->variable_names, code->variable_kinds)));
     TRY(write_values(writer, VALUES(code->filename, code->name, code->qualified_name)));
     write_int32(writer, code->first_line);

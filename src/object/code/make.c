@@ -1,13 +1,16 @@
 // Making code objects, whether their parts come from the compiler, from a file or from a program.
 #include <limits.h>
+#include <stdlib.h>
 
 #include "base/vector.h"
 #include "object/bytes.h"
 #include "object/code/tables.h"
+#include "object/collector.h"
 #include "object/complex.h"
 #include "object/error.h"
 #include "object/float.h"
 #include "object/int.h"
+#include "object/opcode.h"
 #include "object/set.h"
 #include "object/str.h"
 #include "object/tuple.h"
@@ -92,6 +95,7 @@ static Value intern_names(Thread *t, Value names) {
         if (!is_exact_str(*slot)) return raise_error(t, &system_error_type, "non-string found in code slot");
         TRY(intern_in_place(t, slot));
     }
+    if (is_exact_tuple(names) && is_tracked(names)) object_untrack(as_object(names));
     return VALUE_NONE;
 }
 
@@ -113,8 +117,10 @@ static Value intern_frozenset(Thread *t, Value *slot) {
     return VALUE_NONE;
 }
 
+// Constants are hardly ever part of a cycle, and the collector is spared those that cannot be.
 static Value intern_constants(Thread *t, Value constants) {
     TRY(stack_check(t, " while making a code object"));
+    bool is_inert = is_exact_tuple(constants) && is_tracked(constants);
     for (ssize_t i = 0; i < tuple_length(constants); i++) {
         Value *slot = &tuple_items(constants)[i];
         if (needs_interning(*slot)) {
@@ -124,7 +130,9 @@ static Value intern_constants(Thread *t, Value constants) {
         } else if (is_exact_frozenset(*slot)) {
             TRY(intern_frozenset(t, slot));
         }
+        is_inert &= !is_tracked(*slot);
     }
+    if (is_inert) object_untrack(as_object(constants));
     return VALUE_NONE;
 }
 
@@ -167,6 +175,52 @@ static Value check_parts(Thread *t, const CodeParts *parts) {
     return VALUE_NONE;
 }
 
+// Packing
+
+// Gives how many units it has written. An instruction's caches may be cut short by the end.
+static size_t pack(const CodeUnit *units, size_t count, CodeUnit *packed) {
+    size_t packed_count = 0;
+    for (size_t i = 0; i < count; i += 1U + bytecode_info[units[i].opcode].caches) packed[packed_count++] = units[i];
+    return packed_count;
+}
+
+size_t code_packed_count(const Code *code) {
+    size_t count = 0;
+    for (int i = 0; i < code->unit_count; count++) i = bytecode_next(code->packed[count].opcode, i);
+    return count;
+}
+
+void code_copy_units(const Code *code, CodeUnit *units) {
+    memset(units, 0, (size_t)code->unit_count * sizeof(CodeUnit));
+    const CodeUnit *next = code->packed;
+    for (int i = 0; i < code->unit_count; i = bytecode_next(next++->opcode, i)) units[i] = *next;
+}
+
+Value code_unpack(Thread *t, Code *code) {
+    if (code->units) return VALUE_NONE;
+    code->units = TRY_ALLOCATE(t, malloc(((size_t)code->unit_count + 1) * sizeof(CodeUnit)));
+    code_copy_units(code, code->units);
+    return VALUE_NONE;
+}
+
+void code_repack(Code *code) {
+    free(code->units);
+    code->units = NULL;
+}
+
+// With nothing filled in but the packed bytecode.
+static Code *code_allocate(const CodeUnit *units, size_t count) {
+    enum { USUAL_MOST = 2048 };
+    CodeUnit few[USUAL_MOST];
+    CodeUnit *packed = count <= USUAL_MOST ? few : malloc(count * sizeof(CodeUnit));
+    if (!packed) return NULL;
+    size_t size = pack(units, count, packed) * sizeof(CodeUnit);
+    Code *code = object_allocate(SPACE_COLLECTED, &code_type, sizeof(Code) + size);
+    if (code) memcpy(code->packed, packed, size);
+    if (packed != few) free(packed);
+    return code;
+}
+
 Value code_new(Thread *t, const CodeParts *parts) {
     TRY(check_parts(t, parts));
     TRY(intern_names(t, parts->names));
@@ -175,7 +229,7 @@ Value code_new(Thread *t, const CodeParts *parts) {
     OWNED Value line_table =
         code_drops_columns ? TRY(location_table_without_columns(t, parts->line_table)) : retain(parts->line_table);
 
-    Code *code = TRY_ALLOCATE(t, object_allocate(SPACE_COLLECTED, &code_type, sizeof(Code) + parts->bytecode_size));
+    Code *code = TRY_ALLOCATE(t, code_allocate(parts->bytecode, parts->bytecode_size / sizeof(CodeUnit)));
     // It has a Prefix only so that it can be weakly referred to.
     prefix_of(code)->generation = GENERATION_UNTRACKED;
     *code = (Code){
@@ -201,7 +255,6 @@ Value code_new(Thread *t, const CodeParts *parts) {
         .qualified_name = retain(parts->qualified_name),
         .line_table = take(&line_table),
     };
-    memcpy(code->units, parts->bytecode, parts->bytecode_size);
     return value_of(code);
 }
 

@@ -16,6 +16,7 @@ static void code_destroy(Object *self) {
         watch_alert(code, VALUE_EMPTY);
         routine_free(code->routine);
     }
+    code_repack(code);
     const Value owned[] = {code->constants,      code->names,          code->exception_table,
                            code->variable_names, code->variable_kinds, code->filename,
                            code->name,           code->qualified_name, code->line_table,
@@ -23,7 +24,7 @@ static void code_destroy(Object *self) {
     for (size_t i = 0; i < COUNT_OF(owned); i++) release(owned[i]);
 }
 
-static size_t bytecode_size(const Code *code) { return code->unit_count * sizeof(CodeUnit); }
+static size_t packed_size(const Code *code) { return code_packed_count(code) * sizeof(CodeUnit); }
 
 static Value code_repr(Thread *t, Value self) {
     const Code *code = as_code(self);
@@ -44,7 +45,7 @@ static Value code_repr(Thread *t, Value self) {
 static Value codes_equal(Thread *t, const Code *left, const Code *right) {
     const int left_numbers[] = COMPARED_NUMBERS(left), right_numbers[] = COMPARED_NUMBERS(right);
     if (memcmp(left_numbers, right_numbers, sizeof left_numbers) != 0 || left->unit_count != right->unit_count ||
-        memcmp(left->units, right->units, bytecode_size(left)) != 0) {
+        packed_size(left) != packed_size(right) || memcmp(left->packed, right->packed, packed_size(left)) != 0) {
         return VALUE_FALSE;
     }
     const Value left_parts[] = COMPARED_PARTS(left), right_parts[] = COMPARED_PARTS(right);
@@ -65,7 +66,7 @@ static Value code_hash(Thread *t, Value self, Hash *result) {
     const int numbers[] = COMPARED_NUMBERS(code);
     const Value parts[] = COMPARED_PARTS(code);
     Hash hashes[COUNT_OF(parts) + 3] = {hash_of_bytes(numbers, sizeof numbers),
-                                        hash_of_bytes(code->units, bytecode_size(code))};
+                                        hash_of_bytes(code->packed, packed_size(code))};
     TRY(hash_of(t, code->constants, &hashes[2]));
     for (size_t i = 0; i < COUNT_OF(parts); i++) TRY(hash_of(t, parts[i], &hashes[3 + i]));
     *result = hash_of_bytes(hashes, sizeof hashes);
@@ -76,7 +77,10 @@ static Value code_hash(Thread *t, Value self, Hash *result) {
 
 static Value code_bytecode(Thread *t, Value self) {
     Code *code = as_code(self);
-    if (is_empty(code->bytecode)) code->bytecode = TRY(bytes_from(t, code->units, bytecode_size(code)));
+    if (is_empty(code->bytecode)) {
+        code->bytecode = TRY(bytes_new(t, (size_t)code->unit_count * sizeof(CodeUnit)));
+        code_copy_units(code, (CodeUnit *)bytes_data(code->bytecode));
+    }
     return retain(code->bytecode);
 }
 
@@ -93,7 +97,7 @@ static Value code_variable_name(Thread *t, Value self, const Arg *args) {
 }
 
 static Value code_sizeof(Thread *t, Value self, const Arg *args) {
-    return small_int((int64_t)(sizeof(Code) + bytecode_size(as_code(self))));
+    return small_int((int64_t)(sizeof(Code) + (size_t)as_code(self)->unit_count * sizeof(CodeUnit)));
 }
 
 // Making one by hand

@@ -12,7 +12,7 @@
 enum {
     GROWTH_BYTES = 2 << 20,  // The size of a huge page.
     TABLE_GROWTH_BYTES = 64 << 10,
-    HUGE_PAGES_FROM = 8 << 20,             // Below this size, a huge page would waste too great a share of memory.
+    HUGE_PAGES_FROM = 32 << 20,            // Below this size, a huge page would waste too great a share of memory.
     RESERVE_BYTES = 3 * GROWTH_BYTES / 4,  // Too little for the region to take, so it goes to malloc, for any size.
     LEAST_SPARE_LIMIT = (4 << 20) / PAGE_BYTES,
     GREATEST_SPARE_LIMIT = (64 << 20) / PAGE_BYTES,

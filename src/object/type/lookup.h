@@ -9,7 +9,7 @@ typedef struct {
     Value *cell;  // NULL if no class has the name.
 } LookupEntry;
 
-enum { LOOKUP_CACHE_SIZE = 8192 };
+enum { LOOKUP_CACHE_SIZE = 4096 };
 extern LookupEntry lookup_cache[LOOKUP_CACHE_SIZE];
 
 ALWAYS_INLINE LookupEntry *lookup_entry(uint32_t version, uint32_t after, Value name) {

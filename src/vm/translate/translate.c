@@ -63,6 +63,7 @@ static void translate_all(Emitter *e) {
 // Gives the number of registers.
 static Value run_emitter(Thread *t, Emitter *e) {
     size_t unit_count = (size_t)e->code->unit_count;
+    TRY(code_unpack(t, e->code));
     e->units = TRY_ALLOCATE(t, malloc((unit_count + 1) * sizeof(UnitFacts)));
     int64_t registers = e->code->variable_count + small_int_value(TRY(bytecode_survey(t, e->code, e->units)));
     if (registers > UINT16_MAX) {
@@ -125,7 +126,9 @@ static Routine *pack_routine(Emitter *e, size_t registers) {
 
 Routine *translate(Thread *t, Code *code, bool fuses) {
     __attribute__((cleanup(emitter_free))) Emitter emitter = {.code = code, .fuses = fuses};
+    bool stays_packed = fuses && !code->units;
     Value registers = run_emitter(t, &emitter);
+    if (stays_packed) code_repack(code);
     if (is_error(registers)) return NULL;
     resolve_jumps(&emitter);
     Routine *routine = pack_routine(&emitter, (size_t)small_int_value(registers));
