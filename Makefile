@@ -15,6 +15,7 @@
 #   make package               pack a .deb and a relocatable archive into $(BUILD)/packages
 #   make test-package          pack them, and try each as its user would
 #   make fuzz [SECONDS=n]      fuzz the parsers and native functions, in build-fuzz (ARGS: some targets)
+#   make soak [PEER=python]    run a Flask service under wrk for twenty minutes (ARGS="--minutes 2")
 #   make clean
 BUILD ?= build
 IMUGI = $(BUILD)/imugi
@@ -23,7 +24,7 @@ IMUGI = $(BUILD)/imugi
 NINJA = ninja -C $(BUILD) $(filter-out -j,$(filter -j%,$(MAKEFLAGS)))
 
 .PHONY: all setup test-setup library run test test-packages bench bench-sweep bench-cliffs conformance format lint regen-pegen
-.PHONY: libimugi install package test-package fuzz clean
+.PHONY: libimugi install package test-package fuzz soak clean
 .NOTPARALLEL:
 
 all: library $(BUILD)/build.ninja
@@ -95,6 +96,10 @@ fuzz: setup
 	@[ -f build-fuzz/options.cmake ] || ./configure --with-fuzzer CC=clang BUILD=build-fuzz
 	@$(MAKE) --no-print-directory all BUILD=build-fuzz
 	@build-fuzz/imugi tools/fuzz/fuzz.py $(if $(SECONDS),--seconds $(SECONDS)) $(ARGS)
+
+soak: all
+	@tools/setup/packages.sh bench/soak/packages.txt
+	@$(IMUGI) bench/soak/soak.py $(if $(PEER),--peer $(PEER)) $(ARGS)
 
 clean:
 	@if [ -f $(BUILD)/build.ninja ]; then $(NINJA) -t clean; fi
