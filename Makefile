@@ -13,7 +13,7 @@
 #   make regen-pegen           generate the parser from grammar/
 #   make install               install under ./configure's --prefix, or PREFIX=dir (DESTDIR=dir stages it)
 #   make package               pack a .deb and a relocatable archive into $(BUILD)/packages
-#   make test-package          pack them, and try each as its user would
+#   make try-install           pack them, and try each as its user would
 #   make fuzz [SECONDS=n]      fuzz the parsers and native functions, in build-fuzz (ARGS: some targets)
 #   make soak [PEER=python]    run a Flask service under wrk for twenty minutes (ARGS="--minutes 2")
 #   make clean
@@ -24,7 +24,7 @@ IMUGI = $(BUILD)/imugi
 NINJA = ninja -C $(BUILD) $(filter-out -j,$(filter -j%,$(MAKEFLAGS)))
 
 .PHONY: all setup test-setup library run test test-packages bench bench-sweep bench-cliffs conformance format lint regen-pegen
-.PHONY: libimugi install package test-package fuzz soak clean
+.PHONY: libimugi install package try-install fuzz soak clean
 .NOTPARALLEL:
 
 all: library $(BUILD)/build.ninja
@@ -87,7 +87,7 @@ install: all $(if $(wildcard $(BUILD)/libimugi.so),libimugi)
 package: libimugi
 	@tools/package/build.sh $(BUILD)
 
-test-package: test-setup package
+try-install: test-setup package
 	@for package in $(BUILD)/packages/*; do tools/package/try.sh "$$package" || exit; done
 
 # It needs a build of its own kind, so BUILD is not used.

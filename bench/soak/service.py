@@ -46,7 +46,7 @@ def database() -> Any:
 
 
 def make_and_drop_code(number: int) -> None:
-    parcel = dataclasses.make_dataclass(f"Parcel{number}", ["weight", f"field{number}"])(3, None)
+    parcel = dataclasses.make_dataclass(f"Parcel{number}", ["weight", f"field{number % 100}"])(3, None)
     names: dict[str, Any] = {}
     exec(SOURCE.format(number=number), names)
     assert names["weigh"](parcel, HOT_TURNS) == (3 + number) * HOT_TURNS
