@@ -88,3 +88,12 @@ def test_the_manual_page_has_every_option_and_variable():
     assert len(names) > 50
     missing = [name for name in names if not re.search(rf'[ "]{name}\b', page)]
     assert not missing, missing
+
+
+def test_the_examples_for_contributors_are_the_real_code():
+    page = (PROJECT / "CONTRIBUTING.md").read_text(encoding="utf-8")
+    examples = re.findall(r"^```c\n// (\S+)\n(.*?)^```", page, re.MULTILINE | re.DOTALL)
+    assert len(examples) == page.count("```c\n")
+    for path, example in examples:
+        for excerpt in example.split("...\n"):
+            assert excerpt in (PROJECT / path).read_text(encoding="utf-8"), f"{path} lacks:\n{excerpt}"
