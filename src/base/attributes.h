@@ -1,4 +1,4 @@
-// What every file needs from the C compiler: the basic types, and names for its extensions.
+// This folder is plain C that knows nothing of Python. This is what every file needs: basic types, and GNU C by name.
 #pragma once
 #include <assert.h>
 #include <stdbool.h>

@@ -1,4 +1,12 @@
-// The compiler's interface: source text or a syntax tree in, a code object out.
+// This folder turns a syntax tree into a code object with 3.12's bytecode, and this is its interface.
+//
+//     future.c, fold.c    read the future statements, and work out constant expressions
+//     scope.h             decides where each name lives
+//     codegen/            emits instructions
+//     flow/               improves their graph, and assembles it
+//     marshal.h           writes code objects out, and reads them back
+//
+// Every stage runs within a job (job.h), which owns all that they allocate.
 #pragma once
 #include "object/code.h"
 #include "syntax/parse.h"

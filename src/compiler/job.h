@@ -60,6 +60,13 @@ ALWAYS_INLINE Value job_keep(Job *job, Value result) { return job_check(job, ast
 #define JOB_NEW(job, Type) JOB_REQUIRE(job, ARENA_NEW(&(job)->tree->arena, Type))
 #define JOB_ARRAY(job, Type, count) \
     ((Type *)JOB_REQUIRE(job, arena_allocate(&(job)->tree->arena, sizeof(Type) * ((size_t)(count) + 1))))
+// A new array of `capacity` items that starts with the first `count` of `items`.
+#define JOB_REGROW(job, items, count, capacity)                                         \
+    ({                                                                                  \
+        __auto_type grown_ = JOB_ARRAY(job, __typeof__(*(items)), capacity);            \
+        if ((count) > 0) memcpy(grown_, items, (count) * sizeof(__typeof__(*(items)))); \
+        grown_;                                                                         \
+    })
 
 // For each function that recurses over the tree.
 ALWAYS_INLINE void job_check_depth(Job *job) { job_check(job, stack_check(job->t, " during compilation")); }

@@ -25,12 +25,10 @@ int roster_find(const Roster *roster, Value value) {
 static void grow(Job *job, Roster *roster) {
     if (roster->capacity > INT_MAX / GROWTH) job_fail_for_memory(job);
     roster->capacity = roster->capacity ? GROWTH * roster->capacity : FIRST_CAPACITY;
-    Value *items = JOB_ARRAY(job, Value, roster->capacity);
-    if (roster->count > 0) memcpy(items, roster->items, roster->count * sizeof(Value));
-    roster->items = items;
+    roster->items = JOB_REGROW(job, roster->items, roster->count, roster->capacity);
     if (roster->capacity <= LONGEST_UNINDEXED) return;
     roster->slots = JOB_ARRAY(job, int, 2 * (size_t)roster->capacity);
-    for (int i = 0; i < roster->count; i++) *slot_of(roster, items[i]) = i + 1;
+    for (int i = 0; i < roster->count; i++) *slot_of(roster, roster->items[i]) = i + 1;
 }
 
 int roster_add(Job *job, Roster *roster, Value value) {

@@ -14,9 +14,7 @@ Symbol *scope_add(Job *job, Scope *scope, Value name) {
     int capacity = scope->names.capacity;
     int index = roster_add(job, &scope->names, name);
     if (scope->names.capacity != capacity) {
-        Symbol *symbols = JOB_ARRAY(job, Symbol, scope->names.capacity);
-        if (capacity > 0) memcpy(symbols, scope->symbols, capacity * sizeof(Symbol));
-        scope->symbols = symbols;
+        scope->symbols = JOB_REGROW(job, scope->symbols, capacity, scope->names.capacity);
     }
     return &scope->symbols[index];
 }

@@ -79,7 +79,7 @@ typedef struct {
 
 // Finds and resolves the scopes of the job's tree.
 Scopes *scopes_build(Job *job);
-void scopes_resolve(Job *job, Scope *module);
+void scopes_resolve(Job *job, Scope *scope);
 Scope *scopes_find(const Scopes *scopes, const void *node);
 
 // The symbol for the mangled `name`, or NULL. Adding a symbol may move the others.

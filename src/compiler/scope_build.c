@@ -1,6 +1,7 @@
 // The walk that finds the scopes, notes what each does with each name, and refuses what is misplaced.
 // The order of the walk shows: it decides which of two errors is reported, and how comprehensions number variables.
 #include "compiler/scope.h"
+#include "syntax/syntax_error.h"
 
 typedef struct {
     Job *job;
@@ -27,9 +28,7 @@ static void register_scope(Builder *builder, const void *node, Scope *scope) {
     int capacity = scopes->nodes.capacity;
     int index = roster_add(builder->job, &scopes->nodes, value_of(node));
     if (scopes->nodes.capacity != capacity) {
-        Scope **grown = JOB_ARRAY(builder->job, Scope *, scopes->nodes.capacity);
-        if (capacity > 0) memcpy(grown, scopes->scopes, capacity * sizeof(Scope *));
-        scopes->scopes = grown;
+        scopes->scopes = JOB_REGROW(builder->job, scopes->scopes, capacity, scopes->nodes.capacity);
     }
     scopes->scopes[index] = scope;
 }
@@ -341,12 +340,6 @@ static void refuse_in_type_scope(Builder *builder, const AstExpr *node, const ch
     if (place) job_early_syntax_error(builder->job, node->span, "%s cannot be used within %s", what, place);
 }
 
-static const char *describe_comprehension(const AstExpr *node) {
-    if (node->kind == AST_LIST_COMP) return "list comprehension";
-    if (node->kind == AST_SET_COMP) return "set comprehension";
-    return node->kind == AST_DICT_COMP ? "dict comprehension" : "generator expression";
-}
-
 static void walk_yield(Builder *builder, const AstExpr *node) {
     refuse_in_type_scope(builder, node, "yield expression");
     walk(builder, node->yield.value);
@@ -354,7 +347,7 @@ static void walk_yield(Builder *builder, const AstExpr *node) {
     scope->is_generator = true;
     if (scope->comprehension) {
         job_early_syntax_error(builder->job, node->span, "'yield' inside %s",
-                               describe_comprehension(scope->comprehension));
+                               describe_expression(scope->comprehension));
     }
 }
 

@@ -119,7 +119,7 @@ static void provide(Job *job, Scope *scope, Value name) {
     roster_add(job, &scope->free_names, name);
 }
 
-static void resolve(Job *job, Scope *scope) {
+void scopes_resolve(Job *job, Scope *scope) {
     job_check_depth(job);
     scope->own_count = scope->names.count;
     for (int i = 0; i < scope->own_count; i++) {
@@ -130,7 +130,7 @@ static void resolve(Job *job, Scope *scope) {
 
     Roster needed = {0};
     for (Scope *child = scope->first_child; child; child = child->next_sibling) {
-        resolve(job, child);
+        scopes_resolve(job, child);
         child->is_inlined = child->comprehension && !child->is_generator;
         for (int i = 0; i < child->free_names.count; i++) {
             Value name = child->free_names.items[i];
@@ -146,5 +146,3 @@ static void resolve(Job *job, Scope *scope) {
         if (symbol->home == HOME_LOCAL && symbol->flags & SYMBOL_INLINED_CELL) symbol->home = HOME_CELL;
     }
 }
-
-void scopes_resolve(Job *job, Scope *module) { resolve(job, module); }

@@ -1,4 +1,5 @@
-// Starting the interpreter and shutting it down.
+// This folder is the process around the interpreter: its configuration and paths, importing, threads and their lock,
+// signals, the standard streams, and the display of errors. It starts here, with start-up and shutdown.
 #pragma once
 #include "object/thread.h"
 #include "runtime/configuration.h"

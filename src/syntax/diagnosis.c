@@ -3,41 +3,6 @@
 
 #include "object/name.h"
 
-static const char *describe_constant(Value value) {
-    if (is_none(value)) return "None";
-    if (is_bool(value)) return is_true(value) ? "True" : "False";
-    return same(value, VALUE_ELLIPSIS) ? "ellipsis" : "literal";
-}
-
-const char *describe(const AstExpr *expression) {
-    switch (expression->kind) {
-        case AST_ATTRIBUTE: return "attribute";
-        case AST_SUBSCRIPT: return "subscript";
-        case AST_STARRED: return "starred";
-        case AST_NAME: return "name";
-        case AST_LIST: return "list";
-        case AST_TUPLE: return "tuple";
-        case AST_LAMBDA: return "lambda";
-        case AST_CALL: return "function call";
-        case AST_GENERATOR_EXP: return "generator expression";
-        case AST_YIELD:
-        case AST_YIELD_FROM: return "yield expression";
-        case AST_AWAIT: return "await expression";
-        case AST_LIST_COMP: return "list comprehension";
-        case AST_SET_COMP: return "set comprehension";
-        case AST_DICT_COMP: return "dict comprehension";
-        case AST_DICT: return "dict literal";
-        case AST_SET: return "set display";
-        case AST_JOINED_STR:
-        case AST_FORMATTED_VALUE: return "f-string expression";
-        case AST_CONSTANT: return describe_constant(expression->constant.value);
-        case AST_COMPARE: return "comparison";
-        case AST_IF_EXP: return "conditional expression";
-        case AST_NAMED_EXPR: return "named expression";
-        default: return "expression";
-    }
-}
-
 bool is_in_brackets(const Parser *p, const Token *start) {
     while (start->next != p->at) start = start->next;
     return start->bracket_depth > 0;
@@ -79,7 +44,7 @@ static const AstExpr *find_bad_target(const AstExpr *target, TargetUse use) {
 void *refuse_target(Parser *p, const AstExpr *target, TargetUse use) {
     const AstExpr *bad = find_bad_target(target, use);
     if (!bad) return NULL;
-    return ERROR_AT(bad, "cannot %s %s", use == TARGET_OF_DEL ? "delete" : "assign to", describe(bad));
+    return ERROR_AT(bad, "cannot %s %s", use == TARGET_OF_DEL ? "delete" : "assign to", describe_expression(bad));
 }
 
 void *refuse_bare_generator(Parser *p, const AstExpr *item, const AstComprehensionList *loops) {

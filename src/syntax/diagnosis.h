@@ -2,6 +2,7 @@
 #pragma once
 #include "object/error.h"
 #include "syntax/actions.h"
+#include "syntax/syntax_error.h"
 
 // Each takes a message and its arguments, as raise_error does. `first` and `last` are tokens or nodes.
 #define ERROR_MARKING(marked, ...) parser_error(p, &syntax_error_type, marked, __VA_ARGS__)
@@ -11,8 +12,6 @@
 #define ERROR_HERE(...) ERROR_MARKING(parser_mark_token(p, p->furthest), __VA_ARGS__)
 #define ERROR_AT_NEXT(...) (parser_peek(p), ERROR_MARKING(parser_mark_token(p, p->at), __VA_ARGS__))
 
-// What a message calls this kind of expression: "function call", "literal".
-const char *describe(const AstExpr *expression);
 // Whether the last token matched is within brackets.
 bool is_in_brackets(const Parser *p, const Token *start);
 // Whether the expression is the name of one of Python 2's statements.

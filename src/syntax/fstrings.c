@@ -88,7 +88,7 @@ static AstExprList *decode_parts(Parser *p, const NodePairList *parts, bool is_r
 
 AstExpr *fstring(Parser *p, const Token *opening, const NodePairList *parts, SourceSpan span) {
     const char *prefix = token_text(p, opening);
-    bool is_raw = ascii_lower(prefix[0]) == 'r' || ascii_lower(prefix[1]) == 'r';
+    bool is_raw = ascii_to_lower(prefix[0]) == 'r' || ascii_to_lower(prefix[1]) == 'r';
     return new_joined(p, decode_parts(p, parts, is_raw), span);
 }
 

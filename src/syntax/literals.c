@@ -81,13 +81,13 @@ Value number_value(Parser *p, const Token *token) {
     if (p->feature_version < UNDERSCORE_VERSION && memchr(text, '_', length)) {
         demand_version(p, UNDERSCORE_VERSION, "Underscores in numeric literals are");
     }
-    if (ascii_lower(text[length - 1]) == 'j') {
+    if (ascii_to_lower(text[length - 1]) == 'j') {
         Value imaginary = parser_keep(p, float_from_text(p->t, text, length - 1));
         return parser_keep(p, complex_from(p->t, 0, float_value(imaginary)));
     }
     size_t digits = 0;
-    while (digits < length && (is_decimal_digit(text[digits]) || text[digits] == '_')) digits++;
-    bool is_float = digits < length && (text[digits] == '.' || ascii_lower(text[digits]) == 'e');
+    while (digits < length && (ascii_is_digit(text[digits]) || text[digits] == '_')) digits++;
+    bool is_float = digits < length && (text[digits] == '.' || ascii_to_lower(text[digits]) == 'e');
     return parser_keep(p, is_float ? float_from_text(p->t, text, length) : integer_value(p, token));
 }
 
@@ -173,8 +173,8 @@ AstExpr *string_literal(Parser *p, const Token *token) {
     bool is_bytes = false;
     size_t prefix = 0;
     for (; starts_name(text[prefix]); prefix++) {
-        is_raw |= ascii_lower(text[prefix]) == 'r';
-        is_bytes |= ascii_lower(text[prefix]) == 'b';
+        is_raw |= ascii_to_lower(text[prefix]) == 'r';
+        is_bytes |= ascii_to_lower(text[prefix]) == 'b';
     }
     size_t quotes = token->length - prefix > 2 && text[prefix + 1] == text[prefix] ? TRIPLE : 1;
     Value value =

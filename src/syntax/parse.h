@@ -1,4 +1,10 @@
-// The parser's interface: source text in, syntax tree out.
+// This folder turns source text into a syntax tree, and this is its interface.
+//
+//     source.c       decodes the bytes
+//     tokenizer.c    cuts them into tokens, with scan_number.c and scan_string.c
+//     parser.c       feeds those to the rules that tools/pegen generates from grammar/
+//     actions.c      builds what the rules match, with literals.c and fstrings.c
+//     diagnosis.c    explains a failure, with parser_errors.c and syntax_error.c
 #pragma once
 #include "ast.h"
 

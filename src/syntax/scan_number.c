@@ -1,12 +1,9 @@
 // Finds the end of a number and checks its form. Its value is worked out later, by the parser.
 #include "syntax/scanning.h"
 
-enum { BINARY = 2, OCTAL = 8, DECIMAL = 10, HEXADECIMAL = 16 };
+enum { BINARY_BASE = 2 };
 
-static bool is_digit_of(int c, int base) {
-    if (base == HEXADECIMAL && ascii_lower(c) >= 'a' && ascii_lower(c) <= 'f') return true;
-    return c >= '0' && c < '0' + MIN(base, DECIMAL);
-}
+static bool is_digit_of(int c, int base) { return (unsigned)ascii_hex_value(c) < (unsigned)base; }
 
 static bool skip_byte(Tokenizer *tokenizer, char wanted) {
     bool is_there = scan_byte(tokenizer, 0) == wanted;
@@ -49,7 +46,7 @@ static TokenKind scan_prefixed(Tokenizer *tokenizer, int base, const char *form)
     skip_byte(tokenizer, '_');
     bool is_complete = skip_digits(tokenizer, base);
     int next = scan_byte(tokenizer, 0);
-    if (is_decimal_digit(next)) {
+    if (ascii_is_digit(next)) {
         tokenizer->cursor++;
         return scan_error(tokenizer, "invalid digit '%c' in %s literal", next, form);
     }
@@ -59,7 +56,7 @@ static TokenKind scan_prefixed(Tokenizer *tokenizer, int base, const char *form)
 // These three take their part of a decimal number if it is there, and are false if it is malformed.
 
 static bool skip_optional_digits(Tokenizer *tokenizer) {
-    return !is_decimal_digit(scan_byte(tokenizer, 0)) || skip_digits(tokenizer, DECIMAL);
+    return !ascii_is_digit(scan_byte(tokenizer, 0)) || skip_digits(tokenizer, DECIMAL_BASE);
 }
 
 static bool skip_fraction(Tokenizer *tokenizer) {
@@ -67,12 +64,12 @@ static bool skip_fraction(Tokenizer *tokenizer) {
 }
 
 static bool skip_exponent(Tokenizer *tokenizer) {
-    if (ascii_lower(scan_byte(tokenizer, 0)) != 'e') return true;
+    if (ascii_to_lower(scan_byte(tokenizer, 0)) != 'e') return true;
     int next = scan_byte(tokenizer, 1);
     bool has_sign = next == '+' || next == '-';
-    if (!has_sign && !is_decimal_digit(next)) return true;
+    if (!has_sign && !ascii_is_digit(next)) return true;
     tokenizer->cursor += 1 + has_sign;
-    return skip_digits(tokenizer, DECIMAL);
+    return skip_digits(tokenizer, DECIMAL_BASE);
 }
 
 static TokenKind scan_decimal(Tokenizer *tokenizer) {
@@ -83,7 +80,7 @@ static TokenKind scan_decimal(Tokenizer *tokenizer) {
         return scan_error(tokenizer, invalid_literal, "decimal");
     if (skip_byte(tokenizer, 'j') || skip_byte(tokenizer, 'J')) return finish(tokenizer, "imaginary");
     const char *text = tokenizer_text_at(tokenizer, start);
-    bool is_integer = tokenizer->cursor == integer_end && ascii_lower(scan_byte(tokenizer, 0)) != 'e';
+    bool is_integer = tokenizer->cursor == integer_end && ascii_to_lower(scan_byte(tokenizer, 0)) != 'e';
     if (*text == '0' && is_integer && !tokenizer->options.wants_layout) {
         uint32_t zeros_end = start + (uint32_t)strspn(text, "0_");
         if (zeros_end < integer_end) {
@@ -96,10 +93,10 @@ static TokenKind scan_decimal(Tokenizer *tokenizer) {
 }
 
 TokenKind scan_number(Tokenizer *tokenizer) {
-    switch (scan_byte(tokenizer, 0) == '0' ? ascii_lower(scan_byte(tokenizer, 1)) : 0) {
-        case 'x': return scan_prefixed(tokenizer, HEXADECIMAL, "hexadecimal");
-        case 'o': return scan_prefixed(tokenizer, OCTAL, "octal");
-        case 'b': return scan_prefixed(tokenizer, BINARY, "binary");
+    switch (scan_byte(tokenizer, 0) == '0' ? ascii_to_lower(scan_byte(tokenizer, 1)) : 0) {
+        case 'x': return scan_prefixed(tokenizer, HEX_BASE, "hexadecimal");
+        case 'o': return scan_prefixed(tokenizer, OCTAL_BASE, "octal");
+        case 'b': return scan_prefixed(tokenizer, BINARY_BASE, "binary");
         default: return scan_decimal(tokenizer);
     }
 }

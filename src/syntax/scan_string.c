@@ -5,9 +5,9 @@
 
 enum { TRIPLE = 3, MAX_FIELD_DEPTH = 3 };
 
-static bool prefix_has(const Tokenizer *tokenizer, char letter) {
+static bool prefix_has(const Tokenizer *tokenizer, uint8_t letter) {
     for (uint32_t at = tokenizer->token_start.offset; at < tokenizer->cursor; at++) {
-        if (ascii_lower(*tokenizer_text_at(tokenizer, at)) == letter) return true;
+        if (ascii_to_lower(*tokenizer_text_at(tokenizer, at)) == letter) return true;
     }
     return false;
 }

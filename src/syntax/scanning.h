@@ -3,18 +3,14 @@
 //
 // The text always ends in a NUL and a line in a newline or that NUL, so a scan within a line needs no bounds.
 #pragma once
+#include "object/ascii.h"
 #include "syntax/tokenizer.h"
 
 enum { END_OF_INPUT = -1 };
 
-static inline bool is_decimal_digit(int c) { return c >= '0' && c <= '9'; }
-static inline int ascii_lower(int c) { return c | ('a' - 'A'); }
-
 // Every byte of a character beyond ASCII counts; the name is checked once it is whole.
-static inline bool starts_name(int c) {
-    return (ascii_lower(c) >= 'a' && ascii_lower(c) <= 'z') || c == '_' || c > INT8_MAX;
-}
-static inline bool continues_name(int c) { return starts_name(c) || is_decimal_digit(c); }
+static inline bool starts_name(int c) { return ascii_is_alpha(c) || c == '_' || c > INT8_MAX; }
+static inline bool continues_name(int c) { return starts_name(c) || ascii_is_digit(c); }
 
 // A byte of the current line, counted from the cursor.
 static inline int scan_byte(const Tokenizer *tokenizer, int distance) {

@@ -360,8 +360,7 @@ static TokenKind scan_code(Tokenizer *tokenizer) {
         case '"':
         case '\'': return scan_string(tokenizer);
         case '0' ... '9': return scan_number(tokenizer);
-        case '.':
-            return is_decimal_digit(scan_byte(tokenizer, 1)) ? scan_number(tokenizer) : scan_operator(tokenizer, c);
+        case '.': return ascii_is_digit(scan_byte(tokenizer, 1)) ? scan_number(tokenizer) : scan_operator(tokenizer, c);
         case '\\': return join_next_line(tokenizer) ? SKIPPED : TOKEN_ERRORTOKEN;
         case END_OF_INPUT:
             if (tokenizer->bracket_count > 0 || tokenizer->fault == FAULT_RAISED)

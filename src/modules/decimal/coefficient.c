@@ -1,3 +1,4 @@
+// Coefficients as runs of decimal digits: counting them, splitting them off, and adding and stripping zeros.
 #include <math.h>
 
 #include "modules/decimal/number.h"
