@@ -119,8 +119,9 @@ ALWAYS_INLINE bool is_at_anchor(const Attempt *a, Anchor anchor) {
 ALWAYS_INLINE void push_choice(Attempt *a, const Node *node, ssize_t detail) {
     Stacks *s = a->stacks;
     if (UNLIKELY(a->choice_count == s->choice_capacity)) {
+        if (a->is_out_of_memory) return;
         Choice *grown = grow_stack(s->choices, s->inline_choices, &s->choice_capacity, sizeof(Choice));
-        a->is_out_of_memory |= !grown;
+        a->is_out_of_memory = !grown;
         if (!grown) return;
         s->choices = grown;
     }
@@ -130,8 +131,9 @@ ALWAYS_INLINE void push_choice(Attempt *a, const Node *node, ssize_t detail) {
 ALWAYS_INLINE void set_register(Attempt *a, int slot, ssize_t value) {
     Stacks *s = a->stacks;
     if (UNLIKELY(a->trail_count == s->trail_capacity)) {
+        if (a->is_out_of_memory) return;
         Change *grown = grow_stack(s->trail, s->inline_trail, &s->trail_capacity, sizeof(Change));
-        a->is_out_of_memory |= !grown;
+        a->is_out_of_memory = !grown;
         if (!grown) return;
         s->trail = grown;
     }

@@ -28,6 +28,7 @@ GROWTHS = {
     "code": "while True: kept = (kept, eval('lambda: [x for x in range(3)]')); kept[1]()",
     "frames": "def descend(): descend()\ndescend()",
     "generators": "while True: kept = (x for x in [kept])",
+    "a match": "import re; re.match('(a|b)*c', 'ab' * 20_000_000)",
     "a syntax tree": "compile('x = [1, 2]\\n' * 3_000_000, '', 'exec')",
 }
 
