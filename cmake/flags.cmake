@@ -38,7 +38,7 @@ endif()
 if(IMUGI_DEBUG)
     target_compile_definitions(interpreter_flags INTERFACE IMUGI_DEBUG)
     # So that src/modules/stress.c can make them fail.
-    target_link_options(interpreter_flags INTERFACE LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc)
+    target_link_options(interpreter_flags INTERFACE LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=reallocarray)
 else()
     target_compile_definitions(interpreter_flags INTERFACE NDEBUG)
 endif()

@@ -1,6 +1,6 @@
 // The `_stress` module of a --with-pydebug build, which makes allocations fail.
 //
-// Such a build is linked so that its own calls of malloc, calloc and realloc come here, and while the heap has an
+// Such a build is linked so that its own calls of malloc and its like come here, and while the heap has an
 // observer every block comes from those. An allocation is known by its chain: the last few return addresses on the C
 // stack. Failing each chain once reaches every error path without failing each turn of every loop.
 #include "object/module.h"
@@ -8,6 +8,7 @@
 #ifdef IMUGI_DEBUG
 #include <errno.h>
 #include <pthread.h>
+#include <sys/mman.h>
 
 #include "object/error.h"
 #include "object/heap/observer.h"
@@ -29,6 +30,12 @@ static struct {
     Chain first_failure;
 } famine;
 
+// Shared with forked children, so that none repeats the work of another.
+static struct {
+    size_t count;
+    int64_t keys[CHAIN_TABLE_SIZE];
+} * failed_chains;
+
 // Compiled code and system libraries may keep no frame pointer, so each is checked before it is followed.
 __attribute__((no_sanitize("address"))) static Chain chain_above(void *const *frame) {
     const uint64_t odd_multiplier = 0x9E3779B97F4A7C15;
@@ -47,13 +54,12 @@ __attribute__((no_sanitize("address"))) static Chain chain_above(void *const *fr
 
 // Says so only once for each key. Once the table is half full, no key is new.
 static bool is_new_chain(int64_t key) {
-    static int64_t keys[CHAIN_TABLE_SIZE];
-    static size_t count;
+    int64_t *keys = failed_chains->keys;
     size_t slot = (size_t)key / CHAIN_TABLE_SIZE % CHAIN_TABLE_SIZE;
     while (keys[slot] && keys[slot] != key) slot = (slot + 1) % CHAIN_TABLE_SIZE;
-    if (keys[slot] || count == CHAIN_TABLE_SIZE / 2) return false;
+    if (keys[slot] || failed_chains->count == CHAIN_TABLE_SIZE / 2) return false;
     keys[slot] = key;
-    count++;
+    failed_chains->count++;
     return true;
 }
 
@@ -76,6 +82,7 @@ static bool must_fail(void *frame) {
 void *__real_malloc(size_t size);
 void *__real_calloc(size_t count, size_t size);
 void *__real_realloc(void *block, size_t size);
+void *__real_reallocarray(void *block, size_t count, size_t size);
 
 void *__wrap_malloc(size_t size) { return must_fail(__builtin_frame_address(0)) ? NULL : __real_malloc(size); }
 
@@ -85,6 +92,10 @@ void *__wrap_calloc(size_t count, size_t size) {
 
 void *__wrap_realloc(void *block, size_t size) {
     return must_fail(__builtin_frame_address(0)) ? NULL : __real_realloc(block, size);
+}
+
+void *__wrap_reallocarray(void *block, size_t count, size_t size) {
+    return must_fail(__builtin_frame_address(0)) ? NULL : __real_reallocarray(block, count, size);
 }
 
 static Value describe_failure(Thread *t, Value exception) {
@@ -117,5 +128,14 @@ static const Method stress_functions[] = {
     {0},
 };
 
-NATIVE_MODULE(_stress, .doc = "Allocations that fail, for testing the interpreter.", .functions = stress_functions);
+static Value stress_populate(Thread *t, Value module) {
+    if (failed_chains) return VALUE_NONE;
+    void *table = mmap(NULL, sizeof *failed_chains, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (table == MAP_FAILED) return raise_memory_error(t);
+    failed_chains = table;
+    return VALUE_NONE;
+}
+
+NATIVE_MODULE(_stress, .doc = "Allocations that fail, for testing the interpreter.", .functions = stress_functions,
+              .populate = stress_populate);
 #endif

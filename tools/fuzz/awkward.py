@@ -3,10 +3,13 @@
 A subject is a module, a sample object, or an instance that was never initialised. Each gets a process, which writes
 short random programs about it: call a method, set an attribute, go on with the result. Arguments that a function took
 without a TypeError are remembered and changed one at a time, which is how the programs get past its checks.
-A finding is a process that dies, or a SystemError. One that runs out of time was only asked for something huge.
+Each program is then repeated, to look for leaks, and with each of its allocations failing in turn.
+
+A finding is a process that dies, a SystemError or a leak. One that runs out of time was only asked for something huge.
 """
 
 import ctypes
+import gc
 import mmap
 import os
 import random
@@ -16,21 +19,24 @@ import sys
 import time
 import traceback
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from types import CodeType, ModuleType
 from typing import Any
 
+import _stress
 import samples
 
 ARGUMENTS = samples.listed("numbers", "texts", "containers", "meddlers")
 COMMON_ARGUMENTS = [*samples.listed("meddlers"), "0", "1", "2", "-1", "None", "'a'", "b'a'", "2**63 - 1"]
-MODULES = samples.listed("modules")
+PARTS = {module: names.split() for module, names in (line.split(":") for line in samples.listed("parts of modules"))}
+MODULES = [*samples.listed("modules"), *PARTS]
 NEVER_USED = set(samples.listed("names never used"))
-PROGRAMS_PER_NAME = 3
+SHORT_PASS_SUBJECTS = 150
 STEPS_PER_PROGRAM = 8
 SECONDS_PER_STEP = 0.2
 SECONDS_OF_WAITING = 2
+MOST_REPEATS = 200  # More than the size of any cache.
 LOG_SIZE = 1 << 16
 IMMUTABLE_TYPE = 1 << 8
 
@@ -40,21 +46,11 @@ class Progress(ctypes.Structure):
 
 
 namespace = vars(samples)
+variables: dict[str, Any] = {}
 # These two are shared with the parent, which outlives a crash.
 log = mmap.mmap(-1, LOG_SIZE)  # The program so far.
 progress = Progress.from_buffer(mmap.mmap(-1, ctypes.sizeof(Progress)))
 accepted: dict[tuple[type, str], list[str]] = {}
-
-
-@cache
-def compiled(expression: str) -> CodeType:
-    return compile(expression, "<sample>", "eval")
-
-
-def value_of(expression: str) -> Any:
-    value = eval(compiled(expression), namespace)
-    samples.victims.append(value)
-    return value
 
 
 def is_native(kind: type) -> bool:
@@ -66,7 +62,8 @@ def list_subjects() -> Iterator[str]:
     yield from samples.listed("containers", "subjects")
     for module in MODULES:
         yield module
-        for name, kind in vars(namespace[module]).items():
+        for name in names_in(namespace[module]):
+            kind = getattr(namespace[module], name)
             if isinstance(kind, type) and is_native(kind) and not issubclass(kind, Warning | ConnectionError):
                 yield f"type('Bare', ({module}.{name},), {{'__init__': lambda self: None}})()"
                 yield f"{module}.{name}.__new__({module}.{name})"
@@ -76,6 +73,7 @@ def list_subjects() -> Iterator[str]:
 def names_in(holder: type | ModuleType) -> list[str]:
     if isinstance(holder, ModuleType):
         names = {name for name, value in vars(holder).items() if callable(value) and not name.startswith("__")}
+        names = set(PARTS.get(holder.__name__, names))
     else:
         names = {name for base in holder.__mro__[:-1] if is_native(base) for name in vars(base)}
         names = names - {"__doc__", "__module__"} | {"__repr__", "__reduce_ex__", "__sizeof__"}
@@ -87,11 +85,12 @@ def names_of(target: Any) -> list[str]:
     return names_in(holder)
 
 
-def choose_argument(variables: list[str]) -> str:
-    return random.choice(random.choices([ARGUMENTS, COMMON_ARGUMENTS, variables or ARGUMENTS], [6, 3, 1])[0])
+def choose_argument() -> str:
+    [choices] = random.choices([ARGUMENTS, COMMON_ARGUMENTS, [*variables]], weights=[6, 3, 1])
+    return f"victim({random.choice(choices)})"
 
 
-def choose_arguments(function: object, earlier: list[str] | None, variables: list[str]) -> list[str]:
+def choose_arguments(function: object, earlier: list[str] | None) -> list[str]:
     """Expressions, some of which may start with `keyword=`."""
     signature = getattr(function, "__text_signature__", None)
     if not isinstance(signature, str):
@@ -100,40 +99,53 @@ def choose_arguments(function: object, earlier: list[str] | None, variables: lis
     optional = re.findall(r"(\w+)=", signature.rpartition("/")[2])
     if earlier and random.random() < 0.8:
         arguments = earlier.copy()
-        arguments[random.randrange(len(arguments))] = choose_argument(variables)
+        arguments[random.randrange(len(arguments))] = choose_argument()
     else:
         extra = random.randint(0, signature.count("=") + 2 * signature.count("*"))
-        arguments = [choose_argument(variables) for _ in range(len(required) + random.choice([0, extra]))]
+        arguments = [choose_argument() for _ in range(len(required) + random.choice([0, extra]))]
     if optional and random.random() < 0.3:
-        arguments.append(f"{random.choice(optional)}={choose_argument(variables)}")
+        arguments.append(f"{random.choice(optional)}={choose_argument()}")
     return arguments
 
 
-def call(variable: str, name: str, variables: list[str]) -> object:
-    target = namespace[variable]
-    function = getattr(target, name)
-    key = (type(target), name)
-    arguments = choose_arguments(function, accepted.get(key), variables)
-    log.write(f"v{len(variables)} = {variable}.{name}({', '.join(arguments)})\n".encode())
-    keyword = re.match(r"(\w+)=(.*)", arguments[-1]) if arguments else None
-    positional = arguments[:-1] if keyword else arguments
-    earlier, accepted[key] = accepted.get(key, []), positional
-    try:
-        return function(*map(value_of, positional), **{keyword[1]: value_of(keyword[2])} if keyword else {})
-    except TypeError:
-        accepted[key] = earlier
-        raise
+def is_field(target: object, name: str) -> bool:
+    return hasattr(type(getattr(type(target), name, None)), "__set__")
 
 
-def take_step(variable: str, name: str, variables: list[str]) -> object:
-    target = namespace[variable]
-    if not hasattr(type(getattr(type(target), name, None)), "__set__"):
-        return call(variable, name, variables)
-    place, result = f"{variable}.{name}", f"v{len(variables)}"
-    statement = random.choice([f"{result} = {place}", f"del {place}", f"{place} = {choose_argument(variables)}"])
+def run_statement(statement: str, program: list[CodeType]) -> type[BaseException] | None:
+    """Adds it to the program, runs it, and says what it raised."""
     log.write(f"{statement}\n".encode())
-    exec(statement, namespace)
-    return namespace.pop(result, None)
+    program.append(compile(statement, "<program>", "exec"))
+    progress.steps += 1
+    return run_code(program[-1])
+
+
+def run_code(code: CodeType) -> type[BaseException] | None:
+    signal.setitimer(signal.ITIMER_VIRTUAL, SECONDS_PER_STEP)
+    signal.alarm(SECONDS_OF_WAITING)
+    try:
+        exec(code, namespace, variables)
+    except SystemError:
+        raise
+    except BaseException as error:
+        return type(error)
+    return None
+
+
+def take_step(variable: str, name: str, program: list[CodeType]) -> None:
+    target, result = variables[variable], f"v{len(program)}"
+    place, key = f"{variable}.{name}", (type(target), name)
+    if is_field(target, name):
+        choices = [f"{result} = {place}", f"del {place}", f"{place} = {choose_argument()}"]
+        error = run_statement(random.choice(choices), program)
+    else:
+        arguments = choose_arguments(getattr(target, name, None), accepted.get(key))
+        error = run_statement(f"{result} = {place}({', '.join(arguments)})", program)
+        if error is not TypeError:
+            accepted[key] = [argument for argument in arguments if argument.startswith("victim(")]
+    progress.successes += error is None
+    if not is_worth_following(variables.get(result)):
+        variables.pop(result, None)
 
 
 def is_worth_following(result: object) -> bool:
@@ -145,37 +157,67 @@ def is_worth_following(result: object) -> bool:
     )
 
 
-def run_program(subject: str, first_name: str) -> None:
+def forget_objects() -> None:
+    samples.victims.clear()
+    variables.clear()
+
+
+def write_program(subject: str, first_name: str) -> list[CodeType]:
     log[: log.tell()] = bytes(log.tell())
     log.seek(0)
-    log.write(f"v0 = {subject}\n".encode())
-    samples.victims.clear()
-    namespace["v0"] = value_of(subject)
-    variables = ["v0"]
-    for step in range(STEPS_PER_PROGRAM):
-        variable = random.choice([variables[-1], "v0"])
-        name = random.choice([first_name] if variable == "v0" and step % 2 == 0 else names_of(namespace[variable]))
-        signal.setitimer(signal.ITIMER_VIRTUAL, SECONDS_PER_STEP)
-        signal.alarm(SECONDS_OF_WAITING)
-        progress.steps += 1
-        try:
-            result = take_step(variable, name, variables)
-        except SystemError:
-            raise
-        except BaseException:
-            continue
-        progress.successes += 1
-        if is_worth_following(result):
-            variables.append(f"v{len(variables)}")
-            namespace[variables[-1]] = result
-            samples.victims.append(result)
-    for variable in variables:
-        del namespace[variable]
+    program: list[CodeType] = []
+    if run_statement(f"v0 = victim({subject})", program) is None:
+        for step in range(STEPS_PER_PROGRAM):
+            variable = random.choice([[*variables][-1], "v0"])
+            names = [first_name] if variable == "v0" and step % 2 == 0 else names_of(variables[variable])
+            take_step(variable, random.choice(names), program)
+    forget_objects()
+    return program
+
+
+def replay(program: list[CodeType]) -> None:
+    try:
+        for code in program:
+            run_code(code)
+    finally:
+        forget_objects()
+
+
+def count_references() -> int:
+    gc.collect()
+    return int(vars(sys)["gettotalrefcount"]())
+
+
+def check_for_leaks(action: Callable[[], object]) -> None:
+    """Caches fill during the first runs, but a leak goes on."""
+    for _ in range(MOST_REPEATS):
+        before = count_references()
+        action()
+        gain = count_references() - before
+        if gain <= 0:
+            return
+    raise AssertionError(f"each run gains {gain} references")
+
+
+def starve(program: list[CodeType], chain: int = 0) -> int:
+    """Replays the program with an allocation failing, and gives its chain; zero if there was no new one to fail."""
+    chain, _, error = _stress.starve(lambda: replay(program), chain) or (0, (), None)
+    forget_objects()
+    assert not isinstance(error, SystemError), error
+    return chain
+
+
+def try_program(subject: str, first_name: str) -> None:
+    program = write_program(subject, first_name)
+    check_for_leaks(lambda: replay(program))
+    log.write(b"# With an allocation failing\n")
+    while chain := starve(program):
+        check_for_leaks(lambda: starve(program, chain))
 
 
 def exercise(subject: str, seed: str) -> None:
     try:
-        names = names_of(value_of(subject)) * PROGRAMS_PER_NAME
+        names = names_of(eval(subject, namespace))
     except (TypeError, ValueError, AttributeError, MemoryError, RuntimeError):
         if "Bare" in subject or "__new__" in subject:
             return  # The type has no such instances.
@@ -183,7 +225,7 @@ def exercise(subject: str, seed: str) -> None:
     random.seed(f"{seed} {progress.programs}")
     while progress.programs < len(names):
         progress.programs += 1
-        run_program(subject, names[progress.programs - 1])
+        try_program(subject, names[progress.programs - 1])
 
 
 def status_of_child(subject: str, seed: str) -> int:
@@ -219,9 +261,10 @@ def main(seed: str, seconds: int) -> int:
     subjects = list(list_subjects())
     random.seed(seed)
     random.shuffle(subjects)
+    gc.freeze()  # So that looking for leaks visits only what is new.
     deadline = time.monotonic() + seconds
     count = findings = 0
-    while time.monotonic() < deadline if seconds else count < len(subjects):
+    while time.monotonic() < deadline if seconds else count < SHORT_PASS_SUBJECTS:
         findings += not survives(subjects[count % len(subjects)], f"{seed} {count}")
         count += 1
     steps = f"{progress.steps} steps, of which {progress.successes} raised nothing and {progress.timeouts} timed out"

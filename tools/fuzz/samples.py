@@ -18,16 +18,21 @@ victims: list[Any] = []
 is_meddling = False
 
 
+def victim(value: object) -> object:
+    victims.append(value)
+    return value
+
+
 def meddle() -> None:
     global is_meddling
     if is_meddling:
         return
     is_meddling = True
     try:
-        for victim in victims:
+        for target in victims:
             for name, *arguments in MISCHIEF[len(victims) % len(MISCHIEF)]:
                 with suppress(Exception):
-                    getattr(type(victim), name)(victim, *arguments)
+                    getattr(type(target), name)(target, *arguments)
     finally:
         is_meddling = False
 
