@@ -22,11 +22,12 @@ ALWAYS_INLINE uint32_t ascii_to_upper(uint32_t character) {
     return ascii_is_lower(character) ? character - ASCII_CASE_BIT : character;
 }
 
+// One more than the value of each hexadecimal digit, and zero for other bytes. A table costs no mispredicted branches.
+extern const uint8_t ascii_hex_ranks[UINT8_MAX + 1];
+
 // From 0 to 15, or -1.
 ALWAYS_INLINE int ascii_hex_value(uint32_t character) {
-    if (ascii_is_digit(character)) return (int)(character - '0');
-    uint32_t letter = (character | ASCII_CASE_BIT) - 'a';
-    return letter <= 'f' - 'a' ? (int)letter + DECIMAL_BASE : -1;
+    return character <= UINT8_MAX ? ascii_hex_ranks[character] - 1 : -1;
 }
 
 // The lower-case digit for the low four bits.

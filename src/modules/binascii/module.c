@@ -42,19 +42,12 @@ static Value hex_encode(Thread *t, Value module, const Arg *args) {
 }
 
 static Value hex_decode(Thread *t, Value module, const Arg *args) {
-    // A table spares two branches that no processor could predict.
-    static int8_t values[UINT8_MAX + 1];
-    for (uint32_t c = 0; !values[UINT8_MAX]; c++) values[c] = (int8_t)ascii_hex_value(c);
     SCOPED_VIEW BufferView text = {0};
     TRY(binascii_acquire_text(t, args[0].value, &text));
     if (text.length % 2 != 0) return raise_error(t, binascii_error_type, "Odd-length string");
     OWNED Value data = TRY(bytes_new(t, (size_t)text.length / 2));
-    char *out = bytes_data(data);
-    for (const uint8_t *at = text.data, *end = at + text.length; at < end; at += 2) {
-        int high = values[at[0]];
-        int low = values[at[1]];
-        if (high < 0 || low < 0) return raise_error(t, binascii_error_type, "Non-hexadecimal digit found");
-        *out++ = (char)(high << HEX_DIGIT_BITS | low);
+    if (hex_read_digits((uint8_t *)bytes_data(data), text.data, bytes_length(data)) < (size_t)bytes_length(data)) {
+        return raise_error(t, binascii_error_type, "Non-hexadecimal digit found");
     }
     return take(&data);
 }

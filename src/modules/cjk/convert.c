@@ -29,15 +29,19 @@ static Value recover_encoding(Encoding *job, const Step *step, size_t end) {
     return encode_all(&inner, step, true);
 }
 
-// The Charset of a codec that is nothing but ASCII and that table, all within the BMP; or NULL.
+// The Charset that has all but ASCII of what a codec usually meets, all within the BMP; or NULL.
 static const Charset *plain_charset(const Codec *codec) {
-    const Charset *charset = codec->encode == double_byte_encode ? codec->details : NULL;
+    const Charset *charset = codec->encode == double_byte_encode || codec->least_byte ? codec->details : NULL;
     return charset && !charset->wide->code ? charset : NULL;
 }
 
 // These two go as far as the table takes them, with no call for each character.
 
-ALWAYS_INLINE void encode_by_table(int width, Encoding *job, const Charset *charset) {
+ALWAYS_INLINE bool is_usable(unsigned code, uint8_t least_byte) {
+    return code && code >> CHAR_BIT >= least_byte && (uint8_t)code >= least_byte;
+}
+
+ALWAYS_INLINE void encode_by_table(int width, Encoding *job, const Charset *charset, uint8_t least_byte) {
     Chars rest = chars_slice(job->chars, job->position, job->chars.length);
     if (!str_builder_reserve(job->out, rest.length * 2, 0)) return;
     CodePointTable codes = *charset->codes;
@@ -47,7 +51,7 @@ ALWAYS_INLINE void encode_by_table(int width, Encoding *job, const Charset *char
         uint32_t code = chars_get(width, rest.data, count);
         if (code > MAX_ASCII) {
             code = code < CHARSET_CHARACTER_COUNT ? code_point_table_get(&codes, code) : 0;
-            if (!code) break;
+            if (!is_usable(code, least_byte)) break;
             *out++ = code >> CHAR_BIT;
         }
         *out++ = code;
@@ -57,7 +61,8 @@ ALWAYS_INLINE void encode_by_table(int width, Encoding *job, const Charset *char
 }
 
 // The builder must have characters of two bytes.
-static void decode_by_table(Decoding *job, const Charset *charset) {
+static void decode_by_table(Decoding *job, const Charset *charset, uint8_t least_byte) {
+    enum { HANGUL_FILLER = 0x3164 };  // In EUC-KR it opens a syllable that is spelled out.
     if (!str_builder_reserve(job->out, job->size - job->position, 0)) return;
     uint16_t *out = chars_at(2, job->out->data, job->out->length);
     const uint8_t *bytes = job->data + job->position;
@@ -65,7 +70,7 @@ static void decode_by_table(Decoding *job, const Charset *charset) {
         uint32_t character = *bytes;
         if (character > MAX_ASCII) {
             character = code_point_table_get(charset->characters, code_at(bytes));
-            if (!character) break;
+            if (!character || !is_usable(code_at(bytes), least_byte) || character == HANGUL_FILLER) break;
             bytes++;
         }
         *out++ = character;
@@ -79,7 +84,7 @@ static Value encode_all(Encoding *job, const Step *step, bool is_final) {
     bool copies_ascii = keeps_ascii(step->codec);
     uint32_t past_end = is_final ? NEXT_IS_NONE : NEXT_IS_UNKNOWN;
     while (job->position < job->chars.length) {
-        if (charset) BY_WIDTH(job->chars.width, encode_by_table, job, charset);
+        if (charset) BY_WIDTH(job->chars.width, encode_by_table, job, charset, step->codec->least_byte);
         if (job->position == job->chars.length) break;
         uint32_t character = encoding_char_at(job, job->position);
         size_t after = job->position + 1;
@@ -127,7 +132,7 @@ Value multibyte_decode(Thread *t, Conversion conversion, const void *data, size_
     const Charset *charset = plain_charset(codec);
     str_builder_reserve(job.out, size, 0);
     while (job.position < job.size) {
-        if (charset && job.out->width == 2) decode_by_table(&job, charset);
+        if (charset && job.out->width == 2) decode_by_table(&job, charset, codec->least_byte);
         if (job.position == job.size) break;
         const uint8_t *bytes = job.data + job.position;
         int taken = 1;

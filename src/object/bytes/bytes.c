@@ -76,10 +76,24 @@ ALWAYS_INLINE Value append_item(Thread *t, StrBuilder *out, Value item, const ch
     return UNLIKELY(out->failed) ? raise_memory_error(t) : VALUE_NONE;
 }
 
+// Fills an empty builder for as long as the items are immediate bytes, and says how many were.
+static ssize_t append_plain_bytes(StrBuilder *out, Value sequence) {
+    ssize_t count = 0, length = sequence_length(sequence);
+    if (!str_builder_reserve(out, length, 0)) return 0;
+    uint8_t *bytes = out->data;
+    const Value *items = sequence_items(sequence);
+    for (; count < length && is_small_int(items[count]) && (uint64_t)small_int_value(items[count]) <= UINT8_MAX;
+         count++) {
+        bytes[count] = small_int_value(items[count]);
+    }
+    out->length = count;
+    return count;
+}
+
 Value bytes_from_items(Thread *t, Value items, const char *complaint) {
     BYTES_BUILDER(out);
     if (is_exact_list(items) || is_exact_tuple(items)) {
-        for (ssize_t i = 0; i < sequence_length(items); i++)
+        for (ssize_t i = append_plain_bytes(&out, items); i < sequence_length(items); i++)
             TRY(append_item(t, &out, sequence_items(items)[i], complaint));
     } else {
         FOR_EACH(t, item, items) TRY(append_item(t, &out, item, complaint));

@@ -1,6 +1,8 @@
 // Bytes to and from hexadecimal text.
 #include "object/bytes/hex.h"
 
+#include <limits.h>
+
 #include "object/bytes/shared.h"
 #include "object/operations.h"
 
@@ -31,6 +33,14 @@ static Value write_hex(Thread *t, const uint8_t *bytes, size_t length, char sepa
     size_t group = group_size == 0 ? length : (size_t)(group_size < 0 ? -group_size : group_size);
     Value result = TRY(str_new(t, length * 2 + (length - 1) / group, MAX_ASCII));
     char *out = ascii_str_data(result);
+    if (group == 1) {
+        for (size_t i = 0; i < length; i++) {
+            if (i > 0) *out++ = separator;
+            *out++ = ascii_hex_digit(bytes[i] >> HEX_DIGIT_BITS);
+            *out++ = ascii_hex_digit(bytes[i]);
+        }
+        return result;
+    }
     size_t stop = group_size > 0 ? (length - 1) % group + 1 : group;
     for (size_t i = 0; i < length; stop += group) {
         if (i > 0) *out++ = separator;
@@ -60,9 +70,23 @@ static Value refuse_digit(Thread *t, size_t position) {
     return raise_error(t, &value_error_type, "non-hexadecimal number found in fromhex() arg at position %zu", position);
 }
 
-// Each digit's value plus one. A table costs no mispredicted branches.
-static const uint8_t values[MAX_ASCII + 1] = {['0'] = 1, 2,  3,  4,  5,  6,          7,  8,  9,  10, ['A'] = 11,
-                                              12,        13, 14, 15, 16, ['a'] = 11, 12, 13, 14, 15, 16};
+size_t hex_read_digits(uint8_t *out, const uint8_t *text, size_t most) {
+    enum { STEP = LANES_SIZE / 2 };
+    typedef uint8_t HalfLanes __attribute__((vector_size(STEP)));
+    size_t count = 0;
+    for (; most - count >= STEP; count += STEP) {
+        Lanes lanes = lanes_load(text + 2 * count), letters = lanes_within(lanes | ASCII_CASE_BIT, 'a', 'f');
+        if (lanes_mask(letters | lanes_within(lanes, '0', '9')) != ALL_LANES) break;
+        ShortLanes pairs = (ShortLanes)((lanes & (HEX_BASE - 1)) + (letters & (DECIMAL_BASE - 1)));
+        HalfLanes bytes = __builtin_convertvector(pairs << HEX_DIGIT_BITS | pairs >> CHAR_BIT, HalfLanes);
+        memcpy(out + count, &bytes, sizeof bytes);
+    }
+    for (int byte; count < most; out[count++] = byte) {
+        byte = ascii_hex_value(text[2 * count]) * HEX_BASE | ascii_hex_value(text[2 * count + 1]);
+        if (byte < 0) break;
+    }
+    return count;
+}
 
 static Value read_hex(Thread *t, Value s) {
     size_t length = str_length(s);
@@ -74,12 +98,10 @@ static Value read_hex(Thread *t, Value s) {
     if (!str_builder_reserve(&out, length / 2, 0)) return raise_memory_error(t);
     uint8_t *end = out.data;
     for (size_t i = 0; i < length; i++) {
-        int high = values[text[i]] - 1;
-        if (high < 0 && ascii_is_space(text[i])) continue;
-        if (high < 0) return refuse_digit(t, i);
-        int low = values[text[++i]] - 1;
-        if (low < 0) return refuse_digit(t, i);
-        *end++ = high << HEX_DIGIT_BITS | low;
+        size_t count = hex_read_digits(end, text + i, (length - i) / 2);
+        end += count;
+        i += 2 * count;
+        if (i < length && !ascii_is_space(text[i])) return refuse_digit(t, i + (ascii_hex_value(text[i]) >= 0));
     }
     out.length = end - (uint8_t *)out.data;
     return str_builder_finish(t, &out);

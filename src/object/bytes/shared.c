@@ -106,7 +106,7 @@ Value binary_read_count(Thread *t, Value source, ssize_t *count) {
     return *count < 0 ? raise_error(t, &value_error_type, "negative count") : VALUE_NONE;
 }
 
-// Runs no Python code. Every value must be a bytes.
+// Runs no Python code. Every value must be a bytes or a bytearray.
 static Value join_bytes(Thread *t, const Text *separator, const Value *values, size_t count) {
     if (count == 1 && separator->kind == TEXT_BYTES && is_exact_bytes(values[0])) return retain(values[0]);
     size_t length = 0;
@@ -117,14 +117,14 @@ static Value join_bytes(Thread *t, const Text *separator, const Value *values, s
     Value result = TRY(text_new(t, separator->kind, length, MAX_LATIN1, &end));
     for (size_t i = 0; i < count; i++) {
         if (i > 0) end = chars_copy(1, end, separator->chars);
-        end = chars_copy(1, end, (Chars){bytes_data(values[i]), bytes_length(values[i]), 1});
+        end = chars_copy(1, end, (Chars){text_view(values[i]).chars.data, bytes_length(values[i]), 1});
     }
     return result;
 }
 
 static bool are_all_bytes(const Value *values, size_t count) {
     for (size_t i = 0; i < count; i++) {
-        if (!is_exact_bytes(values[i])) return false;
+        if (!is_exact_bytes(values[i]) && !has_type(values[i], &bytearray_type)) return false;
     }
     return true;
 }
@@ -187,11 +187,12 @@ static Value translate(Thread *t, const Text *text, const uint8_t *table, Chars 
     OWNED Value result = TRY(text_new(t, text->kind, length, MAX_LATIN1, (void **)&out));
     size_t kept = 0;
     if (deleted.length == 0) {
+#pragma GCC unroll 4
         for (; kept < length; kept++) out[kept] = table[in[kept]];
     } else {
         for (size_t i = 0; i < length; i++) {
-            out[kept] = table[in[i]];
-            kept += !is_deleted[in[i]];
+            uint8_t byte = in[i];
+            if (!is_deleted[byte]) out[kept++] = table[byte];
         }
     }
     if (kept < length) return text_from(text->kind, t, out, kept);

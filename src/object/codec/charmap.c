@@ -168,6 +168,13 @@ static Value encode_fault(Thread *t, Encoding *job, Value mapping) {
         OWNED Value mapped = TRY(map_character(t, mapping, encoding_char_at(job, end)));
         if (!is_none(mapped)) break;
     }
+    HandlerKind kind = recovery_kind(&job->recovery);
+    if (kind == HANDLER_IGNORE || (kind == HANDLER_REPLACE && has_type(mapping, &encoding_map_type) &&
+                                   same(map_character(t, mapping, '?'), small_int('?')))) {
+        if (kind == HANDLER_REPLACE) str_builder_append_repeated(job->out, '?', end - start);
+        job->position = end;
+        return VALUE_NONE;
+    }
     OWNED Value replacement = TRY(encoding_recover(job, end, REASON));
     if (is_bytes(replacement)) {
         str_builder_append_chars(job->out, 1, bytes_data(replacement), bytes_length(replacement));

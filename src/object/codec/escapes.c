@@ -13,7 +13,7 @@ static char simple_escape(uint8_t letter) {
 }
 
 // Reads up to `count` digits from `*position` on, as many as there are, and moves past them.
-static uint32_t read_digits(const Decoding *job, size_t *position, size_t count, int base) {
+ALWAYS_INLINE uint32_t read_digits(const Decoding *job, size_t *position, size_t count, int base) {
     uint32_t number = 0;
     for (size_t stop = MIN(*position + count, job->size); *position < stop; ++*position) {
         int digit = ascii_hex_value(job->data[*position]);
@@ -24,9 +24,10 @@ static uint32_t read_digits(const Decoding *job, size_t *position, size_t count,
 }
 
 // Copies what comes before the next backslash, and says whether there is one.
-static bool copy_to_backslash(Decoding *job) {
+ALWAYS_INLINE bool copy_to_backslash(Decoding *job) {
     if (job->position == job->size) return false;
     const uint8_t *start = job->data + job->position;
+    if (*start == '\\') return true;
     const uint8_t *backslash = memchr(start, '\\', job->size - job->position);
     size_t length = backslash ? (size_t)(backslash - start) : job->size - job->position;
     str_builder_append_chars(job->out, 1, start, length);
@@ -59,10 +60,15 @@ static Value recover_or_wait(Decoding *job, size_t end, const char *reason) {
     return end == job->size && !job->is_final ? VALUE_EXHAUSTED : decoding_recover(job, end, reason);
 }
 
-static Value decode_hex_escape(Decoding *job, const char *range_complaint) {
+// Zero for a letter that opens no hexadecimal escape.
+ALWAYS_INLINE size_t hex_escape_digits(uint8_t letter) {
     enum { BYTE_DIGITS = 2, SHORT_DIGITS = 4, LONG_DIGITS = 8 };
+    return letter == 'x' ? BYTE_DIGITS : letter == 'u' ? SHORT_DIGITS : letter == 'U' ? LONG_DIGITS : 0;
+}
+
+static Value decode_hex_escape(Decoding *job, const char *range_complaint) {
     uint8_t letter = job->data[job->position + 1];
-    size_t count = letter == 'x' ? BYTE_DIGITS : letter == 'u' ? SHORT_DIGITS : LONG_DIGITS;
+    size_t count = hex_escape_digits(letter);
     size_t end = job->position + 2;
     uint32_t character = read_digits(job, &end, count, HEX_BASE);
     if (end < job->position + 2 + count) {
@@ -98,10 +104,29 @@ static Value decode_name_escape(Decoding *job) {
 static Value decode_str_escape(Decoding *job, const char **first_invalid) {
     if (job->position + 1 == job->size) return recover_or_wait(job, job->size, "\\ at end of string");
     uint8_t letter = job->data[job->position + 1];
-    if (letter == 'x' || letter == 'u' || letter == 'U') return decode_hex_escape(job, "illegal Unicode character");
+    if (hex_escape_digits(letter)) return decode_hex_escape(job, "illegal Unicode character");
     if (letter == 'N') return decode_name_escape(job);
     decode_common_escape(job, first_invalid);
     return VALUE_NONE;
+}
+
+// Decodes plain bytes and well-formed hexadecimal escapes, which is most of what the codec meets, through a buffer.
+static void decode_usual_escapes(Decoding *job) {
+    enum { STRETCH = 128 };
+    uint32_t buffer[STRETCH];
+    for (size_t count = STRETCH; count == STRETCH;) {
+        const uint8_t *bytes = job->data + job->position, *end = job->data + job->size;
+        for (count = 0; count < STRETCH && end - bytes >= LONGEST_ESCAPE; count++) {
+            size_t digits = *bytes == '\\' ? hex_escape_digits(bytes[1]) : 0;
+            int64_t character = *bytes == '\\' ? -(digits == 0) : *bytes;
+            for (size_t i = 0; i < digits; i++) character = character * HEX_BASE | ascii_hex_value(bytes[2 + i]);
+            if ((uint64_t)character > MAX_CODE_POINT) break;
+            buffer[count] = character;
+            bytes += digits ? 2 + digits : 1;
+        }
+        if (count > 0) str_builder_append_chars(job->out, sizeof *buffer, buffer, count);
+        job->position = bytes - job->data;
+    }
 }
 
 Value unicode_escapes_to_str(Thread *t, const char *data, size_t size, const char *errors, size_t *consumed,
@@ -111,6 +136,7 @@ Value unicode_escapes_to_str(Thread *t, const char *data, size_t size, const cha
     while (copy_to_backslash(&job)) {
         const char *invalid = NULL;
         if (is_exhausted(TRY(decode_str_escape(&job, &invalid)))) break;
+        if (!invalid) decode_usual_escapes(&job);
         if (!invalid || *first_invalid) continue;
         // After a fault the input is the exception's copy, which will not last. The caller needs a place in its own.
         size_t offset = invalid - (const char *)job.data;
@@ -180,7 +206,7 @@ ALWAYS_INLINE Value encode_escapes(int width, Thread *t, Chars chars, bool is_ra
             bool is_plain =
                 is_raw ? character <= MAX_LATIN1
                        : ascii_is_printable(character) && character != '\\' && !(escapes_quote && character == '\'');
-            if (is_plain) {
+            if (LIKELY(is_plain)) {
                 *out++ = (char)character;
             } else {
                 out = escape_write_briefly(out, character);
@@ -193,7 +219,8 @@ ALWAYS_INLINE Value encode_escapes(int width, Thread *t, Chars chars, bool is_ra
 
 Value text_to_escapes(Thread *t, Value text) {
     Chars chars = text_view(text).chars;
-    return BY_WIDTH(chars.width, encode_escapes, t, chars, false, is_bytes(text));
+    if (is_bytes(text)) return encode_escapes(1, t, chars, false, true);
+    return BY_WIDTH(chars.width, encode_escapes, t, chars, false, false);
 }
 
 Value str_to_raw_unicode_escapes(Thread *t, Value s) {

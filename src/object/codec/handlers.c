@@ -82,8 +82,9 @@ static Value spell_each(Thread *t, Value exception, int occasions, void (*spell)
     return answer(t, &out, fault.end);
 }
 
-static void spell_reference(StrBuilder *out, uint32_t character) {
-    str_builder_append_c(out, "&#");
+void append_character_reference(StrBuilder *out, uint32_t character) {
+    str_builder_append_char(out, '&');
+    str_builder_append_char(out, '#');
     text_append_small_int(out, small_int(character));
     str_builder_append_char(out, ';');
 }
@@ -100,7 +101,7 @@ static void spell_name(StrBuilder *out, uint32_t character) {
 }
 
 static Value handle_with_references(Thread *t, Value self, const Arg *args) {
-    return spell_each(t, args[0].value, ON_ENCODE, spell_reference);
+    return spell_each(t, args[0].value, ON_ENCODE, append_character_reference);
 }
 
 static Value handle_with_backslashes(Thread *t, Value self, const Arg *args) {

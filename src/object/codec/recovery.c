@@ -7,10 +7,10 @@
 #include "object/unicode.h"
 
 HandlerKind handler_kind(const char *errors) {
-    static const char *const names[] = {
-        [HANDLER_STRICT] = "strict", "ignore", "replace", "surrogateescape", "surrogatepass"};
+    static const char *const names[] = {[HANDLER_STRICT] = "strict", "ignore",        "replace",
+                                        "surrogateescape",           "surrogatepass", "xmlcharrefreplace"};
     HandlerKind kind = HANDLER_STRICT;
-    while (errors && kind < HANDLER_OTHER && strcmp(errors, names[kind]) != 0) kind++;
+    while (errors && kind < HANDLER_OTHER && (*errors != *names[kind] || strcmp(errors, names[kind]) != 0)) kind++;
     return kind;
 }
 
@@ -127,6 +127,9 @@ Value encoding_recover_bytes(Encoding *encoding, size_t end, const char *reason,
         uint32_t character = encoding_char_at(encoding, encoding->position);
         if (!is_escaped_byte(character)) break;
         str_builder_append_char(encoding->out, character - ESCAPED_BYTE_START);
+    }
+    for (; kind == HANDLER_REFERENCES && encoding->position < end; encoding->position++) {
+        append_character_reference(encoding->out, encoding_char_at(encoding, encoding->position));
     }
     size_t start = encoding->position;
     if (start == end) return VALUE_NONE;

@@ -13,6 +13,7 @@ typedef enum {
     HANDLER_REPLACE,
     HANDLER_SURROGATE_ESCAPE,
     HANDLER_SURROGATE_PASS,
+    HANDLER_REFERENCES,  // xmlcharrefreplace.
     HANDLER_OTHER,
 } HandlerKind;
 HandlerKind handler_kind(const char *errors);
@@ -25,6 +26,8 @@ ALWAYS_INLINE bool is_escaped_byte(uint32_t character) {
 
 // The checked `object` of a UnicodeError, borrowed: a bytes if it is about decoding, and otherwise a str.
 Value codec_error_object(Thread *t, Value exception);
+// As &#1234;.
+void append_character_reference(StrBuilder *out, uint32_t character);
 // Enters the built-in handlers in a dict.
 Value codec_add_standard_handlers(Thread *t, Value handlers);
 

@@ -33,20 +33,40 @@ static const char *encoding_name(int unit_size, ByteOrder order) {
     return names[unit_size == 4][order - ORDER_LITTLE];
 }
 
-// Decodes whole blocks of units that are characters by themselves, in loops that the compiler can vectorise.
+// Whether each unit, in the machine's order, is a character by itself.
+ALWAYS_INLINE bool are_characters(int unit_size, const void *units, size_t count) {
+    size_t i = 0;
+    Lanes odd_ones = {0};
+    for (size_t step = LANES_SIZE / unit_size; count - i >= step; i += step) {
+        Lanes lanes = lanes_load(chars_at(unit_size, units, i));
+        odd_ones |= lanes_between(unit_size, lanes, HIGH_SURROGATE_START, SURROGATE_END - 1);
+        if (unit_size == 4) odd_ones |= (Lanes)((WordLanes)lanes > MAX_CODE_POINT);
+    }
+    for (; i < count; i++) {
+        uint32_t unit = chars_get(unit_size, units, i);
+        if (is_surrogate(unit) || unit > MAX_CODE_POINT) return false;
+    }
+    return !lanes_mask(odd_ones);
+}
+
+// Decodes up to the first fault, or nearly to the end.
 ALWAYS_INLINE void decode_blocks(int unit_size, bool is_swapped, Decoding *job) {
-    enum { BLOCK = 64 };
-    while (job->size - job->position >= (size_t)BLOCK * unit_size) {
-        uint32_t block[BLOCK];
-        unsigned odd_ones = 0;
-        for (size_t i = 0; i < BLOCK; i++) {
-            uint32_t unit = load_unit(unit_size, is_swapped, job->data + job->position + i * unit_size);
-            odd_ones |= is_surrogate(unit) | (unit > MAX_CODE_POINT);
-            chars_set(unit_size, block, i, unit);
+    enum { BLOCK = 256 };
+    uint32_t block[BLOCK];
+    for (size_t count = BLOCK; count == BLOCK;) {
+        const uint8_t *bytes = job->data + job->position, *end = job->data + job->size;
+        for (count = 0; count < BLOCK && end - bytes >= (ssize_t)sizeof(uint32_t); bytes += unit_size) {
+            uint32_t unit = load_unit(unit_size, is_swapped, bytes);
+            if (is_surrogate(unit) || unit > MAX_CODE_POINT) {
+                uint32_t low = unit_size == 2 ? load_unit(unit_size, is_swapped, bytes + unit_size) : 0;
+                if (!is_high_surrogate(unit) || !is_low_surrogate(low)) break;
+                unit = surrogates_join(unit, low);
+                bytes += unit_size;
+            }
+            block[count++] = unit;
         }
-        if (odd_ones) return;
-        str_builder_append_chars(job->out, unit_size, block, BLOCK);
-        job->position += (size_t)BLOCK * unit_size;
+        str_builder_append_chars(job->out, sizeof *block, block, count);
+        job->position = bytes - job->data;
     }
 }
 
@@ -76,26 +96,30 @@ ALWAYS_INLINE Value decode_one(int unit_size, bool is_swapped, Decoding *job) {
 }
 
 ALWAYS_INLINE Value decode_units(int unit_size, bool is_swapped, Decoding *job) {
-    enum { SINGLES_BETWEEN_BLOCKS = 64 };
-    for (size_t step = 0; job->position < job->size; step++) {
-        if (step % SINGLES_BETWEEN_BLOCKS == 0) {
-            decode_blocks(unit_size, is_swapped, job);
-        } else if (is_exhausted(TRY(decode_one(unit_size, is_swapped, job)))) {
-            break;
-        }
+    for (;;) {
+        decode_blocks(unit_size, is_swapped, job);
+        if (job->position == job->size || is_exhausted(TRY(decode_one(unit_size, is_swapped, job)))) return VALUE_NONE;
     }
-    return VALUE_NONE;
 }
 
 Value units_to_str(Thread *t, int unit_size, const char *data, size_t size, const char *errors, ByteOrder *order,
                    size_t *consumed) {
-    DECODING(job, t, NULL, errors, data, size, !consumed);
+    size_t start = 0;
     if (*order == ORDER_UNMARKED && size >= (size_t)unit_size) {
-        if (load_unit(unit_size, false, job.data) == BYTE_ORDER_MARK) *order = ORDER_LITTLE;
-        if (load_unit(unit_size, true, job.data) == BYTE_ORDER_MARK) *order = ORDER_BIG;
-        if (*order != ORDER_UNMARKED) job.position = unit_size;
+        if (load_unit(unit_size, false, (const uint8_t *)data) == BYTE_ORDER_MARK) *order = ORDER_LITTLE;
+        if (load_unit(unit_size, true, (const uint8_t *)data) == BYTE_ORDER_MARK) *order = ORDER_BIG;
+        if (*order != ORDER_UNMARKED) start = unit_size;
     }
-    job.recovery.encoding = encoding_name(unit_size, *order == ORDER_BIG ? ORDER_BIG : ORDER_LITTLE);
+    size_t count = (size - start) >> unit_size / 2;
+    bool is_native = *order != ORDER_BIG && (((uintptr_t)data | size) & (unit_size - 1)) == 0;
+    if (is_native &&
+        (unit_size == 2 ? are_characters(2, data + start, count) : are_characters(4, data + start, count))) {
+        if (consumed) *consumed = size;
+        return str_from_chars(t, unit_size, data + start, count);
+    }
+    const char *name = encoding_name(unit_size, *order == ORDER_BIG ? ORDER_BIG : ORDER_LITTLE);
+    DECODING(job, t, name, errors, data, size, !consumed);
+    job.position = start;
     str_builder_reserve(job.out, size / unit_size, 0);
     TRY(BY_UNIT(unit_size, *order, decode_units, &job));
     return decoding_finish(&job, consumed);
@@ -118,23 +142,12 @@ ALWAYS_INLINE size_t encode_chars(int width, int unit_size, bool is_swapped, Str
     return count;
 }
 
-static bool has_surrogates(const uint16_t *units, size_t length) {
-    size_t i = 0;
-    for (size_t step = LANES_SIZE / sizeof *units; length - i >= step; i += step) {
-        ShortLanes offsets = (ShortLanes)lanes_load(units + i) - HIGH_SURROGATE_START;
-        if (lanes_mask((Lanes)(offsets < SURROGATE_END - HIGH_SURROGATE_START))) return true;
-    }
-    while (i < length && !is_surrogate(units[i])) i++;
-    return i < length;
+static bool is_one_to_one(int unit_size, Chars chars) {
+    if (chars.width == 2) return are_characters(2, chars.data, chars.length);
+    return chars.width == 1 || (unit_size == 4 && are_characters(4, chars.data, chars.length));
 }
 
 ALWAYS_INLINE size_t encode_units(int unit_size, bool is_swapped, StrBuilder *out, Chars chars) {
-    bool is_one_to_one = chars.width == 1 || (chars.width == 2 && !has_surrogates(chars.data, chars.length));
-    if (is_one_to_one && !is_swapped && out->length % unit_size == 0) {
-        chars_copy(unit_size, (uint8_t *)out->data + out->length, chars);
-        out->length += chars.length * unit_size;
-        return chars.length;
-    }
     return BY_WIDTH(chars.width, encode_chars, unit_size, is_swapped, out, chars);
 }
 
@@ -144,6 +157,13 @@ static size_t append_units(StrBuilder *out, int unit_size, ByteOrder order, Char
 }
 
 Value str_to_units(Thread *t, int unit_size, Value s, const char *errors, ByteOrder order) {
+    if (order != ORDER_BIG && is_one_to_one(unit_size, str_chars(s))) {
+        size_t mark_size = order == ORDER_UNMARKED ? unit_size : 0;
+        Value result = TRY(bytes_new(t, mark_size + str_length(s) * unit_size));
+        if (mark_size) chars_set(unit_size, bytes_data(result), 0, BYTE_ORDER_MARK);
+        chars_copy(unit_size, bytes_data(result) + mark_size, str_chars(s));
+        return result;
+    }
     const char *reason = "surrogates not allowed";
     ENCODING(job, t, encoding_name(unit_size, order), errors, s);
     if (order == ORDER_UNMARKED) append_units(job.out, unit_size, order, (Chars){&(uint16_t){BYTE_ORDER_MARK}, 1, 2});

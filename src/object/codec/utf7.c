@@ -16,12 +16,12 @@ typedef struct {
     int count;
 } Pending;
 
-static void pending_add(Pending *pending, uint32_t bits, int count) {
+ALWAYS_INLINE void pending_add(Pending *pending, uint32_t bits, int count) {
     pending->bits = pending->bits << count | bits;
     pending->count += count;
 }
 
-static uint32_t pending_take(Pending *pending, int count) {
+ALWAYS_INLINE uint32_t pending_take(Pending *pending, int count) {
     pending->count -= count;
     uint32_t taken = pending->bits >> pending->count;
     pending->bits ^= taken << pending->count;
@@ -87,42 +87,56 @@ Value utf7_to_str(Thread *t, const char *data, size_t size, const char *errors, 
     return decoding_finish(&job, consumed);
 }
 
-static bool is_direct(uint32_t character) {
-    if (character == '\t' || character == '\n' || character == '\r') return true;
-    return ascii_is_printable(character) && character != '+' && character != '\\' && character != '~';
+ALWAYS_INLINE bool is_direct(uint32_t character) {
+    if (character - ',' < '~' - ',') return character != '\\';
+    if (character < ' ') return character == '\t' || character == '\n' || character == '\r';
+    return character < '+';
 }
 
-static void encode_unit(StrBuilder *out, Pending *pending, uint32_t unit) {
+// Each of these gives the end of what it wrote.
+
+ALWAYS_INLINE char *encode_unit(char *out, Pending *pending, uint32_t unit) {
     pending_add(pending, unit, UNIT_BITS);
-    while (pending->count >= DIGIT_BITS) str_builder_append_char(out, DIGITS[pending_take(pending, DIGIT_BITS)]);
+    while (pending->count >= DIGIT_BITS) *out++ = DIGITS[pending_take(pending, DIGIT_BITS)];
+    return out;
 }
 
-// Gives the index of the first character after the section.
-static ssize_t encode_section(StrBuilder *out, Value s, ssize_t index) {
+// Moves `*index` past the section.
+ALWAYS_INLINE char *encode_section(int width, char *out, Chars chars, size_t *index) {
     Pending pending = {0};
-    str_builder_append_char(out, '+');
-    for (; index < str_length(s) && !is_direct(str_char_at(s, index)); index++) {
-        uint32_t character = str_char_at(s, index);
-        if (character > MAX_BMP) encode_unit(out, &pending, high_surrogate_of(character));
-        encode_unit(out, &pending, character > MAX_BMP ? low_surrogate_of(character) : character);
+    *out++ = '+';
+    for (; *index < chars.length && !is_direct(chars_get(width, chars.data, *index)); ++*index) {
+        uint32_t character = chars_get(width, chars.data, *index);
+        if (character > MAX_BMP) out = encode_unit(out, &pending, high_surrogate_of(character));
+        out = encode_unit(out, &pending, character > MAX_BMP ? low_surrogate_of(character) : character);
     }
-    if (pending.count) str_builder_append_char(out, DIGITS[pending.bits << (DIGIT_BITS - pending.count)]);
-    uint32_t next = index < str_length(s) ? str_char_at(s, index) : '-';
-    if (next == '-' || is_digit(next)) str_builder_append_char(out, '-');
-    return index;
+    if (pending.count) *out++ = DIGITS[pending.bits << (DIGIT_BITS - pending.count)];
+    uint32_t next = *index < chars.length ? chars_get(width, chars.data, *index) : '-';
+    if (next == '-' || is_digit(next)) *out++ = '-';
+    return out;
+}
+
+ALWAYS_INLINE char *encode(int width, char *out, Chars chars) {
+    for (size_t i = 0; i < chars.length;) {
+        uint32_t character = chars_get(width, chars.data, i);
+        if (LIKELY(is_direct(character))) {
+            *out++ = (char)character;
+            i++;
+        } else if (character == '+') {
+            out = mempcpy(out, "+-", 2);
+            i++;
+        } else {
+            out = encode_section(width, out, chars, &i);
+        }
+    }
+    return out;
 }
 
 Value str_to_utf7(Thread *t, Value s) {
+    enum { MOST_BYTES_FOR_A_CHARACTER = sizeof "+2D3eAA-" - 1 };
     BYTES_BUILDER(out);
-    for (ssize_t i = 0; i < str_length(s);) {
-        uint32_t character = str_char_at(s, i);
-        if (character != '+' && !is_direct(character)) {
-            i = encode_section(&out, s, i);
-            continue;
-        }
-        str_builder_append_char(&out, character);
-        if (character == '+') str_builder_append_char(&out, '-');
-        i++;
+    if (str_builder_reserve(&out, str_length(s) * MOST_BYTES_FOR_A_CHARACTER, 0)) {
+        out.length = BY_WIDTH(str_width(s), encode, out.data, str_chars(s)) - (char *)out.data;
     }
     return str_builder_finish(t, &out);
 }

@@ -41,10 +41,12 @@ ALWAYS_INLINE size_t read_sequence(const uint8_t *bytes, size_t size, uint32_t *
         *character = size < UTF8_SURROGATE_SIZE ? 0 : utf8_read_three(bytes);
         return *character > MAX_OF_TWO_BYTES && !is_surrogate(*character) ? UTF8_SURROGATE_SIZE : 0;
     }
-    uint32_t astral = 0;
-    size_t taken = utf8_decode((const char *)bytes, size, &astral);
-    *character = astral;
-    return taken;
+    if (size < UTF8_MAX_LENGTH || !utf8_is_continuation(bytes[1]) || !utf8_is_continuation(bytes[2]) ||
+        !utf8_is_continuation(bytes[3])) {
+        return 0;
+    }
+    *character = utf8_extend(utf8_extend(utf8_extend(bytes[0] - UTF8_LEAD_OF_FOUR, bytes[1]), bytes[2]), bytes[3]);
+    return *character > MAX_BMP && *character <= MAX_CODE_POINT ? UTF8_MAX_LENGTH : 0;
 }
 
 // How many characters there are, and what form they need, if the bytes turn out to be well-formed.
@@ -96,6 +98,12 @@ ALWAYS_INLINE const uint8_t *decode_triples(int width, void *restrict out, size_
     return bytes;
 }
 
+ALWAYS_INLINE bool are_eight_ascii(const uint8_t *bytes) {
+    uint64_t word;
+    memcpy(&word, bytes, sizeof word);
+    return !(word & UINT64_MAX / UINT8_MAX * UTF8_CONTINUATION);
+}
+
 // `room` is how many characters `out` holds.
 ALWAYS_INLINE bool decode_into(int width, void *restrict out, size_t room, const uint8_t *restrict bytes,
                                const uint8_t *end) {
@@ -106,9 +114,12 @@ ALWAYS_INLINE bool decode_into(int width, void *restrict out, size_t room, const
             size_t taken = read_sequence(bytes, end - bytes, &character);
             if (UNLIKELY(!taken)) return false;
             chars_set(width, out, length++, character);
-            bytes = width == 1 ? bytes + taken : decode_triples(width, out, &length, bytes + taken, end);
-        } else if (room - length < LANES_SIZE || bytes[1] > MAX_ASCII) {
+            bytes += taken;
+            if (width > 1 && taken == UTF8_SURROGATE_SIZE) bytes = decode_triples(width, out, &length, bytes, end);
+        } else if (room - length < LANES_SIZE) {
             chars_set(width, out, length++, *bytes++);
+        } else if (!are_eight_ascii(bytes)) {
+            while (*bytes <= MAX_ASCII) chars_set(width, out, length++, *bytes++);
         } else {
             // What is stored past the ASCII is overwritten later.
             for (size_t i = 0; i < LANES_SIZE; i++) chars_set(width, out, length + i, bytes[i]);
@@ -205,40 +216,49 @@ Value utf8_to_str(Thread *t, const char *data, size_t size, const char *errors, 
 
 ALWAYS_INLINE uint8_t continuation_of(uint32_t bits) { return UTF8_CONTINUATION | bits % (1 << UTF8_PAYLOAD_BITS); }
 
-// Copies the ASCII at the start of Latin-1 text, and says how much there was. It may store more, but no more than the
-// text.
-ALWAYS_INLINE size_t copy_ascii(uint8_t *out, const uint8_t *text, size_t length) {
-    size_t done = 0;
-    for (; length - done >= LANES_SIZE; done += LANES_SIZE) {
-        memcpy(out + done, text + done, LANES_SIZE);
-        unsigned mask = lanes_mask(lanes_load(text + done));
-        if (mask) return done + __builtin_ctz(mask);
+// Gives the end of what it wrote.
+ALWAYS_INLINE uint8_t *encode_char(uint8_t *out, uint32_t character) {
+    if (character <= MAX_ASCII) {
+        *out++ = character;
+        return out;
     }
-    return done;
+    if (character <= MAX_OF_TWO_BYTES) {
+        *out++ = UTF8_LEAD_OF_TWO | character >> UTF8_PAYLOAD_BITS;
+    } else if (character <= MAX_BMP) {
+        *out++ = UTF8_LEAD_OF_THREE | character >> 2 * UTF8_PAYLOAD_BITS;
+        *out++ = continuation_of(character >> UTF8_PAYLOAD_BITS);
+    } else {
+        *out++ = UTF8_LEAD_OF_FOUR | character >> 3 * UTF8_PAYLOAD_BITS;
+        *out++ = continuation_of(character >> 2 * UTF8_PAYLOAD_BITS);
+        *out++ = continuation_of(character >> UTF8_PAYLOAD_BITS);
+    }
+    *out++ = continuation_of(character);
+    return out;
+}
+
+// Copies the next sixteen characters, if they are all ASCII.
+ALWAYS_INLINE bool copy_ascii(int width, uint8_t *restrict out, const void *restrict text) {
+    Lanes merged = {0};
+    for (int i = 0; i < width; i++) merged |= lanes_load(chars_at(LANES_SIZE, text, i));
+    if (lanes_mask(lanes_between(width, merged, 0, MAX_ASCII)) != ALL_LANES) return false;
+    for (int i = 0; i < LANES_SIZE; i++) out[i] = chars_get(width, text, i);
+    return true;
 }
 
 // Appends the characters, for which there must be room, up to the first surrogate; and says how many there were.
 ALWAYS_INLINE size_t encode_into(int width, StrBuilder *builder, const void *data, size_t length,
                                  bool passes_surrogates) {
+    enum { MIXED_STRETCH = 3 * LANES_SIZE };
     uint8_t *out = chars_at(1, builder->data, builder->length);
     size_t i = 0;
-    for (; i < length; i++) {
-        uint32_t character = chars_get(width, data, i);
-        if (character <= MAX_ASCII) {
-            *out++ = character;
-            size_t plain = width == 1 ? copy_ascii(out, chars_at(1, data, i + 1), length - i - 1) : 0;
-            out += plain;
-            i += plain;
-        } else if (character <= MAX_OF_TWO_BYTES) {
-            *out++ = UTF8_LEAD_OF_TWO | character >> UTF8_PAYLOAD_BITS;
-            *out++ = continuation_of(character);
-        } else if (character <= MAX_BMP) {
-            if (UNLIKELY(is_surrogate(character)) && !passes_surrogates) break;
-            *out++ = UTF8_LEAD_OF_THREE | character >> 2 * UTF8_PAYLOAD_BITS;
-            *out++ = continuation_of(character >> UTF8_PAYLOAD_BITS);
-            *out++ = continuation_of(character);
-        } else {
-            out += utf8_encode(character, (char *)out);
+    for (size_t stop = 0; i == stop && i < length;) {
+        for (; length - i >= LANES_SIZE && copy_ascii(width, out, chars_at(width, data, i)); i += LANES_SIZE) {
+            out += LANES_SIZE;
+        }
+        for (stop = MIN(i + MIXED_STRETCH, length); i < stop; i++) {
+            uint32_t character = chars_get(width, data, i);
+            if (character > MAX_OF_TWO_BYTES && UNLIKELY(is_surrogate(character)) && !passes_surrogates) break;
+            out = encode_char(out, character);
         }
     }
     builder->length = out - (uint8_t *)builder->data;

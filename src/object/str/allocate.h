@@ -3,6 +3,7 @@
 #include "object/error.h"
 #include "object/heap.h"
 #include "object/text/chars.h"
+#include "object/text/lanes.h"
 
 ALWAYS_INLINE size_t str_header_size(uint32_t max_char) {
     return max_char <= MAX_ASCII ? sizeof(Str) : sizeof(WideStr);
@@ -29,6 +30,15 @@ ALWAYS_INLINE Value str_allocate(Thread *t, size_t length, uint32_t max_char) {
 
 // The characters of an exact str that is known to be ASCII.
 ALWAYS_INLINE char *ascii_str_data(Value s) { return (char *)(as_str(s) + 1); }
+
+// The sixteen bytes that end with the last character of such a str. Before a short one they are from its fields.
+ALWAYS_INLINE Lanes ascii_str_tail(Value s) { return lanes_load(ascii_str_data(s) + str_length(s) - LANES_SIZE); }
+
+ALWAYS_INLINE bool ascii_str_has(Value s, char character) {
+    size_t length = str_length(s);
+    if (length > LANES_SIZE) return memchr(ascii_str_data(s), character, length) != NULL;
+    return lanes_mask(lanes_equal(1, ascii_str_tail(s), character)) >> (LANES_SIZE - length) != 0;
+}
 
 ALWAYS_INLINE Value ascii_str_from(Thread *t, const char *text, size_t length) {
     if (length <= 1) return length ? str_from_char(t, (uint8_t)*text) : retain(EMPTY_STR);

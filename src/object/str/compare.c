@@ -1,6 +1,8 @@
 // Hashing, comparing and searching strs, for C callers.
+#include <limits.h>
+
 #include "object/hash.h"
-#include "object/text/chars.h"
+#include "object/str/allocate.h"
 #include "object/unicode.h"
 
 Hash str_compute_hash(Value s) { return as_str(s)->hash = hash_of_bytes(str_data(s), str_length(s) * str_width(s)); }
@@ -10,7 +12,32 @@ bool str_chars_equal(Value a, Value b) {
     return same_bytes(str_data(a), str_data(b), str_length(a) * str_width(a));
 }
 
+// Eight bytes, as a number that sorts as they do.
+ALWAYS_INLINE uint64_t sorting_word(const char *bytes) {
+    uint64_t word;
+    memcpy(&word, bytes, sizeof word);
+    return __builtin_bswap64(word);
+}
+
+// For two exact ASCII strs. The last word may start among their fields, which are shifted out of it.
+ALWAYS_INLINE int compare_ascii(Value a, Value b) {
+    enum { WORD = sizeof(uint64_t), MOST_BY_WORDS = 4 * WORD };
+    const char *left = ascii_str_data(a), *right = ascii_str_data(b);
+    ssize_t length = MIN(str_length(a), str_length(b));
+    int by_length = (str_length(a) > length) - (str_length(b) > length);
+    for (ssize_t done = 0; done < length; done += WORD) {
+        if (done == MOST_BY_WORDS) return memcmp(left + done, right + done, length - done) ?: by_length;
+        ssize_t start = MIN(done, length - WORD), shift = (done - start) * CHAR_BIT;
+        uint64_t left_word = sorting_word(left + start) << shift, right_word = sorting_word(right + start) << shift;
+        if (left_word != right_word) return left_word < right_word ? -1 : 1;
+    }
+    return by_length;
+}
+
 int str_compare(Value a, Value b) {
+    if (LIKELY(as_str(a)->is_ascii & as_str(a)->is_compact & as_str(b)->is_ascii & as_str(b)->is_compact)) {
+        return compare_ascii(a, b);
+    }
     Chars left = str_chars(a);
     Chars right = str_chars(b);
     // The first characters usually settle it. An empty str has its closing zero there, which sorts as it should.
@@ -38,6 +65,9 @@ bool str_ends_with(Value s, Value suffix) {
 }
 
 bool str_contains(Value s, Value part) {
+    if (str_length(part) == 1 && str_is_ascii(part) && is_exact_str(s) && str_is_ascii(s)) {
+        return ascii_str_has(s, *(const char *)str_data(part));
+    }
     Chars chars = str_chars(s);
     Chars wanted = str_chars(part);
     return chars_find(&chars, &wanted, 0, chars.length) >= 0;

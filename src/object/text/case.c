@@ -22,17 +22,21 @@ ALWAYS_INLINE uint32_t ascii_in_case(uint32_t character, Case target) {
     return target == CASE_UPPER || target == CASE_TITLE ? ascii_to_upper(character) : ascii_to_lower(character);
 }
 
-// Does as much as can be done sixteen bytes at a time, and says how much that was.
-ALWAYS_INLINE size_t recase_lanes(Recasing recasing, uint8_t *out, const uint8_t *in, size_t length) {
-    if (recasing != TO_LOWER && recasing != TO_UPPER) return 0;
-    size_t done = 0;
-    for (; length - done >= LANES_SIZE; done += LANES_SIZE) {
-        Lanes lanes = lanes_load(in + done);
-        lanes ^=
-            (recasing == TO_UPPER ? lanes_within(lanes, 'a', 'z') : lanes_within(lanes, 'A', 'Z')) & ASCII_CASE_BIT;
-        memcpy(out + done, &lanes, sizeof lanes);
+// Those of the sixteen bytes at `in` whose case must change. For a title or a capital, they must not start the text.
+ALWAYS_INLINE Lanes find_changes(Recasing recasing, const uint8_t *in) {
+    Lanes lanes = lanes_load(in), lower = lanes_within(lanes, 'a', 'z'), upper = lanes_within(lanes, 'A', 'Z');
+    if (recasing != TO_TITLE) return recasing == TO_UPPER ? lower : recasing == TO_SWAPPED ? lower | upper : upper;
+    Lanes follows_letter = lanes_within(lanes_load(in - 1) | ASCII_CASE_BIT, 'a', 'z');
+    return (upper & follows_letter) | (lower & ~follows_letter);
+}
+
+ALWAYS_INLINE void recase_singly(Recasing recasing, uint8_t *out, const uint8_t *in, size_t length) {
+    bool starts_word = true;
+    for (size_t i = 0; i < length; i++) {
+        uint8_t byte = in[i];
+        out[i] = ascii_in_case(byte, target_case(recasing, i == 0, starts_word, ascii_is_upper(byte)));
+        starts_word = !ascii_is_alpha(byte);
     }
-    return done;
 }
 
 ALWAYS_INLINE Value recase_ascii(Recasing recasing, Thread *t, const Text *text) {
@@ -40,11 +44,12 @@ ALWAYS_INLINE Value recase_ascii(Recasing recasing, Thread *t, const Text *text)
     size_t length = text->chars.length;
     uint8_t *out;
     Value result = TRY(text_new(t, text->kind, length, MAX_ASCII, (void **)&out));
-    bool starts_word = true;
-    for (size_t i = recase_lanes(recasing, out, in, length); i < length; i++) {
-        Case target = target_case(recasing, i == 0, starts_word, ascii_is_upper(in[i]));
-        out[i] = ascii_in_case(in[i], target);
-        starts_word = !ascii_is_alpha(in[i]);
+    size_t done = length <= LANES_SIZE ? length : recasing == TO_TITLE || recasing == TO_CAPITALIZED;
+    recase_singly(recasing, out, in, done);
+    for (; done < length; done += LANES_SIZE) {
+        size_t index = MIN(done, length - LANES_SIZE);
+        Lanes lanes = lanes_load(in + index) ^ (find_changes(recasing, in + index) & ASCII_CASE_BIT);
+        memcpy(out + index, &lanes, sizeof lanes);
     }
     return result;
 }

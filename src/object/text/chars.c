@@ -1,7 +1,13 @@
 // Copying, measuring and comparing characters. Loops go by blocks of a fixed count, which compilers vectorise.
 #include "object/text/chars.h"
 
+#include "object/ascii.h"
+#include "object/text/lanes.h"
+
 enum { BLOCK = 16 };
+
+const uint8_t ascii_hex_ranks[UINT8_MAX + 1] = {['0'] = 1, 2,  3,  4,  5,  6,          7,  8,  9,  10, ['A'] = 11,
+                                                12,        13, 14, 15, 16, ['a'] = 11, 12, 13, 14, 15, 16};
 
 ALWAYS_INLINE void convert(int from_width, int width, void *restrict to, const void *restrict from, size_t length) {
     size_t done = 0;
@@ -38,23 +44,35 @@ void chars_fill(int width, void *to, uint32_t character, size_t count) {
     bytes_replicate(to, width, count * width);
 }
 
+// `limit` is one of the MAX_ constants.
+ALWAYS_INLINE bool exceeds(int width, Lanes lanes, uint32_t limit) {
+    if (width == 1) return lanes_mask(lanes) != 0;
+    return lanes_mask(lanes_equal(1, lanes & lanes_filled(width, ~limit), 0)) != ALL_LANES;
+}
+
 // The union of the characters' bits needs the same form as the largest of them.
 ALWAYS_INLINE uint32_t find_limit(int width, const void *data, size_t length) {
+    enum { LANES_AT_ONCE = 8 };
     uint32_t narrower_limit = width == 1 ? MAX_ASCII : width == 2 ? MAX_LATIN1 : MAX_BMP;
-    size_t per_word = sizeof(uint64_t) / width;
-    uint32_t bits = 0;
-    size_t done = 0;
-    for (; length - done >= BLOCK && bits <= narrower_limit; done += BLOCK) {
-        uint64_t merged = 0;
-        for (size_t i = 0; i < BLOCK; i += per_word) {
-            uint64_t word;
-            memcpy(&word, chars_at(width, data, done + i), sizeof word);
-            merged |= word;
-        }
-        for (size_t i = 0; i < per_word; i++) bits |= chars_get(width, &merged, i);
+    size_t step = LANES_SIZE / width;
+    if (length < step) {
+        uint32_t bits = 0;
+        for (size_t i = 0; i < length; i++) bits |= chars_get(width, data, i);
+        return char_limit_for(bits);
     }
-    for (; done < length && bits <= narrower_limit; done++) bits |= chars_get(width, data, done);
-    return char_limit_for(bits);
+    Lanes merged = lanes_load(chars_at(width, data, length - step));
+    size_t done = 0;
+    for (; length - done >= LANES_AT_ONCE * step; done += LANES_AT_ONCE * step) {
+#pragma GCC unroll 8
+        for (size_t i = 0; i < LANES_AT_ONCE; i++) merged |= lanes_load(chars_at(width, data, done + i * step));
+        if (exceeds(width, merged, narrower_limit)) break;
+    }
+    for (size_t stop = MIN(length, done + LANES_AT_ONCE * step); stop - done >= step; done += step) {
+        merged |= lanes_load(chars_at(width, data, done));
+    }
+    if (width == 4 && exceeds(width, merged, MAX_BMP)) return MAX_CODE_POINT;
+    if (width > 1 && exceeds(width, merged, MAX_LATIN1)) return MAX_BMP;
+    return exceeds(width, merged, MAX_ASCII) ? MAX_LATIN1 : MAX_ASCII;
 }
 
 uint32_t chars_limit(int width, const void *data, size_t length) { return BY_WIDTH(width, find_limit, data, length); }
@@ -71,9 +89,24 @@ ALWAYS_INLINE int compare_with(int a_width, const void *a, const Chars *b, size_
     return BY_WIDTH(b->width, compare_each, a_width, a, b->data, length);
 }
 
+// Wide characters are stored with their low byte first, so memcmp cannot order them; but it can pass what is equal.
+static size_t equal_prefix(const Chars *a, const Chars *b, size_t length) {
+    enum { LONG_STEP = 1024 };
+    size_t size = length * a->width, done = 0;
+    const char *left = a->data, *right = b->data;
+    while (size - done >= LONG_STEP && memcmp(left + done, right + done, LONG_STEP) == 0) done += LONG_STEP;
+    while (size - done >= LANES_SIZE && memcmp(left + done, right + done, LANES_SIZE) == 0) done += LANES_SIZE;
+    return done >> a->width / 2;
+}
+
+static int compare_wide(const Chars *a, const Chars *b, size_t length) {
+    size_t start = a->width == b->width ? equal_prefix(a, b, length) : 0;
+    Chars rest = chars_slice(*b, start, length);
+    return BY_WIDTH(a->width, compare_with, chars_at(a->width, a->data, start), &rest, rest.length);
+}
+
 int chars_compare(const Chars *a, const Chars *b) {
     size_t length = MIN(a->length, b->length);
-    int order = a->width == 1 && b->width == 1 ? memcmp(a->data, b->data, length)
-                                               : BY_WIDTH(a->width, compare_with, a->data, b, length);
+    int order = a->width == 1 && b->width == 1 ? memcmp(a->data, b->data, length) : compare_wide(a, b, length);
     return order ? order : (a->length > b->length) - (a->length < b->length);
 }

@@ -102,5 +102,8 @@ ssize_t chars_find_char(const Chars *chars, uint32_t character, size_t start, si
 ssize_t chars_find_last_char(const Chars *chars, uint32_t character, size_t start, size_t stop);
 ssize_t chars_find(const Chars *chars, const Chars *part, size_t start, size_t stop);
 ssize_t chars_find_last(const Chars *chars, const Chars *part, size_t start, size_t stop);
+// Stores the places of the first matches that do not overlap, up to `most`, and gives their count.
+// Neither `most` nor the part's length may be zero.
+size_t chars_find_all(const Chars *chars, const Chars *part, size_t start, size_t stop, size_t *places, size_t most);
 // How many matches there are that do not overlap, up to `limit`.
 size_t chars_count(const Chars *chars, const Chars *part, size_t start, size_t stop, size_t limit);

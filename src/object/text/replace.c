@@ -2,48 +2,52 @@
 #include "object/text/lanes.h"
 #include "object/text/text.h"
 
-// The places of the first few matches are kept from the count, and only later ones are searched for again.
-enum { KEPT_PLACES = 1024 };
+// Places are found a batch at a time. The first batch is kept from the count, and only later ones are found again.
+enum { BATCH_SIZE = 1024 };
 
 typedef struct {
     Chars old, new;
-    size_t count, kept;
-    size_t places[KEPT_PLACES];
+    size_t count;
+    size_t places[BATCH_SIZE];
 } Replacement;
 
-static void find_matches(Replacement *job, const Chars *chars, size_t limit) {
-    size_t start = 0;
-    job->count = job->kept = 0;
-    // Single characters are counted faster than they are found.
-    for (size_t most = job->old.length > 1 ? MIN(limit, KEPT_PLACES) : 0; job->kept < most; job->count++) {
-        ssize_t found = chars_find(chars, &job->old, start, chars->length);
-        if (found < 0) return;
-        job->places[job->kept++] = found;
-        start = found + job->old.length;
+// One character is replaced by another, wherever it is.
+static bool is_one_for_one(const Replacement *job, const Chars *chars, size_t limit) {
+    return job->old.length == 1 && job->new.length == 1 && job->new.width <= chars->width &&limit >= chars->length;
+}
+
+static size_t count_matches(Replacement *job, const Chars *chars, size_t limit) {
+    if (job->old.length == 0 || limit == 0) return MIN(chars->length + 1, limit);
+    size_t count = chars_find_all(chars, &job->old, 0, chars->length, job->places, MIN(limit, BATCH_SIZE));
+    if (count < BATCH_SIZE) return count;
+    return count +
+           chars_count(chars, &job->old, job->places[count - 1] + job->old.length, chars->length, limit - count);
+}
+
+ALWAYS_INLINE size_t place_of_match(Replacement *job, const Chars *chars, size_t number, size_t start) {
+    if (job->old.length == 0) return number;
+    if (number % BATCH_SIZE == 0 && number > 0) {
+        chars_find_all(chars, &job->old, start, chars->length, job->places, BATCH_SIZE);
     }
-    job->count += chars_count(chars, &job->old, start, chars->length, limit - job->kept);
+    return job->places[number % BATCH_SIZE];
 }
 
-ALWAYS_INLINE size_t place_of_match(const Replacement *job, const Chars *chars, size_t number, size_t start) {
-    if (number < job->kept) return job->places[number];
-    return job->old.length ? (size_t)chars_find(chars, &job->old, start, chars->length) : number;
-}
-
-static void replace_every_byte(uint8_t *out, const uint8_t *in, size_t length, uint8_t old, uint8_t new) {
+ALWAYS_INLINE void replace_every(int width, void *out, const void *in, size_t length, uint32_t old, uint32_t new) {
     size_t i = 0;
-    for (; length - i >= LANES_SIZE; i += LANES_SIZE) {
-        Lanes lanes = lanes_load(in + i);
-        lanes ^= lanes_equal(1, lanes, old) & (char)(old ^ new);
-        memcpy(out + i, &lanes, sizeof lanes);
+    for (size_t step = LANES_SIZE / width; length - i >= step; i += step) {
+        Lanes lanes = lanes_load(chars_at(width, in, i));
+        lanes ^= lanes_equal(width, lanes, old) & lanes_filled(width, old ^ new);
+        memcpy(chars_at(width, out, i), &lanes, sizeof lanes);
     }
-    for (; i < length; i++) out[i] = in[i] == old ? new : in[i];
+    for (; i < length; i++) chars_set(width, out, i, chars_get(width, in, i) == old ? new : chars_get(width, in, i));
 }
 
-ALWAYS_INLINE void write_replaced(int width, void *out, const Chars *chars, const Replacement *replacement) {
+ALWAYS_INLINE void write_replaced(int width, void *out, const Chars *chars, Replacement *replacement) {
+    Chars text = *chars, new = replacement->new;
     size_t start = 0;
-    for (size_t i = 0; i < replacement->count; i++) {
+    for (size_t i = 0, count = replacement->count; i < count; i++) {
         size_t found = place_of_match(replacement, chars, i, start);
-        out = chars_copy(width, chars_copy(width, out, chars_slice(*chars, start, found)), replacement->new);
+        out = chars_copy(width, chars_copy(width, out, chars_slice(text, start, found)), new);
         start = found + replacement->old.length;
     }
     chars_copy(width, out, chars_slice(*chars, start, chars->length));
@@ -59,8 +63,10 @@ static Value replace_text(Thread *t, Value self, Value old, Value new, size_t li
     Replacement job;
     job.old = before.chars;
     job.new = after.chars;
-    find_matches(&job, &text.chars, limit);
-    size_t count = job.count;
+    // If the length stays as it is, all that matters is whether there are any.
+    bool keeps_places = is_one_for_one(&job, &text.chars, limit);
+    size_t count = job.count = keeps_places ? chars_find(&text.chars, &job.old, 0, text.chars.length) >= 0
+                                            : count_matches(&job, &text.chars, limit);
     if (count == 0 || same(old, new)) return text_unchanged(t, &text);
 
     ssize_t length;
@@ -72,9 +78,9 @@ static Value replace_text(Thread *t, Value self, Value old, Value new, size_t li
     int width = char_width_for(max_char);
     void *data;
     OWNED Value result = TRY(text_new(t, text.kind, length, max_char, &data));
-    if (width == 1 && before.chars.length == 1 && after.chars.length == 1 && count < limit) {
-        replace_every_byte(data, text.chars.data, length, *(const uint8_t *)before.chars.data,
-                           *(const uint8_t *)after.chars.data);
+    if (keeps_places) {
+        BY_WIDTH(width, replace_every, data, text.chars.data, length, chars_get(job.old.width, job.old.data, 0),
+                 chars_get(job.new.width, job.new.data, 0));
     } else {
         BY_WIDTH(width, write_replaced, data, &text.chars, &job);
     }
@@ -90,7 +96,7 @@ Value str_replace(Thread *t, Value s, Value old, Value new, ssize_t limit) {
 static bool lacks_character(Value self, Value old, Value new) {
     if (!is_exact_str(self) || !is_exact_str(old) || !is_str(new)) return false;
     if (str_length(old) != 1 || !str_is_ascii(self) || !str_is_ascii(old)) return false;
-    return !memchr(str_data(self), *(const char *)str_data(old), (size_t)str_length(self));
+    return !ascii_str_has(self, *ascii_str_data(old));
 }
 
 static Value text_replace(Thread *t, Value self, const Arg *args) {

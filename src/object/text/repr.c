@@ -49,22 +49,37 @@ void text_append_quoted(StrBuilder *builder, const Text *text) {
 
 Value str_repr(Thread *t, Value s) {
     Text text = text_view(s);
+    size_t length = text.chars.length;
+    if (text.kind == TEXT_ASCII && skip_plain(TEXT_ASCII, &text, 0, '\'') == length) {
+        Value result = TRY(str_allocate(t, length + 2, MAX_ASCII));
+        char *quoted = ascii_str_data(result);
+        quoted[0] = quoted[length + 1] = '\'';
+        copy_bytes(quoted + 1, text.chars.data, length);
+        return result;
+    }
     STR_BUILDER(out);
     text_append_quoted(&out, &text);
     return str_builder_finish(t, &out);
 }
 
+ALWAYS_INLINE void append_as_ascii(int width, StrBuilder *builder, Chars chars) {
+    // Room for the worst case is made a stretch at a time.
+    enum { STRETCH = 48 };
+    for (size_t i = 0; i < chars.length && str_builder_reserve(builder, (size_t)STRETCH * LONGEST_ESCAPE, 0);) {
+        char *out = chars_at(1, builder->data, builder->length);
+        for (size_t stop = MIN(i + STRETCH, chars.length); i < stop; i++) {
+            uint32_t character = chars_get(width, chars.data, i);
+            *out = (char)character;
+            out = character <= MAX_ASCII ? out + 1 : escape_write(out, character);
+        }
+        builder->length = out - (char *)builder->data;
+    }
+}
+
 Value str_escape_non_ascii(Thread *t, Value s) {
     if (str_is_ascii(s)) return retain(s);
     STR_BUILDER(out);
-    for (ssize_t i = 0; i < str_length(s); i++) {
-        uint32_t character = str_char_at(s, i);
-        if (character <= MAX_ASCII) {
-            str_builder_append_char(&out, character);
-        } else {
-            str_builder_append_escape(&out, character);
-        }
-    }
+    BY_WIDTH(str_width(s), append_as_ascii, &out, str_chars(s));
     return str_builder_finish(t, &out);
 }
 

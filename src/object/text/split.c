@@ -15,19 +15,29 @@ static Value new_pieces(Thread *t) {
     return value_of(list);
 }
 
-// No later character is a space or a line break.
-enum { LAST_SPACE = 0x3000 };
+// Marks every space, or every line break, and a few other characters.
+ALWAYS_INLINE Lanes find_separators(int width, Lanes lanes, bool only_line_breaks) {
+    enum { NEXT_LINE = 0x85, NO_BREAK_SPACE = 0xA0, OGHAM_SPACE = 0x1680, IDEOGRAPHIC_SPACE = 0x3000 };
+    enum { EN_QUAD = 0x2000, LINE_SEPARATOR = 0x2028, PARAGRAPH_SEPARATOR, MATHEMATICAL_SPACE = 0x205F };
+    Lanes found = lanes_equal(width, lanes, NEXT_LINE);
+    if (only_line_breaks) {
+        if (width > 1) found |= lanes_between(width, lanes, LINE_SEPARATOR, PARAGRAPH_SEPARATOR);
+        return found | lanes_between(width, lanes, '\n', ' ' - 1);
+    }
+    if (width > 1) {
+        found |= lanes_equal(width, lanes, OGHAM_SPACE) | lanes_equal(width, lanes, IDEOGRAPHIC_SPACE) |
+                 lanes_between(width, lanes, EN_QUAD, MATHEMATICAL_SPACE);
+    }
+    return found | lanes_equal(width, lanes, NO_BREAK_SPACE) | lanes_between(width, lanes, 0, ' ');
+}
 
-// Skips characters above `last` that are ASCII or past LAST_SPACE; but it may stop short.
-ALWAYS_INLINE size_t skip_above(TextKind kind, const Text *text, size_t index, uint8_t last) {
+// Skips to the next of those; but it may stop short.
+ALWAYS_INLINE size_t skip_to_separator(TextKind kind, const Text *text, size_t index, bool only_line_breaks) {
     int width = kind_width(kind);
-    for (size_t step = LANES_SIZE / width; width <= 2 && text->chars.length - index >= step; index += step) {
+    for (size_t step = LANES_SIZE / width; text->chars.length - index >= step; index += step) {
         Lanes lanes = lanes_load(chars_at(width, text->chars.data, index));
-        ShortLanes units = (ShortLanes)lanes;
-        unsigned mask =
-            lanes_mask(width == 1 ? lanes | lanes_within(lanes, 0, last)
-                                  : (Lanes)((units <= last) | ((units > MAX_ASCII) & (units <= LAST_SPACE))));
-        if (mask) return index + __builtin_ctz(mask) / width;
+        unsigned mask = lanes_mask(find_separators(width, lanes, only_line_breaks));
+        if (mask) return index + (size_t)__builtin_ctz(mask) / width;
     }
     return index;
 }
@@ -37,7 +47,7 @@ ALWAYS_INLINE Value split_words(TextKind kind, Thread *t, Value pieces, const Te
     for (size_t start = 0;; limit--) {
         while (start < length && text_is_space(kind, text_at(kind, text, start))) start++;
         if (start == length) return VALUE_NONE;
-        size_t stop = limit ? skip_above(kind, text, start, ' ') : length;
+        size_t stop = limit ? skip_to_separator(kind, text, start, false) : length;
         while (stop < length && !text_is_space(kind, text_at(kind, text, stop))) stop++;
         TRY(add_piece(kind, t, pieces, text, start, stop));
         start = stop;
@@ -46,13 +56,16 @@ ALWAYS_INLINE Value split_words(TextKind kind, Thread *t, Value pieces, const Te
 
 ALWAYS_INLINE Value split_at(TextKind kind, Thread *t, Value pieces, const Text *text, const Chars *separator,
                              size_t limit) {
-    size_t length = text->chars.length;
-    for (size_t start = 0;; limit--) {
-        ssize_t found = limit ? chars_find(&text->chars, separator, start, length) : -1;
-        TRY(add_piece(kind, t, pieces, text, start, found < 0 ? length : (size_t)found));
-        if (found < 0) return VALUE_NONE;
-        start = found + separator->length;
+    enum { BATCH_SIZE = 64 };
+    size_t length = text->chars.length, start = 0, places[BATCH_SIZE];
+    for (size_t count = BATCH_SIZE; count == BATCH_SIZE && limit > 0; limit -= count) {
+        count = chars_find_all(&text->chars, separator, start, length, places, MIN(limit, BATCH_SIZE));
+        for (size_t i = 0; i < count; i++) {
+            TRY(add_piece(kind, t, pieces, text, start, places[i]));
+            start = places[i] + separator->length;
+        }
     }
+    return add_piece(kind, t, pieces, text, start, length);
 }
 
 static Value split_words_backwards(Thread *t, Value pieces, const Text *text, size_t limit) {
@@ -117,9 +130,9 @@ ALWAYS_INLINE Value split_lines(TextKind kind, Thread *t, const Text *text, bool
     OWNED Value lines = TRY(new_pieces(t));
     size_t length = text->chars.length;
     for (size_t start = 0; start < length;) {
-        size_t stop = skip_above(kind, text, start, ' ' - 1);
+        size_t stop = skip_to_separator(kind, text, start, true);
         while (stop < length && !is_line_break(kind, text_at(kind, text, stop))) {
-            stop = skip_above(kind, text, stop + 1, ' ' - 1);
+            stop = skip_to_separator(kind, text, stop + 1, true);
         }
         size_t next = MIN(stop + 1, length);
         if (next < length && text_at(kind, text, stop) == '\r' && text_at(kind, text, next) == '\n') next++;

@@ -18,10 +18,11 @@ typedef struct {
     Value whole;  // The object itself, borrowed, if it can stand for a copy of itself; or else VALUE_EMPTY.
 } Text;
 
-#define BY_TEXT_KIND(kind, template, ...)                             \
-    (LIKELY((kind) == TEXT_ASCII) ? template(TEXT_ASCII, __VA_ARGS__) \
-     : (kind) == TEXT_BYTES       ? template(TEXT_BYTES, __VA_ARGS__) \
-     : (kind) == TEXT_BMP         ? template(TEXT_BMP, __VA_ARGS__)   \
+#define BY_TEXT_KIND(kind, template, ...)                              \
+    (LIKELY((kind) == TEXT_ASCII) ? template(TEXT_ASCII, __VA_ARGS__)  \
+     : (kind) == TEXT_BYTES       ? template(TEXT_BYTES, __VA_ARGS__)  \
+     : (kind) == TEXT_BMP         ? template(TEXT_BMP, __VA_ARGS__)    \
+     : (kind) == TEXT_LATIN1      ? template(TEXT_LATIN1, __VA_ARGS__) \
                                   : template(kind, __VA_ARGS__))
 
 ALWAYS_INLINE bool kind_is_str(TextKind kind) { return kind < TEXT_BYTES; }

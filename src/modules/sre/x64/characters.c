@@ -157,7 +157,7 @@ void emit_take_one(Generator *g, const CharacterSet *set, int limit, int otherwi
 
 // Skips the set's ASCII characters sixteen at a time, then goes to `singly` for whatever stopped that.
 static void skip_lanes(Generator *g, const Lookahead *members, int singly) {
-    enum { TEXT = XMM0, ROWS, BITS, ALL_LANES = (1 << LANES_SIZE) - 1 };
+    enum { TEXT = XMM0, ROWS, BITS };
     Assembler *a = &g->assembler;
     int stopped = new_label(a);
     load_table(g, members);
