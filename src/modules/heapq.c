@@ -1,6 +1,6 @@
 // The _heapq module: binary heaps in lists. The moves are those of heapq.py, so both leave a list in the same order.
 //
-// Items are swapped, never held aside, so the list is whole whenever a comparison runs Python code.
+// The list is whole whenever a comparison runs Python code, so items are swapped unless none can.
 #include "object/equality.h"
 #include "object/error.h"
 #include "object/list.h"
@@ -36,9 +36,23 @@ ALWAYS_INLINE Value lift(Thread *t, Order order, List *heap, size_t top, size_t 
     return VALUE_NONE;
 }
 
+// Sinks the item for as long as no comparison needs Python code, so it can be held aside. Gives where it got to.
+ALWAYS_INLINE size_t sink_plainly(Value *items, size_t length, size_t position) {
+    Value moving = items[position];
+    for (size_t child; (child = 2 * position + 1) + 1 < length; position = child) {
+        Value left = items[child], right = items[child + 1];
+        int order = is_pointer(left) ? order_plainly(left, right) : order_of_scalars(left, right);
+        if (order == ORDER_UNDECIDED) break;
+        child += order >= 0;
+        items[position] = items[child];
+    }
+    items[position] = moving;
+    return position;
+}
+
 // Such an item mostly belongs near the bottom, so it costs fewer comparisons to take it all the way and lift it back.
 static Value sink(Thread *t, Order order, List *heap, size_t top) {
-    size_t position = top, length = heap->length;
+    size_t length = heap->length, position = order == SMALLEST_FIRST ? sink_plainly(heap->items, length, top) : top;
     for (size_t child; (child = 2 * position + 1) < length; position = child) {
         if (child + 1 < length) child += !TRY_TEST(outranks(t, order, heap, child, child + 1));
         swap(heap, position, child);

@@ -57,6 +57,8 @@ Value dict_pop(Thread *t, Value dict, Value key);
 Value dict_pop_item(Thread *t, Value dict, bool from_end);
 // Makes `key` the last or the first, and says whether it had to move. Raises KeyError if it is absent.
 Value dict_move_to_end(Thread *t, Value dict, Value key, bool to_last);
+// Spares walks from the end the passing of what has been removed there. An iterator could tell that it was called.
+void dict_forget_last_holes(Value dict);
 Value dict_clear(Thread *t, Value dict);
 
 // For a caller that already has the key's hash.

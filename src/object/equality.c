@@ -1,30 +1,37 @@
 // The out-of-line half of the comparisons that containers make.
 #include "object/equality.h"
 
+#include "object/list.h"
+
 Value lent_values_equal(Thread *t, Value left, Value right) {
     OWNED Value held_left = retain(left);
     OWNED Value held_right = retain(right);
     return values_equal(t, held_left, held_right);
 }
 
-// Decides the order of two tuples by their first differing items, if those and all before them are plain.
-static Value tuples_less_plainly(Thread *t, Value left, Value right) {
-    ssize_t shared = MIN(tuple_length(left), tuple_length(right));
-    for (ssize_t i = 0; i < shared; i++) {
-        Value left_item = tuple_items(left)[i], right_item = tuple_items(right)[i];
-        Verdict verdict = equal_plainly(left_item, right_item);
-        if (verdict == VERDICT_UNDECIDED) return VALUE_EMPTY;
-        if (verdict == VERDICT_UNEQUAL) return less_quickly(t, left_item, right_item);
+ALWAYS_INLINE int order_of_items(const Value *left, ssize_t left_length, const Value *right, ssize_t right_length) {
+    for (ssize_t i = 0; i < MIN(left_length, right_length); i++) {
+        int order = same(left[i], right[i]) ? 0 : order_of_scalars(left[i], right[i]);
+        if (order != 0) return order;
     }
-    return bool_from(tuple_length(left) < tuple_length(right));
+    return (left_length > right_length) - (left_length < right_length);
 }
 
-Value lent_values_less(Thread *t, Value left, Value right) {
-    if (is_exact_str(left) && is_exact_str(right)) return bool_from(str_compare(left, right) < 0);
+ALWAYS_INLINE int order_of(Value left, Value right) {
     if (is_exact_tuple(left) && is_exact_tuple(right)) {
-        Value answer = tuples_less_plainly(t, left, right);
-        if (!is_empty(answer)) return answer;
+        return order_of_items(tuple_items(left), tuple_length(left), tuple_items(right), tuple_length(right));
     }
+    if (is_exact_list(left) && is_exact_list(right)) {
+        return order_of_items(list_items(left), list_length(left), list_items(right), list_length(right));
+    }
+    return order_of_scalars(left, right);
+}
+
+int order_plainly(Value left, Value right) { return order_of(left, right); }
+
+Value lent_values_less(Thread *t, Value left, Value right) {
+    int order = order_of(left, right);
+    if (order != ORDER_UNDECIDED) return bool_from(order < 0);
     OWNED Value held_left = retain(left);
     OWNED Value held_right = retain(right);
     return compare_test(t, OP_LESS, held_left, held_right);

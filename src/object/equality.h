@@ -1,6 +1,8 @@
 // Hashing and equality for containers. The commonest keys and items (small ints, floats, exact strs) are
 // dealt with inline, with no call and no chance for Python code to change the container.
 #pragma once
+#include <limits.h>
+
 #include "object/int.h"
 #include "object/operations.h"
 #include "object/str.h"
@@ -56,6 +58,23 @@ ALWAYS_INLINE Value equal_quickly(Thread *t, Value left, Value right) {
     Verdict verdict = equal_plainly(left, right);
     return verdict == VERDICT_UNDECIDED ? lent_values_equal(t, left, right) : bool_from(verdict == VERDICT_EQUAL);
 }
+
+enum { ORDER_UNDECIDED = INT_MIN };
+
+// Negative, zero or positive for two small ints, small floats or exact strs; or else ORDER_UNDECIDED.
+ALWAYS_INLINE int order_of_scalars(Value left, Value right) {
+    if (is_small_int(left) && is_small_int(right)) {
+        return ((int64_t)left.bits > (int64_t)right.bits) - ((int64_t)left.bits < (int64_t)right.bits);
+    }
+    if (is_small_float(left) && is_small_float(right)) {
+        double first = small_float_value(left), second = small_float_value(right);
+        return (first > second) - (first < second);
+    }
+    return is_exact_str(left) && is_exact_str(right) ? str_compare(left, right) : ORDER_UNDECIDED;
+}
+
+// The same, and also for two exact tuples or lists that such items decide. Runs no Python code.
+int order_plainly(Value left, Value right);
 
 // Whether left < right. Both may be lent.
 Value lent_values_less(Thread *t, Value left, Value right);

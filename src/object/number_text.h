@@ -27,7 +27,8 @@ char ascii_equivalent(uint32_t character);
 enum { NOT_A_DIGIT = 36 };
 // The value of a digit or a letter, in any base up to 36.
 ALWAYS_INLINE int digit_value(char character) {
-    if (ascii_is_digit(character)) return character - '0';
+    int value = ascii_hex_value((uint8_t)character);
+    if (LIKELY(value >= 0)) return value;
     char lower = (char)(character | ('a' - 'A'));
     return lower >= 'a' && lower <= 'z' ? lower - 'a' + 10 : NOT_A_DIGIT;
 }

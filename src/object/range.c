@@ -284,9 +284,13 @@ static Value range_essence(Thread *t, Value self) {
 
 static Value range_compare(Thread *t, Value self, Value other, CompareOp op) {
     if (!is_range(other) || (op != OP_EQUAL && op != OP_NOT_EQUAL)) return VALUE_NOT_IMPLEMENTED;
-    OWNED Value left = TRY(range_essence(t, self));
-    OWNED Value right = TRY(range_essence(t, other));
-    return compare_operation(t, op, left, right);
+    if (same(self, other)) return bool_from(op == OP_EQUAL);
+    const Range *left = as_range(self), *right = as_range(other);
+    int order = int_compare(left->length, small_int(1));
+    bool is_equal = int_compare(left->length, right->length) == 0 &&
+                    (order < 0 || int_compare(left->start, right->start) == 0) &&
+                    (order <= 0 || int_compare(left->step, right->step) == 0);
+    return bool_from(is_equal == (op == OP_EQUAL));
 }
 
 static Value range_hash(Thread *t, Value self, Hash *result) {

@@ -14,12 +14,16 @@ void values_repeat(Value *values, size_t count, size_t times) {
         TALLY_REFERENCES(as_object(values[i]), (ssize_t)times - 1);
         as_object(values[i])->count += (ssize_t)times - 1;
     }
-    enum { SHORT_RUN = 16 };
+    enum { SHORT_RUN = 16, LONG_RUN = 256 };
     size_t total = count * times, filled = count;
     for (; filled < total && (filled < SHORT_RUN || filled % count != 0); filled++) {
         values[filled] = values[filled - count];
     }
-    for (; filled < total; filled *= 2) memcpy(values + filled, values, MIN(filled, total - filled) * sizeof(Value));
+    // The part that is copied stops doubling once it is long, so that it stays in the nearest cache.
+    for (size_t piece = filled; filled < total; piece = piece < LONG_RUN ? filled : piece) {
+        memcpy(values + filled, values, MIN(piece, total - filled) * sizeof(Value));
+        filled += piece;
+    }
 }
 
 Value sequence_from_iterable(Thread *t, Value iterable, const char *complaint) {
@@ -48,6 +52,9 @@ ALWAYS_INLINE ssize_t skip_plain_mismatches(const Value *items, Value wanted, ss
         while (start < stop && is_small_int(items[start]) && !same(items[start], wanted)) start++;
     } else if (is_exact_str(wanted)) {
         while (start < stop && is_exact_str(items[start]) && !str_equal(items[start], wanted)) start++;
+    } else if (table_of(wanted)->compare == object_type.table->compare) {
+        const Type *type = type_of(wanted);
+        while (start < stop && has_type(items[start], type) && !same(items[start], wanted)) start++;
     }
     return start;
 }
@@ -99,6 +106,8 @@ Value sequence_compare(Thread *t, Value self, Value other, CompareOp op) {
     bool is_equality = op == OP_EQUAL || op == OP_NOT_EQUAL;
     // Tuples compare their shared items even when their lengths differ, and __eq__ can tell.
     if (is_equality && is_list(self) && list_length(self) != list_length(other)) return bool_from(op == OP_NOT_EQUAL);
+    int order = is_equality ? ORDER_UNDECIDED : order_plainly(self, other);
+    if (order != ORDER_UNDECIDED) return bool_from(order_satisfies(order, op));
     ssize_t i = count_identical(self, other);
     while (i < sequence_length(self) && i < sequence_length(other) &&
            TRY_TEST(equal_quickly(t, sequence_items(self)[i], sequence_items(other)[i]))) {

@@ -4,6 +4,7 @@
 #include "modules/builtins/builtins.h"
 #include "object/attribute.h"
 #include "object/bytes.h"
+#include "object/equality.h"
 #include "object/exception.h"
 #include "object/float.h"
 #include "object/int.h"
@@ -48,7 +49,8 @@ ALWAYS_INLINE Value has_item_whose_truth_is(Thread *t, Value iterable, Value wan
     for (;;) {
         OWNED Value item = TRY(walk_next(t, &walk));
         if (is_exhausted(item)) return VALUE_FALSE;
-        if (same(is_bool(item) ? item : TRY(truth_of(t, item)), wanted)) return VALUE_TRUE;
+        Value truth = is_small_int(item) ? bool_from(small_int_value(item) != 0) : item;
+        if (same(is_bool(truth) ? truth : TRY(truth_of(t, item)), wanted)) return VALUE_TRUE;
     }
 }
 
@@ -63,15 +65,9 @@ static Value builtin_all(Thread *t, Value module, const Arg *args) {
 // min and max
 
 ALWAYS_INLINE Value beats(Thread *t, CompareOp op, Value challenger, Value best) {
-    if (is_small_int(challenger) && is_small_int(best)) {
-        int64_t left = small_int_value(challenger), right = small_int_value(best);
-        return bool_from(op == OP_LESS ? left < right : left > right);
-    }
-    if (is_small_float(challenger) && is_small_float(best)) {
-        double left = small_float_value(challenger), right = small_float_value(best);
-        return bool_from(op == OP_LESS ? left < right : left > right);
-    }
-    return compare_test(t, op, challenger, best);
+    int order = is_pointer(best) ? order_plainly(challenger, best) : order_of_scalars(challenger, best);
+    if (order == ORDER_UNDECIDED) return compare_test(t, op, challenger, best);
+    return bool_from(op == OP_LESS ? order < 0 : order > 0);
 }
 
 // The first item that no other beats, or VALUE_EMPTY if there is none.

@@ -163,7 +163,8 @@ static Value method_rotate(Thread *t, Value self, const Arg *args) {
 }
 
 static Value method_reverse(Thread *t, Value self, const Arg *args) {
-    Ring *ring = &as_deque(self)->ring;
+    // A copy, which the compiler can see that the stores do not change.
+    const Ring copy = as_deque(self)->ring, *ring = &copy;
     for (ssize_t low = 0, high = ring->length - 1; low < high; low++, high--) {
         Value moved = *ring_at(ring, low);
         *ring_at(ring, low) = *ring_at(ring, high);

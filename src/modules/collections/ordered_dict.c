@@ -44,6 +44,7 @@ static Value iterator_from(Thread *t, OrderedIterator model) {
 }
 
 static Value iterator_new(Thread *t, Value dict, DictPart part, bool is_reversed) {
+    if (is_reversed) dict_forget_last_holes(dict);
     return iterator_from(t, (OrderedIterator){.dict = dict,
                                               .position = is_reversed ? SIZE_MAX : 0,
                                               .changes = as_ordered(dict)->changes,

@@ -7,6 +7,7 @@
 #include "object/iterators/adapter.h"
 #include "object/list.h"
 #include "object/operations.h"
+#include "object/str/allocate.h"
 #include "object/str_builder.h"
 
 typedef struct Reader {
@@ -14,6 +15,7 @@ typedef struct Reader {
     Value lines;  // An iterator.
     Value dialect;
     ssize_t line_number;
+    size_t last_field_count;
 } Reader;
 
 // The reading of one record.
@@ -158,14 +160,62 @@ static Value read_field(Cursor *cursor) {
                                                                         : take(&text);
 }
 
+// The index of the first of those two characters, or of one from \n to \r, in a line of one byte a character.
+ALWAYS_INLINE size_t find_either(const uint8_t *text, size_t at, size_t length, uint8_t first, uint8_t second) {
+    for (; length >= LANES_SIZE && at < length; at += LANES_SIZE) {
+        size_t index = MIN(at, length - LANES_SIZE);
+        Lanes lanes = lanes_load(text + index);
+        Lanes stops = lanes_equal(1, lanes, first) | lanes_equal(1, lanes, second) | lanes_within(lanes, '\n', '\r');
+        unsigned mask = lanes_mask(stops) >> (at - index);
+        if (mask) return at + __builtin_ctz(mask);
+    }
+    while (at < length && text[at] != first && text[at] != second && (text[at] < '\n' || text[at] > '\r')) at++;
+    return MIN(at, length);
+}
+
+// Whether the fields that lie whole within this line need only be cut out of it.
+static bool suits_cutting(const Cursor *cursor) {
+    const Dialect *dialect = cursor->dialect;
+    return str_width(cursor->line) == 1 && dialect->escape == NO_CHARACTER && !dialect->skips_initial_space &&
+           dialect->quoting != QUOTE_NONNUMERIC && dialect->delimiter <= MAX_LATIN1 && cursor->quote <= MAX_LATIN1 &&
+           dialect->delimiter != cursor->quote && !ends_record(dialect->delimiter) && !ends_record(cursor->quote) &&
+           str_length(cursor->line) <= csv_field_limit;
+}
+
+// Adds such fields for as long as it meets them, and says whether the last of them ended the record.
+static Value cut_fields(Cursor *cursor, Value fields) {
+    const uint8_t *text = str_data(cursor->line);
+    size_t length = str_length(cursor->line), at = cursor->at;
+    uint8_t delimiter = cursor->dialect->delimiter, quote = cursor->quote;
+    bool is_ascii = str_is_ascii(cursor->line), has_ended = false;
+    while (!has_ended) {
+        bool is_quoted = at < length && text[at] == quote;
+        size_t start = at + is_quoted, stop = find_either(text, start, length, quote, is_quoted ? quote : delimiter);
+        if (is_quoted && (stop == length || text[stop] != quote)) break;
+        size_t after = stop + is_quoted;
+        has_ended = after == length || ends_record(text[after]);
+        if (!has_ended && text[after] != delimiter) break;
+        Value field = is_ascii ? ascii_str_from(cursor->t, (const char *)text + start, stop - start)
+                               : str_from_chars(cursor->t, 1, text + start, stop - start);
+        TRY(list_append_owned(cursor->t, fields, TRY(field)));
+        at = after + !has_ended;
+    }
+    cursor->at = at;
+    return bool_from(has_ended);
+}
+
 static Value read_record(Cursor *cursor) {
     Thread *t = cursor->t;
     if (!TRY_TEST(next_line(cursor))) return VALUE_EXHAUSTED;
-    OWNED Value fields = TRY(list_new(t));
+    // Most records have as many fields as the one before.
+    OWNED Value fields = value_of(TRY_ALLOCATE(t, list_allocate(cursor->reader->last_field_count)));
+    as_list(fields)->length = 0;
     for (bool has_field = !ends_record(peek(cursor)); has_field; cursor->at += has_field) {
+        if (suits_cutting(cursor) && TRY_TEST(cut_fields(cursor, fields))) break;
         TRY(list_append_owned(t, fields, TRY(read_field(cursor))));
         has_field = !ends_record(peek(cursor));
     }
+    cursor->reader->last_field_count = list_length(fields);
     for (uint32_t c; (c = peek(cursor)) != END_OF_LINE; cursor->at++) {
         if (ends_record(c)) continue;
         return raise_error(t, csv_error_type,

@@ -3,10 +3,14 @@
 #include "object/attribute.h"
 #include "object/complex.h"
 #include "object/error.h"
+#include "object/float.h"
 #include "object/int.h"
 #include "object/iterators.h"
 #include "object/name.h"
+#include "object/number_format.h"
+#include "object/number_text.h"
 #include "object/str_builder.h"
+#include "object/text/chars.h"
 #include "object/unicode.h"
 
 typedef struct Writer {
@@ -80,10 +84,40 @@ static Value append_text(Thread *t, const Writer *writer, StrBuilder *row, Value
     return VALUE_NONE;
 }
 
+// Most fields have no special character, and are copied as they are checked. False if this one needs more care.
+ALWAYS_INLINE bool append_plain(const Writer *writer, StrBuilder *row, Chars text, uint32_t max_char, bool is_quoted) {
+    uint32_t quote = is_quoted ? AS(Dialect, writer->dialect)->quote : 0;
+    if (text.width > 1 || quote > MAX_ASCII || row->width > 1) return false;
+    if (!str_builder_reserve(row, text.length + 2, max_char)) return false;
+    uint8_t *out = chars_at(1, row->data, row->length);
+    *out = quote;
+    out += is_quoted;
+    for (size_t i = 0; i < text.length; i++) {
+        uint8_t c = chars_get(1, text.data, i);
+        if (writer->specials[c]) return false;
+        out[i] = c;
+    }
+    out[text.length] = quote;
+    row->length += text.length + (is_quoted ? 2 : 0);
+    return true;
+}
+
+// The text of a usual number, somewhere in `buffer`; or else an empty one.
+static Chars spell_number(Value field, char buffer[DOUBLE_REPR_SIZE]) {
+    if (is_small_float(field)) return (Chars){buffer, double_repr(small_float_value(field), buffer), 1};
+    if (!is_small_int(field) || small_int_value(field) < 0) return (Chars){0};
+    char *start = write_decimal_backward(buffer + DOUBLE_REPR_SIZE, small_int_value(field));
+    return (Chars){start, buffer + DOUBLE_REPR_SIZE - start, 1};
+}
+
 static Value append_field(Thread *t, const Writer *writer, StrBuilder *row, Value field) {
+    char digits[DOUBLE_REPR_SIZE];
+    Chars plain = is_str(field) ? str_chars(field) : spell_number(field, digits);
+    uint32_t max_char = is_str(field) ? str_char_limit(field) : MAX_ASCII;
     const Dialect *dialect = AS(Dialect, writer->dialect);
-    OWNED Value text = is_none(field) ? EMPTY_STR : TRY(is_str(field) ? retain(field) : str_of(t, field));
     bool is_quoted = is_always_quoted(dialect, field);
+    if (plain.length > 0 && append_plain(writer, row, plain, max_char, is_quoted)) return VALUE_NONE;
+    OWNED Value text = is_none(field) ? EMPTY_STR : TRY(is_str(field) ? retain(field) : str_of(t, field));
     // A reader would skip a leading space, and with it an empty field between two of them.
     if (dialect->skips_initial_space && dialect->delimiter == ' ' && str_length(text) == 0) {
         if (!can_quote_empty(dialect, field)) {
@@ -130,6 +164,14 @@ static Value writer_write_rows(Thread *t, Value self, const Arg *args) {
     return VALUE_NONE;
 }
 
+static void note_specials(Writer *writer, const Dialect *dialect) {
+    const uint32_t marks[] = {dialect->delimiter, dialect->escape, dialect->quote, '\n', '\r'};
+    for (size_t i = 0; i < COUNT_OF(marks) + str_length(dialect->line_terminator); i++) {
+        uint32_t c = i < COUNT_OF(marks) ? marks[i] : str_char_at(dialect->line_terminator, i - COUNT_OF(marks));
+        if (c < LATIN1_COUNT) writer->specials[c] = true;
+    }
+}
+
 Value csv_writer_new(Thread *t, Value module, const Arg *args) {
     OWNED Value writer = TRY(object_new(t, &csv_writer_type, 0));
     Writer *self = AS(Writer, writer);
@@ -137,7 +179,7 @@ Value csv_writer_new(Thread *t, Value module, const Arg *args) {
     if (is_empty(self->write) || !is_callable(self->write))
         return raise_error(t, &type_error_type, "argument 1 must have a \"write\" method");
     self->dialect = TRY(csv_dialect_from(t, args[1].value, args[2].value));
-    for (uint32_t c = 0; c < LATIN1_COUNT; c++) self->specials[c] = is_special(AS(Dialect, self->dialect), c);
+    note_specials(self, AS(Dialect, self->dialect));
     return take(&writer);
 }
 

@@ -12,7 +12,10 @@ enum {
     THURSDAY = 3,
 };
 
-static int days_before_month(int months_since_march) { return (DAYS_PER_FIVE_MONTHS * months_since_march + 2) / 5; }
+// The arithmetic is unsigned where it can be, since that divides faster.
+static unsigned days_before_month(unsigned months_since_march) {
+    return (DAYS_PER_FIVE_MONTHS * months_since_march + 2) / 5;
+}
 
 int ordinal_of(int year, int month, int day) {
     if (month < MARCH) {
@@ -20,19 +23,19 @@ int ordinal_of(int year, int month, int day) {
         month += MONTHS_PER_YEAR;
     }
     int leap_days = year / 4 - year / 100 + year / 400;
-    return year * DAYS_PER_YEAR + leap_days + days_before_month(month - MARCH) + day - 1 - DAYS_BEFORE_DAY_ZERO;
+    return year * DAYS_PER_YEAR + leap_days + (int)days_before_month(month - MARCH) + day - 1 - DAYS_BEFORE_DAY_ZERO;
 }
 
 int days_in_month(int year, int month) { return ordinal_of(year, month + 1, 1) - ordinal_of(year, month, 1); }
 
 Civil civil_from_ordinal(int ordinal) {
-    int64_t quarter_days = 4 * ((int64_t)ordinal + DAYS_BEFORE_DAY_ZERO) + 3;
-    int century = (int)(quarter_days / DAYS_PER_FOUR_CENTURIES);
-    int within_century = (int)(quarter_days % DAYS_PER_FOUR_CENTURIES) | 3;
-    int day_of_year = within_century % DAYS_PER_FOUR_YEARS / 4;
-    int months = (5 * day_of_year + 2) / DAYS_PER_FIVE_MONTHS;
-    Civil civil = {100 * century + within_century / DAYS_PER_FOUR_YEARS, months + MARCH,
-                   day_of_year - days_before_month(months) + 1};
+    uint64_t quarter_days = 4 * ((uint64_t)ordinal + DAYS_BEFORE_DAY_ZERO) + 3;
+    unsigned century = quarter_days / DAYS_PER_FOUR_CENTURIES;
+    unsigned within_century = quarter_days % DAYS_PER_FOUR_CENTURIES | 3;
+    unsigned day_of_year = within_century % DAYS_PER_FOUR_YEARS / 4;
+    unsigned months = (5 * day_of_year + 2) / DAYS_PER_FIVE_MONTHS;
+    Civil civil = {(int)(100 * century + within_century / DAYS_PER_FOUR_YEARS), (int)months + MARCH,
+                   (int)(day_of_year - days_before_month(months)) + 1};
     if (civil.month > MONTHS_PER_YEAR) {
         civil.year++;
         civil.month -= MONTHS_PER_YEAR;

@@ -42,8 +42,8 @@ Value civil_update(Thread *t, Civil *civil, Field first, size_t count, const Arg
                      &civil->minute, &civil->second, &civil->microsecond, &civil->fold};
     for (size_t i = 0; i < count; i++) {
         if (is_empty(args[i].value)) continue;
-        int64_t value;
-        TRY(int_to_int64(t, args[i].value, &value));
+        int64_t value = small_int_value(args[i].value);
+        if (!is_small_int(args[i].value)) TRY(int_to_int64(t, args[i].value, &value));
         if (value != (int)value) {
             return raise_error(t, &overflow_error_type, "signed integer is %s",
                                value > 0 ? "greater than maximum" : "less than minimum");

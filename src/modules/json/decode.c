@@ -28,7 +28,8 @@ typedef struct Scanner {
     Value parse_float;
     Value parse_int;
     Value parse_constant;
-    bool is_strict;  // Control characters may not stand in strings.
+    bool is_strict;          // Control characters may not stand in strings.
+    bool has_usual_numbers;  // It parses them with `int` and `float`.
 } Scanner;
 
 typedef struct Decoder {
@@ -44,19 +45,37 @@ typedef struct Decoder {
     Value keys;  // A dict that makes equal keys one object; empty until it is needed.
 } Decoder;
 
-ALWAYS_INLINE uint32_t char_at(const Decoder *decoder, size_t index) {
-    return chars_get(decoder->width, decoder->data, index);
-}
-ALWAYS_INLINE uint32_t peek(const Decoder *decoder) { return char_at(decoder, decoder->at); }
+// The place that has been reached. It is a local variable, so that it stays in registers; `decoder->at` carries the
+// index from one function to another.
+typedef struct {
+    const void *data;
+    int width;
+    size_t at;
+} Cursor;
 
-ALWAYS_INLINE bool skip(Decoder *decoder, uint32_t wanted) {
-    bool is_there = peek(decoder) == wanted;
-    decoder->at += is_there;
-    return is_there;
+ALWAYS_INLINE Cursor cursor_of(int width, const Decoder *decoder) {
+    return (Cursor){decoder->data, width, decoder->at};
+}
+ALWAYS_INLINE uint32_t char_at(const Cursor *c, size_t index) { return chars_get(c->width, c->data, index); }
+ALWAYS_INLINE uint32_t peek(const Cursor *c) { return char_at(c, c->at); }
+
+ALWAYS_INLINE bool skip(Cursor *c, uint32_t wanted) {
+    if (peek(c) != wanted) return false;
+    c->at++;
+    return true;
 }
 
-ALWAYS_INLINE void skip_space(Decoder *decoder) {
-    for (uint32_t c; (c = peek(decoder)) <= ' ' && (c == ' ' || c == '\n' || c == '\r' || c == '\t');) decoder->at++;
+ALWAYS_INLINE void skip_space(Cursor *c) {
+    for (uint32_t next; (next = peek(c)) <= ' ' && (next == ' ' || next == '\n' || next == '\r' || next == '\t');)
+        c->at++;
+}
+
+// Calls a function that is not inline, which reads on from `decoder->at`.
+ALWAYS_INLINE Value delegate(Decoder *decoder, Cursor *c, Value (*read)(Decoder *decoder)) {
+    decoder->at = c->at;
+    Value result = read(decoder);
+    c->at = decoder->at;
+    return result;
 }
 
 static COLD Value refuse(const Decoder *decoder, const char *message, size_t position) {
@@ -70,204 +89,270 @@ static COLD Value refuse(const Decoder *decoder, const char *message, size_t pos
 // Strings.
 
 // The index of the next quote, backslash or control character.
-ALWAYS_INLINE size_t plain_end(const Decoder *decoder) {
-    size_t end = decoder->at;
-    if (decoder->width == 1)
-        return end + json_plain_prefix((const uint8_t *)decoder->data + end, decoder->length - end, false);
-    for (uint32_t c; (c = char_at(decoder, end)) >= ' ' && c != '"' && c != '\\';) end++;
-    return end;
+ALWAYS_INLINE size_t plain_end(const Decoder *decoder, const Cursor *c) {
+    return json_skip_plain(c->width, c->data, c->at, decoder->length, false);
 }
 
-// With the decoder at the `u`, reads the four digits after it. Something must follow them.
-static bool read_code_unit(Decoder *decoder, uint32_t *unit) {
+// With the cursor at the `u`, reads the four digits after it. Something must follow them.
+ALWAYS_INLINE bool read_code_unit(const Decoder *decoder, Cursor *c, uint32_t *unit) {
     enum { DIGITS = 4 };
-    if (decoder->at + DIGITS + 1 >= decoder->length) return false;
-    *unit = 0;
-    for (size_t i = 1; i <= DIGITS; i++) {
-        int digit = ascii_hex_value(char_at(decoder, decoder->at + i));
-        if (digit < 0) return false;
-        *unit = *unit << HEX_DIGIT_BITS | (uint32_t)digit;
-    }
-    decoder->at += DIGITS + 1;
+    if (c->at + DIGITS + 1 >= decoder->length) return false;
+    int number = 0;  // Negative from the first character that is no digit.
+#pragma GCC unroll 4
+    for (size_t i = 1; i <= DIGITS; i++) number = number * HEX_BASE | ascii_hex_value(char_at(c, c->at + i));
+    if (number < 0) return false;
+    *unit = (uint32_t)number;
+    c->at += DIGITS + 1;
     return true;
 }
 
-// With the decoder just after a backslash.
-static Value read_escape(Decoder *decoder, uint32_t *character) {
-    static const char letters[] = JSON_ESCAPE_LETTERS;
-    uint32_t letter = peek(decoder);
+// With the cursor just after a backslash.
+ALWAYS_INLINE Value read_escape(const Decoder *decoder, Cursor *c, uint32_t *character) {
+#define CHARACTER_OF(letter, escaped) [letter] = (escaped),
+    static const uint8_t characters[MAX_ASCII + 1] = {JSON_ESCAPES(CHARACTER_OF)['/'] = '/'};
+    uint32_t letter = peek(c);
     if (letter != 'u') {
-        const char *found = letter > 0 && letter <= MAX_ASCII ? strchr(letters, (int)letter) : NULL;
-        if (!found) return refuse(decoder, "Invalid \\escape", decoder->at - 1);
-        *character = (uint8_t)JSON_ESCAPED_CHARACTERS[found - letters];
-        decoder->at++;
-        return VALUE_NONE;
+        *character = letter <= MAX_ASCII ? characters[letter] : 0;
+        c->at++;
+        return *character ? VALUE_NONE : refuse(decoder, "Invalid \\escape", c->at - 2);
     }
-    if (!read_code_unit(decoder, character)) return refuse(decoder, "Invalid \\uXXXX escape", decoder->at);
-    size_t end = decoder->at;
+    if (!read_code_unit(decoder, c, character)) return refuse(decoder, "Invalid \\uXXXX escape", c->at);
+    size_t end = c->at;
     uint32_t low;
-    if (is_high_surrogate(*character) && skip(decoder, '\\') && peek(decoder) == 'u' && read_code_unit(decoder, &low) &&
+    if (is_high_surrogate(*character) && skip(c, '\\') && peek(c) == 'u' && read_code_unit(decoder, c, &low) &&
         is_low_surrogate(low)) {
         *character = surrogates_join(*character, low);
     } else {
-        decoder->at = end;
+        c->at = end;
     }
     return VALUE_NONE;
 }
 
-static NOINLINE Value read_escaped_string(Decoder *decoder) {
-    size_t opening = decoder->at - 1;
-    STR_BUILDER(out);
-    for (;;) {
-        size_t end = plain_end(decoder);
-        str_builder_append_slice(&out, decoder->text, decoder->at, end);
-        uint32_t c = char_at(decoder, end);
-        decoder->at = end + 1;
-        if (c == '"') return str_builder_finish(decoder->t, &out);
-        if (end + (c == '\\') >= decoder->length) return refuse(decoder, "Unterminated string starting at", opening);
-        if (c == '\\') {
-            TRY(read_escape(decoder, &c));
-        } else if (decoder->is_strict) {
-            return refuse(decoder, "Invalid control character at", end);
+// Reads up to `*count` characters of a string, and stores how many. Says whether it has passed the closing quote.
+ALWAYS_INLINE Value read_characters(const Decoder *decoder, Cursor *c, size_t opening, uint32_t *out, size_t *count) {
+    for (size_t i = 0, most = *count; i < most; i++) {
+        uint32_t character = peek(c);
+        c->at++;
+        if (!json_is_plain(character, false)) {
+            if (character == '"') {
+                *count = i;
+                return VALUE_TRUE;
+            }
+            if (c->at + (character == '\\') > decoder->length) {
+                return refuse(decoder, "Unterminated string starting at", opening);
+            }
+            if (character == '\\') {
+                TRY(read_escape(decoder, c, &character));
+            } else if (decoder->is_strict) {
+                return refuse(decoder, "Invalid control character at", c->at - 1);
+            }
         }
-        str_builder_append_char(&out, c);
+        out[i] = character;
     }
+    return VALUE_FALSE;
 }
 
-// With the decoder just after the opening quote, and `end` from plain_end.
-static Value read_string(Decoder *decoder, size_t end) {
-    if (char_at(decoder, end) != '"') return read_escaped_string(decoder);
-    size_t start = decoder->at;
-    decoder->at = end + 1;
-    return str_slice(decoder->t, decoder->text, (ssize_t)start, (ssize_t)end);
+// Long plain stretches are appended as they are. What lies between them goes through a buffer.
+ALWAYS_INLINE Value read_escaped(int width, Decoder *decoder) {
+    enum { STRETCH = 64 };
+    Cursor c = cursor_of(width, decoder);
+    size_t opening = c.at - 1;
+    STR_BUILDER(out);
+    for (bool is_closed = false; !is_closed;) {
+        size_t end = plain_end(decoder, &c), count = STRETCH;
+        if (end - c.at >= LANES_SIZE) {
+            str_builder_append_slice(&out, decoder->text, c.at, end);
+            c.at = end;
+        }
+        uint32_t buffer[STRETCH];
+        is_closed = TRY_TEST(read_characters(decoder, &c, opening, buffer, &count));
+        str_builder_append_chars(&out, sizeof *buffer, buffer, count);
+    }
+    decoder->at = c.at;
+    return str_builder_finish(decoder->t, &out);
 }
 
-static bool spells(const Decoder *decoder, Value key, size_t length) {
+static NOINLINE Value read_escaped_string(Decoder *decoder) { return BY_WIDTH(decoder->width, read_escaped, decoder); }
+
+// With the cursor just after the opening quote, and `end` from plain_end.
+ALWAYS_INLINE Value read_string(Decoder *decoder, Cursor *c, size_t end) {
+    if (char_at(c, end) != '"') return delegate(decoder, c, read_escaped_string);
+    size_t start = c->at;
+    c->at = end + 1;
+    const void *data = chars_at(c->width, c->data, start);
+    if (c->width == 1 && str_is_ascii(decoder->text)) return ascii_str_from(decoder->t, data, end - start);
+    return str_from_chars(decoder->t, c->width, data, end - start);
+}
+
+ALWAYS_INLINE bool spells(const Cursor *c, Value key, size_t length) {
     if (is_empty(key) || (size_t)str_length(key) != length) return false;
-    const char *text = str_data(key);
-    if (decoder->width == 1) return memcmp(text, decoder->data + decoder->at, length) == 0;
+    const char *text = ascii_str_data(key);
+    if (c->width == 1) return same_bytes(text, chars_at(1, c->data, c->at), length);
     for (size_t i = 0; i < length; i++) {
-        if (char_at(decoder, decoder->at + i) != (uint8_t)text[i]) return false;
+        if (char_at(c, c->at + i) != (uint8_t)text[i]) return false;
     }
     return true;
 }
 
-static Value read_key(Decoder *decoder) {
-    enum { SPREAD = 37 };
-    Thread *t = decoder->t;
-    size_t end = plain_end(decoder);
-    size_t length = end - decoder->at;
-    size_t hash = ((length * SPREAD + peek(decoder)) * SPREAD + char_at(decoder, decoder->at + length / 2)) * SPREAD +
-                  char_at(decoder, end - 1);
-    Value *recent = &recent_keys[hash % RECENT_KEY_COUNT];
-    if (char_at(decoder, end) == '"' && spells(decoder, *recent, length)) {
-        decoder->at = end + 1;
-        return retain(*recent);
-    }
-    OWNED Value fresh = TRY(read_string(decoder, end));
-    if (is_empty(decoder->keys)) decoder->keys = TRY(dict_new(t));
-    Value key = TRY(dict_set_default(t, decoder->keys, fresh, fresh));
+// Consumes `owned`, and gives the document's one str that equals it.
+static NOINLINE Value share_key(Decoder *decoder, Value owned, Value *recent) {
+    OWNED Value fresh = owned;
+    if (is_empty(decoder->keys)) decoder->keys = TRY(dict_new(decoder->t));
+    Value key = TRY(dict_set_default(decoder->t, decoder->keys, fresh, fresh));
     if (str_is_ascii(key) && str_length(key) <= LONGEST_RECENT_KEY) replace(recent, retain(key));
     return key;
 }
 
+ALWAYS_INLINE Value read_key(Decoder *decoder, Cursor *c) {
+    enum { SPREAD = 37 };
+    size_t end = plain_end(decoder, c);
+    size_t length = end - c->at;
+    size_t hash =
+        ((length * SPREAD + peek(c)) * SPREAD + char_at(c, c->at + length / 2)) * SPREAD + char_at(c, end - 1);
+    Value *recent = &recent_keys[hash % RECENT_KEY_COUNT];
+    if (char_at(c, end) != '"' || !spells(c, *recent, length)) {
+        return share_key(decoder, TRY(read_string(decoder, c, end)), recent);
+    }
+    c->at = end + 1;
+    return retain(*recent);
+}
+
 // Numbers and words.
 
-// Takes the digits that start `distance` characters on, if there are any there.
-static bool skip_digits(Decoder *decoder, size_t distance) {
-    if (!ascii_is_digit(char_at(decoder, decoder->at + distance))) return false;
-    for (decoder->at += distance; ascii_is_digit(peek(decoder));) decoder->at++;
+// Takes the digits that start `distance` characters on, if there are any there, and adds them to the end of `*number`.
+ALWAYS_INLINE bool take_digits(Cursor *c, size_t distance, uint64_t *number) {
+    if (!ascii_is_digit(char_at(c, c->at + distance))) return false;
+    for (c->at += distance; ascii_is_digit(peek(c)); c->at++) *number = *number * DECIMAL_BASE + (peek(c) - '0');
     return true;
 }
 
-static Value convert_number(const Decoder *decoder, size_t start, bool is_real) {
+static NOINLINE Value convert_number(const Decoder *decoder, size_t start, size_t end, bool is_real) {
     Thread *t = decoder->t;
     Value parse = is_real ? decoder->scanner->parse_float : decoder->scanner->parse_int;
     bool is_usual = same(parse, value_of(is_real ? &float_type : &int_type));
     const char *digits = decoder->data + start;
     OWNED Value text = VALUE_EMPTY;
     if (!is_usual || decoder->width > 1) {
-        text = TRY(str_slice(t, decoder->text, (ssize_t)start, (ssize_t)decoder->at));
+        text = TRY(str_slice(t, decoder->text, (ssize_t)start, (ssize_t)end));
         if (!is_usual) return CALL(t, parse, text);
         digits = str_data(text);
     }
-    enum { DECIMAL = 10 };
-    if (!is_real) return int_from_text(t, digits, decoder->at - start, DECIMAL);
+    if (!is_real) return int_from_text(t, digits, end - start, DECIMAL_BASE);
     double number;
-    double_scan(digits, decoder->at - start, &number);
+    double_scan(digits, end - start, &number);
     return float_from(t, number);
 }
 
-static Value read_number(Decoder *decoder) {
-    size_t start = decoder->at;
-    skip(decoder, '-');
-    if (!skip(decoder, '0') && !skip_digits(decoder, 0))
-        return raise_stop_iteration(decoder->t, small_int((int64_t)start));
-    bool is_real = peek(decoder) == '.' && skip_digits(decoder, 1);
-    if (peek(decoder) == 'e' || peek(decoder) == 'E') {
-        uint32_t sign = char_at(decoder, decoder->at + 1);
-        is_real |= skip_digits(decoder, sign == '+' || sign == '-' ? 2 : 1);
+// There must be a digit, after any sign.
+ALWAYS_INLINE Value read_number(const Decoder *decoder, Cursor *c) {
+    // A float holds so many digits exactly, and these powers too, so their quotient is rounded correctly.
+    static const double powers_of_ten[] = {1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                                           1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
+    size_t start = c->at;
+    bool is_negative = skip(c, '-');
+    uint64_t digits = 0;
+    if (!skip(c, '0')) take_digits(c, 0, &digits);
+    size_t point = c->at;
+    bool is_real = peek(c) == '.' && take_digits(c, 1, &digits);
+    if (peek(c) == 'e' || peek(c) == 'E') {
+        uint32_t sign = char_at(c, c->at + 1);
+        if (take_digits(c, sign == '+' || sign == '-' ? 2 : 1, &digits))
+            return convert_number(decoder, start, c->at, true);
     }
-    return convert_number(decoder, start, is_real);
+    if (c->at - start >= COUNT_OF(powers_of_ten) || !decoder->scanner->has_usual_numbers) {
+        return convert_number(decoder, start, c->at, is_real);
+    }
+    if (!is_real) return small_int(is_negative ? -(int64_t)digits : (int64_t)digits);
+    double size = (double)(int64_t)digits / powers_of_ten[c->at - point - 1];
+    return float_from(decoder->t, is_negative ? -size : size);
 }
 
-static bool skip_word(Decoder *decoder, const char *word) {
+ALWAYS_INLINE bool skip_word(Cursor *c, const char *word) {
     size_t length = 0;
     for (; word[length]; length++) {
-        if (char_at(decoder, decoder->at + length) != (uint8_t)word[length]) return false;
+        if (char_at(c, c->at + length) != (uint8_t)word[length]) return false;
     }
-    decoder->at += length;
+    c->at += length;
     return true;
 }
 
-static Value read_word(Decoder *decoder) {
+static NOINLINE Value read_constant(Decoder *decoder) {
     static const char *const constants[] = {"NaN", "Infinity", "-Infinity"};
-    if (skip_word(decoder, "null")) return VALUE_NONE;
-    if (skip_word(decoder, "true")) return VALUE_TRUE;
-    if (skip_word(decoder, "false")) return VALUE_FALSE;
+    Cursor c = cursor_of(decoder->width, decoder);
     for (size_t i = 0; i < COUNT_OF(constants); i++) {
-        if (!skip_word(decoder, constants[i])) continue;
+        if (!skip_word(&c, constants[i])) continue;
+        decoder->at = c.at;
         return CALL(decoder->t, decoder->scanner->parse_constant, TRY(str_intern_c(decoder->t, constants[i])));
     }
-    return read_number(decoder);
+    return raise_stop_iteration(decoder->t, small_int((int64_t)c.at));
 }
 
 // Containers.
 
-static Value read_value(Decoder *decoder);
+static Value read_array(Decoder *decoder);
+static Value read_object(Decoder *decoder);
+
+// Raises StopIteration, with the position, if no value starts here.
+ALWAYS_INLINE Value read_value(Decoder *decoder, Cursor *c) {
+    if (skip(c, '"')) return read_string(decoder, c, plain_end(decoder, c));
+    if (ascii_is_digit(char_at(c, c->at + (peek(c) == '-')))) return read_number(decoder, c);
+    if (skip(c, '{')) return delegate(decoder, c, read_object);
+    if (skip(c, '[')) return delegate(decoder, c, read_array);
+    if (skip_word(c, "null")) return VALUE_NONE;
+    if (skip_word(c, "true")) return VALUE_TRUE;
+    if (skip_word(c, "false")) return VALUE_FALSE;
+    return delegate(decoder, c, read_constant);
+}
 
 // After an item: true if another follows, or false if `closing` does.
-static Value has_next_item(Decoder *decoder, uint32_t closing) {
-    skip_space(decoder);
-    if (skip(decoder, closing)) return VALUE_FALSE;
-    if (!skip(decoder, ',')) return refuse(decoder, "Expecting ',' delimiter", decoder->at);
-    skip_space(decoder);
+ALWAYS_INLINE Value has_next_item(const Decoder *decoder, Cursor *c, uint32_t closing) {
+    skip_space(c);
+    if (skip(c, closing)) return VALUE_FALSE;
+    if (!skip(c, ',')) return refuse(decoder, "Expecting ',' delimiter", c->at);
+    skip_space(c);
     return VALUE_TRUE;
+}
+
+ALWAYS_INLINE Value read_items(int width, Decoder *decoder, Value list) {
+    Cursor c = cursor_of(width, decoder);
+    skip_space(&c);
+    for (bool has_item = !skip(&c, ']'); has_item; has_item = TRY_TEST(has_next_item(decoder, &c, ']'))) {
+        TRY(list_append_owned(decoder->t, list, TRY(read_value(decoder, &c))));
+    }
+    decoder->at = c.at;
+    return VALUE_NONE;
 }
 
 static Value read_array(Decoder *decoder) {
     Thread *t = decoder->t;
     TRY(json_check_depth(t, decoder->depth++, " while decoding a JSON array from a unicode string"));
     OWNED Value list = TRY(list_new(t));
-    skip_space(decoder);
-    for (bool has_item = !skip(decoder, ']'); has_item; has_item = TRY_TEST(has_next_item(decoder, ']'))) {
-        TRY(list_append_owned(t, list, TRY(read_value(decoder))));
-    }
+    TRY(BY_WIDTH(decoder->width, read_items, decoder, list));
     decoder->depth--;
     return take(&list);
 }
 
 // Adds to a dict, or to a list of pairs.
-static Value read_member(Decoder *decoder, Value members) {
+ALWAYS_INLINE Value read_member(Decoder *decoder, Cursor *c, Value members) {
     Thread *t = decoder->t;
-    if (!skip(decoder, '"')) return refuse(decoder, "Expecting property name enclosed in double quotes", decoder->at);
-    OWNED Value key = TRY(read_key(decoder));
-    skip_space(decoder);
-    if (!skip(decoder, ':')) return refuse(decoder, "Expecting ':' delimiter", decoder->at);
-    skip_space(decoder);
-    OWNED Value value = TRY(read_value(decoder));
-    return is_exact_dict(members) ? dict_set(t, members, key, value)
+    if (!skip(c, '"')) return refuse(decoder, "Expecting property name enclosed in double quotes", c->at);
+    OWNED Value key = TRY(read_key(decoder, c));
+    skip_space(c);
+    if (!skip(c, ':')) return refuse(decoder, "Expecting ':' delimiter", c->at);
+    skip_space(c);
+    OWNED Value value = TRY(read_value(decoder, c));
+    return is_exact_dict(members) ? dict_set_hashed(t, members, key, str_hash(key), value)
                                   : list_append_owned(t, members, TRY(TUPLE(t, key, value)));
+}
+
+ALWAYS_INLINE Value read_members(int width, Decoder *decoder, Value members) {
+    Cursor c = cursor_of(width, decoder);
+    skip_space(&c);
+    for (bool has_item = !skip(&c, '}'); has_item; has_item = TRY_TEST(has_next_item(decoder, &c, '}'))) {
+        TRY(read_member(decoder, &c, members));
+    }
+    decoder->at = c.at;
+    return VALUE_NONE;
 }
 
 static Value read_object(Decoder *decoder) {
@@ -275,24 +360,10 @@ static Value read_object(Decoder *decoder) {
     TRY(json_check_depth(t, decoder->depth++, " while decoding a JSON object from a unicode string"));
     bool wants_pairs = is_given(decoder->scanner->object_pairs_hook);
     OWNED Value members = TRY(wants_pairs ? list_new(t) : dict_new(t));
-    skip_space(decoder);
-    for (bool has_item = !skip(decoder, '}'); has_item; has_item = TRY_TEST(has_next_item(decoder, '}'))) {
-        TRY(read_member(decoder, members));
-    }
+    TRY(BY_WIDTH(decoder->width, read_members, decoder, members));
     decoder->depth--;
     Value hook = wants_pairs ? decoder->scanner->object_pairs_hook : decoder->scanner->object_hook;
     return is_given(hook) ? CALL(t, hook, members) : take(&members);
-}
-
-// Raises StopIteration, with the position, if no value starts here.
-static Value read_value(Decoder *decoder) {
-    switch (peek(decoder)) {
-        case '"': decoder->at++; return read_string(decoder, plain_end(decoder));
-        case '[': decoder->at++; return read_array(decoder);
-        case '{': decoder->at++; return read_object(decoder);
-        case '0' ... '9': return read_number(decoder);
-        default: return read_word(decoder);
-    }
 }
 
 // The interface.
@@ -313,8 +384,9 @@ Value json_scan_string(Thread *t, Value module, const Arg *args) {
     TRY(start_decoder(t, &decoder, args[0].value, args[1].index));
     if (decoder.at > decoder.length) return raise_error(t, &value_error_type, "end is out of bounds");
     decoder.is_strict = args[2].flag;
-    OWNED Value string = TRY(read_string(&decoder, plain_end(&decoder)));
-    return TUPLE(t, string, small_int((int64_t)decoder.at));
+    Cursor c = cursor_of(decoder.width, &decoder);
+    OWNED Value string = TRY(read_string(&decoder, &c, plain_end(&decoder, &c)));
+    return TUPLE(t, string, small_int((int64_t)c.at));
 }
 
 static Value scanner_scan(Thread *t, Value self, const Arg *args) {
@@ -327,9 +399,10 @@ static Value scanner_scan(Thread *t, Value self, const Arg *args) {
     }
     decoder.scanner = AS(Scanner, self);
     decoder.is_strict = decoder.scanner->is_strict;
-    OWNED Value value = read_value(&decoder);
+    Cursor c = cursor_of(decoder.width, &decoder);
+    OWNED Value value = read_value(&decoder, &c);
     release(decoder.keys);
-    return TUPLE(t, TRY(value), small_int((int64_t)decoder.at));
+    return TUPLE(t, TRY(value), small_int((int64_t)c.at));
 }
 
 static Value scanner_call(Thread *t, Value self, const Value *values, size_t count, Value names) {
@@ -349,6 +422,8 @@ static Value scanner_new(Thread *t, Value type, const Arg *args) {
     self->parse_float = TRY(attribute_get(t, context, NAME(parse_float)));
     self->parse_int = TRY(attribute_get(t, context, NAME(parse_int)));
     self->parse_constant = TRY(attribute_get(t, context, NAME(parse_constant)));
+    self->has_usual_numbers =
+        same(self->parse_float, value_of(&float_type)) && same(self->parse_int, value_of(&int_type));
     return take(&scanner);
 }
 

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "modules/json/json.h"
+#include "object/ascii.h"
 #include "object/builtin_function.h"
 #include "object/dict.h"
 #include "object/float.h"
@@ -43,50 +44,103 @@ typedef struct Writer {
     StrBuilder *out;
 } Writer;
 
-ALWAYS_INLINE void append_text(StrBuilder *out, const char *text) { str_builder_append_ascii(out, text, strlen(text)); }
+ALWAYS_INLINE void append_ascii(StrBuilder *out, const char *text, size_t length) {
+    if (!str_builder_reserve(out, length, 0)) return;
+    void *end = chars_at(out->width, out->data, out->length);
+    out->length += length;
+    chars_copy(out->width, end, (Chars){text, length, 1});
+}
+
+ALWAYS_INLINE void append_text(StrBuilder *out, const char *text) { append_ascii(out, text, strlen(text)); }
+
+ALWAYS_INLINE void append_separator(StrBuilder *out, Value separator) {
+    if (LIKELY(str_is_ascii(separator))) {
+        append_ascii(out, str_data(separator), str_length(separator));
+    } else {
+        str_builder_append(out, separator);
+    }
+}
 
 // Strings.
 
-static void append_code_unit(StrBuilder *out, uint32_t unit) {
-    enum { DIGIT_BITS = 4, BASE = 1 << DIGIT_BITS };
-    char escape[] = "\\u0000";
-    for (char *digit = escape + strlen(escape); unit > 0; unit >>= DIGIT_BITS)
-        *--digit = "0123456789abcdef"[unit % BASE];
-    str_builder_append_ascii(out, escape, sizeof escape - 1);
+enum { UNIT_DIGITS = 4, LONGEST_JSON_ESCAPE = sizeof "\\ud83d\\ude00" - 1 };
+
+// These two write characters of `width` bytes at `index`, and give the index after them.
+
+ALWAYS_INLINE size_t write_code_unit(int width, void *out, size_t index, uint32_t unit) {
+    chars_set(width, out, index++, '\\');
+    chars_set(width, out, index++, 'u');
+#pragma GCC unroll 4
+    for (int i = UNIT_DIGITS - 1; i >= 0; i--)
+        chars_set(width, out, index++, ascii_hex_digit(unit >> i * HEX_DIGIT_BITS));
+    return index;
 }
 
-static void append_escape(StrBuilder *out, uint32_t character) {
-    static const char escaped[] = JSON_ESCAPED_CHARACTERS;
-    const char *found = character > 0 && character <= MAX_ASCII ? strchr(escaped, (int)character) : NULL;
-    if (found) {
-        str_builder_append_char(out, '\\');
-        str_builder_append_char(out, (uint8_t)JSON_ESCAPE_LETTERS[found - escaped]);
-    } else if (character > MAX_BMP) {
-        append_code_unit(out, high_surrogate_of(character));
-        append_code_unit(out, low_surrogate_of(character));
+ALWAYS_INLINE size_t write_escape(int width, void *out, size_t index, uint32_t character) {
+#define LETTER_OF(letter, escaped) [escaped] = (letter),
+    static const char letters[MAX_ASCII + 1] = {JSON_ESCAPES(LETTER_OF)};
+    if (character <= MAX_ASCII && letters[character]) {
+        chars_set(width, out, index, '\\');
+        chars_set(width, out, index + 1, letters[character]);
+        return index + 2;
+    }
+    if (character <= MAX_BMP) return write_code_unit(width, out, index, character);
+    index = write_code_unit(width, out, index, high_surrogate_of(character));
+    return write_code_unit(width, out, index, low_surrogate_of(character));
+}
+
+// Long plain stretches are appended as they are. What lies between them is spelled out in a buffer first.
+ALWAYS_INLINE void append_escaped(int width, StrBuilder *out, Value string, bool only_ascii) {
+    enum { STRETCH = 32 };
+    const void *data = str_data(string);
+    int out_width = only_ascii ? 1 : width;
+    uint32_t buffer[STRETCH * LONGEST_JSON_ESCAPE];
+    for (size_t at = 0, length = str_length(string); at < length;) {
+        size_t end = json_skip_plain(width, data, at, length, only_ascii), count = 0;
+        if (end - at >= STRETCH || end == length) {
+            str_builder_append_slice(out, string, at, end);
+            at = end;
+        }
+        for (size_t stop = MIN(at + STRETCH, length); at < stop; at++) {
+            uint32_t character = chars_get(width, data, at);
+            if (json_is_plain(character, only_ascii)) {
+                chars_set(out_width, buffer, count++, character);
+            } else {
+                count = write_escape(out_width, buffer, count, character);
+            }
+        }
+        if (only_ascii) {
+            append_ascii(out, (const char *)buffer, count);
+        } else if (count > 0) {
+            str_builder_append_chars(out, out_width, buffer, count);
+        }
+    }
+}
+
+static NOINLINE void append_quoted_slowly(StrBuilder *out, Value string, bool only_ascii) {
+    str_builder_append_char(out, '"');
+    if (only_ascii) {
+        BY_WIDTH(str_width(string), append_escaped, out, string, true);
     } else {
-        append_code_unit(out, character);
+        BY_WIDTH(str_width(string), append_escaped, out, string, false);
     }
+    str_builder_append_char(out, '"');
 }
 
-static size_t plain_end(Value string, size_t at, bool only_ascii) {
-    size_t length = (size_t)str_length(string);
-    if (str_width(string) == 1)
-        return at + json_plain_prefix((const uint8_t *)str_data(string) + at, length - at, only_ascii);
-    for (uint32_t c; (c = str_char_at(string, at)) >= ' ' && c != '"' && c != '\\' && (c <= '~' || !only_ascii);) at++;
-    return at;
-}
-
+// Most strings are short and need no escape.
 static void append_quoted(StrBuilder *out, Value string, bool only_ascii) {
-    str_builder_append_char(out, '"');
-    for (size_t at = 0;; at++) {
-        size_t end = plain_end(string, at, only_ascii);
-        if (end > at) str_builder_append_slice(out, string, at, end);
-        if (end == (size_t)str_length(string)) break;
-        append_escape(out, str_char_at(string, end));
-        at = end;
+    size_t length = str_length(string);
+    bool is_short = length <= LANES_SIZE && str_is_ascii(string) && as_str(string)->is_compact;
+    if (!is_short || json_find_special(1, ascii_str_tail(string), true) >> (LANES_SIZE - length)) {
+        append_quoted_slowly(out, string, only_ascii);
+    } else if (str_builder_reserve(out, length + 2, 0)) {
+        int width = out->width;
+        void *end = chars_at(width, out->data, out->length);
+        out->length += length + 2;
+        chars_set(width, end, 0, '"');
+        chars_set(width, chars_copy(width, chars_at(width, end, 1), (Chars){ascii_str_data(string), length, 1}), 0,
+                  '"');
     }
-    str_builder_append_char(out, '"');
 }
 
 static Value quote(Thread *t, Value string, bool only_ascii) {
@@ -99,7 +153,7 @@ static Value quote(Thread *t, Value string, bool only_ascii) {
 Value json_quote(Thread *t, Value module, const Arg *args) { return quote(t, args[0].value, false); }
 Value json_quote_ascii(Thread *t, Value module, const Arg *args) { return quote(t, args[0].value, true); }
 
-static Value write_string(const Writer *writer, Value string) {
+ALWAYS_INLINE Value write_string(const Writer *writer, Value string) {
     const Encoder *encoder = writer->encoder;
     if (encoder->own_quote) {
         append_quoted(writer->out, string, encoder->own_quote == json_quote_ascii);
@@ -121,7 +175,7 @@ static void append_small_int(StrBuilder *out, int64_t number) {
     char *end = digits + sizeof digits;
     char *start = write_decimal_backward(end, (uint64_t)(number < 0 ? -number : number));
     if (number < 0) *--start = '-';
-    str_builder_append_ascii(out, start, (size_t)(end - start));
+    append_ascii(out, start, (size_t)(end - start));
 }
 
 static Value append_float(Thread *t, StrBuilder *out, Value value, bool allows_nan) {
@@ -159,13 +213,19 @@ static Value append_scalar(Thread *t, StrBuilder *out, Value value, bool allows_
 
 // Containers.
 
-static Value write_value(const Writer *writer, Value value, const Open *outer);
+static Value write_compound(const Writer *writer, Value value, const Open *outer);
+
+ALWAYS_INLINE Value write_value(const Writer *writer, Value value, const Open *outer) {
+    if (is_str(value)) return write_string(writer, value);
+    if (is_scalar(value)) return append_scalar(writer->t, writer->out, value, writer->encoder->allows_nan);
+    return write_compound(writer, value, outer);
+}
 
 static Value write_array(const Writer *writer, const Open *open) {
     OWNED Value items = TRY(sequence_from_iterable(writer->t, open->value, NULL));
     str_builder_append_char(writer->out, '[');
     for (ssize_t i = 0; i < sequence_length(items); i++) {
-        if (i > 0) str_builder_append(writer->out, writer->encoder->item_separator);
+        if (i > 0) append_separator(writer->out, writer->encoder->item_separator);
         OWNED Value item = retain(sequence_items(items)[i]);
         TRY(write_value(writer, item, open));
     }
@@ -191,17 +251,22 @@ static Value write_member(const Writer *writer, Value lent_key, Value lent_value
     OWNED Value key = retain(lent_key);
     OWNED Value value = retain(lent_value);
     if (encoder->skips_keys && !is_str(key) && !is_scalar(key)) return VALUE_NONE;
-    if (!*is_first) str_builder_append(writer->out, encoder->item_separator);
+    if (!*is_first) append_separator(writer->out, encoder->item_separator);
     *is_first = false;
     TRY(is_str(key) ? write_string(writer, key) : write_scalar_key(writer, key));
-    str_builder_append(writer->out, encoder->key_separator);
+    append_separator(writer->out, encoder->key_separator);
     return write_value(writer, value, open);
+}
+
+static Value list_members(Thread *t, Value dict) {
+    if (is_exact_dict(dict)) return dict_items(t, dict);
+    OWNED Value view = TRY(CALL_METHOD(t, dict, NAME(items)));
+    return list_from_iterable(t, view);
 }
 
 static Value write_listed_members(const Writer *writer, const Open *open) {
     Thread *t = writer->t;
-    OWNED Value view = TRY(CALL_METHOD(t, open->value, NAME(items)));
-    OWNED Value items = TRY(list_from_iterable(t, view));
+    OWNED Value items = TRY(list_members(t, open->value));
     if (writer->encoder->sorts_keys) TRY(list_sort(t, items, VALUE_EMPTY, false));
     bool is_first = true;
     for (ssize_t i = 0; i < list_length(items); i++) {
@@ -213,10 +278,31 @@ static Value write_listed_members(const Writer *writer, const Open *open) {
     return VALUE_NONE;
 }
 
+// Sorts and writes the members of a small exact dict whose keys are all exact strs; or gives VALUE_EMPTY for another.
+static NOINLINE Value write_few_sorted(const Writer *writer, const Open *open) {
+    enum { FEW = 16 };
+    if (!is_exact_dict(open->value) || dict_length(open->value) > FEW) return VALUE_EMPTY;
+    Value members[FEW][2], key, value;
+    size_t count = 0;
+    for (size_t position = 0; dict_next(open->value, &position, &key, &value); count++) {
+        if (!is_exact_str(key)) return VALUE_EMPTY;
+        size_t place = count;
+        for (; place > 0 && str_compare(key, members[place - 1][0]) < 0; place--) {
+            memcpy(members[place], members[place - 1], sizeof *members);
+        }
+        members[place][0] = key;
+        members[place][1] = value;
+    }
+    OWNED Value held = TRY(tuple_from_values(writer->t, (const Value *)members, 2 * count));
+    bool is_first = true;
+    for (size_t i = 0; i < count; i++) TRY(write_member(writer, members[i][0], members[i][1], open, &is_first));
+    return VALUE_NONE;
+}
+
 static Value write_object(const Writer *writer, const Open *open) {
     str_builder_append_char(writer->out, '{');
     if (dict_length(open->value) > 0 && (writer->encoder->sorts_keys || !is_exact_dict(open->value))) {
-        TRY(write_listed_members(writer, open));
+        if (is_empty(TRY(write_few_sorted(writer, open)))) TRY(write_listed_members(writer, open));
     } else {
         bool is_first = true;
         Value key, value;
@@ -239,10 +325,8 @@ static bool is_already_open(Value value, const Open *open) {
     return false;
 }
 
-static Value write_value(const Writer *writer, Value value, const Open *outer) {
+static Value write_compound(const Writer *writer, Value value, const Open *outer) {
     Thread *t = writer->t;
-    if (is_str(value)) return write_string(writer, value);
-    if (is_scalar(value)) return append_scalar(t, writer->out, value, writer->encoder->allows_nan);
     if (!is_none(writer->encoder->markers) && is_already_open(value, outer)) {
         return raise_error(t, &value_error_type, "Circular reference detected");
     }

@@ -1,6 +1,7 @@
 // What the files of the `_json` module share.
 #pragma once
 #include "object/error.h"
+#include "object/str/allocate.h"
 #include "object/type.h"
 
 extern Type json_scanner_type, json_encoder_type;
@@ -12,24 +13,33 @@ ALWAYS_INLINE Value json_check_depth(Thread *t, int depth, const char *where) {
     return UNLIKELY(depth >= MAX_DEPTH) ? raise_recursion_error(t, where) : stack_check(t, where);
 }
 
-// The escapes that are a backslash and a letter, and the characters that they stand for.
-#define JSON_ESCAPE_LETTERS "\"\\bfnrt/"
-#define JSON_ESCAPED_CHARACTERS "\"\\\b\f\n\r\t/"
+// The escapes that are a backslash and a letter, as (letter, character).
+#define JSON_ESCAPES(X) \
+    X('"', '"')         \
+    X('\\', '\\')       \
+    X('b', '\b')        \
+    X('f', '\f')        \
+    X('n', '\n')        \
+    X('r', '\r')        \
+    X('t', '\t')
 
-// How many of these one-byte characters come before a quote, a backslash or a control character; or before
-// any character that is not printable ASCII, if `only_ascii`.
-ALWAYS_INLINE size_t json_plain_prefix(const uint8_t *text, size_t length, bool only_ascii) {
-    typedef uint8_t Block __attribute__((vector_size(16)));
-    uint8_t highest = only_ascii ? '~' : UINT8_MAX;
-    size_t count = 0;
-    for (Block block; length - count >= sizeof block; count += sizeof block) {
-        memcpy(&block, text + count, sizeof block);
-        Block stops = (Block)((block == '"') | (block == '\\') | (block < ' ') | (block > highest));
-        uint64_t halves[2];
-        memcpy(halves, &stops, sizeof halves);
-        if (halves[0] | halves[1]) break;
+// Whether a string holds the character as it is.
+ALWAYS_INLINE bool json_is_plain(uint32_t character, bool only_ascii) {
+    return character >= ' ' && character != '"' && character != '\\' && (character <= '~' || !only_ascii);
+}
+
+// A mask of those that it does not.
+ALWAYS_INLINE unsigned json_find_special(int width, Lanes lanes, bool only_ascii) {
+    Lanes unprintable = only_ascii ? ~lanes_between(width, lanes, ' ', '~') : lanes_between(width, lanes, 0, ' ' - 1);
+    return lanes_mask(unprintable | lanes_equal(width, lanes, '"') | lanes_equal(width, lanes, '\\'));
+}
+
+// The index of the first such character of a str from `index` on. The zero that ends the str is one.
+ALWAYS_INLINE size_t json_skip_plain(int width, const void *data, size_t index, size_t length, bool only_ascii) {
+    for (size_t step = LANES_SIZE / width; length - index >= step; index += step) {
+        unsigned mask = json_find_special(width, lanes_load(chars_at(width, data, index)), only_ascii);
+        if (mask) return index + (size_t)__builtin_ctz(mask) / width;
     }
-    while (count < length && text[count] >= ' ' && text[count] <= highest && text[count] != '"' && text[count] != '\\')
-        count++;
-    return count;
+    while (json_is_plain(chars_get(width, data, index), only_ascii)) index++;
+    return index;
 }

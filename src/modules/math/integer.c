@@ -11,6 +11,9 @@ static Value least_common_multiple(Thread *t, Value a, Value b) {
 }
 
 static Value fold_integers(Thread *t, BinaryFunction *combine, Value identity, const Arguments *integers) {
+    const Value *values = integers->values;
+    if (integers->count == 2 && is_small_int(values[0]) && is_small_int(values[1]))
+        return combine(t, values[0], values[1]);
     OWNED Value total = identity;
     for (size_t i = 0; i < integers->count; i++) {
         OWNED Value next = TRY(index_of(t, integers->values[i]));

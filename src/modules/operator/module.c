@@ -145,10 +145,18 @@ static Value operator_length_hint(Thread *t, Value module, const Arg *args) {
 
 // Takes a time that depends on `right_size` alone.
 static Value secrets_equal(const void *left, ssize_t left_size, const void *right, ssize_t right_size) {
-    const volatile uint8_t *first = left_size == right_size ? left : right;
-    const volatile uint8_t *second = right;
-    volatile uint8_t difference = left_size != right_size;
-    for (ssize_t i = 0; i < right_size; i++) difference |= first[i] ^ second[i];
+    const uint8_t *first = left_size == right_size ? left : right, *second = right;
+    volatile uint64_t difference = left_size != right_size;
+    for (ssize_t i = 0; i < right_size;) {
+        uint64_t first_word = first[i], second_word = second[i];
+        bool is_whole = right_size - i >= (ssize_t)sizeof first_word;
+        if (is_whole) {
+            memcpy(&first_word, first + i, sizeof first_word);
+            memcpy(&second_word, second + i, sizeof second_word);
+        }
+        difference |= first_word ^ second_word;
+        i += is_whole ? sizeof first_word : 1;
+    }
     return bool_from(difference == 0);
 }
 

@@ -296,12 +296,17 @@ ALWAYS_INLINE void move_entry(Dict *dict, uint32_t from, uint32_t to) {
     Probe probe = probe_start(table, hash);
     while (*probe_slot(&probe, table) != (probe.tag | from)) probe_advance(&probe);
     *probe_slot(&probe, table) = probe.tag | to;
-    table->room--;
     table->entries[to] = table->entries[from];
     table->entries[from] = (DictEntry){0};
     if (table->keeps_hashes) table_hashes(table)[to] = hash;
     while (is_empty(table->entries[dict->first].key)) dict->first++;
     dict_note_new_layout(dict, VALUE_NONE);
+}
+
+void dict_forget_last_holes(Value self) {
+    Dict *dict = as_dict(self);
+    DictTable *table = dict->table;
+    while (table->used > dict->first && is_empty(table->entries[table->used - 1].key)) table->used--;
 }
 
 Value dict_move_to_end(Thread *t, Value self, Value key, bool to_last) {
@@ -311,11 +316,14 @@ Value dict_move_to_end(Thread *t, Value self, Value key, bool to_last) {
     ssize_t index = small_int_value(TRY(find_entry(t, dict, key, hash)));
     if (index == KEY_ABSENT) return raise_with(t, &key_error_type, key);
     if (index == (to_last ? dict->table->used - 1 : dict->first)) return VALUE_FALSE;
-    if (dict->table->room == 0 || (!to_last && dict->first == 0)) {
-        size_t gap = to_last ? 0 : (size_t)dict->length / 2, rank = rank_of_entry(dict, index);
-        TRY(dict_rebuild(t, dict, (size_t)dict->length * 2, gap, dict->table->keeps_hashes));
+    if (to_last ? dict->table->room == 0 : dict->first == 0) {
+        enum { LEAST_SPARE = 8 };
+        size_t spare = MAX((size_t)dict->length, LEAST_SPARE);
+        size_t gap = to_last ? 0 : spare / 2 + 1, rank = rank_of_entry(dict, index);
+        TRY(dict_rebuild(t, dict, dict->length + spare, gap, dict->table->keeps_hashes));
         index = (ssize_t)(gap + rank);
     }
+    dict->table->room -= to_last;
     move_entry(dict, (uint32_t)index, to_last ? dict->table->used++ : --dict->first);
     return VALUE_TRUE;
 }

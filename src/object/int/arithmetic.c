@@ -55,7 +55,11 @@ Value int_subtract(Thread *t, Value left, Value right) {
     return as_wide(left, &a) && as_wide(right, &b) ? wide_to_int(t, a - b) : subtract_long(t, left, right);
 }
 
-Value int_negate(Thread *t, Value v) { return int_subtract(t, small_int(0), v); }
+Value int_negate(Thread *t, Value v) {
+    if (!is_big_int(v)) return int_subtract(t, small_int(0), v);
+    OPERAND(a, v);
+    return int_from_limbs(t, a.limbs, a.length, !a.is_negative);
+}
 Value int_absolute(Thread *t, Value v) { return int_sign(v) < 0 ? int_negate(t, v) : int_exact(t, v); }
 Value int_invert(Thread *t, Value v) { return int_subtract(t, small_int(-1), v); }
 
@@ -198,7 +202,27 @@ Value int_power_modulo(Thread *t, Value base, Value exponent, Value modulus) {
 
 // Number theory
 
+// Stein's method, after one division that brings the two close together.
+static Limb gcd_of_limbs(Limb a, Limb b) {
+    Limb least = MIN(a, b);
+    b = least ? MAX(a, b) % least : MAX(a, b);
+    if (least == 0 || b == 0) return least | b;
+    int shared_twos = __builtin_ctzll(least | b);
+    a = least >> __builtin_ctzll(least);
+    for (b >>= __builtin_ctzll(b); a != b;) {
+        Limb difference = MAX(a, b) - MIN(a, b);
+        int twos = __builtin_ctzll(a - b);
+        a = MIN(a, b);
+        b = difference >> twos;
+    }
+    return a << shared_twos;
+}
+
 Value int_gcd(Thread *t, Value left, Value right) {
+    if (is_small_int(left) && is_small_int(right)) {
+        return int_from_unsigned(
+            t, gcd_of_limbs(magnitude_of(small_int_value(left)), magnitude_of(small_int_value(right))));
+    }
     REQUIRE_CANONICAL(t, int_gcd, left, right);
     OPERAND(a, left);
     OPERAND(b, right);

@@ -136,7 +136,18 @@ bool int_fits_uint64(Value v, uint64_t *result) {
 
 #define ORDER_OF(left, right) (((left) > (right)) - ((left) < (right)))
 
+// The value of an immediate, or of a bool or an instance of a subclass that has one digit or none.
+static bool as_one_digit(Value v, int64_t *number) {
+    if (!is_small_int(v) && (heap_length(v) > 1 || (int_tag(v) & INT_HAS_LIMBS))) return false;
+    *number = is_small_int(v)  ? small_int_value(v)
+              : heap_length(v) ? int_sign(v) * (int64_t)AS(DigitInt, v)->digits[0]
+                               : 0;
+    return true;
+}
+
 static NOINLINE int compare_any_forms(Value left, Value right) {
+    int64_t first, second;
+    if (as_one_digit(left, &first) && as_one_digit(right, &second)) return ORDER_OF(first, second);
     int sign = int_sign(left);
     if (sign != int_sign(right)) return ORDER_OF(sign, int_sign(right));
     size_t length = limb_count(left);
@@ -331,12 +342,18 @@ Value int_to_bytes(Thread *t, Value v, void *bytes, size_t length, bool is_littl
     }
     bool carry = true;
     for (size_t offset = 0; offset < length; offset += sizeof(Limb)) {
-        Limb limb = int_limb_at(v, offset / sizeof(Limb));
+        size_t index = offset / sizeof(Limb);
+        Limb limb = is_big_int(v) && index < heap_length(v) ? AS(BigInt, v)->limbs[index] : int_limb_at(v, index);
         if (is_negative) {
             limb = ~limb + carry;
             carry = carry && limb == 0;
         }
-        for (size_t i = offset; i < MIN(offset + sizeof(Limb), length); i++, limb >>= BYTE_BITS) {
+        if (length - offset >= sizeof limb) {
+            limb = is_little_endian ? htole64(limb) : htobe64(limb);
+            memcpy((char *)bytes + (is_little_endian ? offset : length - offset - sizeof limb), &limb, sizeof limb);
+            continue;
+        }
+        for (size_t i = offset; i < length; i++, limb >>= BYTE_BITS) {
             ((uint8_t *)bytes)[is_little_endian ? i : length - 1 - i] = (uint8_t)limb;
         }
     }

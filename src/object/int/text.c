@@ -6,9 +6,10 @@
 
 int int_max_str_digits = INT_DEFAULT_MAX_STR_DIGITS;
 
+static bool is_power_of_two(int base) { return (base & (base - 1)) == 0; }
+
 static bool is_over_digit_limit(size_t digit_count, int base) {
-    bool is_binary = (base & (base - 1)) == 0;
-    return !is_binary && int_max_str_digits > 0 && digit_count > (size_t)int_max_str_digits;
+    return !is_power_of_two(base) && int_max_str_digits > 0 && digit_count > (size_t)int_max_str_digits;
 }
 
 // Reading
@@ -26,13 +27,60 @@ int int_base_of_prefix(const char *cursor, const char *end) {
     }
 }
 
+// In a base that is a power of two, whose digits are the number's own bits.
+static size_t pack_bits(Limb *limbs, const char *start, const char *end, int digit_bits) {
+    size_t length = 0;
+    Limb limb = 0;
+    for (int filled = 0; end > start;) {
+        if (*--end == '_') continue;
+        Limb digit = digit_value(*end);
+        limb |= digit << filled;
+        filled += digit_bits;
+        if (filled < LIMB_BITS) continue;
+        limbs[length++] = limb;
+        filled -= LIMB_BITS;
+        limb = digit >> (digit_bits - filled);
+    }
+    limbs[length] = limb;
+    return length + 1;
+}
+
+// As many digits as fit a limb at a time, which takes quadratic time.
+static size_t accumulate_digits(Limb *limbs, const char *cursor, const char *end, int base) {
+    size_t length = 1;
+    for (limbs[0] = 0; cursor < end;) {
+        Limb carry = 0, scale = 1;
+        for (; cursor < end && scale < UINT64_MAX / NOT_A_DIGIT; cursor++) {
+            if (*cursor == '_') continue;
+            carry = carry * base + digit_value(*cursor);
+            scale *= base;
+        }
+        for (size_t i = 0; i < length; i++) {
+            UnsignedWide sum = (UnsignedWide)limbs[i] * scale + carry;
+            limbs[i] = (Limb)sum;
+            carry = (Limb)(sum >> LIMB_BITS);
+        }
+        if (carry) limbs[length++] = carry;
+    }
+    return length;
+}
+
 Value int_from_digits(Thread *t, const char *cursor, const char *end, int base, bool is_negative) {
+    enum { FEW_LIMBS = 16 };
+    size_t capacity = (end - cursor) * limb_bit_length(base - 1) / LIMB_BITS + 2;
+    if (is_power_of_two(base) || capacity <= FEW_LIMBS) {
+        BigInt *big = TRY_ALLOCATE(t, big_int_allocate(capacity));
+        size_t length = is_power_of_two(base) ? pack_bits(big->limbs, cursor, end, __builtin_ctz(base))
+                                              : accumulate_digits(big->limbs, cursor, end, base);
+        return big_int_finish(big, length, is_negative);
+    }
     SCOPED_BUFFER Buffer values = {0};
     if (!buffer_reserve(&values, end - cursor)) return raise_memory_error(t);
+    char *value = values.data;
     for (; cursor < end; cursor++) {
-        if (*cursor != '_') values.data[values.length++] = (char)digit_value(*cursor);
+        if (*cursor != '_') *value++ = (char)digit_value(*cursor);
     }
-    size_t capacity = values.length * limb_bit_length(base - 1) / LIMB_BITS + 2;
+    values.length = value - values.data;
     TRY(gmp_secure_scratch(t, capacity));
     BigInt *big = TRY_ALLOCATE(t, big_int_allocate(capacity));
     mp_size_t length = mpn_set_str(big->limbs, (unsigned char *)values.data, values.length, base);
@@ -62,8 +110,10 @@ static Value read_int(Thread *t, const NumberText *text, int base, int *base_use
         }
         int digit = digit_value(*cursor);
         if (digit >= base) return VALUE_EMPTY;
-        is_long |= __builtin_mul_overflow(magnitude, base, &magnitude);
-        is_long |= __builtin_add_overflow(magnitude, digit, &magnitude);
+        if (!is_long) {
+            is_long = __builtin_mul_overflow(magnitude, (Limb)base, &magnitude) ||
+                      __builtin_add_overflow(magnitude, (Limb)digit, &magnitude);
+        }
         count++;
     }
     if (count == 0) return VALUE_EMPTY;
@@ -183,7 +233,27 @@ Value int_append_all_digits(Thread *t, Buffer *text, Value v, int base) {
     return append_digits(t, text, v, base, false);
 }
 
+// In base 2 or 16, of which a limb has a whole number of digits.
+ALWAYS_INLINE Value big_int_to_bit_text(int digit_bits, Thread *t, Value v) {
+    OPERAND(a, v);
+    int base = 1 << digit_bits;
+    size_t count = (int_bit_length(v) + digit_bits - 1) / digit_bits;
+    Value result = TRY(str_new(t, PREFIX_SIZE - !a.is_negative + count, MAX_ASCII));
+    char *end = (char *)str_data(result) + str_length(result);
+    for (size_t i = 0; i + 1 < a.length; i++) {
+        Limb limb = a.limbs[i];
+#pragma GCC unroll 16
+        for (int done = 0; done < LIMB_BITS; done += digit_bits, limb >>= digit_bits) {
+            *--end = (char)(base == 2 ? '0' + limb % 2 : (Limb)ascii_hex_digit(limb));
+        }
+    }
+    write_prefix_backward(write_limb_backward(end, a.limbs[a.length - 1], base), v, base);
+    return result;
+}
+
 Value int_to_text(Thread *t, Value v, int base) {
+    if (is_big_int(v) && base == 2) return big_int_to_bit_text(1, t, v);
+    if (is_big_int(v) && base == HEX_BASE) return big_int_to_bit_text(HEX_DIGIT_BITS, t, v);
     char short_text[PREFIX_SIZE + WIDE_BITS];
     char *end = short_text + sizeof short_text;
     if (LIKELY(is_small_int(v)) || int_bit_length(v) <= WIDE_BITS) {

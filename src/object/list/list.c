@@ -8,6 +8,7 @@
 #include "object/range.h"
 #include "object/sequence.h"
 #include "object/set.h"
+#include "object/text/text.h"
 #include "object/upcalls.h"
 
 // Storage
@@ -171,12 +172,31 @@ static Value extend_from_range(Thread *t, List *list, RangeIterator *range) {
     return VALUE_NONE;
 }
 
+// Of a bytes, a bytearray, or a str of one byte a character.
+static Value extend_from_text(Thread *t, List *list, Text text) {
+    size_t length = text.chars.length;
+    TRY(reserve(t, list, length));
+    Value *items = list->items + list->length;
+    for (size_t i = 0; i < length; i++) {
+        uint8_t byte = chars_get(1, text.chars.data, i);
+        items[i] = kind_is_str(text.kind) ? str_from_char(t, byte) : small_int(byte);
+    }
+    list->length += (ssize_t)length;
+    return VALUE_NONE;
+}
+
+static bool is_narrow_text(Value v) {
+    return is_exact_str(v) ? str_width(v) == 1 : is_exact_bytes(v) || has_type(v, &bytearray_type);
+}
+
 Value list_extend(Thread *t, Value self, Value iterable) {
     List *list = as_list(self);
     if (is_exact_list(iterable) || is_exact_tuple(iterable) || same(self, iterable)) {
         return extend_from_sequence(t, list, iterable);
     }
     if (is_exact_set(iterable) || is_exact_frozenset(iterable)) return extend_from_set(t, list, iterable);
+    if (is_narrow_text(iterable) && sequence_length(iterable) > 0)
+        return extend_from_text(t, list, text_view(iterable));
     OWNED Value iterator = TRY(iter_open(t, iterable));
     if (is_range(iterable) && has_type(iterator, &range_iterator_type)) {
         return extend_from_range(t, list, AS(RangeIterator, iterator));

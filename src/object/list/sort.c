@@ -1,5 +1,5 @@
 // list.sort. Where it can, it gives each key a rank: a 64-bit number that is lower only if the key is. A small
-// int's or a float's rank says all there is to say. A str's holds a few characters, and a tuple's is that of one
+// int's or a float's rank says all there is to say. A str's holds a few characters, and a row's is that of one
 // item; keys that tie are ranked again on what comes next, or in the end compared with each other.
 #include "object/list/sort.h"
 
@@ -17,6 +17,7 @@ typedef struct {
     const Value *keys, *items;
     SortElement *spare;
     Value outcome;
+    const Type *row_type;  // Tuple or list: the type of the keys whose items are ranked.
 } Sorting;
 
 typedef enum { RANK_NONE, RANK_INT, RANK_FLOAT, RANK_STR, RANK_EQUAL_STRS } RankKind;
@@ -40,7 +41,8 @@ ALWAYS_INLINE RankKind rank_kind_of(Value part) {
 ALWAYS_INLINE Value ranked_part(const Sorting *sorting, const SortElement *element, ssize_t column) {
     Value key = sorting->keys[small_int_value(element->item)];
     if (column == WHOLE_KEY) return key;
-    return is_exact_tuple(key) && column < tuple_length(key) ? tuple_items(key)[column] : VALUE_NONE;
+    if (!has_type(key, sorting->row_type) || column >= sequence_length(key)) return VALUE_NONE;
+    return sorting->row_type == &tuple_type ? tuple_items(key)[column] : list_items(key)[column];
 }
 
 static size_t shared_prefix_length(Value first, Value second, size_t limit) {
@@ -157,8 +159,8 @@ static Value sort_items(Thread *t, const Value *keys, Value *items, size_t count
     if (count < 2) return VALUE_NONE;
     SortElement *elements = TRY_ALLOCATE(t, memory_allocate(2 * count * sizeof *elements));
     for (size_t i = 0; i < count; i++) elements[i].item = small_int((int64_t)(reverse ? count - 1 - i : i));
-    Sorting sorting = {t, keys, items, elements + count, VALUE_NONE};
-    sort_group(&sorting, elements, count, is_exact_tuple(keys[0]) ? 0 : WHOLE_KEY, MOST_ROUNDS);
+    Sorting sorting = {t, keys, items, elements + count, VALUE_NONE, is_exact_list(keys[0]) ? &list_type : &tuple_type};
+    sort_group(&sorting, elements, count, has_type(keys[0], sorting.row_type) ? 0 : WHOLE_KEY, MOST_ROUNDS);
     for (size_t i = 0; i < count; i++) items[reverse ? count - 1 - i : i] = elements[i].item;
     memory_free(elements);
     return sorting.outcome;

@@ -59,7 +59,7 @@ Value set_intersection(Thread *t, Value left, Value right) {
     OWNED Value result = TRY(new_like(t, left, VALUE_EMPTY));
     if (is_any_set(right)) {
         bool walks_left = set_length(right) > set_length(left);
-        TRY(set_add_shared(t, result, walks_left ? left : right, walks_left ? right : left));
+        TRY(set_select(t, result, walks_left ? left : right, walks_left ? right : left, true));
         return take(&result);
     }
     KEYS keys = keys_of(t, right);
@@ -84,11 +84,6 @@ Value set_subtract(Thread *t, Value set, Value iterable) {
     return set_tidy(t, set);
 }
 
-static Value has_key(Thread *t, Value set_or_dict, SetEntry entry) {
-    if (!is_exact_dict(set_or_dict)) return set_contains_hashed(t, set_or_dict, entry);
-    return bool_from(!is_empty(TRY(dict_find_hashed(t, set_or_dict, entry.key, entry.hash))));
-}
-
 Value set_difference(Thread *t, Value left, Value right) {
     enum { MUCH_LARGER = 4 };
     bool is_searchable = is_any_set(right) || is_exact_dict(right);
@@ -99,9 +94,14 @@ Value set_difference(Thread *t, Value left, Value right) {
         return take(&copy);
     }
     OWNED Value result = TRY(new_like(t, left, VALUE_EMPTY));
+    if (is_any_set(right)) {
+        TRY(set_select(t, result, left, right, false));
+        return take(&result);
+    }
     KEYS keys = keys_of_set(left);
     while (TRY_TEST(keys_next(t, &keys))) {
-        if (!TRY_TEST(has_key(t, right, keys.entry))) TRY(set_add_hashed(t, result, keys.entry));
+        Value found = TRY(dict_find_hashed(t, right, keys.entry.key, keys.entry.hash));
+        if (is_empty(found)) TRY(set_add_hashed(t, result, keys.entry));
     }
     return take(&result);
 }
@@ -127,26 +127,26 @@ Value set_symmetric_difference(Thread *t, Value left, Value right) {
     return take(&result);
 }
 
-// Whether `set` answers `expected` when asked for each of the keys.
-static Value membership_is_always(Thread *t, Keys *keys, Value set, bool expected) {
-    while (TRY_TEST(keys_next(t, keys))) {
-        if (TRY_TEST(set_contains_hashed(t, set, keys->entry)) != expected) return VALUE_FALSE;
+// Whether `set` answers `expected` when asked for each of the items.
+static Value membership_is_always(Thread *t, Value iterable, Value set, bool expected) {
+    KEYS keys = {iter_open(t, iterable), KEYS_OF_ITERATOR};
+    while (TRY_TEST(keys_next(t, &keys))) {
+        if (TRY_TEST(set_contains_hashed(t, set, keys.entry)) != expected) return VALUE_FALSE;
     }
     return VALUE_TRUE;
 }
 
 Value set_is_disjoint(Thread *t, Value left, Value right) {
     if (same(left, right)) return bool_from(set_length(left) == 0);
-    bool is_exact = is_exact_set(right) || is_exact_frozenset(right);
-    bool walks_left = is_exact && set_length(right) > set_length(left);
-    KEYS keys = is_exact ? keys_of_set(walks_left ? left : right) : (Keys){iter_open(t, right), KEYS_OF_ITERATOR};
-    return membership_is_always(t, &keys, walks_left ? right : left, false);
+    if (!is_exact_set(right) && !is_exact_frozenset(right)) return membership_is_always(t, right, left, false);
+    bool walks_left = set_length(right) > set_length(left);
+    return bool_from(!TRY_TEST(set_select(t, VALUE_EMPTY, walks_left ? left : right, walks_left ? right : left, true)));
 }
 
 Value set_is_superset(Thread *t, Value left, Value right) {
-    if (is_any_set(right) && set_length(right) > set_length(left)) return VALUE_FALSE;
-    KEYS keys = keys_of(t, right);
-    return membership_is_always(t, &keys, left, true);
+    if (!is_any_set(right)) return membership_is_always(t, right, left, true);
+    return bool_from(set_length(right) <= set_length(left) &&
+                     !TRY_TEST(set_select(t, VALUE_EMPTY, right, left, false)));
 }
 
 Value set_is_subset(Thread *t, Value left, Value right) {

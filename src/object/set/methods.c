@@ -103,7 +103,8 @@ static void set_break_cycles(Object *self) { set_clear(value_of(self)); }
 
 static void set_destroy(Object *self) {
     Set *set = (Set *)self;
-    for (size_t i = 0; i <= set->mask; i++) release(set->entries[i].key);
+    const SetEntry *entries = set->entries;
+    EACH_LIVE_ENTRY (i, entries, entries ? set->mask + 1 : 0) release(entries[i].key);
     if (set->entries != set->small_entries) memory_free(set->entries);
 }
 
@@ -137,9 +138,8 @@ static Value frozenset_hash(Thread *t, Value self, Hash *result) {
     Set *set = as_set(self);
     if (set->hash == HASH_UNKNOWN) {
         uint64_t state = ((uint64_t)set->length + 1) * LENGTH_FACTOR;
-        SetEntry entry;
-        for (size_t position = 0; set_walk(self, &position, &entry);) {
-            uint64_t hash = entry.hash;
+        EACH_LIVE_ENTRY (i, set->entries, set->mask + 1) {
+            uint64_t hash = set->entries[i].hash;
             state ^= (hash ^ KEY_SALT ^ hash << KEY_SHIFT) * key_factor;
         }
         state ^= state >> FIRST_FOLD ^ state >> SECOND_FOLD;

@@ -4,7 +4,7 @@
 // A search looks at a short run of neighbouring entries, then jumps to a place that more bits of the hash choose.
 #include "object/set/table.h"
 
-#include "object/dict.h"
+#include "object/dict/table.h"
 #include "object/equality.h"
 #include "object/error.h"
 #include "object/iterators.h"
@@ -17,22 +17,22 @@ typedef struct {
     size_t run_start, unused_hash;
 } SetProbe;
 
-ALWAYS_INLINE void probe_run(SetProbe *probe, const Set *set, size_t start) {
+ALWAYS_INLINE void set_probe_run(SetProbe *probe, const Set *set, size_t start) {
     probe->run_start = start;
     probe->entry = &set->entries[start];
     probe->run_end = probe->entry + (start + RUN_LENGTH - 1 <= set->mask ? RUN_LENGTH : 1);
 }
 
-ALWAYS_INLINE SetProbe probe_start(const Set *set, Hash hash) {
+ALWAYS_INLINE SetProbe set_probe_start(const Set *set, Hash hash) {
     SetProbe probe = {.unused_hash = (size_t)hash};
-    probe_run(&probe, set, (size_t)hash & set->mask);
+    set_probe_run(&probe, set, (size_t)hash & set->mask);
     return probe;
 }
 
-ALWAYS_INLINE void probe_advance(SetProbe *probe, const Set *set) {
+ALWAYS_INLINE void set_probe_advance(SetProbe *probe, const Set *set) {
     if (++probe->entry < probe->run_end) return;
     probe->unused_hash >>= JUMP_SHIFT;
-    probe_run(probe, set, (probe->run_start * JUMP_FACTOR + 1 + probe->unused_hash) & set->mask);
+    set_probe_run(probe, set, (probe->run_start * JUMP_FACTOR + 1 + probe->unused_hash) & set->mask);
 }
 
 // Searching
@@ -51,7 +51,7 @@ static NOINLINE Value ask_keys(Thread *t, const Set *set, const SetEntry *entry,
 // Whether the key is present. Stores its entry, or else the one that it would take.
 ALWAYS_INLINE Value search(Thread *t, const Set *set, SetEntry wanted, SetEntry **place) {
     SetEntry *removed = NULL;
-    for (SetProbe probe = probe_start(set, wanted.hash);;) {
+    for (SetProbe probe = set_probe_start(set, wanted.hash);;) {
         SetEntry *entry = *place = probe.entry;
         if (same(entry->key, wanted.key)) return VALUE_TRUE;
         if (is_empty(entry->key)) {
@@ -62,7 +62,7 @@ ALWAYS_INLINE Value search(Thread *t, const Set *set, SetEntry wanted, SetEntry 
         if (entry->hash == wanted.hash) {
             Value answer = ask_keys(t, set, entry, wanted.key);
             if (is_empty(answer)) {
-                probe = probe_start(set, wanted.hash);
+                probe = set_probe_start(set, wanted.hash);
                 removed = NULL;
                 continue;
             }
@@ -70,15 +70,17 @@ ALWAYS_INLINE Value search(Thread *t, const Set *set, SetEntry wanted, SetEntry 
         } else if (entry->hash == REMOVED_HASH) {
             removed = entry;
         }
-        probe_advance(&probe, set);
+        set_probe_advance(&probe, set);
     }
 }
 
 // Whether the key is present, if that can be told without running Python code.
 ALWAYS_INLINE Verdict search_plainly(const Set *set, SetEntry wanted) {
-    for (SetProbe probe = probe_start(set, wanted.hash); !is_empty(probe.entry->key); probe_advance(&probe, set)) {
+    for (SetProbe probe = set_probe_start(set, wanted.hash); !is_empty(probe.entry->key);
+         set_probe_advance(&probe, set)) {
         if (probe.entry->hash != wanted.hash) continue;
-        Verdict verdict = equal_plainly(probe.entry->key, wanted.key);
+        Verdict verdict =
+            same(probe.entry->key, wanted.key) ? VERDICT_EQUAL : keys_equal_plainly(probe.entry->key, wanted.key);
         if (verdict != VERDICT_UNEQUAL) return verdict;
     }
     return VERDICT_UNEQUAL;
@@ -95,8 +97,8 @@ ALWAYS_INLINE void set_reset(Set *set) {
 
 // Puts in an entry whose key is known to be absent, in a table that has had none removed.
 ALWAYS_INLINE void place_entry(Set *set, SetEntry entry) {
-    SetProbe probe = probe_start(set, entry.hash);
-    while (!is_empty(probe.entry->key)) probe_advance(&probe, set);
+    SetProbe probe = set_probe_start(set, entry.hash);
+    while (!is_empty(probe.entry->key)) set_probe_advance(&probe, set);
     *probe.entry = entry;
 }
 
@@ -115,9 +117,7 @@ static Value resize(Thread *t, Set *set, size_t least) {
     }
     set->mask = size - 1;
     set->filled = set->length;
-    for (size_t i = 0; i < old_size; i++) {
-        if (set_entry_is_live(&old[i])) place_entry(set, old[i]);
-    }
+    EACH_LIVE_ENTRY (i, old, old_size) place_entry(set, old[i]);
     if (!was_small) memory_free(old);
     return VALUE_NONE;
 }
@@ -140,14 +140,14 @@ Value set_tidy(Thread *t, Value self) {
 
 // Single keys
 
+// Someone must hold the key.
 ALWAYS_INLINE Value add(Thread *t, Set *set, SetEntry entry) {
-    OWNED Value key = retain(entry.key);
     SetEntry *place;
     if (TRY_TEST(search(t, set, entry, &place))) return VALUE_NONE;
     bool is_fresh = is_empty(place->key);
     // A table that could not grow keeps one entry unused, at which searches end.
     if (UNLIKELY(is_fresh && (size_t)set->filled >= set->mask)) return raise_memory_error(t);
-    *place = (SetEntry){take(&key), entry.hash};
+    *place = (SetEntry){retain(entry.key), entry.hash};
     set->length++;
     set->filled += is_fresh;
     return is_fresh && UNLIKELY(is_crowded(set, 0)) ? grow(t, set) : VALUE_NONE;
@@ -160,7 +160,26 @@ ALWAYS_INLINE Value remove_entry(Set *set, SetEntry *entry) {
     return key;
 }
 
-Value set_add_hashed(Thread *t, Value set, SetEntry entry) { return add(t, as_set(set), entry); }
+static NOINLINE Value add_holding(Thread *t, Set *set, SetEntry entry) {
+    OWNED UNUSED Value key = retain(entry.key);
+    return add(t, set, entry);
+}
+
+// Counting a key means touching it, so it is held only if its search may run Python code or must pass a removed one.
+ALWAYS_INLINE Value add_lent(Thread *t, Set *set, SetEntry entry) {
+    SetProbe probe = set_probe_start(set, entry.hash);
+    for (; !is_empty(probe.entry->key); set_probe_advance(&probe, set)) {
+        if (same(probe.entry->key, entry.key)) return VALUE_NONE;
+        if (probe.entry->hash == entry.hash || probe.entry->hash == REMOVED_HASH) return add_holding(t, set, entry);
+    }
+    if (UNLIKELY(is_crowded(set, 1))) return add_holding(t, set, entry);
+    *probe.entry = (SetEntry){retain(entry.key), entry.hash};
+    set->length++;
+    set->filled++;
+    return VALUE_NONE;
+}
+
+Value set_add_hashed(Thread *t, Value set, SetEntry entry) { return add_lent(t, as_set(set), entry); }
 
 Value set_contains_hashed(Thread *t, Value set, SetEntry entry) {
     OWNED UNUSED Value key = retain(entry.key);
@@ -176,10 +195,17 @@ Value set_discard_hashed(Thread *t, Value set, SetEntry entry) {
     return VALUE_TRUE;
 }
 
+static NOINLINE Value hash_and_add(Thread *t, Set *set, Value lent) {
+    OWNED Value key = retain(lent);
+    Hash hash;
+    TRY(hash_of(t, key, &hash));
+    return add(t, set, (SetEntry){key, hash});
+}
+
 Value set_add(Thread *t, Value set, Value key) {
     Hash hash;
-    TRY(hash_quickly(t, key, &hash));
-    return add(t, as_set(set), (SetEntry){key, hash});
+    if (!hash_is_at_hand(key, &hash)) return hash_and_add(t, as_set(set), key);
+    return add_lent(t, as_set(set), (SetEntry){key, hash});
 }
 
 // A set has no hash, but can be looked for all the same: as the frozenset that equals it.
@@ -228,7 +254,7 @@ void set_clear(Value self) {
     size_t size = set->mask + 1;
     if (entries == set->small_entries) entries = memcpy(saved, entries, sizeof saved);
     set_reset(set);
-    for (size_t i = 0; i < size; i++) release(entries[i].key);
+    EACH_LIVE_ENTRY (i, entries, size) release(entries[i].key);
     if (entries != saved) memory_free(entries);
 }
 
@@ -250,16 +276,29 @@ void set_swap_tables(Value left, Value right) {
 // Fills a table that has never had a key, so no key need be compared.
 static void fill_from_set(Set *set, const Set *from) {
     bool keeps_places = set->mask == from->mask && from->filled == from->length;
-    for (size_t i = 0; i <= from->mask; i++) {
-        if (!set_entry_is_live(&from->entries[i])) continue;
-        SetEntry entry = {retain(from->entries[i].key), from->entries[i].hash};
+    const SetEntry *entries = from->entries;
+    SetEntry *places = set->entries;
+    EACH_LIVE_ENTRY (i, entries, from->mask + 1) {
+        retain(entries[i].key);
         if (keeps_places) {
-            set->entries[i] = entry;
+            places[i] = entries[i];
         } else {
-            place_entry(set, entry);
+            place_entry(set, entries[i]);
         }
     }
     set->filled = set->length = from->length;
+}
+
+// The next key of a set that Python code may have changed since the last. A sweep may then miss keys, but stays safe.
+ALWAYS_INLINE bool sweep_warily(const Set *set, SetSweep *sweep, SetEntry *entry) {
+    sweep->entries = set->entries;
+    sweep->size = set->mask + 1;
+    for (size_t index; set_sweep_next(sweep, &index);) {
+        if (index > set->mask || !set_entry_is_live(&set->entries[index])) continue;
+        *entry = set->entries[index];
+        return true;
+    }
+    return false;
 }
 
 static Value update_from_set(Thread *t, Value self, Value source) {
@@ -270,35 +309,50 @@ static Value update_from_set(Thread *t, Value self, Value source) {
         return VALUE_NONE;
     }
     SetEntry entry;
-    for (size_t position = 0; set_walk(source, &position, &entry);) TRY(add(t, as_set(self), entry));
+    for (SetSweep sweep = {0}; sweep_warily(as_set(source), &sweep, &entry);) TRY(add_lent(t, as_set(self), entry));
     return VALUE_NONE;
 }
 
-Value set_add_shared(Thread *t, Value self, Value walked, Value searched) {
+Value set_select(Thread *t, Value result, Value walked, Value searched, bool wanted) {
     SetEntry entry;
-    for (size_t position = 0; set_walk(walked, &position, &entry);) {
+    for (SetSweep sweep = {0}; sweep_warily(as_set(walked), &sweep, &entry);) {
         Verdict verdict = search_plainly(as_set(searched), entry);
-        if (verdict == VERDICT_UNEQUAL) continue;
+        if (verdict == (wanted ? VERDICT_UNEQUAL : VERDICT_EQUAL)) continue;
         OWNED Value held = verdict == VERDICT_UNDECIDED ? retain(entry.key) : VALUE_EMPTY;
-        if (verdict == VERDICT_UNDECIDED && !TRY_TEST(set_contains_hashed(t, searched, entry))) continue;
-        TRY(add(t, as_set(self), entry));
+        if (verdict == VERDICT_UNDECIDED && TRY_TEST(set_contains_hashed(t, searched, entry)) != wanted) continue;
+        if (is_empty(result)) return VALUE_TRUE;
+        TRY(add_lent(t, as_set(result), entry));
+    }
+    return VALUE_FALSE;
+}
+
+static Value update_from_dict(Thread *t, Value self, Value source) {
+    TRY(reserve(t, as_set(self), dict_length(source)));
+    const Dict *dict = as_dict(source);
+    DictEntry entry;
+    for (size_t position = 0; dict_walk(dict, &position, &entry);) {
+        Hash hash = dict->instance ? str_hash(entry.key) : table_hash_at(dict->table, position - 1);
+        TRY(add_lent(t, as_set(self), (SetEntry){entry.key, hash}));
     }
     return VALUE_NONE;
 }
 
-static Value update_from_dict(Thread *t, Value self, Value dict) {
-    TRY(reserve(t, as_set(self), dict_length(dict)));
-    Value key, value;
-    for (size_t position = 0; dict_next(dict, &position, &key, &value);) {
-        TRY(set_add_hashed(t, self, (SetEntry){key, dict_hash_before(dict, position)}));
+// A character that has just been added is not looked up again.
+static Value update_from_str(Thread *t, Value self, Value s) {
+    uint32_t recent[MAX_LATIN1 + 1] = {1};  // Each under its low byte.
+    for (ssize_t i = 0; i < str_length(s); i++) {
+        uint32_t character = str_char_at(s, i);
+        if (recent[(uint8_t)character] == character) continue;
+        recent[(uint8_t)character] = character;
+        OWNED Value key = TRY(str_from_char(t, character));
+        TRY(add(t, as_set(self), (SetEntry){key, str_hash(key)}));
     }
     return VALUE_NONE;
 }
 
 static Value update_from_sequence(Thread *t, Value self, Value sequence) {
     for (ssize_t i = 0; i < sequence_length(sequence); i++) {
-        OWNED Value key = retain(sequence_items(sequence)[i]);
-        TRY(set_add(t, self, key));
+        TRY(set_add(t, self, sequence_items(sequence)[i]));
     }
     return VALUE_NONE;
 }
@@ -307,6 +361,7 @@ Value set_update(Thread *t, Value self, Value iterable) {
     if (is_exact_list(iterable) || is_exact_tuple(iterable)) return update_from_sequence(t, self, iterable);
     if (is_any_set(iterable)) return update_from_set(t, self, iterable);
     if (is_exact_dict(iterable)) return update_from_dict(t, self, iterable);
+    if (is_exact_str(iterable)) return update_from_str(t, self, iterable);
     OWNED Value iterator = TRY(iter_open(t, iterable));
     FOR_EACH(t, key, iterator) TRY(set_add(t, self, key));
     return VALUE_NONE;

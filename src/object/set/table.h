@@ -5,9 +5,8 @@
 // The key of an entry whose key was removed. Its hash is -1, which no key has.
 #define SET_KEY_REMOVED VALUE_EXHAUSTED
 
-ALWAYS_INLINE bool set_entry_is_live(const SetEntry *entry) {
-    return !is_empty(entry->key) && !same(entry->key, SET_KEY_REMOVED);
-}
+// No value has only that sentinel's bits.
+ALWAYS_INLINE bool set_entry_is_live(const SetEntry *entry) { return (entry->key.bits & ~SET_KEY_REMOVED.bits) != 0; }
 
 // Lends the next entry; `*position` starts at zero.
 ALWAYS_INLINE bool set_walk(Value self, size_t *position, SetEntry *entry) {
@@ -21,6 +20,38 @@ ALWAYS_INLINE bool set_walk(Value self, size_t *position, SetEntry *entry) {
     return false;
 }
 
+// A walk over a table that looks at many entries at once, since a branch on each could not be predicted.
+typedef struct {
+    const SetEntry *entries;
+    size_t size;
+    size_t next;       // The first entry that has not been looked at.
+    uint64_t pending;  // A bit for each live entry of the group before that.
+} SetSweep;
+
+enum { SWEEP_GROUP = 32 };
+
+// Stores the number of the next entry that was live.
+ALWAYS_INLINE bool set_sweep_next(SetSweep *sweep, size_t *index) {
+    for (; !sweep->pending; sweep->next += SWEEP_GROUP) {
+        if (sweep->next >= sweep->size) return false;
+        for (size_t i = MIN(sweep->size - sweep->next, SWEEP_GROUP); i > 0; i -= SET_SMALL_SIZE) {
+            const SetEntry *eight = sweep->entries + sweep->next + i - SET_SMALL_SIZE;
+#pragma GCC unroll 8
+            for (int j = SET_SMALL_SIZE - 1; j >= 0; j--) {
+                sweep->pending = sweep->pending * 2 + set_entry_is_live(&eight[j]);
+            }
+        }
+    }
+    *index = sweep->next - SWEEP_GROUP + __builtin_ctzll(sweep->pending);
+    sweep->pending &= sweep->pending - 1;
+    return true;
+}
+
+// Runs the statement that follows with the number of each live entry of a table that nothing can change meanwhile.
+#define EACH_LIVE_ENTRY(index, table, count)                             \
+    for (SetSweep sweep_ = {table, count}; sweep_.size; sweep_.size = 0) \
+        for (size_t index; set_sweep_next(&sweep_, &index);)
+
 // An instance of `type` with the items of `iterable`, which may be VALUE_EMPTY.
 Value set_new_of_type(Thread *t, Type *type, Value iterable);
 
@@ -29,8 +60,9 @@ Value set_contains_hashed(Thread *t, Value set, SetEntry entry);
 Value set_add_hashed(Thread *t, Value set, SetEntry entry);
 Value set_discard_hashed(Thread *t, Value set, SetEntry entry);
 
-// Adds the keys of the set `walked` that the set `searched` has too.
-Value set_add_shared(Thread *t, Value set, Value walked, Value searched);
+// Finds the keys of the set `walked` whose being in the set `searched` is as `wanted`, and adds them to `result`. If
+// that is VALUE_EMPTY, it only says whether there is one.
+Value set_select(Thread *t, Value result, Value walked, Value searched, bool wanted);
 // Rebuilds the table if many keys have been removed from it.
 Value set_tidy(Thread *t, Value set);
 void set_swap_tables(Value left, Value right);
