@@ -20,6 +20,7 @@ SIZES = {"small": 8, "large": 10_000}
 SAMPLE_NANOSECONDS = 1_500_000
 SAMPLE_COUNT = 4
 COLD_COPIES = 20
+COLD_GROUP = "statements"  # To the interpreter, the other groups' cases are just more calls and operators.
 CONTINUATIONS = (" ", "else", "elif", "except", "finally")
 
 Namespace = dict[str, Any]
@@ -44,7 +45,8 @@ def list_cases(group: str) -> Iterator[tuple[str, str]]:
     sections = read_group(group)
     for statement in sections["fixed"] + sections["sized"]:
         yield statement, "small"
-        yield statement, "cold"
+        if group == COLD_GROUP:
+            yield statement, "cold"
     for statement in sections["sized"]:
         yield statement, "large"
 

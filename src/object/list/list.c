@@ -182,6 +182,7 @@ static Value extend_from_text(Thread *t, List *list, Text text) {
         items[i] = kind_is_str(text.kind) ? str_from_char(t, byte) : small_int(byte);
     }
     list->length += (ssize_t)length;
+    list_note_stores(list, list->length - length, length);
     return VALUE_NONE;
 }
 

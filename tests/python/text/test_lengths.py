@@ -1,4 +1,4 @@
-"""Text is handled many characters at a time, so each method is set against a plain model at lengths around each step."""
+"""Text is handled many characters at a time, so each method meets a plain model at lengths around each step."""
 
 import binascii
 import random
