@@ -1,6 +1,7 @@
 // SipHash (Aumasson and Bernstein), with one round for each word and three to finish.
 #include "object/hash.h"
 
+#include <limits.h>
 #include <sys/random.h>
 
 uint64_t hash_key[2];
@@ -23,7 +24,7 @@ typedef struct {
     uint64_t a, b, c, d;
 } SipState;
 
-enum { WORD_BITS = 64, HALF_WORD_BITS = 32, BYTE_BITS = 8 };
+enum { WORD_BITS = 64, HALF_WORD_BITS = 32 };
 
 ALWAYS_INLINE uint64_t rotate(uint64_t word, int bits) { return word << bits | word >> (WORD_BITS - bits); }
 
@@ -53,11 +54,11 @@ ALWAYS_INLINE uint64_t load_tail(const uint8_t *bytes, size_t count) {
         uint32_t low, high;
         memcpy(&low, bytes, sizeof low);
         memcpy(&high, bytes + count - sizeof high, sizeof high);
-        return low | (uint64_t)high << (count - sizeof high) * BYTE_BITS;
+        return low | (uint64_t)high << (count - sizeof high) * CHAR_BIT;
     }
     if (count == 0) return 0;
     size_t middle = count / 2;
-    return bytes[0] | bytes[middle] << middle * BYTE_BITS | bytes[count - 1] << (count - 1) * BYTE_BITS;
+    return bytes[0] | bytes[middle] << middle * CHAR_BIT | bytes[count - 1] << (count - 1) * CHAR_BIT;
 }
 
 uint64_t siphash13(uint64_t first_key, uint64_t second_key, const void *data, size_t size) {
@@ -69,7 +70,7 @@ uint64_t siphash13(uint64_t first_key, uint64_t second_key, const void *data, si
         memcpy(&word, bytes, sizeof word);
         absorb(&state, word);
     }
-    absorb(&state, (uint64_t)size << (WORD_BITS - BYTE_BITS) | load_tail(bytes, left));
+    absorb(&state, (uint64_t)size << (WORD_BITS - CHAR_BIT) | load_tail(bytes, left));
     state.c ^= UINT8_MAX;
     sip_round(&state);
     sip_round(&state);

@@ -1,4 +1,6 @@
 // The named methods of an array, and its pickled form.
+#include <limits.h>
+
 #include "base/integer.h"
 #include "modules/array/array.h"
 #include "object/attribute.h"
@@ -75,8 +77,8 @@ static Value method_reverse(Thread *t, Value self, const Arg *args) {
 
 // Reverses each item of two or four bytes, with shifts because not every x86-64 can shuffle bytes.
 ALWAYS_INLINE Lanes swap_lanes(Lanes lanes, size_t size) {
-    enum { BYTE_BITS = 8, SHORT_BITS = 16 };
-    ShortLanes shorts = (ShortLanes)lanes << BYTE_BITS | (ShortLanes)lanes >> BYTE_BITS;
+    enum { SHORT_BITS = 16 };
+    ShortLanes shorts = (ShortLanes)lanes << CHAR_BIT | (ShortLanes)lanes >> CHAR_BIT;
     if (size == sizeof(uint16_t)) return (Lanes)shorts;
     return (Lanes)((WordLanes)shorts << SHORT_BITS | (WordLanes)shorts >> SHORT_BITS);
 }

@@ -1,23 +1,18 @@
 // Base64 and uuencoding. Both write each three bytes as four characters of six bits.
+#include <limits.h>
+
 #include "modules/binascii/binascii.h"
 #include "object/bytes.h"
 #include "object/error.h"
 
-enum {
-    GROUP_BYTES = 3,
-    GROUP_DIGITS = 4,
-    DIGIT_BITS = 6,
-    DIGIT_COUNT = 1 << DIGIT_BITS,
-    BYTE_BITS = 8,
-    NO_DIGIT = 0xFF
-};
+enum { GROUP_BYTES = 3, GROUP_DIGITS = 4, DIGIT_BITS = 6, DIGIT_COUNT = 1 << DIGIT_BITS, NO_DIGIT = 0xFF };
 
 static const char base64_digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 
 static size_t encoded_length(size_t length) { return (length + GROUP_BYTES - 1) / GROUP_BYTES * GROUP_DIGITS; }
 
 ALWAYS_INLINE char *encode_group(const uint8_t *data, const char *digits, char *out) {
-    uint32_t bits = (uint32_t)data[0] << 2 * BYTE_BITS | (uint32_t)data[1] << BYTE_BITS | data[2];
+    uint32_t bits = (uint32_t)data[0] << 2 * CHAR_BIT | (uint32_t)data[1] << CHAR_BIT | data[2];
     out[0] = digits[bits >> 3 * DIGIT_BITS];
     out[1] = digits[(bits >> 2 * DIGIT_BITS) % DIGIT_COUNT];
     out[2] = digits[(bits >> DIGIT_BITS) % DIGIT_COUNT];
@@ -44,7 +39,7 @@ ALWAYS_INLINE void decode_digit(Decoder *decoder, unsigned digit) {
     decoder->bits = decoder->bits << DIGIT_BITS | digit;
     decoder->digit_count = (decoder->digit_count + 1) % GROUP_DIGITS;
     if (decoder->digit_count != 1)
-        *decoder->out++ = (uint8_t)(decoder->bits >> decoder->digit_count * DIGIT_BITS % BYTE_BITS);
+        *decoder->out++ = (uint8_t)(decoder->bits >> decoder->digit_count * DIGIT_BITS % CHAR_BIT);
 }
 
 Value base64_encode(Thread *t, Value module, const Arg *args) {
@@ -75,8 +70,8 @@ static const uint8_t *decode_whole_groups(Decoder *decoder, const uint8_t *value
         uint32_t digits[] = {values[at[0]], values[at[1]], values[at[2]], values[at[3]]};
         if ((digits[0] | digits[1] | digits[2] | digits[3]) == NO_DIGIT) break;
         uint32_t bits = digits[0] << 3 * DIGIT_BITS | digits[1] << 2 * DIGIT_BITS | digits[2] << DIGIT_BITS | digits[3];
-        *out++ = (uint8_t)(bits >> 2 * BYTE_BITS);
-        *out++ = (uint8_t)(bits >> BYTE_BITS);
+        *out++ = (uint8_t)(bits >> 2 * CHAR_BIT);
+        *out++ = (uint8_t)(bits >> CHAR_BIT);
         *out++ = (uint8_t)bits;
     }
     decoder->out = out;

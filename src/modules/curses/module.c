@@ -4,6 +4,7 @@
 
 #include "modules/curses/library.h"
 #include "modules/module_exception.h"
+#include "object/ascii.h"
 #include "object/attribute.h"
 #include "object/name.h"
 #include "object/struct_sequence.h"
@@ -311,10 +312,10 @@ STRUCT_SEQUENCE_TYPE(ncurses_version_type, "curses.ncurses_version", "The versio
 
 // From a text such as "ncurses 6.4.20221231".
 static Value library_version(Thread *t) {
-    enum { DECIMAL = 10 };
     char *rest = strpbrk(ncurses.curses_version(), "0123456789");
     Value parts[COUNT_OF(version_fields)];
-    for (size_t i = 0; i < COUNT_OF(parts); i++) parts[i] = small_int(strtol(rest + (*rest == '.'), &rest, DECIMAL));
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        parts[i] = small_int(strtol(rest + (*rest == '.'), &rest, DECIMAL_BASE));
     return struct_sequence_from_owned(t, &ncurses_version_type, parts, COUNT_OF(parts));
 }
 

@@ -1,5 +1,7 @@
 // The modules _md5, _sha1, _sha2 and _sha3, in which each algorithm has a type. Importing one loads nothing:
 // `random` imports _sha2 and seldom uses it.
+#include <limits.h>
+
 #include "modules/digest/openssl.h"
 #include "object/bytes.h"
 #include "object/module.h"
@@ -34,9 +36,9 @@ STARTED_BY_FUNCTION(sha512, "_sha2.SHA512Type");
     FAMILY_MEMBER(identifier, "_sha3." #identifier, .methods = own_methods, .getters = keccak_getters, \
                   .constructor = {#identifier "(data=b'', /, *, usedforsecurity: bool = True)", identifier##_start})
 
-enum { SPONGE_BITS = 1600, BYTE_BITS = 8 };
+enum { SPONGE_BITS = 1600 };
 static const Algorithm *algorithm_of(Value self) { return AS(Digest, self)->algorithm; }
-static int64_t rate_of(Value self) { return (int64_t)algorithm_of(self)->block_size * BYTE_BITS; }
+static int64_t rate_of(Value self) { return (int64_t)algorithm_of(self)->block_size * CHAR_BIT; }
 static Value keccak_get_rate(Thread *t, Value self) { return small_int(rate_of(self)); }
 static Value keccak_get_capacity(Thread *t, Value self) { return small_int(SPONGE_BITS - rate_of(self)); }
 static Value keccak_get_suffix(Thread *t, Value self) {

@@ -4,6 +4,7 @@
 
 #include "modules/expat/parser.h"
 #include "object/codec.h"
+#include "object/unicode.h"
 
 static Value text_or_none(const char *text) { return text ? str_from_c(current_thread, text) : VALUE_NONE; }
 
@@ -213,7 +214,6 @@ void parser_set_handler(Parser *parser, Handler handler, Value function) {
 }
 
 int parser_describe_encoding(void *unused, const char *name, XML_Encoding *description) {
-    enum { REPLACEMENT_CHARACTER = 0xFFFD };
     Thread *t = current_thread;
     if (error_is_pending(t)) return XML_STATUS_ERROR;
     char every_byte[UCHAR_MAX + 1];

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "object/ascii.h"
 #include "object/code.h"
 #include "object/collector.h"
 #include "object/str.h"
@@ -11,7 +12,7 @@
 #include "vm/eval.h"
 
 enum { MOST_CHARACTERS = 500, MOST_FRAMES = 100, MOST_THREADS = 100 };
-enum { DECIMAL = 10, HEXADECIMAL = 16, LONGEST_NUMBER = 24 };
+enum { LONGEST_NUMBER = 24 };
 
 void dump_text(int descriptor, const char *text) {
     while (write(descriptor, text, strlen(text)) < 0 && errno == EINTR) continue;
@@ -29,10 +30,10 @@ static void dump_character(int descriptor, uint32_t character) {
         dump_text(descriptor, (char[]){(char)character, '\0'});
     } else if (character <= MAX_LATIN1) {
         dump_text(descriptor, "\\x");
-        dump_number(descriptor, character, HEXADECIMAL, 2 * sizeof(uint8_t));
+        dump_number(descriptor, character, HEX_BASE, 2 * sizeof(uint8_t));
     } else {
         dump_text(descriptor, character <= MAX_BMP ? "\\u" : "\\U");
-        dump_number(descriptor, character, HEXADECIMAL,
+        dump_number(descriptor, character, HEX_BASE,
                     character <= MAX_BMP ? 2 * sizeof(uint16_t) : 2 * sizeof(uint32_t));
     }
 }
@@ -50,7 +51,7 @@ static void dump_frame(int descriptor, const Frame *frame) {
     dump_text(descriptor, "\", line ");
     int line = frame_line(frame);
     if (line >= 0) {
-        dump_number(descriptor, line, DECIMAL, 1);
+        dump_number(descriptor, line, DECIMAL_BASE, 1);
     } else {
         dump_text(descriptor, "???");
     }
@@ -69,7 +70,7 @@ static void dump_frames(int descriptor, Thread *thread) {
 
 static void dump_thread(int descriptor, Thread *thread, bool is_current) {
     dump_text(descriptor, is_current ? "Current thread 0x" : "Thread 0x");
-    dump_number(descriptor, thread->identifier, HEXADECIMAL, 2 * sizeof thread->identifier);
+    dump_number(descriptor, thread->identifier, HEX_BASE, 2 * sizeof thread->identifier);
     dump_text(descriptor, " (most recent call first):\n");
     if (is_current && collector.is_running) dump_text(descriptor, "  Garbage-collecting\n");
     dump_frames(descriptor, thread);

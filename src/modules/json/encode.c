@@ -195,7 +195,6 @@ static Value append_float(Thread *t, StrBuilder *out, Value value, bool allows_n
 
 // A subclass is written as its base would be, whatever its repr.
 static Value append_scalar(Thread *t, StrBuilder *out, Value value, bool allows_nan) {
-    enum { DECIMAL = 10 };
     if (is_small_int(value)) {
         append_small_int(out, small_int_value(value));
     } else if (is_float(value)) {
@@ -205,7 +204,7 @@ static Value append_scalar(Thread *t, StrBuilder *out, Value value, bool allows_
     } else if (is_bool(value)) {
         append_text(out, is_true(value) ? "true" : "false");
     } else {
-        OWNED Value digits = TRY(int_to_text(t, value, DECIMAL));
+        OWNED Value digits = TRY(int_to_text(t, value, DECIMAL_BASE));
         str_builder_append(out, digits);
     }
     return VALUE_NONE;

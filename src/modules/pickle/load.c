@@ -132,10 +132,9 @@ ALWAYS_INLINE Value read_sized(Reader *r, size_t size, const char *name, Decoder
 static Value decode_int(Reader *r, const char *data, size_t length) {
     if (length == 2 && data[0] == '0' && (data[1] == '0' || data[1] == '1')) return bool_from(data[1] == '1');
     // The line is read as C reads a number, so a leading zero means octal.
-    enum { OCTAL = 8 };
     const char *digits = data + (*data == '-' || *data == '+');
     bool is_octal = digits[0] == '0' && ascii_is_digit(digits[1]);
-    Value number = int_from_text(r->t, data, length, is_octal ? OCTAL : 0);
+    Value number = int_from_text(r->t, data, length, is_octal ? OCTAL_BASE : 0);
     if (!is_error(number) || !error_catch(r->t, &value_error_type)) return number;
     return raise_error(r->t, &value_error_type, "could not convert string to int");
 }
@@ -163,8 +162,7 @@ static Value decode_float(Reader *r, const char *data, size_t length) {
 }
 
 static Value decode_decimal(Reader *r, const char *data, size_t length) {
-    enum { DECIMAL = 10 };
-    return int_from_text(r->t, data, length + 1, DECIMAL);
+    return int_from_text(r->t, data, length + 1, DECIMAL_BASE);
 }
 
 static Value decode_str(Reader *r, const char *data, size_t length) {

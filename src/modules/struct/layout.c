@@ -4,6 +4,7 @@
 #include <ctype.h>
 
 #include "base/integer.h"
+#include "object/ascii.h"
 #include "object/error.h"
 #include "object/float.h"
 #include "object/int.h"
@@ -46,10 +47,9 @@ static const Letter letters[UINT8_MAX + 1] = {
 static Value refuse_size(Thread *t) { return raise_error(t, struct_error_type, "total struct size too long"); }
 
 static Value read_count(Thread *t, const char **at, ssize_t *count) {
-    enum { BASE = 10 };
     *count = !isdigit((uint8_t) * *at);
     for (; isdigit((uint8_t) * *at); ++*at) {
-        if (__builtin_mul_overflow(*count, BASE, count) || __builtin_add_overflow(*count, **at - '0', count))
+        if (__builtin_mul_overflow(*count, DECIMAL_BASE, count) || __builtin_add_overflow(*count, **at - '0', count))
             return refuse_size(t);
     }
     return **at ? VALUE_NONE : raise_error(t, struct_error_type, "repeat count given without format specifier");
