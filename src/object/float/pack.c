@@ -1,7 +1,7 @@
 // Doubles to and from the bytes of IEEE 754's binary16, binary32 and binary64.
-#include <limits.h>
 #include <math.h>
 
+#include "base/integer.h"
 #include "object/error.h"
 #include "object/float.h"
 
@@ -49,16 +49,12 @@ Value double_pack(Thread *t, double number, void *bytes, size_t size, bool is_li
         if (isfinite(number) && bits >= HALF_INFINITY) return raise_too_large(t, 'e');
         if (signbit(number)) bits |= HALF_SIGN;
     }
-    for (size_t i = 0; i < size; i++, bits >>= CHAR_BIT) {
-        ((uint8_t *)bytes)[is_little_endian ? i : size - 1 - i] = (uint8_t)bits;
-    }
+    integer_store(bytes, size, is_little_endian, bits);
     return VALUE_NONE;
 }
 
 double double_unpack(const void *bytes, size_t size, bool is_little_endian) {
-    uint64_t bits = 0;
-    for (size_t i = 0; i < size; i++)
-        bits = bits << CHAR_BIT | ((const uint8_t *)bytes)[is_little_endian ? size - 1 - i : i];
+    uint64_t bits = integer_load(bytes, size, is_little_endian);
     if (size == sizeof(double)) {
         double number;
         memcpy(&number, &bits, sizeof number);

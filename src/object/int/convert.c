@@ -1,12 +1,11 @@
 // Ints to and from C's numbers, bytes, and each other's forms.
 #include <float.h>
+#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 
 #include "object/int/limbs.h"
 #include "object/upcalls.h"
-
-enum { BYTE_BITS = 8 };
 
 // Making
 
@@ -308,7 +307,7 @@ Value index_to_size_slowly(Thread *t, Value v, Type *overflow_error, ssize_t *re
 ALWAYS_INLINE Limb read_limb(const uint8_t *bytes, size_t length, bool is_little_endian, size_t offset, Limb fill) {
     Limb limb = fill;
     for (size_t i = MIN(offset + sizeof(Limb), length); i-- > offset;) {
-        limb = limb << BYTE_BITS | bytes[is_little_endian ? i : length - 1 - i];
+        limb = limb << CHAR_BIT | bytes[is_little_endian ? i : length - 1 - i];
     }
     return limb;
 }
@@ -337,7 +336,7 @@ Value int_to_bytes(Thread *t, Value v, void *bytes, size_t length, bool is_littl
     // Only a negative power of two, or zero, needs no further bit for its sign.
     if (is_signed && bits > 0 && (!is_negative || has_bits_below(v, bits - 1))) bits++;
     bool is_minus_one = is_negative && bits == 1;  // CPython lets it fit even no bytes.
-    if (!is_minus_one && (bits + BYTE_BITS - 1) / BYTE_BITS > length) {
+    if (!is_minus_one && (bits + CHAR_BIT - 1) / CHAR_BIT > length) {
         return raise_error(t, &overflow_error_type, "int too big to convert");
     }
     bool carry = true;
@@ -353,7 +352,7 @@ Value int_to_bytes(Thread *t, Value v, void *bytes, size_t length, bool is_littl
             memcpy((char *)bytes + (is_little_endian ? offset : length - offset - sizeof limb), &limb, sizeof limb);
             continue;
         }
-        for (size_t i = offset; i < length; i++, limb >>= BYTE_BITS) {
+        for (size_t i = offset; i < length; i++, limb >>= CHAR_BIT) {
             ((uint8_t *)bytes)[is_little_endian ? i : length - 1 - i] = (uint8_t)limb;
         }
     }
