@@ -8,7 +8,6 @@ A --with-pydebug build counts its references. There each test is repeated, and f
 With IMUGI_STARVE=N it is then run again for each of its allocations, with that one failing and the next N - 1 too.
 """
 
-import gc
 import os
 import resource
 import sys
@@ -19,88 +18,6 @@ SECONDS_PER_FILE = 300
 POLL_SECONDS = 0.005
 SIGKILL = 9
 COUNTS_REFERENCES = hasattr(sys, "gettotalrefcount")
-MOST_REPEATS = 6
-
-
-def measure_heap():
-    # typing's caches hold the classes that tests make.
-    for empty_cache in getattr(sys.modules.get("typing"), "_cleanups", ()):
-        empty_cache()
-    gc.collect()
-    return sys.gettotalrefcount(), sys.getallocatedblocks()
-
-
-def measure_gain(action):
-    """Runs the action in a fresh folder, and describes what it added to the heap; None if nothing."""
-    sys._getframe()  # A traceback would otherwise make this frame's object, between the two measurements.
-    folder = os.getcwd()
-    fresh = f"{folder}-again"  # Always the same name, since pathlib interns it for good.
-    os.mkdir(fresh)
-    os.chdir(fresh)
-    try:
-        references, blocks = measure_heap()
-        action()
-        later_references, later_blocks = measure_heap()
-    finally:
-        os.chdir(folder)
-        os.rename(fresh, f"{fresh}-{os.urandom(8).hex()}")
-    if later_references != references or later_blocks > blocks:
-        return f"{later_references - references} references, {later_blocks - blocks} blocks"
-
-
-def check_for_leaks(action):
-    """Caches fill during the first few runs of a test, but a leak goes on, so one run that gains nothing clears it."""
-    for _ in range(MOST_REPEATS):
-        if not (gain := measure_gain(action)):
-            return
-    raise AssertionError(f"each run gains {gain}")
-
-
-class Famine:
-    """Calling this runs the test with an allocation failing: the first time a new one, and then the same one again."""
-
-    def __init__(self, test):
-        self.test = test
-        self.chain = 0
-        self.addresses = [0] * 8
-
-    def __call__(self):
-        import _stress
-
-        failure = _stress.starve(self.test, self.chain, int(os.environ["IMUGI_STARVE"]))
-        if failure:
-            self.chain, addresses, error = failure
-            self.addresses[: len(addresses)] = addresses
-            del failure
-            try:
-                # A test may catch the MemoryError and then fail in any way, but the interpreter must not.
-                assert not isinstance(error, SystemError), repr(error)
-            finally:
-                del error
-
-    def describe(self):
-        calls = [hex(address - 1) for address in self.addresses if address]
-        with os.popen(
-            f"addr2line --pretty-print --functions --basenames -e /proc/{os.getpid()}/exe {' '.join(calls)}"
-        ) as lines:
-            return f"The allocation that failed was in:\n{lines.read()}"
-
-
-def starve(test):
-    """Runs the test once for each way in which it reaches an allocation that no earlier test has failed."""
-    gc.freeze()  # So that measuring looks only at what is new.
-    problems = []
-    while True:
-        famine = Famine(test)
-        try:
-            if measure_gain(famine) and famine.chain:
-                check_for_leaks(famine)
-        except AssertionError as problem:
-            problems.append(f"{problem}. {famine.describe()}")
-        if not famine.chain:
-            break
-    gc.unfreeze()
-    assert not problems, "\n".join(problems)
 
 
 def work_of_children():
@@ -113,12 +30,13 @@ def run_test(test):
         raise AssertionError("a test returns nothing (the body of a generator or coroutine would never run)")
     # A test that starts processes is slow, and what it tests happens in them, out of the count's sight.
     if COUNTS_REFERENCES and work_of_children() == earlier_work and not hasattr(test, "reason_to_run_once"):
+        from leaks import check_for_leaks
+
         check_for_leaks(test)
-        # A failure would leave a thread waiting for good.
-        if "IMUGI_STARVE" in os.environ and not {"Thread", "start_new_thread", "run_in_thread"} & {
-            *test.__code__.co_names
-        }:
-            starve(test)
+        if "IMUGI_STARVE" in os.environ:
+            from starvation import starve
+
+            starve(test, int(os.environ["IMUGI_STARVE"]))
 
 
 def run_file(target, report_path):

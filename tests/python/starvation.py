@@ -1,0 +1,75 @@
+"""Running a test again and again, with each of its allocations failing in turn."""
+
+import _signal as signal  # The wrappers in `signal` are Python code, which the alarm could interrupt.
+import gc
+import os
+import sys
+import time
+
+import _stress
+
+from leaks import check_for_leaks, measure_gain
+
+WATCH_SECONDS = 0.02
+IDLE_SECONDS = 0.001  # Using less of the processor than this between two looks counts as waiting.
+MOST_SECONDS_PER_TEST = 2  # Of the processor. Each allocation costs a run, which is too much for a long test.
+STARTS_THREADS = {"Thread", "start_new_thread", "run_in_thread"}
+
+
+class Famine:
+    """Calling this runs the test with an allocation failing: the first time a new one, and then the same one again."""
+
+    def __init__(self, test, failures):
+        self.test = test
+        self.failures = failures
+        self.chain = 0
+        self.addresses = [0] * 8  # Filled in place, so that noting them does not look like a leak.
+        self.work_done = 0.0
+
+    def interrupt_if_waiting(self, number, frame):
+        """What the test waits for may have been lost with the allocation."""
+        earlier, self.work_done = self.work_done, time.process_time()
+        if self.work_done - earlier < IDLE_SECONDS and frame.f_code is not Famine.__call__.__code__:
+            raise KeyboardInterrupt
+
+    def __call__(self):
+        signal.signal(signal.SIGALRM, self.interrupt_if_waiting)
+        signal.setitimer(signal.ITIMER_REAL, WATCH_SECONDS, WATCH_SECONDS)
+        failure = _stress.starve(self.test, self.chain, self.failures)
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, signal.SIG_IGN)
+        if failure:
+            self.chain, addresses, error = failure
+            self.addresses[: len(addresses)] = addresses
+            # A test may catch the MemoryError and then fail in any way, but the interpreter must not.
+            complaint = isinstance(error, SystemError) and repr(error)
+            del failure, error
+            assert not complaint, complaint
+
+    def describe(self):
+        calls = " ".join(hex(address - 1) for address in self.addresses if address)
+        with os.popen(f"addr2line --pretty-print --functions --basenames -e /proc/{os.getpid()}/exe {calls}") as lines:
+            return f"The allocation that failed was in:\n{lines.read()}"
+
+
+def starve(test, failures):
+    """Fails each allocation that no earlier test has failed. One that starts threads would leave them running."""
+    if STARTS_THREADS & set(test.__code__.co_names):
+        return
+    gc.freeze()  # So that measuring looks only at what is new.
+    problems = []
+    deadline = time.process_time() + MOST_SECONDS_PER_TEST
+    # Half-made objects complain as they are finalised. A crash does not report through this.
+    stream, sys.stderr = sys.stderr, None
+    while time.process_time() < deadline:
+        famine = Famine(test, failures)
+        try:
+            if measure_gain(famine) and famine.chain:
+                check_for_leaks(famine)
+        except AssertionError as problem:
+            problems.append(f"{problem}. {famine.describe()}")
+        if not famine.chain:
+            break
+    sys.stderr = stream
+    gc.unfreeze()
+    assert not problems, "\n".join(problems)
