@@ -129,13 +129,14 @@ void thread_clear(Thread *thread) {
     clear(&thread->context);
     clear(&thread->public_dict);
     clear_locals(thread);
-    clear(&thread->runtime->greenlets);
     clear(&thread->runtime->async_exception);
     clear(&thread->runtime->event_loop);
     clear(&thread->outermost_handled.exception);
     clear(&thread->reprs_in_progress);
     clear(&thread->async_generator_first_iteration);
     clear(&thread->async_generator_finalizer);
+    // A finaliser that asks for the current greenlet makes a new one.
+    while (!is_empty(thread->runtime->greenlets)) clear(&thread->runtime->greenlets);
     clear(&thread->exception);
 
     OWNED Value sentinel = take(&thread->runtime->sentinel);

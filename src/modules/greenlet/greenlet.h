@@ -8,6 +8,7 @@ typedef enum { GREENLET_UNSTARTED, GREENLET_ACTIVE, GREENLET_DEAD } GreenletPhas
 
 typedef struct {
     GreenletPhase phase;
+    bool was_finalized;
     Value run;              // Until it starts; or VALUE_EMPTY.
     Value parent;           // VALUE_EMPTY only for a thread's main greenlet. Parents never form a cycle.
     Value main;             // Once it has started, the main greenlet of its thread, unless it is that one.
@@ -53,6 +54,8 @@ ALWAYS_INLINE bool greenlet_is_main(Value v) { return is_empty(greenlet_state(v)
 
 // An unstarted greenlet of `type`. With a `parent` of VALUE_EMPTY it is fit to be a main one.
 Value greenlet_new(Thread *t, Type *type, Value parent);
+// True of the ancestor itself too.
+bool greenlet_descends_from(Value self, Value ancestor);
 Value greenlet_set_parent(Thread *t, Value self, Value parent);
 
 // The thread's Family, borrowed, and made if need be. This is when its doomed greenlets are ended.

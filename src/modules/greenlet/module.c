@@ -6,6 +6,7 @@
 #include "modules/contextvars.h"
 #include "modules/module_exception.h"
 #include "object/attribute.h"
+#include "object/collector.h"
 #include "object/descriptor.h"
 #include "object/dict.h"
 #include "object/error.h"
@@ -55,8 +56,20 @@ static void greenlet_clear(Object *self) {
     clear(&state->outermost_handled);
 }
 
+// A subclass's __del__ takes the place of the finaliser, so a plain greenlet takes over the state and dies in its turn.
+static bool bequeath(Thread *t, GreenletState *state) {
+    if (!state->stack || state->was_finalized || is_empty(state->main) || !greenlet_state(state->main)->family) return false;
+    Interlude interlude = interlude_begin(t);
+    Value successor = object_new(t, &greenlet_type, 0);
+    if (!is_error(successor)) AS(Greenlet, successor)->state = state;
+    release(successor);
+    interlude_end(t, interlude);
+    return !is_error(successor);
+}
+
 static void greenlet_destroy(Object *self) {
     GreenletState *state = ((Greenlet *)self)->state;
+    if (bequeath(current_thread, state)) return;
     greenlet_clear(self);
     if (state->stack) stack_free(state->stack);
     release(state->parent);
@@ -109,9 +122,7 @@ Value greenlet_set_parent(Thread *t, Value self, Value parent) {
     if (!is_greenlet(parent)) {
         return raise_error(t, &type_error_type, "GreenletChecker: Expected any type of greenlet, not %T", parent);
     }
-    for (Value ancestor = parent; !is_empty(ancestor); ancestor = greenlet_state(ancestor)->parent) {
-        if (same(ancestor, self)) return raise_error(t, &value_error_type, "cyclic parent chain");
-    }
+    if (greenlet_descends_from(parent, self)) return raise_error(t, &value_error_type, "cyclic parent chain");
     GreenletState *state = greenlet_state(self);
     if (state->phase != GREENLET_UNSTARTED && !same(greenlet_main_of(parent), state->main)) {
         return raise_error(t, &value_error_type, "parent cannot be on a different thread");

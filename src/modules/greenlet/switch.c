@@ -174,6 +174,8 @@ static Value prepare(Thread *t, Family *family, Value target) {
     state->phase = GREENLET_ACTIVE;
     state->main = retain(family->main);
     state->handled = &t->outermost_handled;
+    // So that greenlets which start one another without end meet the recursion limit.
+    state->recursion_depth = t->recursion_limit - t->recursion_remaining;
     error_restore(t, take(&thrown));
     return take(&function);
 }
@@ -182,7 +184,7 @@ static Value prepare(Thread *t, Family *family, Value target) {
 static Value find_living(Thread *t, Family *family, Value *target) {
     for (;;) {
         GreenletState *state = greenlet_state(*target);
-        if (state->phase == GREENLET_ACTIVE) return VALUE_NONE;
+        if (state->phase == GREENLET_ACTIVE) return check_thread(t, family, *target);
         if (state->phase == GREENLET_DEAD) {
             replace(target, retain(state->parent));
             continue;
@@ -204,12 +206,14 @@ static Message live(Thread *t, Family *family) {
 }
 
 // The ancestor that hears of the current greenlet's end. One that cannot start passes that failure on to its own.
+// Should the code that this runs bend the chain to another thread, or back here, the main greenlet hears of it.
 static Value find_heir(Thread *t, Family *family, Message *message) {
     Value heir = retain(greenlet_state(family->current)->parent);
     while (is_error(find_living(t, family, &heir))) {
         message_release(message);
-        replace(&heir, retain(greenlet_state(heir)->parent));
+        replace(&heir, retain(greenlet_family_of(heir) == family && !greenlet_is_main(heir) ? greenlet_state(heir)->parent : family->main));
     }
+    if (same(heir, family->current)) replace(&heir, retain(family->main));
     return heir;
 }
 
@@ -270,18 +274,24 @@ Value greenlet_throw(Thread *t, Value target, Value first, Value value, Value tr
     return send(t, family, target, is_dead ? message_of_outcome(t, VALUE_ERROR) : (Message){0});
 }
 
-// For the time of its death the greenlet is a child of the current one, so that control comes back here.
+bool greenlet_descends_from(Value self, Value ancestor) {
+    while (!is_empty(self) && !same(self, ancestor)) self = greenlet_state(self)->parent;
+    return !is_empty(self);
+}
+
+// The greenlet becomes a child of the current one, so that control comes back here.
 void greenlet_finalize(Thread *t, Value self) {
     GreenletState *state = greenlet_state(self);
-    if (state->phase != GREENLET_ACTIVE || greenlet_is_main(self) || runtime_is_finalizing()) return;
+    if (state->phase != GREENLET_ACTIVE || greenlet_is_main(self)) return;
     Family *family = greenlet_family_of(self);
     if (!family) return;
     if (family->thread != t) {
-        list_append(t, family->doomed, self);
+        state->was_finalized = is_error(list_append(t, family->doomed, self));
         return;
     }
-    OWNED Value parent = state->parent;
+    state->was_finalized = true;
+    if (runtime_is_finalizing() || greenlet_descends_from(family->current, self)) return;
+    OWNED Value former_parent = state->parent;
     state->parent = retain(family->current);
     release(greenlet_throw(t, self, VALUE_EMPTY, VALUE_EMPTY, VALUE_EMPTY));
-    replace(&state->parent, take(&parent));
 }

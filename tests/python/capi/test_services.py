@@ -15,7 +15,7 @@ import weakref
 
 from building import load
 
-from support import only_imugi, raises, run_python
+from support import only_imugi, raises, run_python, runs_once
 
 call = load("caller").call
 services = load("services")
@@ -196,6 +196,7 @@ def test_files_and_marshal():
     assert services.through_a_file([1, "two", 3.5]) == ([1, "two", 3.5], -7)
 
 
+@runs_once("a failed allocation would leave it waiting")
 def test_another_thread_has_the_main_one_make_a_call():
     log = []
     assert services.ask_from_afar(lambda: log.append("called"))

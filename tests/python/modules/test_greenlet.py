@@ -4,7 +4,7 @@ import sys
 import threading
 import weakref
 
-from support import IS_IMUGI, raises, run_python, runs_once
+from support import IS_IMUGI, only_imugi, raises, run_python, runs_once
 
 # Elsewhere these tests need the package itself.
 try:
@@ -18,7 +18,7 @@ def back(*arguments, **keywords):
     return getcurrent().parent.switch(*arguments, **keywords)
 
 
-def on_another_thread(function):
+def run_in_thread(function):
     thread = threading.Thread(target=function)
     thread.start()
     thread.join()
@@ -130,10 +130,48 @@ def test_dropping_a_suspended_greenlet_unwinds_it():
 
     held = [greenlet(wait)]
     held[0].switch()
-    on_another_thread(held.clear)
+    run_in_thread(held.clear)
     assert len(log) == 1
     getcurrent()
     assert len(log) == 2
+
+
+def test_a_subclass_with_a_finaliser_is_unwound_too():
+    log = []
+
+    def wait():
+        try:
+            back()
+        finally:
+            log.append("unwound")
+
+    class Noting(greenlet):
+        def __del__(self):
+            log.append("finalised")
+
+    Noting(wait).switch()
+    assert log == ["finalised", "unwound"]
+
+
+def test_greenlets_that_start_one_another_without_end_meet_the_recursion_limit():
+    def start_another():
+        greenlet(start_another).switch()
+
+    with raises(RecursionError):
+        start_another()
+
+
+@only_imugi
+def test_an_ending_never_leaves_its_thread():
+    foreign = []
+    run_in_thread(lambda: foreign.append(getcurrent()))
+    unstarted = greenlet(print)
+
+    def bend_the_chain():
+        unstarted.parent = foreign[0]
+
+    with raises(module.error):
+        greenlet(bend_the_chain, unstarted).switch()
 
 
 def test_a_cycle_of_unstarted_greenlets_is_collected():
@@ -156,7 +194,7 @@ def test_parents_form_no_cycle():
 @runs_once("a greenlet whose thread has ended can never be unwound")
 def test_a_greenlet_stays_on_its_thread():
     held = []
-    on_another_thread(lambda: held.append(greenlet(back)) or held[0].switch())
+    run_in_thread(lambda: held.append(greenlet(back)) or held[0].switch())
     getcurrent()
     with raises(module.error):
         held[0].switch()
