@@ -37,7 +37,7 @@ void abort_for_lack_of_memory(void) {
 enum { LEAST_SHARED_INT = -5, GREATEST_SHARED_INT = 256 };
 static DigitInt shared_ints[GREATEST_SHARED_INT - LEAST_SHARED_INT + 1];
 
-enum { DIGIT_MASK = (1 << INT_DIGIT_BITS) - 1, DIGITS_OF_A_WORD = 3 };
+enum { DIGIT_MASK = (1 << INT_DIGIT_BITS) - 1 };
 
 ALWAYS_INLINE size_t digit_tag(size_t length, int64_t n) {
     return length << INT_LENGTH_SHIFT | (n < 0 ? INT_IS_NEGATIVE : n == 0 ? INT_IS_ZERO : 0);
@@ -68,21 +68,6 @@ ALWAYS_INLINE PyObject *box_immediate(Value number) {
     if (LIKELY(box)) box->value = small_float_value(number);
     return (PyObject *)box;
 }
-
-Value unbox(PyObject *number) {
-    Value v = value_of(number);
-    if (number->type == &float_type) {
-        Value immediate;
-        return small_float_from(AS(Float, v)->value, &immediate) ? immediate : v;
-    }
-    size_t tag = int_tag(v), length = tag >> INT_LENGTH_SHIFT;
-    if (UNLIKELY(length > DIGITS_OF_A_WORD || (tag & INT_HAS_LIMBS))) return v;
-    int64_t n = length > 0 ? AS(DigitInt, v)->digits[0] : 0;
-    if (LIKELY(length <= 1)) return small_int(tag & INT_IS_NEGATIVE ? -n : n);
-    return int_fits_int64(v, &n) && fits_small_int(n) ? small_int(n) : v;
-}
-
-Value without_box(Value v) { return is_object(v) ? from_c(as_object(v)) : v; }
 
 bool boxes_are_identical(Value left, Value right) {
     Type *type = type_of(left);
@@ -203,8 +188,8 @@ static NOINLINE PyObject *object_to_c(Value owned) {
     return is_error(box) ? NULL : as_object(box);
 }
 
-PyObject *to_c(Value owned) {
-    if (is_pointer(owned)) return is_empty(owned) || crosses_freely(owned) ? as_object(owned) : object_to_c(owned);
+PyObject *to_c_slowly(Value owned) {
+    if (is_pointer(owned)) return is_empty(owned) ? NULL : object_to_c(owned);
     if (LIKELY(owned.bits & TAG_NUMBER_MASK)) {
         PyObject *box = box_immediate(owned);
         return LIKELY(box) ? box : fail_for_memory(owned);
@@ -219,9 +204,7 @@ Value expose_stored(Value owned) {
     return value_of(object);
 }
 
-PyObject *lend(Value *slot) {
-    if (!slot || is_empty(*slot)) return NULL;
-    if (crosses_freely(*slot)) return as_object(*slot);
+PyObject *lend_slowly(Value *slot) {
     bool is_number = !is_pointer(*slot) || has_type(*slot, &int_type);
     bool is_ready = is_number ? expose_values(slot, 1, 0) : expose(as_object(*slot));
     return is_ready ? as_object(*slot) : fail_for_memory(VALUE_EMPTY);

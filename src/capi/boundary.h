@@ -10,6 +10,7 @@
 // in turn, and the runtime does the same to whatever it stores there later.
 #pragma once
 #include "capi/layouts.h"
+#include "object/box.h"
 #include "object/error.h"
 #include "object/float.h"
 #include "object/heap.h"
@@ -21,14 +22,8 @@
 
 // From C to the runtime. NULL becomes VALUE_EMPTY.
 
-// The immediate that an exact int or float equals, if there is one; or else the object itself.
-Value unbox(PyObject *number);
-
 // An argument, borrowed.
-ALWAYS_INLINE Value from_c(PyObject *object) {
-    if (object && (object->type == &int_type || object->type == &float_type)) return unbox(object);
-    return value_of(object);
-}
+ALWAYS_INLINE Value from_c(PyObject *object) { return without_box(value_of(object)); }
 
 // An argument that will be stored, borrowed. A box stays one, since C may count on the container to keep it alive.
 ALWAYS_INLINE Value kept_from_c(PyObject *object) { return value_of(object); }
@@ -60,12 +55,20 @@ ALWAYS_INLINE Value status_from_c(Thread *t, ssize_t status) {
 // Whether C can be given `v`, which is not empty, just as it is.
 ALWAYS_INLINE bool crosses_freely(Value v) { return is_pointer(v) && !(as_object(v)->type->flags & TYPE_EXPOSABLE); }
 
+PyObject *to_c_slowly(Value owned);
 // A new reference, consuming `owned`. NULL for VALUE_ERROR, VALUE_EMPTY and VALUE_EXHAUSTED, and if memory runs out.
-PyObject *to_c(Value owned);
+ALWAYS_INLINE PyObject *to_c(Value owned) {
+    return is_object(owned) && crosses_freely(owned) ? as_object(owned) : to_c_slowly(owned);
+}
 ALWAYS_INLINE PyObject *new_reference(Value borrowed) { return to_c(retain(borrowed)); }
 
+PyObject *lend_slowly(Value *slot);
 // A borrowed reference to what a field or cell holds, which is boxed in place. NULL if `slot` is NULL or empty.
-PyObject *lend(Value *slot);
+ALWAYS_INLINE PyObject *lend(Value *slot) {
+    if (!slot || is_empty(*slot)) return NULL;
+    return crosses_freely(*slot) ? as_object(*slot) : lend_slowly(slot);
+}
+
 // A borrowed reference where there is no slot to hold a box; VALUE_ERROR and VALUE_EMPTY give NULL. The box of a number
 // is kept for good, so this is for what is seldom one: a module, a class attribute, a frame's globals.
 PyObject *lend_value(Value borrowed);

@@ -7,6 +7,7 @@
 #include "object/dict.h"
 #include "object/function.h"
 #include "object/str.h"
+#include "object/upcalls.h"
 
 ALWAYS_INLINE size_t count_of(size_t flagged_count) { return flagged_count & ~PY_VECTORCALL_ARGUMENTS_OFFSET; }
 ALWAYS_INLINE size_t name_count(PyObject *names) { return names ? tuple_length(value_of(names)) : 0; }
@@ -60,7 +61,7 @@ ALWAYS_INLINE PyObject *checked(PyObject *callable, PyObject *result) {
 
 // From C
 
-static Value receive_values(Thread *t, Received *received, PyObject *const *arguments, size_t total) {
+ALWAYS_INLINE Value receive_values(Thread *t, Received *received, PyObject *const *arguments, size_t total) {
     if (total > FEW_CROSSING) {
         received->holder = TRY(tuple_new(t, total));
         received->values = tuple_items(received->holder);
@@ -103,8 +104,8 @@ PyObject *vectorcall_runtime(PyObject *callable, PyObject *const *arguments, siz
     size_t count = count_of(flagged_count), keyword_count = name_count(names);
     RECEIVED(received);
     TRY_OR(NULL, receive_values(t, &received, arguments, count + keyword_count));
-    return to_c(
-        call_vector(t, from_c(callable), received.values, count, keyword_count ? value_of(names) : VALUE_EMPTY));
+    VectorFunction *call = callable->type == &function_type ? function_call : call_vector;
+    return to_c(call(t, value_of(callable), received.values, count, keyword_count ? value_of(names) : VALUE_EMPTY));
 }
 
 void callable_offer_vectorcall(Value callable) {

@@ -1,4 +1,5 @@
 // The operators: which operand is asked first, what is tried next, and the complaint if nothing answers.
+#include "object/box.h"
 #include "object/builtin_function.h"
 #include "object/error.h"
 #include "object/float.h"
@@ -151,6 +152,12 @@ Value compare_operation(Thread *t, CompareOp op, Value left, Value right) {
 }
 
 Value compare_test(Thread *t, CompareOp op, Value left, Value right) {
+    left = without_box(left);
+    right = without_box(right);
+    if (is_small_float(left) && is_small_float(right)) {
+        double first = small_float_value(left), second = small_float_value(right);
+        return bool_from(order_satisfies((first > second) - (first < second), op));
+    }
     if (is_small_int(left) && is_small_int(right)) {
         int64_t first = (int64_t)left.bits, second = (int64_t)right.bits;
         return bool_from(order_satisfies((first > second) - (first < second), op));

@@ -1,6 +1,7 @@
 // Searching, comparing, showing and iterating, written once for lists and tuples.
 #include "object/sequence.h"
 
+#include "object/box.h"
 #include "object/collector.h"
 #include "object/equality.h"
 #include "object/error.h"
@@ -50,6 +51,10 @@ Value sequence_index_of_key(Thread *t, Value key, const char *kind, ssize_t *ind
 ALWAYS_INLINE ssize_t skip_plain_mismatches(const Value *items, Value wanted, ssize_t start, ssize_t stop) {
     if (is_small_int(wanted)) {
         while (start < stop && is_small_int(items[start]) && !same(items[start], wanted)) start++;
+        for (; start < stop; start++) {
+            Value item = without_box(items[start]);
+            if (!is_small_int(item) || same(item, wanted)) break;
+        }
     } else if (is_exact_str(wanted)) {
         while (start < stop && is_exact_str(items[start]) && !str_equal(items[start], wanted)) start++;
     } else if (table_of(wanted)->compare == object_type.table->compare) {
@@ -60,6 +65,7 @@ ALWAYS_INLINE ssize_t skip_plain_mismatches(const Value *items, Value wanted, ss
 }
 
 ALWAYS_INLINE Value find_item(Thread *t, Value self, Value wanted, ssize_t start, ssize_t stop) {
+    wanted = without_box(wanted);
     for (ssize_t i = start;; i++) {
         const Value *items = sequence_items(self);
         ssize_t end = MIN(stop, sequence_length(self));

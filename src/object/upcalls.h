@@ -63,12 +63,10 @@ Value greenlet_capsule(Thread *t);
 Value foreign_interface_open(Thread *t);
 Object *foreign_object_of(Value v);
 Value foreign_value_of(Object *object);
-// Whether that has been done. Until then, only `without_box` and the two halves of importing are called.
+// Whether that has been done. Until then, only the two halves of importing are called.
 extern bool extensions_are_loaded;
 // What an exposed container must hold in place of `owned`, which it consumes.
 Value expose_stored(Value owned);
-// What `v` stands for: the immediate that a box equals, or else itself. Both are borrowed.
-Value without_box(Value v);
 // Whether two different words are one number, which has been boxed.
 bool boxes_are_identical(Value left, Value right);
 // Fills in the public slots of a new class, and brings them up to date after a change to the entry at `offset`.

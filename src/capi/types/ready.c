@@ -163,7 +163,8 @@ API const char *_PyType_Name(PyTypeObject *type) {
 API PyObject *_PyType_Lookup(PyTypeObject *type, PyObject *name) {
     if (!type->tp_cache) return NULL;
     Value found = type_lookup(runtime_type(type), value_of(name));
-    if (is_empty(found) || is_pointer(found)) return lend_value(found);
+    if (is_empty(found) || crosses_freely(found)) return as_object(found);
+    if (is_pointer(found)) return lend_value(found);
     return lend(type_search_mro(runtime_type(type), value_of(name)));
 }
 

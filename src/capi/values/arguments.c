@@ -15,7 +15,7 @@ typedef struct {
     const char *name;     // The function's, or NULL.
     const char *message;  // Stands in for the usual complaints; or NULL.
     const char *const *keywords;
-    int count, required, most_positional, positional_only;
+    int format_length, count, required, most_positional, positional_only;
     bool has_optional;
 } Parameters;
 
@@ -35,7 +35,8 @@ static const char *plural(ssize_t count) { return count == 1 ? "" : "s"; }
 
 // Reading a format
 
-static Parameters read_format(const char *format) {
+ALWAYS_INLINE Parameters read_format(const char *format) {
+    const char *start = format;
     Parameters parameters = {.required = -1, .most_positional = -1};
     while (*format && *format != ':' && *format != ';') {
         if (*format == '|') {
@@ -50,6 +51,7 @@ static Parameters read_format(const char *format) {
             format = unit_end(format);
         }
     }
+    parameters.format_length = (int)(format - start);
     if (*format) *(*format == ':' ? &parameters.name : &parameters.message) = format + 1;
     if (parameters.required < 0) parameters.required = parameters.count;
     if (parameters.most_positional < 0) parameters.most_positional = parameters.count;
@@ -89,7 +91,7 @@ typedef struct {
 // Any of the `arguments` may be NULL.
 static bool convert_all(const Parameters *parameters, Format format, PyObject *const *arguments, ssize_t count,
                         va_list targets) {
-    Undo undos[strlen(format.text) + 1];
+    Undo undos[parameters->format_length + 1];
     Parsing parsing;
     parsing.format = format.text;
     parsing.lengths = format.lengths;
@@ -183,7 +185,7 @@ COLD static Value raise_positional_count(const Parameters *parameters, const cha
                   bound, plural(bound), count);
 }
 
-static Value check_counts(const Parameters *parameters, const Call *call) {
+ALWAYS_INLINE Value check_counts(const Parameters *parameters, const Call *call) {
     ssize_t total = call->count + keyword_count_of(call);
     if (total > parameters->count) {
         return REFUSE("%.200s%s takes at most %d %sargument%s (%zd given)", CALLEE(parameters, "function"),
@@ -206,7 +208,7 @@ COLD static Value raise_stray(const Parameters *parameters, Value name) {
                   index + 1);
 }
 
-static Value check_present(const Parameters *parameters, PyObject *const *bound, int start, int stop) {
+ALWAYS_INLINE Value check_present(const Parameters *parameters, PyObject *const *bound, int start, int stop) {
     for (int i = start; i < stop; i++) {
         if (bound[i]) continue;
         return REFUSE("%.200s%s missing required argument '%s' (pos %d)", CALLEE(parameters, "function"),
@@ -217,11 +219,11 @@ static Value check_present(const Parameters *parameters, PyObject *const *bound,
 
 // Fills `bound`, which has a place for each parameter. The first `required_keywords` keyword-only ones are required
 // too.
-static Value bind(const Parameters *parameters, const Call *call, int required_keywords, PyObject **bound) {
+ALWAYS_INLINE Value bind(const Parameters *parameters, const Call *call, int required_keywords, PyObject **bound) {
     TRY(check_counts(parameters, call));
     for (int i = 0; i < parameters->count; i++) bound[i] = i < call->count ? call->positional[i] : NULL;
     PyObject *name, *value, *stray = NULL;
-    for (Py_ssize_t position = 0; next_keyword(call, &position, &name, &value);) {
+    for (Py_ssize_t position = 0; (call->dict || call->names) && next_keyword(call, &position, &name, &value);) {
         int index = find_parameter(parameters, value_of(name));
         if (index >= call->count) {
             bound[index] = value;

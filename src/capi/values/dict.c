@@ -35,6 +35,7 @@ WHOLE_DICT_FUNCTION(PyDict_Items, dict_items)
 
 // Compiled code may hold a large int as a constant, and must let go of it before a box takes its place.
 ALWAYS_INLINE PyObject *lend_cell(Dict *dict, Value key, Value *cell) {
+    if (LIKELY(crosses_freely(*cell))) return as_object(*cell);
     if (UNLIKELY(is_big_int(*cell))) dict_note_new_value(dict, key);
     return lend(cell);
 }
@@ -46,7 +47,7 @@ ALWAYS_INLINE PyObject *lend_hashed(PyObject *dict, Value key, Hash hash) {
     return cell ? lend_cell((Dict *)dict, key, cell) : NULL;
 }
 
-static PyObject *lend_item(PyObject *dict, Value key) {
+ALWAYS_INLINE PyObject *lend_item(PyObject *dict, Value key) {
     Hash hash;
     TRY_OR(NULL, hash_quickly(current_thread, key, &hash));
     return lend_hashed(dict, key, hash);
@@ -97,7 +98,6 @@ API int _PyDict_Contains_KnownHash(PyObject *dict, PyObject *key, Py_hash_t hash
 
 // A box makes its key slower to find, so a key whose box is immortal stays as it is.
 static PyObject *lend_key(Dict *dict, size_t index, Value key) {
-    if (dict->instance || is_exact_str(key)) return as_object(key);
     if (!is_small_int(key)) return lend(&dict->table->entries[index].key);
     HELD PyObject *box = new_reference(key);
     if (!box || is_immortal(box)) return box;
@@ -106,21 +106,25 @@ static PyObject *lend_key(Dict *dict, size_t index, Value key) {
     return box;
 }
 
-API int _PyDict_Next(PyObject *object, Py_ssize_t *position, PyObject **key, PyObject **value, Py_hash_t *hash) {
+API int PyDict_Next(PyObject *object, Py_ssize_t *position, PyObject **key, PyObject **value) {
     Dict *dict = (Dict *)object;
     DictEntry entry;
     if (!holds_dict(object) || *position < 0 || !dict_walk(dict, (size_t *)position, &entry)) return false;
     size_t index = *position - 1;
-    if (hash) *hash = dict_hash_before(value_of(dict), *position);
-    if (key && !(*key = lend_key(dict, index, entry.key))) return false;
+    if (key && !(*key = crosses_freely(entry.key) ? as_object(entry.key) : lend_key(dict, index, entry.key)))
+        return false;
     if (!value) return true;
+    *value = as_object(entry.value);
+    if (crosses_freely(entry.value)) return true;
     Value *cell = dict->instance ? instance_slot_at(dict->instance, index) : &dict->table->entries[index].value;
     *value = lend_cell(dict, dict_entry_at(dict, index).key, cell);
     return *value != NULL;
 }
 
-API int PyDict_Next(PyObject *dict, Py_ssize_t *position, PyObject **key, PyObject **value) {
-    return _PyDict_Next(dict, position, key, value, NULL);
+API int _PyDict_Next(PyObject *dict, Py_ssize_t *position, PyObject **key, PyObject **value, Py_hash_t *hash) {
+    if (!PyDict_Next(dict, position, key, value)) return false;
+    if (hash) *hash = dict_hash_before(value_of(dict), *position);
+    return true;
 }
 
 // Changing
@@ -225,7 +229,8 @@ API Py_ssize_t PySet_Size(PyObject *set) {
 // Unlike `in` and `discard`, these do not take a set for the frozenset that it equals.
 
 API int PySet_Contains(PyObject *set, PyObject *key) {
-    EXPECT(-1, is_any_set(value_of(set)));
+    EXPECT(-1, is_exact_set(value_of(set)) || is_any_set(value_of(set)));
+    if (is_exact_str(value_of(key))) return answer_to_c(set_contains(current_thread, value_of(set), value_of(key)));
     SetEntry entry = {from_c(key)};
     TRY_OR(-1, hash_quickly(current_thread, entry.key, &entry.hash));
     return answer_to_c(set_contains_hashed(current_thread, value_of(set), entry));

@@ -137,18 +137,19 @@ API void _PyErr_ChainExceptions1(PyObject *stolen) {
 }
 
 // The older form of an exception, as three references. It consumes `exception`, which may be NULL.
-static void spread(PyObject *exception, PyObject **type, PyObject **value, PyObject **traceback) {
+ALWAYS_INLINE void spread(PyObject *exception, PyObject **type, PyObject **value, PyObject **traceback) {
     *value = exception;
     *type = exception ? new_reference(value_of(exception->type)) : NULL;
     *traceback = exception ? new_reference(((Exception *)exception)->traceback) : NULL;
 }
 
 API void PyErr_Fetch(PyObject **type, PyObject **value, PyObject **traceback) {
-    spread(PyErr_GetRaisedException(), type, value, traceback);
+    spread(error_is_pending(current_thread) ? PyErr_GetRaisedException() : NULL, type, value, traceback);
 }
 
 API void PyErr_Restore(PyObject *stolen_type, PyObject *stolen_value, PyObject *stolen_traceback) {
     Thread *t = current_thread;
+    if (!stolen_type && !stolen_value && !stolen_traceback && !error_is_pending(t)) return;
     OWNED Value type = value_of(stolen_type);
     OWNED Value value = value_of(stolen_value);
     OWNED Value traceback = value_of(stolen_traceback);

@@ -19,7 +19,7 @@ API PyObject *PyFloat_FromString(PyObject *text) {
 
 API double PyFloat_AsDouble(PyObject *number) {
     if (UNLIKELY(!number)) return status_to_c(raise_unsuitable_argument(current_thread));
-    if (is_float(value_of(number))) return float_value(value_of(number));
+    if (LIKELY(number->type->flags & TYPE_FLOAT_SUBCLASS)) return ((Float *)number)->value;
     double result;
     TRY_OR(-1, number_to_double(current_thread, from_c(number), &result));
     return result;

@@ -68,31 +68,24 @@ API PyObject *_PyLong_Copy(PyObject *integer) {
 
 // Reading through __index__
 
-static Value index_from_c(Thread *t, PyObject *object) {
+ALWAYS_INLINE Value index_from_c(Thread *t, PyObject *object) {
     return object ? index_of(t, from_c(object)) : raise_bad_internal_call(t);
-}
-
-// Most ints that C holds have one digit, and are read in place.
-ALWAYS_INLINE bool read_one_digit(const PyObject *object, long *result) {
-    if (UNLIKELY(!object || object->type != &int_type)) return false;
-    const DigitInt *integer = (const DigitInt *)object;
-    if (integer->tag >> INT_LENGTH_SHIFT > 1) return false;
-    *result = (1 - (long)(integer->tag & (INT_IS_ZERO | INT_IS_NEGATIVE))) * integer->digits[0];
-    return true;
 }
 
 API long PyLong_AsLongAndOverflow(PyObject *object, int *overflow) {
     *overflow = 0;
     long result;
-    if (read_one_digit(object, &result)) return result;
     OWNED Value integer = TRY_OR(-1, index_from_c(current_thread, object));
+    if (LIKELY(is_small_int(integer))) return small_int_value(integer);
     if (int_fits_int64(integer, &result)) return result;
     *overflow = int_sign(integer);
     return -1;
 }
 API_ALIAS(PyLong_AsLongLongAndOverflow, PyLong_AsLongAndOverflow);
 
-static long read_signed(PyObject *object, const char *complaint) {
+ALWAYS_INLINE long read_signed(PyObject *object, const char *complaint) {
+    Value plain = from_c(object);
+    if (LIKELY(is_small_int(plain))) return small_int_value(plain);
     int overflow;
     long result = PyLong_AsLongAndOverflow(object, &overflow);
     return overflow ? status_to_c(raise_error(current_thread, &overflow_error_type, complaint)) : result;
@@ -119,20 +112,22 @@ API_ALIAS(PyLong_AsUnsignedLongLongMask, PyLong_AsUnsignedLongMask);
 // Reading ints alone
 
 // Borrowed.
-static Value require_int(Thread *t, PyObject *object) {
+ALWAYS_INLINE Value require_int(Thread *t, PyObject *object) {
     if (!object) return raise_bad_internal_call(t);
     return is_int(value_of(object)) ? from_c(object) : raise_error(t, &type_error_type, "an integer is required");
 }
 
 API Py_ssize_t PyLong_AsSsize_t(PyObject *object) {
+    Value integer = TRY_OR(-1, require_int(current_thread, object));
+    if (LIKELY(is_small_int(integer))) return small_int_value(integer);
     Py_ssize_t result;
-    if (read_one_digit(object, &result)) return result;
-    TRY_OR(-1, int_to_size(current_thread, TRY_OR(-1, require_int(current_thread, object)), &result));
+    TRY_OR(-1, int_to_size(current_thread, integer, &result));
     return result;
 }
 
-static unsigned long read_unsigned(PyObject *object, const char *if_negative, const char *if_large) {
+ALWAYS_INLINE unsigned long read_unsigned(PyObject *object, const char *if_negative, const char *if_large) {
     Value integer = TRY_OR(ULONG_MAX, require_int(current_thread, object));
+    if (LIKELY(is_small_int(integer) && small_int_value(integer) >= 0)) return small_int_value(integer);
     uint64_t result;
     if (int_fits_uint64(integer, &result)) return result;
     return status_to_c(

@@ -74,7 +74,9 @@ API int PyObject_Not(PyObject *object) { return is_false(TRY_OR(-1, truth_of(cur
 
 API PyObject *PyObject_RichCompare(PyObject *left, PyObject *right, int op) {
     EXPECT_GIVEN(NULL, left && right);
-    return to_c(compare_operation(current_thread, op, from_c(left), from_c(right)));
+    Value first = from_c(left), second = from_c(right);
+    bool are_numbers = !is_pointer(first) && !is_pointer(second);
+    return to_c((are_numbers ? compare_test : compare_operation)(current_thread, op, first, second));
 }
 
 API int PyObject_RichCompareBool(PyObject *left, PyObject *right, int op) {

@@ -17,11 +17,14 @@ static int store_at(const char *kind, Value *items, ssize_t length, ssize_t inde
     return 0;
 }
 
+// For a list or a tuple that is empty, or whose items have all come from one that C holds.
+ALWAYS_INLINE PyObject *of_exposed_items(Value container) { return born_exposed(TRY_OR(NULL, container)); }
+
 // Tuples
 
 API PyObject *PyTuple_New(Py_ssize_t length) {
     EXPECT(NULL, length >= 0);
-    return to_c(tuple_new(current_thread, length));
+    return of_exposed_items(tuple_new(current_thread, length));
 }
 
 API PyObject *PyTuple_Pack(Py_ssize_t length, ...) {
@@ -53,7 +56,7 @@ API int PyTuple_SetItem(Tuple *tuple, Py_ssize_t index, PyObject *stolen) {
 
 API PyObject *PyTuple_GetSlice(PyObject *tuple, Py_ssize_t start, Py_ssize_t stop) {
     EXPECT(NULL, tuple && is_tuple(value_of(tuple)));
-    return to_c(tuple_slice(current_thread, value_of(tuple), start, stop));
+    return of_exposed_items(tuple_slice(current_thread, value_of(tuple), start, stop));
 }
 
 API int _PyTuple_Resize(PyObject **tuple, Py_ssize_t length) {
@@ -70,7 +73,7 @@ API int _PyTuple_Resize(PyObject **tuple, Py_ssize_t length) {
 
 API PyObject *PyList_New(Py_ssize_t length) {
     EXPECT(NULL, length >= 0);
-    return to_c(list_with_length(current_thread, length));
+    return of_exposed_items(list_with_length(current_thread, length));
 }
 
 API Py_ssize_t PyList_Size(PyObject *list) {
@@ -91,6 +94,11 @@ API int PyList_SetItem(List *list, Py_ssize_t index, PyObject *stolen) {
 
 API int PyList_Append(PyObject *list, PyObject *item) {
     EXPECT(-1, is_list(value_of(list)) && item);
+    List *fields = (List *)list;
+    if (LIKELY(fields->length < fields->capacity)) {
+        fields->items[fields->length++] = retain(kept_from_c(item));
+        return 0;
+    }
     return status_to_c(list_append(current_thread, value_of(list), kept_from_c(item)));
 }
 
@@ -106,7 +114,7 @@ API PyObject *_PyList_Extend(PyObject *list, PyObject *iterable) {
 
 API PyObject *PyList_GetSlice(PyObject *list, Py_ssize_t start, Py_ssize_t stop) {
     EXPECT(NULL, is_list(value_of(list)));
-    return to_c(list_slice(current_thread, value_of(list), start, stop));
+    return of_exposed_items(list_slice(current_thread, value_of(list), start, stop));
 }
 
 API int PyList_SetSlice(PyObject *list, Py_ssize_t start, Py_ssize_t stop, PyObject *items) {
@@ -127,13 +135,13 @@ API int PyList_Reverse(PyObject *list) {
 
 API PyObject *PyList_AsTuple(PyObject *list) {
     EXPECT(NULL, list && is_list(value_of(list)));
-    return to_c(list_to_tuple(current_thread, value_of(list)));
+    return of_exposed_items(list_to_tuple(current_thread, value_of(list)));
 }
 
 // Slices
 
 API PyObject *PySlice_New(PyObject *start, PyObject *stop, PyObject *step) {
-    return to_c(slice_new(current_thread, kept_from_c(start), kept_from_c(stop), kept_from_c(step)));
+    return as_object(TRY_OR(NULL, slice_new(current_thread, kept_from_c(start), kept_from_c(stop), kept_from_c(step))));
 }
 
 API int PySlice_Unpack(PyObject *slice, Py_ssize_t *start, Py_ssize_t *stop, Py_ssize_t *step) {

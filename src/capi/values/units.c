@@ -41,7 +41,8 @@ static void add_undo(Parsing *parsing, int (*undo)(PyObject *, void *), void *ta
 // Numbers
 
 static Value read_within(Thread *t, Value argument, long least, long most, const char *kind, long *result) {
-    TRY(int_to_int64(t, argument, result));
+    *result = small_int_value(argument);
+    if (UNLIKELY(!is_small_int(argument))) TRY(int_to_int64(t, argument, result));
     if (*result >= least && *result <= most) return VALUE_NONE;
     return raise_error(t, &overflow_error_type, "%s integer is %s", kind,
                        *result < least ? "less than minimum" : "greater than maximum");
@@ -263,17 +264,9 @@ static bool convert_sequence(Parsing *parsing, PyObject *sequence) {
 
 // Whole units
 
-ALWAYS_INLINE bool is_modifier(char character) {
-    return character == '#' || character == '*' || character == '!' || character == '&';
-}
-
-const char *unit_end(const char *format) {
-    if (*format == '(') {
-        for (format++; *format && *format != ')';) format = unit_end(format);
-        return format + (*format == ')');
-    }
-    format += *format == 'e' && format[1] ? 2 : 1;
-    return format + is_modifier(*format);
+const char *unit_end_of_group(const char *format) {
+    for (format++; *format && *format != ')';) format = unit_end(format);
+    return format + (*format == ')');
 }
 
 // A unit has a pointer for each of its characters, but a view's star adds none.

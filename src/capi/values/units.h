@@ -23,5 +23,12 @@ typedef struct {
 
 // Converts `argument`, stores it through the unit's targets, and moves past the unit. NULL leaves the targets alone.
 bool unit_convert(Parsing *parsing, PyObject *argument);
+
+const char *unit_end_of_group(const char *format);
+
 // Where the unit at `format` ends.
-const char *unit_end(const char *format);
+ALWAYS_INLINE const char *unit_end(const char *format) {
+    if (UNLIKELY(*format == '(')) return unit_end_of_group(format);
+    format += *format == 'e' && format[1] ? 2 : 1;
+    return format + (*format == '#' || *format == '*' || *format == '!' || *format == '&');
+}

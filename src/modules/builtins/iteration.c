@@ -3,6 +3,7 @@
 
 #include "modules/builtins/builtins.h"
 #include "object/attribute.h"
+#include "object/box.h"
 #include "object/bytes.h"
 #include "object/equality.h"
 #include "object/exception.h"
@@ -119,15 +120,13 @@ static Value sum_integers(Thread *t, Walk *walk, Value *total) {
     int64_t sum = small_int_value(*total);
     for (;;) {
         Value item = TRY(walk_next(t, walk));
-        if (!is_small_int(item) && !is_bool(item)) {
-            *total = small_int(sum);
-            return item;
-        }
-        int64_t next = sum + (is_small_int(item) ? small_int_value(item) : is_true(item));
+        Value number = LIKELY(is_small_int(item)) ? item : is_bool(item) ? small_int(is_true(item)) : without_box(item);
+        int64_t next = is_small_int(number) ? sum + small_int_value(number) : INT64_MAX;
         if (UNLIKELY(!fits_small_int(next))) {
             *total = small_int(sum);
             return item;
         }
+        if (UNLIKELY(!is_small_int(item))) release(item);
         sum = next;
     }
 }

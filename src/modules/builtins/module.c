@@ -3,6 +3,7 @@
 
 #include "modules/builtins/builtins.h"
 #include "object/attribute.h"
+#include "object/box.h"
 #include "object/bytes.h"
 #include "object/complex.h"
 #include "object/descriptor.h"

@@ -5,6 +5,7 @@
 // that search starts again if the entry it was looking at has changed.
 #include "object/dict.h"
 
+#include "object/box.h"
 #include "object/dict/table.h"
 #include "object/error.h"
 #include "object/name.h"
@@ -90,6 +91,7 @@ Value dict_locate(Thread *t, Value self, Value key, Hash hash, Value **cell) {
 }
 
 static NOINLINE Value hash_and_find(Thread *t, Dict *dict, Value key) {
+    key = without_box(key);
     Hash hash;
     TRY(hash_of(t, key, &hash));
     return find(t, dict, key, hash);

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "object/box.h"
 #include "object/int/limbs.h"
 #include "object/upcalls.h"
 
@@ -133,6 +134,15 @@ bool int_fits_uint64(Value v, uint64_t *result) {
     return true;
 }
 
+Value long_int_without_box(Value v) {
+    int64_t n;
+    if (heap_length(v) == 2) {
+        const uint32_t *digits = AS(DigitInt, v)->digits;
+        return small_int(int_sign(v) * ((int64_t)digits[1] << INT_DIGIT_BITS | digits[0]));
+    }
+    return int_fits_int64(v, &n) && fits_small_int(n) ? small_int(n) : v;
+}
+
 #define ORDER_OF(left, right) (((left) > (right)) - ((left) < (right)))
 
 // The value of an immediate, or of a bool or an instance of a subclass that has one digit or none.
@@ -156,6 +166,8 @@ static NOINLINE int compare_any_forms(Value left, Value right) {
 }
 
 int int_compare(Value left, Value right) {
+    left = without_box(left);
+    right = without_box(right);
     if (is_small_int(left) && is_small_int(right)) return ORDER_OF(small_int_value(left), small_int_value(right));
     if (UNLIKELY(!is_canonical_int(left) || !is_canonical_int(right))) return compare_any_forms(left, right);
     // A BigInt lies beyond every immediate, and beyond every shorter BigInt.
@@ -179,6 +191,7 @@ int int_compare_double(Value left, double right) {
 }
 
 Hash int_hash(Value v) {
+    v = without_box(v);
     if (is_small_int(v)) return small_int_hash(v);
     Limb hash = 0;
     for (size_t index = limb_count(v); index-- > 0;) {
@@ -228,6 +241,9 @@ Value int_exact(Thread *t, Value v) {
 
 Value int_apply_converted(Thread *t, BinaryFunction *operation, Value left, Value right) {
     if (!is_int(left) || !is_int(right)) return VALUE_NOT_IMPLEMENTED;
+    left = without_box(left);
+    right = without_box(right);
+    if (is_small_int(left) && is_small_int(right)) return operation(t, left, right);
     OWNED Value a = TRY(int_exact(t, left));
     OWNED Value b = TRY(int_exact(t, right));
     return operation(t, a, b);
@@ -294,6 +310,7 @@ Value int_to_uint64(Thread *t, Value v, uint64_t *result) {
 }
 
 Value index_to_size_slowly(Thread *t, Value v, Type *overflow_error, ssize_t *result) {
+    if (is_small_int(without_box(v))) return index_to_size(t, without_box(v), NULL, result);
     OWNED Value integer = TRY(index_of(t, v));
     if (int_fits_int64(integer, result)) return VALUE_NONE;
     if (overflow_error) return raise_error(t, overflow_error, "cannot fit '%T' into an index-sized integer", v);

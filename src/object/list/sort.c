@@ -7,6 +7,7 @@
 #include <limits.h>
 
 #include "base/utf8.h"
+#include "object/box.h"
 #include "object/error.h"
 #include "object/sequence.h"
 #include "object/str.h"
@@ -40,9 +41,9 @@ ALWAYS_INLINE RankKind rank_kind_of(Value part) {
 // None, which has no rank, if the key has no such column.
 ALWAYS_INLINE Value ranked_part(const Sorting *sorting, const SortElement *element, ssize_t column) {
     Value key = sorting->keys[small_int_value(element->item)];
-    if (column == WHOLE_KEY) return key;
+    if (column == WHOLE_KEY) return without_box(key);
     if (!has_type(key, sorting->row_type) || column >= sequence_length(key)) return VALUE_NONE;
-    return sorting->row_type == &tuple_type ? tuple_items(key)[column] : list_items(key)[column];
+    return without_box(sorting->row_type == &tuple_type ? tuple_items(key)[column] : list_items(key)[column]);
 }
 
 static size_t shared_prefix_length(Value first, Value second, size_t limit) {
