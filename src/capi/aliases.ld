@@ -20,6 +20,7 @@ PyByteArrayIter_Type = bytearray_iterator_type;
 PyBytes_Type = bytes_type;
 PyBytesIter_Type = bytes_iterator_type;
 PyCFunction_Type = builtin_function_type;
+PyCMethod_Type = function_with_class_type;
 PyCallIter_Type = callable_iterator_type;
 PyCapsule_Type = capsule_type;
 PyCell_Type = cell_type;

@@ -109,15 +109,24 @@ static bool box_big_int_in_place(Value *slot) {
 
 // Exposure
 
-// Nesting beyond this is put off, so that it needs no C stack.
-enum { EXPOSURE_DEPTH_LIMIT = 32 };
-static ObjectVector put_off;
+// The containers found within the one being exposed: a queue of work, and a record of the marks to undo on failure.
+static ObjectVector found;
+enum { MOST_FOUND_KEPT = 1024 };
 
-static bool expose_fields(Object *object, int depth);
+// Any list or tuple has a Prefix, even an immortal one.
+ALWAYS_INLINE bool is_markable(const Object *object) {
+    return (object->type->flags & (TYPE_LIST_SUBCLASS | TYPE_TUPLE_SUBCLASS)) || has_prefix(object);
+}
 
-ALWAYS_INLINE bool is_marked(const Object *object) { return has_prefix(object) && is_exposed(object); }
+ALWAYS_INLINE void mark(Object *object) {
+    if (is_markable(object)) prefix_of(object)->marks |= MARK_EXPOSED;
+}
 
-static bool expose_values(Value *values, size_t count, int depth) {
+static void unmark(Object *object) {
+    if (is_markable(object)) prefix_of(object)->marks &= ~MARK_EXPOSED;
+}
+
+static bool expose_values(Value *values, size_t count) {
     for (Value *slot = values; slot < values + count; slot++) {
         if (!is_pointer(*slot)) {
             PyObject *box = box_immediate(*slot);
@@ -127,51 +136,52 @@ static bool expose_values(Value *values, size_t count, int depth) {
             continue;
         } else if (has_type(*slot, &int_type)) {
             if (UNLIKELY(is_big_int(*slot)) && !box_big_int_in_place(slot)) return false;
-        } else if (!is_marked(as_object(*slot)) && !expose_fields(as_object(*slot), depth + 1)) {
-            return false;
+        } else if (!is_markable(as_object(*slot)) || !is_exposed(as_object(*slot))) {
+            if (!vector_push(&found, as_object(*slot))) return false;
+            mark(as_object(*slot));
         }
     }
     return true;
 }
 
 // An AttributeError, say, may hold anything at all, and extensions read only `args` and a StopIteration's `value`.
-static bool expose_exception(Value exception, int depth) {
-    if (!expose_values(&as_exception(exception)->args, 1, depth)) return false;
-    return !is_instance_of(exception, &stop_iteration_type) ||
-           expose_values(&AS(StopIteration, exception)->value, 1, depth);
+static bool expose_exception(Value exception) {
+    if (!expose_values(&as_exception(exception)->args, 1)) return false;
+    return !is_instance_of(exception, &stop_iteration_type) || expose_values(&AS(StopIteration, exception)->value, 1);
 }
 
-static bool expose_by_kind(Value v, int depth) {
-    if (is_tuple(v)) return expose_values(tuple_items(v), tuple_length(v), depth);
-    if (is_list(v)) return list_length(v) == 0 || expose_values(list_items(v), list_length(v), depth);
-    if (is_slice(v)) return expose_values(&as_slice(v)->start, FIELD_COUNT(Slice, start, step), depth);
-    if (is_exception(v)) return expose_exception(v, depth);
-    if (is_cell(v)) return expose_values(&as_cell(v)->value, 1, depth);
+ALWAYS_INLINE bool expose_fields(Value v) {
+    if (is_tuple(v)) return expose_values(tuple_items(v), tuple_length(v));
+    if (is_list(v)) return list_length(v) == 0 || expose_values(list_items(v), list_length(v));
+    if (is_slice(v)) return expose_values(&as_slice(v)->start, FIELD_COUNT(Slice, start, step));
+    if (is_exception(v)) return expose_exception(v);
+    if (is_cell(v)) return expose_values(&as_cell(v)->value, 1);
     callable_offer_vectorcall(v);
-    if (is_bound_method(v))
-        return expose_values(&AS(BoundMethod, v)->function, FIELD_COUNT(BoundMethod, function, self), depth);
-    return true;
+    return !is_bound_method(v) ||
+           expose_values(&AS(BoundMethod, v)->function, FIELD_COUNT(BoundMethod, function, self));
 }
 
-static bool expose_fields(Object *object, int depth) {
-    if (UNLIKELY(depth > EXPOSURE_DEPTH_LIMIT)) return vector_push(&put_off, object);
-    bool is_markable = has_prefix(object);
-    if (is_markable) prefix_of(object)->marks |= MARK_EXPOSED;
-    if (LIKELY(expose_by_kind(value_of(object), depth))) return true;
-    if (is_markable) prefix_of(object)->marks &= ~MARK_EXPOSED;
-    return false;
+static NOINLINE bool finish_exposure(Object *root, bool is_sound) {
+    for (size_t i = 0; is_sound && i < found.count; i++) is_sound = expose_fields(value_of(found.items[i]));
+    if (!is_sound) {
+        unmark(root);
+        VECTOR_EACH(object, &found) unmark(*object);
+    }
+    found.count = 0;
+    if (found.capacity > MOST_FOUND_KEPT) vector_free(&found);
+    return is_sound;
+}
+
+static bool expose_afresh(Object *root) {
+    mark(root);
+    bool is_sound = expose_fields(value_of(root));
+    return (is_sound && found.count == 0) || finish_exposure(root, is_sound);
 }
 
 // False if memory ran out.
-static bool expose(Object *object) {
-    if ((object->type->flags & (TYPE_LIST_SUBCLASS | TYPE_TUPLE_SUBCLASS)) && is_exposed(object)) return true;
-    bool is_done = expose_fields(object, 0);
-    while (UNLIKELY(put_off.count > 0)) {
-        // What holds it has been marked already, so there is no going back.
-        Object *inner = vector_pop(&put_off);
-        if (!is_marked(inner) && !expose_fields(inner, 0)) abort_for_lack_of_memory();
-    }
-    return is_done;
+ALWAYS_INLINE bool expose(Object *object) {
+    bool stays_exposed = object->type->flags & (TYPE_LIST_SUBCLASS | TYPE_TUPLE_SUBCLASS);
+    return (stays_exposed && is_exposed(object)) || expose_afresh(object);
 }
 
 COLD static PyObject *fail_for_memory(Value owned) {
@@ -180,33 +190,40 @@ COLD static PyObject *fail_for_memory(Value owned) {
     return NULL;
 }
 
+PyObject *exposed_or_boxed(Value v) {
+    PyObject *object = as_object(v);
+    if (!is_pointer(v)) {
+        object = box_immediate(v);
+    } else if (object->type != &int_type) {
+        if (!expose(object)) object = NULL;
+    } else if (is_big_int(v)) {
+        Value box = digit_int_new(current_thread, &int_type, v);
+        object = is_error(box) ? NULL : as_object(box);
+    }
+    return LIKELY(object) ? object : fail_for_memory(VALUE_EMPTY);
+}
+
 static NOINLINE PyObject *object_to_c(Value owned) {
-    if (!has_type(owned, &int_type)) return expose(as_object(owned)) ? as_object(owned) : fail_for_memory(owned);
-    if (!is_big_int(owned)) return as_object(owned);
-    OWNED Value original = owned;
-    Value box = digit_int_new(current_thread, &int_type, original);
-    return is_error(box) ? NULL : as_object(box);
+    PyObject *object = exposed_or_boxed(owned);
+    if (object != as_object(owned)) release(owned);
+    return object;
 }
 
 PyObject *to_c_slowly(Value owned) {
     if (is_pointer(owned)) return is_empty(owned) ? NULL : object_to_c(owned);
-    if (LIKELY(owned.bits & TAG_NUMBER_MASK)) {
-        PyObject *box = box_immediate(owned);
-        return LIKELY(box) ? box : fail_for_memory(owned);
-    }
+    if (LIKELY(owned.bits & TAG_NUMBER_MASK)) return exposed_or_boxed(owned);
     if (is_error(owned)) failure_to_c();
     return NULL;
 }
 
 Value expose_stored(Value owned) {
     PyObject *object = to_c(owned);
-    if (UNLIKELY(!object)) abort_for_lack_of_memory();
-    return value_of(object);
+    return object ? value_of(object) : VALUE_ERROR;
 }
 
 PyObject *lend_slowly(Value *slot) {
     bool is_number = !is_pointer(*slot) || has_type(*slot, &int_type);
-    bool is_ready = is_number ? expose_values(slot, 1, 0) : expose(as_object(*slot));
+    bool is_ready = is_number ? expose_values(slot, 1) : expose(as_object(*slot));
     return is_ready ? as_object(*slot) : fail_for_memory(VALUE_EMPTY);
 }
 
@@ -221,6 +238,13 @@ PyObject *lend_value(Value borrowed) {
     return box;
 }
 
+// Whether `v` is a list or a tuple that C can no longer reach.
+ALWAYS_INLINE bool is_reclaimable(Value v) {
+    return (is_exact_tuple(v) || is_exact_list(v)) && as_object(v)->count == 1;
+}
+
+enum { DEEPEST_RECLAIMED = 32 };
+
 static void reclaim_within(Value container, int depth) {
     prefix_of(as_object(container))->marks &= ~MARK_EXPOSED;
     Value *items = sequence_items(container);
@@ -228,11 +252,17 @@ static void reclaim_within(Value container, int depth) {
         Value item = items[i];
         if (!is_object(item)) continue;
         items[i] = owned_from_c(as_object(item));
-        if (is_reclaimable(items[i]) && depth < EXPOSURE_DEPTH_LIMIT) reclaim_within(item, depth + 1);
+        if (is_reclaimable(items[i]) && depth < DEEPEST_RECLAIMED) reclaim_within(item, depth + 1);
     }
 }
 
 void reclaim(Value container) { reclaim_within(container, 0); }
+
+Value returned_slowly(Thread *t, PyObject *result) {
+    Value v = result_from_c(t, result);
+    if (is_reclaimable(v)) reclaim(v);
+    return v;
+}
 
 // Failure
 

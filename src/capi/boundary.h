@@ -62,6 +62,9 @@ ALWAYS_INLINE PyObject *to_c(Value owned) {
 }
 ALWAYS_INLINE PyObject *new_reference(Value borrowed) { return to_c(retain(borrowed)); }
 
+// For a value that does not cross freely: itself, borrowed and now exposed; or else a new box. NULL if that raised.
+PyObject *exposed_or_boxed(Value v);
+
 PyObject *lend_slowly(Value *slot);
 // A borrowed reference to what a field or cell holds, which is boxed in place. NULL if `slot` is NULL or empty.
 ALWAYS_INLINE PyObject *lend(Value *slot) {

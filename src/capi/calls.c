@@ -123,7 +123,7 @@ void callable_offer_vectorcall(Value callable) {
 }
 
 // Whether an extension's own code would be given the tuple of a call.
-ALWAYS_INLINE bool is_foreign_callable(PyObject *callable) {
+ALWAYS_INLINE bool takes_tuple_itself(PyObject *callable) {
     unsigned long flags = callable->type->flags;
     if ((flags & TYPE_TYPE_SUBCLASS) && (((Type *)callable)->flags & TYPE_FOREIGN)) return true;
     return (flags & TYPE_FOREIGN_LAYOUT) && public_type_of(callable)->tp_call;
@@ -174,7 +174,7 @@ PyObject *PyVectorcall_Call(PyObject *callable, PyObject *tuple, PyObject *dict)
 }
 
 PyObject *PyObject_Call(PyObject *callable, PyObject *tuple, PyObject *dict) {
-    if (vectorcall_of(callable) || !is_foreign_callable(callable)) {
+    if (vectorcall_of(callable) || !takes_tuple_itself(callable)) {
         Value items = value_of(tuple);
         return PyObject_VectorcallDict(callable, (PyObject **)tuple_items(items), tuple_length(items), dict);
     }

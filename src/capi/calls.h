@@ -18,11 +18,8 @@ ALWAYS_INLINE void loan_end(const Loan *loan) { release(loan->box); }
 
 ALWAYS_INLINE Loan loan_begin(Value v) {
     if (is_empty(v) || crosses_freely(v)) return (Loan){as_object(v)};
-    PyObject *object = new_reference(v);
-    if (object != as_object(v)) return (Loan){object, value_of(object)};
-    object->count--;
-    TALLY_REFERENCES(object, -1);
-    return (Loan){object};
+    PyObject *object = exposed_or_boxed(v);
+    return (Loan){object, value_of(object == as_object(v) ? NULL : object)};
 }
 
 // Declares `name` as the pointer that C may be given for `v` until the scope ends; NULL for VALUE_EMPTY.
@@ -65,16 +62,12 @@ PyObject *call_with_tuple(ternaryfunc function, PyObject *self, PyObject *const 
 // Those two, for a caller that needs them itself. Both are owned, and `dict` may be left VALUE_EMPTY.
 Value arguments_pack(Thread *t, const Value *values, size_t count, Value names, Value *tuple, Value *dict);
 
-// Whether `v` is a list or a tuple that C can no longer reach.
-ALWAYS_INLINE bool is_reclaimable(Value v) {
-    return (is_exact_tuple(v) || is_exact_list(v)) && as_object(v)->count == 1;
-}
+Value returned_slowly(Thread *t, PyObject *result);
 
 // result_from_c, for a result that is bound for Python code.
 ALWAYS_INLINE Value returned(Thread *t, PyObject *result) {
-    Value v = result_from_c(t, result);
-    if (is_reclaimable(v)) reclaim(v);
-    return v;
+    bool is_plain = LIKELY(result) && !(result->type->flags & (TYPE_EXPOSABLE | TYPE_FLOAT_SUBCLASS));
+    return is_plain ? value_of(result) : returned_slowly(t, result);
 }
 
 // For a call that gave both a result and an exception, or neither. Consumes the result, and gives NULL.

@@ -68,9 +68,9 @@ static Value replace_top(Thread *t, Order order, Value heap, Value owned) {
         release(owned);
         return raise_empty(t);
     }
+    owned = TRY(list_admit(heap, owned));
     OWNED Value top = list_items(heap)[0];
     list_items(heap)[0] = owned;
-    list_note_stores(as_list(heap), 0, 1);
     TRY(sink(t, order, as_list(heap), 0));
     return take(&top);
 }

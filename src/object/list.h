@@ -3,6 +3,7 @@
 #pragma once
 #include "object/slice.h"
 #include "object/tuple.h"
+#include "object/upcalls.h"
 
 typedef struct {
     Object header;
@@ -66,10 +67,9 @@ ALWAYS_INLINE Value list_append_owned(Thread *t, Value self, Value owned) {
 
 ALWAYS_INLINE Value list_append(Thread *t, Value list, Value item) { return list_append_owned(t, list, retain(item)); }
 
-// To be called once `count` items from `start` on have been written directly into a list that Python code can reach.
-void list_expose_items(List *list, size_t start, size_t count);
-ALWAYS_INLINE void list_note_stores(List *list, size_t start, size_t count) {
-    if (is_exposed(list)) list_expose_items(list, start, count);
+// What may be written directly into `list` in place of `owned`, which it consumes. It runs no Python code.
+ALWAYS_INLINE Value list_admit(Value list, Value owned) {
+    return is_exposed(as_object(list)) ? expose_stored(owned) : owned;
 }
 
 Value list_extend(Thread *t, Value list, Value iterable);

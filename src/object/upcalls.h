@@ -63,9 +63,9 @@ Value greenlet_capsule(Thread *t);
 Value foreign_interface_open(Thread *t);
 Object *foreign_object_of(Value v);
 Value foreign_value_of(Object *object);
-// Whether that has been done. Until then, only the two halves of importing are called.
+// Whether that has been done. Until then, nothing is boxed and no type is foreign.
 extern bool extensions_are_loaded;
-// What an exposed container must hold in place of `owned`, which it consumes.
+// What an exposed container must hold in place of `owned`, which it consumes even if it raises.
 Value expose_stored(Value owned);
 // Whether two different words are one number, which has been boxed.
 bool boxes_are_identical(Value left, Value right);
@@ -75,6 +75,11 @@ void public_slots_update(Type *type, size_t offset);
 // object_new and `dispose`, for a type with TYPE_FOREIGN_LAYOUT.
 Value foreign_object_new(Thread *t, Type *type, size_t item_count);
 void foreign_object_dispose(Object *object);
+// What the type's slot for indexing a sequence gives, which may differ from its get_item; or VALUE_EMPTY if it has
+// none.
+Value foreign_item_at(Thread *t, Value sequence, ssize_t index);
+// The static foreign type whose dict that is, or NULL.
+Type *foreign_dict_owner(Value dict);
 // Calls an extension's function or method.
 struct NativeTarget;
 Value foreign_method_call(Thread *t, const struct NativeTarget *target, const void *definition, Value self,

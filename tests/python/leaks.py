@@ -12,7 +12,8 @@ def measure_heap():
     for empty_cache in getattr(sys.modules.get("typing"), "_cleanups", ()):
         empty_cache()
     gc.collect()
-    return sys.gettotalrefcount(), sys.getallocatedblocks()
+    # Extensions count references by themselves, so where there are any, only blocks can be counted.
+    return 0 if "building" in sys.modules else sys.gettotalrefcount(), sys.getallocatedblocks()
 
 
 def measure_gain(action):

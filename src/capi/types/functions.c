@@ -139,6 +139,9 @@ Value foreign_method_new(Thread *t, Type *owner, PyMethodDef *definition) {
     return static_method_new(t, function);
 }
 
+// 3.12 gives a function that knows its class this type. Here all are of the base, but extensions still test for it.
+STATIC_TYPE(function_with_class_type, .name = "builtin_method", .base = &builtin_function_type);
+
 API PyObject *PyCMethod_New(PyMethodDef *definition, PyObject *self, PyObject *module, PyTypeObject *defining_class) {
     return to_c(foreign_function_new(current_thread, definition, kept_from_c(self), kept_from_c(module),
                                      runtime_type(defining_class)));

@@ -50,6 +50,16 @@ API PyObject *_PyObject_NewVar(PyTypeObject *type, Py_ssize_t count) { return un
 API PyObject *_PyObject_GC_New(PyTypeObject *type) { return untracked(allocate(type, 0)); }
 API PyObject *_PyObject_GC_NewVar(PyTypeObject *type, Py_ssize_t count) { return untracked(allocate(type, count)); }
 
+API PyObject *PyUnstable_Object_GC_NewWithExtraData(PyTypeObject *public, size_t extra_size) {
+    Type *type = runtime_type(public);
+    Space space = space_of(type);
+    size_t size = ALIGN_UP(type->basic_size + extra_size, FOREIGN_ALIGNMENT);
+    char *block = extra_size < PTRDIFF_MAX / 2 ? heap_allocate(space, space * sizeof(Value) + size) : NULL;
+    // All zeros make an object that is untracked and has no shape.
+    if (block) memset(block, 0, space * sizeof(Value) + size);
+    return PyObject_Init(block ? (PyObject *)(block + space * sizeof(Value)) : NULL, public);
+}
+
 API PyObject *_PyObject_GC_Resize(PyVarObject *old, Py_ssize_t item_count) {
     Type *type = old->ob_base.type;
     PyVarObject *moved = (PyVarObject *)_PyObject_GC_NewVar(public_type(type), item_count);
@@ -66,6 +76,7 @@ API void _Py_NewReference(PyObject *object) { object->count = 1; }
 API PyObject *PyObject_Init(PyObject *object, PyTypeObject *type) {
     if (!object) return to_c(raise_memory_error(current_thread));
     *object = (Object){1, runtime_type(type)};
+    TALLY_REFERENCES(object, 1);
     if (type->tp_flags & TYPE_HEAP) object_retain(&type->ob_base.ob_base);
     return object;
 }
@@ -166,6 +177,18 @@ API int PyObject_IS_GC(PyObject *object) { return has_prefix(object); }
 
 API int PyObject_GC_IsFinalized(PyObject *object) {
     return has_prefix(object) && (prefix_of(object)->marks & MARK_FINALIZED);
+}
+
+// Goes on for as long as `function` answers true.
+API void PyUnstable_GC_VisitObjects(int (*function)(PyObject *, void *), void *argument) {
+    SCOPED_VECTOR ObjectVector objects = {0};
+    if (!collector_list_objects(ALL_GENERATIONS, &objects)) abort_for_lack_of_memory();
+    VECTOR_EACH(object, &objects) object_retain(*object);
+    bool goes_on = true;
+    VECTOR_EACH(object, &objects) {
+        goes_on = goes_on && function(*object, argument);
+        object_release(*object);
+    }
 }
 
 // The collector has been shown these attributes before it asks the extension.

@@ -16,5 +16,6 @@ void traverse_in_extension(traverseproc traverse, PyObject *self, Visitor *visit
 void class_deallocate(PyObject *self);
 
 API PyObject *PyType_GenericAlloc(PyTypeObject *type, Py_ssize_t item_count);
+API PyObject *PyObject_Init(PyObject *object, PyTypeObject *type);
 API void PyObject_GC_Del(void *object);
 API void PyObject_Free(void *block);

@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 
+#include "base/address_map.h"
 #include "capi/types/adapters.h"
 #include "capi/types/descriptors.h"
 #include "capi/types/generic.h"
@@ -16,6 +17,11 @@
 #include "object/type/special.h"
 
 enum { TYPE_READYING = 1 << 13 };
+
+// Extensions write straight into their types' dicts, which would otherwise cost every class its version.
+static AddressMap dict_owners;
+
+Type *foreign_dict_owner(Value dict) { return address_map_find(&dict_owners, dict.bits); }
 
 // Cython calls a static type a heap type for as long as this takes; but a real one has its metaclass from the start.
 static void settle_kind(Type *type) {
@@ -111,6 +117,9 @@ static Value complete(Thread *t, Type *type) {
     type_inherit(public);
     TRY(settle_hash(t, type));
     TRY(finish_table(t, type));
+    if (!is_heap_type(type) && !foreign_dict_owner(type->dict) &&
+        !address_map_add(&dict_owners, retain(type->dict).bits, type))
+        return raise_memory_error(t);
     return class_link(t, type);
 }
 

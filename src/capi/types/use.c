@@ -116,6 +116,13 @@ Value use_item(Thread *t, Value self, Value key) {
     return returned(t, slot(sequence, index));
 }
 
+Value foreign_item_at(Thread *t, Value self, ssize_t index) {
+    const PySequenceMethods *methods = public_type(type_of(self))->tp_as_sequence;
+    if (!methods || !methods->sq_item) return VALUE_EMPTY;
+    LENT(sequence, self);
+    return returned(t, methods->sq_item(sequence, index));
+}
+
 Value use_store_item(Thread *t, Value self, Value key, Value value) {
     ssizeobjargproc slot = BOUND_TARGET(ssizeobjargproc);
     LENT(sequence, self);

@@ -3,6 +3,7 @@
 
 #include "object/error.h"
 #include "object/type/lookup.h"
+#include "object/upcalls.h"
 #include "object/watch.h"
 
 struct EmptyDictTable empty_dict_table;
@@ -53,8 +54,9 @@ DictTable *table_clone(const DictTable *table) {
 
 void dict_alert_watchers(Dict *dict, Value key, bool ends_layout) {
     if (dict->layout == LAYOUT_WATCHED) {
+        Type *owner = foreign_dict_owner(value_of(dict));
         dict_unwatch(value_of(dict));
-        types_modified_all();
+        type_modified(owner ? owner : &object_type);
         return;
     }
     if (ends_layout) dict->layout = LAYOUT_LAPSED;

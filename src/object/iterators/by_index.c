@@ -6,13 +6,20 @@
 #include "object/iterators.h"
 #include "object/name.h"
 #include "object/sequence.h"
+#include "object/upcalls.h"
 
 // Any sequence, in either direction
 
+static Value item_at(Thread *t, Value sequence, ssize_t position) {
+    Value item = has_type_flag(sequence, TYPE_FOREIGN_LAYOUT) ? foreign_item_at(t, sequence, position) : VALUE_EMPTY;
+    if (!is_empty(item)) return item;
+    OWNED Value index = TRY(int_from(t, position));
+    return item_get(t, sequence, index);
+}
+
 static Value next_by_index(Thread *t, SequenceIterator *iterator, ssize_t step) {
     OWNED Value sequence = retain(iterator->sequence);
-    OWNED Value index = TRY(int_from(t, iterator->index));
-    Value item = item_get(t, sequence, index);
+    Value item = item_at(t, sequence, iterator->index);
     if (!is_error(item)) {
         // Fetching the item may have moved the iterator to either end.
         if (iterator->index >= 0 && iterator->index < INT64_MAX) iterator->index += step;

@@ -9,7 +9,6 @@
 #include "object/sequence.h"
 #include "object/set.h"
 #include "object/text/text.h"
-#include "object/upcalls.h"
 
 // Storage
 
@@ -46,12 +45,8 @@ ALWAYS_INLINE void trim(List *list) {
     }
 }
 
-void list_expose_items(List *list, size_t start, size_t count) {
-    for (size_t i = start; i < start + count; i++) list->items[i] = expose_stored(list->items[i]);
-}
-
 Value list_grow_and_append(Thread *t, List *list, Value owned) {
-    if (is_exposed(list)) owned = expose_stored(owned);
+    owned = TRY(list_admit(value_of(list), owned));
     if (list->length >= list->capacity && !set_capacity(list, roomy_capacity(list->length + 1))) {
         release(owned);
         return raise_memory_error(t);
@@ -149,7 +144,6 @@ static Value extend_from_sequence(Thread *t, List *list, Value sequence) {
     TRY(reserve(t, list, count));
     values_copy(list->items + list->length, sequence_items(sequence), count);
     list->length += count;
-    list_note_stores(list, list->length - count, count);
     return VALUE_NONE;
 }
 
@@ -157,7 +151,6 @@ static Value extend_from_set(Thread *t, List *list, Value set) {
     TRY(reserve(t, list, set_length(set)));
     Value key;
     for (size_t position = 0; set_next(set, &position, &key);) list->items[list->length++] = retain(key);
-    list_note_stores(list, list->length - set_length(set), set_length(set));
     return VALUE_NONE;
 }
 
@@ -167,7 +160,6 @@ static Value extend_from_range(Thread *t, List *list, RangeIterator *range) {
         list->items[list->length + i] = small_int(range->next + i * range->step);
     }
     list->length += range->remaining;
-    list_note_stores(list, list->length - range->remaining, range->remaining);
     range->remaining = 0;
     return VALUE_NONE;
 }
@@ -182,7 +174,6 @@ static Value extend_from_text(Thread *t, List *list, Text text) {
         items[i] = kind_is_str(text.kind) ? str_from_char(t, byte) : small_int(byte);
     }
     list->length += (ssize_t)length;
-    list_note_stores(list, list->length - length, length);
     return VALUE_NONE;
 }
 
@@ -193,13 +184,16 @@ static bool is_narrow_text(Value v) {
 Value list_extend(Thread *t, Value self, Value iterable) {
     List *list = as_list(self);
     if (is_exact_list(iterable) || is_exact_tuple(iterable) || same(self, iterable)) {
-        return extend_from_sequence(t, list, iterable);
+        if (!is_exposed(list)) return extend_from_sequence(t, list, iterable);
+        return list_set_slice(t, self, list->length, list->length, iterable);
     }
-    if (is_exact_set(iterable) || is_exact_frozenset(iterable)) return extend_from_set(t, list, iterable);
-    if (is_narrow_text(iterable) && sequence_length(iterable) > 0)
-        return extend_from_text(t, list, text_view(iterable));
+    if (!is_exposed(list)) {
+        if (is_exact_set(iterable) || is_exact_frozenset(iterable)) return extend_from_set(t, list, iterable);
+        if (is_narrow_text(iterable) && sequence_length(iterable) > 0)
+            return extend_from_text(t, list, text_view(iterable));
+    }
     OWNED Value iterator = TRY(iter_open(t, iterable));
-    if (is_range(iterable) && has_type(iterator, &range_iterator_type)) {
+    if (is_range(iterable) && has_type(iterator, &range_iterator_type) && !is_exposed(list)) {
         return extend_from_range(t, list, AS(RangeIterator, iterator));
     }
     ssize_t expected;
@@ -215,10 +209,10 @@ Value list_insert(Thread *t, Value self, ssize_t index, Value item) {
     List *list = as_list(self);
     index = slice_clamp(index, list->length);
     TRY(reserve(t, list, 1));
+    Value admitted = TRY(list_admit(self, retain(item)));
     memmove(list->items + index + 1, list->items + index, (list->length - index) * sizeof(Value));
-    list->items[index] = retain(item);
+    list->items[index] = admitted;
     list->length++;
-    list_note_stores(list, index, 1);
     return VALUE_NONE;
 }
 
@@ -258,7 +252,11 @@ static void leaving_release(Leaving *leaving) {
 
 // The items to store in a list, which must not be that same list.
 static Value replacement_for(Thread *t, Value self, Value iterable, const char *complaint) {
-    return same(self, iterable) ? list_to_tuple(t, self) : sequence_from_iterable(t, iterable, complaint);
+    OWNED Value items =
+        TRY(same(self, iterable) ? list_to_tuple(t, self) : sequence_from_iterable(t, iterable, complaint));
+    if (!is_exposed(as_object(self))) return take(&items);
+    // A copy, so that the source's own numbers stay unboxed.
+    return expose_stored(tuple_from_values(t, sequence_items(items), sequence_length(items)));
 }
 
 Value list_set_slice(Thread *t, Value self, ssize_t start, ssize_t stop, Value iterable) {
@@ -277,7 +275,6 @@ Value list_set_slice(Thread *t, Value self, ssize_t start, ssize_t stop, Value i
     if (added != removed) memmove(gap + added, gap + removed, (list->length - stop) * sizeof(Value));
     values_copy(gap, sequence_items(arriving), added);
     list->length += added - removed;
-    list_note_stores(list, start, added);
     trim(list);
     return VALUE_NONE;
 }
@@ -318,7 +315,6 @@ Value list_set_extended_slice(Thread *t, Value self, SliceRange range, Value ite
         Value *slot = &list->items[range.start + i * range.step];
         leaving.items[range.count - 1 - i] = *slot;
         *slot = retain(items[i]);
-        list_note_stores(list, slot - list->items, 1);
     }
     leaving.count = range.count;
     return VALUE_NONE;

@@ -88,9 +88,7 @@ static Value list_set_item(Thread *t, Value self, Value key, Value value) {
     if (is_empty(value)) {
         TRY_DISCARD(list_pop(t, self, index));
     } else {
-        OWNED Value old = list_items(self)[index];
-        list_items(self)[index] = retain(value);
-        list_note_stores(as_list(self), index, 1);
+        replace(&list_items(self)[index], TRY(list_admit(self, retain(value))));
     }
     return VALUE_NONE;
 }

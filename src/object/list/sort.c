@@ -263,6 +263,7 @@ Value list_sort(Thread *t, Value self, Value key, bool reverse) {
     // The list looks empty meanwhile, so Python code cannot disturb the items. Adding any gives it a real capacity.
     enum { UNTOUCHED = -1 };
     List *list = as_list(self), sorted = *list;
+    bool was_exposed = is_exposed(list);
     list->items = NULL;
     list->length = 0;
     list->capacity = UNTOUCHED;
@@ -272,6 +273,12 @@ Value list_sort(Thread *t, Value self, Value key, bool reverse) {
     list->items = sorted.items;
     list->length = sorted.length;
     list->capacity = sorted.capacity;
+    if (!was_exposed && is_exposed(list)) {
+        // An extension has met the list while it looked empty.
+        prefix_of(list)->marks &= ~MARK_EXPOSED;
+        OWNED Value exposed = expose_stored(retain(self));
+        if (is_error(exposed)) outcome = VALUE_ERROR;
+    }
     if (intruders.capacity == UNTOUCHED) return outcome;
     values_release(intruders.items, intruders.length);
     memory_free(intruders.items);

@@ -208,6 +208,21 @@ ALWAYS_INLINE Value call_append(Step *step) {
     return finish_native_method(step, list_append_owned(step->t, step->right, take_listed(step->frame, step->ip, 0)));
 }
 
+// Extensions' objects
+
+ALWAYS_INLINE Value call_foreign(Step *step) { return call_by_vector(step, table_of(step->left)->call); }
+
+ALWAYS_INLINE Value call_foreign_method(Step *step) {
+    // If there is a method, its receiver is in the slot just before the arguments.
+    int has_self = !is_empty(step->left);
+    Value callee = has_self ? step->left : step->right;
+    Value result = WITH_ARGUMENTS(
+        step, table_of(callee)->call(step->t, callee, arguments - has_self, count + has_self, VALUE_EMPTY));
+    release(step->right);
+    release(step->left);
+    return result;
+}
+
 // Anything else
 
 ALWAYS_INLINE Value call_any_method(Step *step) {

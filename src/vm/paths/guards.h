@@ -188,6 +188,16 @@ ALWAYS_INLINE bool native_method_holds(const Step *step) {
     return !is_empty(step->left) && is_method_descriptor(step->left);
 }
 
+// An instance of an extension's own type, such as a function that Cython compiled.
+ALWAYS_INLINE bool is_foreign_callable(Value v) {
+    unsigned long kind = type_of(v)->flags & (TYPE_FOREIGN | TYPE_TYPE_SUBCLASS);
+    return kind == TYPE_FOREIGN && is_callable(v);
+}
+
+ALWAYS_INLINE bool foreign_method_holds(const Step *step) {
+    return is_foreign_callable(is_empty(step->left) ? step->right : step->left);
+}
+
 ALWAYS_INLINE bool is_type_itself(Value v) { return same(v, value_of(&type_type)); }
 
 ALWAYS_INLINE bool sized_argument_holds(const Step *step) {

@@ -79,6 +79,8 @@ def test_every_store_into_a_held_list_is_seen():
         lambda x: x.insert(0, 2.5),
         lambda x: x.extend([1000, [2000]]),
         lambda x: x.extend({1000}),
+        lambda x: x.extend(b"ab"),
+        lambda x: x.extend(x),
         lambda x: x.extend(range(1000, 1003)),
         lambda x: x.extend(n for n in (1000, 2**70)),
         lambda x: x.extend({1000: 2}),
@@ -101,6 +103,13 @@ def test_every_store_into_a_held_list_is_seen():
         change(items)
         change(expected)
         assert crossing.peek_held() == expected
+    crossing.hold(None)
+
+
+def test_a_list_that_is_first_held_while_it_is_sorted_is_seen():
+    items = [2000, 1000]
+    items.sort(key=lambda item: crossing.hold(items) or item)
+    assert crossing.peek_held() == [1000, 2000]
     crossing.hold(None)
 
 
