@@ -101,7 +101,7 @@ static void *entry_for(const Correspondence *row, void *slot) {
         if (slot == named_pairs[i].slot) return named_pairs[i].entry;
     }
     bool is_modulo = row->entry == ENTRY(power_modulo);
-    const Binding *served = thunk_examine(slot, is_modulo ? serve_power : row->serve);
+    const Binding *served = thunk_examine(slot, is_modulo ? (void *)serve_power : row->serve);
     if (served) return is_modulo ? served->extra : served->target;
     return thunk_bind(row->use, slot, NULL);
 }
