@@ -33,7 +33,8 @@ def run_test(test):
         from leaks import check_for_leaks
 
         check_for_leaks(test)
-        if "IMUGI_STARVE" in os.environ:
+        # The extensions of the tests take memory for granted.
+        if "IMUGI_STARVE" in os.environ and "building" not in sys.modules:
             from starvation import starve
 
             starve(test, int(os.environ["IMUGI_STARVE"]))

@@ -13,7 +13,9 @@ from leaks import check_for_leaks, measure_gain
 WATCH_SECONDS = 0.02
 IDLE_SECONDS = 0.001  # Using less of the processor than this between two looks counts as waiting.
 MOST_SECONDS_PER_TEST = 2  # Of the processor. Each allocation costs a run, which is too much for a long test.
-STARTS_THREADS = {"Thread", "start_new_thread", "run_in_thread"}
+
+started_threads = []
+sys.addaudithook(lambda event, details: event == "_thread.start_new_thread" and started_threads.append(None))
 
 
 class Famine:
@@ -54,7 +56,9 @@ class Famine:
 
 def starve(test, failures):
     """Fails each allocation that no earlier test has failed. One that starts threads would leave them running."""
-    if STARTS_THREADS & set(test.__code__.co_names):
+    started_threads.clear()
+    measure_gain(test)
+    if started_threads:
         return
     gc.freeze()  # So that measuring looks only at what is new.
     problems = []

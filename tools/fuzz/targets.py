@@ -29,6 +29,7 @@ TOO_BIG = (MemoryError, OverflowError, RecursionError)
 SLOW_NUMBER = re.compile(r"(?<![\d_])[\d_]{5,9}(?![\d_])")
 SEPARATOR = "\n"
 
+SOURCE_MODES = ["exec"] * 5 + ["eval", "single", "tokens"]
 ENCODINGS = """utf-8 utf-8-sig utf-7 utf-16 utf-16-be utf-32 utf-32-le ascii latin-1 cp1252 unicode_escape
 raw_unicode_escape euc_kr cp949 johab iso2022_kr gb2312 gbk gb18030 hz big5 big5hkscs cp950 shift_jis cp932 euc_jp
 euc_jis_2004 shift_jis_2004 iso2022_jp iso2022_jp_2 iso2022_jp_2004 iso2022_jp_ext""".split()
@@ -60,23 +61,25 @@ def outcome_of(function: Callable[[], object], *errors: type[Exception]) -> str 
 
 
 def fuzz_source(data: bytes) -> None:
-    with suppress(SyntaxError, ValueError, tokenize.TokenError):
-        list(tokenize.generate_tokens(io.StringIO(text_of(data)).readline))
-    for mode in ("eval", "single", "exec"):
-        try:
-            code = compile(data, "<fuzz>", mode)
-        except (SyntaxError, ValueError, *TOO_BIG):
-            continue
-        assert marshal.loads(marshal.dumps(code)).co_code == code.co_code
-        with suppress(RecursionError):
-            tree: Any = ast.parse(data, mode=mode)
-            assert compile(tree, "<fuzz>", mode).co_code == code.co_code
+    mode = SOURCE_MODES[len(data) % len(SOURCE_MODES)]
+    if mode == "tokens":
+        with suppress(SyntaxError, ValueError, tokenize.TokenError):
+            list(tokenize.generate_tokens(io.StringIO(text_of(data)).readline))
+        return
+    try:
+        code = compile(data, "<fuzz>", mode)
+    except (SyntaxError, ValueError, *TOO_BIG):
+        return
+    assert marshal.loads(marshal.dumps(code)).co_code == code.co_code
+    with suppress(RecursionError):
+        tree: Any = ast.parse(data, mode=mode)
+        assert compile(tree, "<fuzz>", mode).co_code == code.co_code
 
 
 def fuzz_marshal(data: bytes) -> None:
     try:
         value = marshal.loads(data)
-    except (EOFError, ValueError, TypeError, SystemError, *TOO_BIG):  # A bad code object is a SystemError.
+    except (EOFError, ValueError, TypeError, *TOO_BIG):
         return
     with suppress(ValueError, RecursionError):
         marshal.dumps(value)

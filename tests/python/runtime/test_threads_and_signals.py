@@ -114,10 +114,13 @@ def test_handlers_run_in_the_main_thread():
 
 
 def test_a_copied_context_is_independent():
-    variable = contextvars.ContextVar("variable", default=0)
-    token = variable.set(1)
-    copy = contextvars.copy_context()
-    copy.run(variable.set, 2)
-    assert (variable.get(), copy[variable]) == (1, 2)
-    variable.reset(token)
-    assert (variable.get(), copy[variable]) == (0, 2)
+    def check():
+        variable = contextvars.ContextVar("variable", default=0)
+        token = variable.set(1)
+        copy = contextvars.copy_context()
+        copy.run(variable.set, 2)
+        assert (variable.get(), copy[variable]) == (1, 2)
+        variable.reset(token)
+        assert (variable.get(), copy[variable]) == (0, 2)
+
+    contextvars.Context().run(check)

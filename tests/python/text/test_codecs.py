@@ -78,8 +78,10 @@ def test_search_functions_get_normalised_names_and_only_the_arguments_given():
         return codecs.CodecInfo(lambda text: (b"made", 0), None) if name == "my_codec" else None
 
     codecs.register(search)
-    assert "a".encode("My--Codec") == b"made"
-    codecs.unregister(search)
+    try:
+        assert "a".encode("My--Codec") == b"made"
+    finally:
+        codecs.unregister(search)
     with raises(LookupError, "unknown encoding: my codec"):
         codecs.lookup("my codec")
 
