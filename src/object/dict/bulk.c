@@ -52,7 +52,7 @@ static Value fill_from(Thread *t, Dict *dict, Value source) {
     const Dict *from = as_dict(source);
     const DictTable *model = from->table;
     bool is_compact = !from->instance && (size_t)from->length * 2 > capacity_for_mask(model->mask);
-    bool is_small = !from->instance && model->mask == SMALLEST_MASK;
+    bool is_small = !from->instance && model->mask <= SMALLEST_MASK;
     DictTable *table;
     if (is_compact || is_small) {
         table = TRY_ALLOCATE(t, table_clone(model));

@@ -9,6 +9,8 @@
 struct EmptyDictTable empty_dict_table;
 
 #define LARGEST_MASK (SLOT_TAKEN - 1)
+// Only a trimmed table has the tiny mask. A larger one is not trimmed, since its first new key would cost a rebuild.
+enum { TINY_MASK = 3, MOST_TRIMMED = 21 };
 
 ALWAYS_INLINE size_t slots_size(uint32_t mask) { return ((size_t)mask + 1) * sizeof(uint32_t); }
 
@@ -17,34 +19,63 @@ ALWAYS_INLINE size_t allocation_size(uint32_t mask, bool keeps_hashes) {
     return slots_size(mask) + sizeof(DictTable) + capacity_for_mask(mask) * entry_size;
 }
 
+ALWAYS_INLINE size_t trimmed_size(uint32_t mask, size_t count) {
+    return slots_size(mask) + sizeof(DictTable) + count * sizeof(DictEntry);
+}
+
 size_t table_size(const DictTable *table) {
-    return table == EMPTY_DICT_TABLE ? 0 : allocation_size(table->mask, table->keeps_hashes);
+    if (table == EMPTY_DICT_TABLE) return 0;
+    if (table->is_trimmed) return trimmed_size(table->mask, table->used + table->room);
+    return allocation_size(table->mask, table->keeps_hashes);
+}
+
+// `header` says what kind of table it is.
+ALWAYS_INLINE DictTable *table_allocate(DictTable header, size_t size) {
+    char *block = memory_allocate(size);
+    if (UNLIKELY(!block)) return NULL;
+    memset(block, SLOT_FREE, slots_size(header.mask));
+    DictTable *table = (DictTable *)(block + slots_size(header.mask));
+    *table = header;
+    return table;
 }
 
 ALWAYS_INLINE DictTable *table_with_mask(uint32_t mask, bool keeps_hashes) {
-    char *block = memory_allocate(allocation_size(mask, keeps_hashes));
-    if (UNLIKELY(!block)) return NULL;
-    memset(block, SLOT_FREE, slots_size(mask));
-    DictTable *table = (DictTable *)(block + slots_size(mask));
-    *table = (DictTable){.mask = mask, .room = (uint32_t)capacity_for_mask(mask), .keeps_hashes = keeps_hashes};
-    return table;
+    DictTable header = {.mask = mask, .room = (uint32_t)capacity_for_mask(mask), .keeps_hashes = keeps_hashes};
+    return table_allocate(header, allocation_size(mask, keeps_hashes));
+}
+
+ALWAYS_INLINE DictTable *trimmed_with_mask(uint32_t mask, size_t count) {
+    return table_allocate((DictTable){.mask = mask, .room = (uint32_t)count, .is_trimmed = true}, trimmed_size(mask, count));
+}
+
+static uint32_t mask_for(size_t count) {
+    uint32_t mask = SMALLEST_MASK;
+    while (capacity_for_mask(mask) < count) mask = mask * 2 + 1;
+    return mask;
 }
 
 DictTable *table_new(size_t count, bool keeps_hashes) {
     // Most tables are the smallest, whose sizes are constants here.
     if (LIKELY(count <= capacity_for_mask(SMALLEST_MASK))) return table_with_mask(SMALLEST_MASK, keeps_hashes);
-    if (count > capacity_for_mask(LARGEST_MASK)) return NULL;
-    uint32_t mask = SMALLEST_MASK;
-    while (capacity_for_mask(mask) < count) mask = mask * 2 + 1;
-    return table_with_mask(mask, keeps_hashes);
+    return count > capacity_for_mask(LARGEST_MASK) ? NULL : table_with_mask(mask_for(count), keeps_hashes);
+}
+
+DictTable *table_new_trimmed(size_t count) {
+    if (count <= capacity_for_mask(TINY_MASK)) return trimmed_with_mask(TINY_MASK, count);
+    if (count <= capacity_for_mask(SMALLEST_MASK)) return trimmed_with_mask(SMALLEST_MASK, count);
+    return count <= MOST_TRIMMED ? trimmed_with_mask(mask_for(count), count) : table_new(count, false);
 }
 
 DictTable *table_clone(const DictTable *table) {
-    char *block = memory_allocate(allocation_size(table->mask, table->keeps_hashes));
+    bool trims = table->is_trimmed || (!table->keeps_hashes && table->used <= MOST_TRIMMED);
+    size_t size = trims ? trimmed_size(table->mask, table->used) : allocation_size(table->mask, table->keeps_hashes);
+    char *block = memory_allocate(size);
     if (UNLIKELY(!block)) return NULL;
     size_t slots = slots_size(table->mask);
     memcpy(block, (const char *)table - slots, slots + sizeof(DictTable));
     DictTable *clone = (DictTable *)(block + slots);
+    clone->is_trimmed = trims;
+    if (trims) clone->room = 0;
     for (size_t i = 0, used = table->used; i < used; i++) {
         clone->entries[i] = (DictEntry){retain(table->entries[i].key), retain(table->entries[i].value)};
     }
@@ -98,6 +129,23 @@ Value dict_keep_hashes(Thread *t, Dict *dict) {
     }
     table->keeps_hashes = true;
     dict_note_new_layout(dict, VALUE_EMPTY);
+    return VALUE_NONE;
+}
+
+Value dict_untrim(Thread *t, Dict *dict, bool keeps_hashes) {
+    DictTable *old = dict->table;
+    DictTable *table = TRY_ALLOCATE(t, table_new(old->used + 1, keeps_hashes));
+    for (size_t i = 0; i < old->used; i++) {
+        if (is_empty(old->entries[i].key)) {
+            table->entries[table->used++] = (DictEntry){0};
+            table->room--;
+        } else {
+            table_append(table, old->entries[i], table_hash_at(old, i));
+        }
+    }
+    table_free(old);
+    dict->table = table;
+    dict_note_new_layout(dict, VALUE_NONE);
     return VALUE_NONE;
 }
 

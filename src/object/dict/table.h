@@ -24,6 +24,7 @@ typedef struct DictTable {
     uint32_t used;  // Entries so far, holes included.
     uint32_t room;  // How many more may be added.
     bool keeps_hashes;
+    bool is_trimmed;  // It was given fewer entries than its slots allow. Such a table keeps no hashes.
     DictEntry entries[];
 } DictTable;
 
@@ -134,7 +135,10 @@ ALWAYS_INLINE void dict_note_new_layout(Dict *dict, Value key) {
 
 // An empty table with room for `count` entries or more; NULL if memory ran out.
 DictTable *table_new(size_t count, bool keeps_hashes);
-// A copy that has its own references to the keys and values; NULL if memory ran out.
+// The same for keys that need no hashes kept, and with no room to spare if they are few. Most dicts that are made
+// with their items, as literals, copies and keyword arguments are, never gain another.
+DictTable *table_new_trimmed(size_t count);
+// A copy that has its own references to the keys and values, trimmed if it can be; NULL if memory ran out.
 DictTable *table_clone(const DictTable *table);
 size_t table_size(const DictTable *table);
 
@@ -148,6 +152,9 @@ Value dict_rebuild(Thread *t, Dict *dict, size_t count, size_t gap, bool keeps_h
 
 // Makes the table keep hashes, so that it can hold any key. Every entry keeps its number.
 Value dict_keep_hashes(Thread *t, Dict *dict);
+
+// Gives a trimmed table room for another key. Its holes stay, so that an iterator finds what it would have found.
+Value dict_untrim(Thread *t, Dict *dict, bool keeps_hashes);
 
 // Walking a dict, whether it has a table or is a view
 

@@ -148,3 +148,16 @@ def test_proxy_shows_changes_but_allows_none():
     assert proxy | {"b": 2} == {"a": 1, "b": 2}
     with raises(TypeError, "'mappingproxy' object does not support item assignment"):
         proxy["a"] = 2
+
+
+def test_a_literal_or_a_copy_of_any_small_size_can_shrink_and_grow():
+    for size in range(1, 25):
+        literal = eval("{" + ", ".join(f"'k{i}': {i}" for i in range(size)) + "}")
+        for table in literal.copy(), (lambda **rest: rest)(**literal), literal:
+            expected = list(table.items())[:-1] + [("new", 0), ((), 1), (5, 2)]
+            table.popitem()
+            again = table.copy()
+            for key, value in expected[-3:]:
+                table[key] = again[key] = value
+            assert list(table.items()) == list(again.items()) == expected
+            assert all(table[key] == value for key, value in expected) and "absent" not in table
