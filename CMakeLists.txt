@@ -22,12 +22,17 @@ endforeach()
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.c)
 list(REMOVE_ITEM core_sources "${CMAKE_SOURCE_DIR}/src/cli/main.c")
-# What most programs never run is linked last, so that it shares no pages with what they all do.
-set(rare_sources ${core_sources})
-list(FILTER rare_sources INCLUDE REGEX "/src/(capi/|modules/[a-z_]+/|syntax/rules_watchful)")
-list(FILTER rare_sources EXCLUDE REGEX "/src/modules/(builtins|collections|io|posix|sre|sys|thread|time)/")
-list(REMOVE_ITEM core_sources ${rare_sources})
-list(APPEND core_sources ${rare_sources})
+# Code is linked in order of how many programs run it, so that what they do not run shares no pages with what they do.
+function(link_later pattern)
+    set(later ${core_sources})
+    list(FILTER later INCLUDE REGEX "/src/(${pattern})")
+    list(REMOVE_ITEM core_sources ${later})
+    set(core_sources ${core_sources} ${later} PARENT_SCOPE)
+endfunction()
+link_later("jit/|modules/(ast|binascii|collections|compression|datetime|digest|functools|itertools|json|math)/")
+link_later("modules/(operator|select|sre|struct)/")
+link_later("modules/(array|asyncio|csv|decimal|element_tree|expat|pickle|socket|tls|zoneinfo)/")
+link_later("capi/|syntax/rules_watchful|modules/(cjk|ctypes|curses|dbm|greenlet|inspection|readline|sqlite)/")
 get_property(generated_sources GLOBAL PROPERTY IMUGI_GENERATED_SOURCES)
 
 # Everything but `main`, so that the bootstrap executable and the C tests share the objects.

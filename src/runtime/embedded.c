@@ -1,4 +1,7 @@
 // The modules that are part of the executable: native ones, which the linker gathers, and frozen ones.
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include "base/vector.h"
 #include "compiler/marshal.h"
 #include "object/dict.h"
@@ -116,6 +119,16 @@ Value frozen_module_names(Thread *t) {
         TRY(list_if_frozen(t, names, frozen->name));
     }
     return take(&names);
+}
+
+void frozen_modules_release_pages(void) {
+    uintptr_t start = UINTPTR_MAX, end = 0, page = (uintptr_t)getpagesize();
+    for (const FrozenModule *frozen = frozen_modules; frozen->name; frozen++) {
+        start = MIN(start, ALIGN_UP((uintptr_t)frozen->code, page));
+        end = MAX(end, ((uintptr_t)frozen->code + frozen->size) / page * page);
+    }
+    // The data is constant, so the system reads it from the executable again if it is wanted.
+    if (start < end) madvise((void *)start, end - start, MADV_DONTNEED);
 }
 
 Value frozen_module_run(Thread *t, const FrozenModule *frozen, Value name) {

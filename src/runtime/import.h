@@ -63,3 +63,5 @@ const FrozenModule *frozen_module_find(Value name);
 Value frozen_module_names(Thread *t);
 // Runs it as the module `name`, with no help from importlib, and gives that module.
 Value frozen_module_run(Thread *t, const FrozenModule *frozen, Value name);
+// Lets go of the memory that the marshalled code takes, once start-up has read what it needs.
+void frozen_modules_release_pages(void);

@@ -141,6 +141,7 @@ Status runtime_initialize(const Configuration *settings) {
     if (is_error(shutdown_remember_builtins(t))) return STATUS_FAILURE("out of memory");
     MILESTONE("make __main__");
     if (is_error(import_startup_modules(t))) return STATUS_FAILURE("Failed to import the site module");
+    frozen_modules_release_pages();
     MILESTONE("import site, unless -S says not to");
 #ifdef IMUGI_DEBUG
     if (configuration_variable(settings, "IMUGI_EAGER_COLLECTOR")) collector_become_eager();
