@@ -45,9 +45,14 @@ size_t utf8_decode(const char *text, size_t size, uint32_t *code_point) {
 size_t utf8_ascii_prefix(const char *text, size_t size) {
     const uint64_t high_bits = 0x8080808080808080;
     size_t length = 0;
-    for (uint64_t word; size - length >= sizeof word; length += sizeof word) {
+    uint64_t word;
+    for (; size - length >= sizeof word; length += sizeof word) {
         memcpy(&word, text + length, sizeof word);
         if (word & high_bits) break;
+    }
+    if (length > 0 && size - length < sizeof word) {
+        memcpy(&word, text + size - sizeof word, sizeof word);
+        if (!(word & high_bits)) return size;
     }
     while (length < size && (uint8_t)text[length] < CONTINUATION_MARK) length++;
     return length;

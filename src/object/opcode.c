@@ -1,16 +1,13 @@
 // The facts about each bytecode instruction, derived from the table in opcode.h.
 #include "object/opcode.h"
 
-enum { VARIES = INT8_MAX };
-
 const BytecodeInfo bytecode_info[BYTECODE_COUNT] = {
 #define X(name, number, caches, jump, effect) [number] = {#name, caches, GOES_##jump, effect},
     BYTECODES(X)
 #undef X
 };
 
-int bytecode_stack_effect(int opcode, int argument) {
-    if (bytecode_info[opcode].effect != VARIES) return bytecode_info[opcode].effect;
+int bytecode_varying_effect(int opcode, int argument) {
     switch (opcode) {
         case BC_UNPACK_SEQUENCE: return argument - 1;
         case BC_UNPACK_EX: return (argument & UINT8_MAX) + (argument >> 8);

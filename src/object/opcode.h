@@ -135,8 +135,14 @@ typedef struct {
 } BytecodeInfo;
 extern const BytecodeInfo bytecode_info[BYTECODE_COUNT];
 
+enum { VARIES = INT8_MAX };  // In place of an effect that depends on the argument.
+int bytecode_varying_effect(int opcode, int argument);
+
 // The change in the stack's depth, which in 3.12 is the same whether or not the instruction jumps.
-int bytecode_stack_effect(int opcode, int argument);
+static inline int bytecode_stack_effect(int opcode, int argument) {
+    int effect = bytecode_info[opcode].effect;
+    return effect == VARIES ? bytecode_varying_effect(opcode, argument) : effect;
+}
 
 // Whether control never reaches the next instruction.
 static inline bool bytecode_ends_flow(int opcode) {

@@ -84,7 +84,7 @@ Value constants_identical(Thread *t, Value left, Value right) {
 
 // Interning. Tuples are changed in place, since no program can tell.
 
-static Value intern_in_place(Thread *t, Value *slot) {
+ALWAYS_INLINE Value intern_in_place(Thread *t, Value *slot) {
     if (!str_is_interned(*slot)) replace(slot, retain(TRY(str_intern(t, *slot))));
     return VALUE_NONE;
 }

@@ -16,35 +16,17 @@ Instruction *emit_bare(Emitter *e, Operation operation) {
     return instruction;
 }
 
-Instruction *emit_reading(Emitter *e, Operation operation, const Operand *operands, int count) {
-    Instruction *instruction = emit_bare(e, operation);
-    uint16_t *fields[] = {&instruction->b, &instruction->c, &instruction->d};
-    for (int i = 0; i < count; i++) {
-        *fields[i] = operands[i].source;
-        if (operands[i].is_owned) instruction->flags |= OWNS_FIRST << i;
-    }
-    return instruction;
-}
-
 void emit_target(Emitter *e, int unit, bool is_exit) {
     if (!vector_push(&e->fixups, (Fixup){e->last_position, unit, is_exit})) e->lacks_memory = true;
 }
 
 // The stack
 
-static bool is_settled(const Emitter *e, int slot) { return slot >= TRACKED_SLOTS || !(e->unsettled >> slot & 1); }
-
-static Slot slot_at(const Emitter *e, int slot) {
-    return slot < 0 || is_settled(e, slot) ? (Slot){.kind = SLOT_OWNED} : e->slots[slot];
-}
-
 static void set_slot(Emitter *e, int index, Slot slot) {
     if (index >= TRACKED_SLOTS) return;
     e->slots[index] = slot;
     e->unsettled = (e->unsettled & ~(1U << index)) | (unsigned)(slot.kind != SLOT_OWNED) << index;
 }
-
-Slot stack_peek(const Emitter *e, int distance) { return slot_at(e, e->depth - distance); }
 
 // Gives `target` a reference of its own to what `slot` stands for.
 static void emit_copy(Emitter *e, uint16_t target, Slot slot) {
@@ -70,50 +52,13 @@ void stack_push(Emitter *e, Slot slot) {
     set_slot(e, e->depth++, slot);
 }
 
-void stack_push_owned(Emitter *e, int count) { e->depth += count; }
-
-void stack_push_result(Emitter *e, Instruction *instruction, unsigned freedom) {
-    instruction->a = next_register(e);
-    instruction->flags |= RESULT_IS_TEMPORARY;
-    stack_push_owned(e, 1);
-    if (e->fuses && !e->lacks_memory) e->last_freedom = freedom;
-}
-
-void stack_drop(Emitter *e, int count) {
-    e->is_malformed |= count > e->depth;
-    e->depth = MAX(e->depth - count, 0);
-    if (e->depth < TRACKED_SLOTS) e->unsettled &= (1U << e->depth) - 1;
-}
-
-void stack_pop_operands(Emitter *e, Operand *operands, int count) {
-    for (int i = 0; i < count; i++) {
-        int index = e->depth - count + i;
-        Slot slot = slot_at(e, index);
-        operands[i].source = slot.kind == SLOT_PENDING ? slot.source : slot_register(e, index);
-        operands[i].is_owned = slot.kind == SLOT_OWNED;
-        if (slot.kind != SLOT_CONSTANT) continue;
-        Instruction *lend = emit_bare(e, DO_LEND_CONSTANT);
-        lend->a = operands[i].source;
-        lend->constant = slot.constant;
-    }
-    stack_drop(e, count);
-}
-
-Operand stack_pop_operand(Emitter *e) {
-    Operand operand;
-    stack_pop_operands(e, &operand, 1);
-    return operand;
-}
-
-void stack_settle(Emitter *e, int from, int to) {
+void stack_settle_slowly(Emitter *e, int from, int to) {
     for (int slot = MAX(from, 0); slot < MIN(to, TRACKED_SLOTS) && e->unsettled >> slot; slot++) {
         if (is_settled(e, slot)) continue;
         emit_copy(e, slot_register(e, slot), e->slots[slot]);
         set_slot(e, slot, (Slot){.kind = SLOT_OWNED});
     }
 }
-
-void stack_settle_top(Emitter *e, int count) { stack_settle(e, e->depth - count, e->depth); }
 
 void stack_settle_readers(Emitter *e, uint16_t source) {
     for (int index = 0; e->unsettled >> index; index++) {
@@ -219,8 +164,8 @@ void stack_swap(Emitter *e, int distance) {
     set_slot(e, other, upper);
 }
 
-void emitter_offer_boundary(Emitter *e) {
-    if (!e->boundary || e->boundary->exists || emitter_position(e) != e->boundary_position) return;
+void emitter_note_boundary(Emitter *e) {
+    if (e->boundary->exists || emitter_position(e) != e->boundary_position) return;
     *e->boundary = (Boundary){.exists = true, .unit = e->current.start, .depth = e->depth};
     for (int slot = 0; slot < MIN(e->depth, TRACKED_SLOTS); slot++) e->boundary->slots[slot] = slot_at(e, slot);
 }

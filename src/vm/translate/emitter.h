@@ -55,23 +55,11 @@ static inline uint16_t next_register(const Emitter *e) { return slot_register(e,
 
 // Appends a zeroed instruction, whose site is the stack as it is now. The pointer lasts until the next one.
 Instruction *emit_bare(Emitter *e, Operation operation);
-// The same, with the `count` operands in `b`, `c` and `d`.
-Instruction *emit_reading(Emitter *e, Operation operation, const Operand *operands, int count);
 // Has the last instruction jump to `unit`, by its `exit` or else by its `number`.
 void emit_target(Emitter *e, int unit, bool is_exit);
 
-// The slot `distance` below the top, which is at distance one.
-Slot stack_peek(const Emitter *e, int distance);
 void stack_push(Emitter *e, Slot slot);
-void stack_push_owned(Emitter *e, int count);
-// Pushes the result of `instruction`, the last one, and points its `a` at the slot.
-void stack_push_result(Emitter *e, Instruction *instruction, unsigned freedom);
-void stack_drop(Emitter *e, int count);
-// Pops `count` operands, deepest first. A constant is first put in its slot's register.
-void stack_pop_operands(Emitter *e, Operand *operands, int count);
-Operand stack_pop_operand(Emitter *e);
-void stack_settle(Emitter *e, int from, int to);
-void stack_settle_top(Emitter *e, int count);
+void stack_settle_slowly(Emitter *e, int from, int to);
 // Settles the slots that stand for `source`, which is about to change.
 void stack_settle_readers(Emitter *e, uint16_t source);
 // Starts afresh at a label, with every slot owned.
@@ -83,4 +71,75 @@ void stack_store(Emitter *e, uint16_t variable);
 void stack_swap(Emitter *e, int distance);
 
 // Records the state before the current instruction, if this is the place that was asked for.
-void emitter_offer_boundary(Emitter *e);
+void emitter_note_boundary(Emitter *e);
+
+// The steps that nearly every rule takes
+
+ALWAYS_INLINE void emitter_offer_boundary(Emitter *e) {
+    if (UNLIKELY(e->boundary)) emitter_note_boundary(e);
+}
+
+// emit_bare, with the `count` operands in `b`, `c` and `d`.
+ALWAYS_INLINE Instruction *emit_reading(Emitter *e, Operation operation, const Operand *operands, int count) {
+    Instruction *instruction = emit_bare(e, operation);
+    uint16_t *fields[] = {&instruction->b, &instruction->c, &instruction->d};
+    for (int i = 0; i < count; i++) {
+        *fields[i] = operands[i].source;
+        if (operands[i].is_owned) instruction->flags |= OWNS_FIRST << i;
+    }
+    return instruction;
+}
+
+ALWAYS_INLINE bool is_settled(const Emitter *e, int slot) {
+    return slot >= TRACKED_SLOTS || !(e->unsettled >> slot & 1);
+}
+
+ALWAYS_INLINE Slot slot_at(const Emitter *e, int slot) {
+    return slot < 0 || is_settled(e, slot) ? (Slot){.kind = SLOT_OWNED} : e->slots[slot];
+}
+
+// The slot `distance` below the top, which is at distance one.
+ALWAYS_INLINE Slot stack_peek(const Emitter *e, int distance) { return slot_at(e, e->depth - distance); }
+
+ALWAYS_INLINE void stack_push_owned(Emitter *e, int count) { e->depth += count; }
+
+// Pushes the result of `instruction`, the last one, and points its `a` at the slot.
+ALWAYS_INLINE void stack_push_result(Emitter *e, Instruction *instruction, unsigned freedom) {
+    instruction->a = next_register(e);
+    instruction->flags |= RESULT_IS_TEMPORARY;
+    stack_push_owned(e, 1);
+    if (e->fuses && !e->lacks_memory) e->last_freedom = freedom;
+}
+
+ALWAYS_INLINE void stack_drop(Emitter *e, int count) {
+    e->is_malformed |= count > e->depth;
+    e->depth = MAX(e->depth - count, 0);
+    if (e->depth < TRACKED_SLOTS) e->unsettled &= (1U << e->depth) - 1;
+}
+
+// Pops `count` operands, deepest first. A constant is first put in its slot's register.
+ALWAYS_INLINE void stack_pop_operands(Emitter *e, Operand *operands, int count) {
+    for (int i = 0; i < count; i++) {
+        int index = e->depth - count + i;
+        Slot slot = slot_at(e, index);
+        operands[i].source = slot.kind == SLOT_PENDING ? slot.source : slot_register(e, index);
+        operands[i].is_owned = slot.kind == SLOT_OWNED;
+        if (slot.kind != SLOT_CONSTANT) continue;
+        Instruction *lend = emit_bare(e, DO_LEND_CONSTANT);
+        lend->a = operands[i].source;
+        lend->constant = slot.constant;
+    }
+    stack_drop(e, count);
+}
+
+ALWAYS_INLINE Operand stack_pop_operand(Emitter *e) {
+    Operand operand;
+    stack_pop_operands(e, &operand, 1);
+    return operand;
+}
+
+ALWAYS_INLINE void stack_settle(Emitter *e, int from, int to) {
+    if (e->unsettled && from < to) stack_settle_slowly(e, from, to);
+}
+
+ALWAYS_INLINE void stack_settle_top(Emitter *e, int count) { stack_settle(e, e->depth - count, e->depth); }

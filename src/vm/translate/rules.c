@@ -30,14 +30,14 @@ static void push_constant(Emitter *e, Value constant) { stack_push(e, (Slot){SLO
 static void push_pending(Emitter *e, uint16_t source) { stack_push(e, (Slot){SLOT_PENDING, .source = source}); }
 
 // An instruction that pops `count` operands and pushes nothing.
-static Instruction *consume(Emitter *e, Operation operation, int count) {
+ALWAYS_INLINE Instruction *consume(Emitter *e, Operation operation, int count) {
     Operand operands[3];
     stack_pop_operands(e, operands, count);
     return emit_reading(e, operation, operands, count);
 }
 
 // One that pushes a result.
-static Instruction *compute(Emitter *e, Operation operation, int count) {
+ALWAYS_INLINE Instruction *compute(Emitter *e, Operation operation, int count) {
     Instruction *instruction = consume(e, operation, count);
     stack_push_result(e, instruction, RESULT_MAY_MOVE);
     return instruction;

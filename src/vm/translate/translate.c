@@ -71,7 +71,7 @@ static Value run_emitter(Thread *t, Emitter *e) {
                            UINT16_MAX);
     }
     // Enough for most code, so that the vectors seldom grow.
-    e->lacks_memory = !vector_reserve(&e->words, unit_count + 8) || !vector_reserve(&e->sites, unit_count / 2);
+    e->lacks_memory = !vector_reserve(&e->words, 2 * unit_count + 8) || !vector_reserve(&e->sites, unit_count);
     read_handlers(e);
     translate_all(e);
     if (e->lacks_memory || e->words.count > INT32_MAX / sizeof(uint64_t)) return raise_memory_error(t);
