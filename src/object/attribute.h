@@ -83,21 +83,19 @@ ALWAYS_INLINE size_t resolution_index(uint32_t version, uint32_t shape, Value na
     return (version * VERSION_SPREAD + shape * SHAPE_SPREAD + (name.bits >> 3)) % RESOLUTION_CACHE_SIZE;
 }
 
-ALWAYS_INLINE size_t resolution_index_in(const Resolution *cache, uint32_t version, uint32_t shape, Value name) {
-    size_t index = resolution_index(version, shape, name);
-    return cache == store_resolutions ? index % STORE_CACHE_SIZE : index;
-}
-
 // These fill the cache on a miss. A type that cannot have a version resolves as RESOLVED_GENERIC, uncached.
 const Resolution *resolve_load_slowly(Value object, Value name);
 const Resolution *resolve_store_slowly(Value object, Value name);
 
-ALWAYS_INLINE const Resolution *resolution_find(const Resolution *cache, Value object, Value name) {
+ALWAYS_INLINE const Resolution *resolution_find_in(const Resolution *cache, size_t size, Value object, Value name) {
     uint32_t version = type_of(object)->version;
     uint32_t shape = is_pointer(object) ? shape_of(as_object(object)) : SHAPE_DICT;
-    const Resolution *entry = &cache[resolution_index_in(cache, version, shape, name)];
+    const Resolution *entry = &cache[resolution_index(version, shape, name) % size];
     return LIKELY(entry->key == resolution_key(version, shape) && same(entry->name, name)) ? entry : NULL;
 }
+
+// The entry of `load_resolutions` or `store_resolutions`, or NULL.
+#define resolution_find(cache, object, name) resolution_find_in(cache, COUNT_OF(cache), object, name)
 
 // How the interned `name` resolves on `object`. Runs no Python code; the answer lasts until some runs.
 ALWAYS_INLINE const Resolution *resolve_load(Value object, Value name) {

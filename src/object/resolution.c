@@ -93,13 +93,13 @@ static Resolution work_out_store(Type *type, uint32_t shape, Value name) {
     return resolution.next_shape == SHAPE_DICT ? GENERIC : resolution;
 }
 
-static const Resolution *remember(Resolution *cache, Resolution (*work_out)(Type *, uint32_t, Value), Value object,
-                                  Value name) {
+ALWAYS_INLINE const Resolution *remember(Resolution *cache, size_t size,
+                                         Resolution (*work_out)(Type *, uint32_t, Value), Value object, Value name) {
     static const Resolution uncached = {.kind = RESOLVED_GENERIC};
     uint32_t version = type_version(type_of(object));
     if (!version) return &uncached;
     uint32_t shape = is_pointer(object) ? shape_of(as_object(object)) : SHAPE_DICT;
-    Resolution *entry = &cache[resolution_index_in(cache, version, shape, name)];
+    Resolution *entry = &cache[resolution_index(version, shape, name) % size];
     *entry = work_out(type_of(object), shape, name);
     entry->key = resolution_key(version, shape);
     entry->name = name;
@@ -107,9 +107,9 @@ static const Resolution *remember(Resolution *cache, Resolution (*work_out)(Type
 }
 
 const Resolution *resolve_load_slowly(Value object, Value name) {
-    return remember(load_resolutions, work_out_load, object, name);
+    return remember(load_resolutions, RESOLUTION_CACHE_SIZE, work_out_load, object, name);
 }
 
 const Resolution *resolve_store_slowly(Value object, Value name) {
-    return remember(store_resolutions, work_out_store, object, name);
+    return remember(store_resolutions, STORE_CACHE_SIZE, work_out_store, object, name);
 }

@@ -206,11 +206,17 @@ static const Method tuple_methods[] = {
     {0},
 };
 
+static Value tuple_construct(Thread *t, Value type, const Value *values, size_t count, Value names) {
+    if (count == 1 && is_empty(names)) return tuple_from_iterable(t, values[0]);
+    return table_create(t, tuple_type.table, type, values, count, names);
+}
+
 static TypeTable tuple_table = {
     .traverse = tuple_traverse,
     .destroy = tuple_destroy,
     .dispose = tuple_dispose,
     .constructor = {"tuple(iterable=(), /)", tuple_constructor},
+    .construct = tuple_construct,
     .methods = tuple_methods,
     .repr = tuple_repr,
     .hash = tuple_hash,

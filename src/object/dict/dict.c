@@ -154,6 +154,10 @@ uint32_t dict_layout(Value self) {
 static NOINLINE Value make_room(Thread *t, Dict *dict, Value key) {
     const DictTable *table = dict->table;
     bool keeps_hashes = table->keeps_hashes || key_needs_kept_hash(key);
+    if (table == EMPTY_DICT_TABLE) {
+        dict->table = TRY_ALLOCATE(t, table_new(1, keeps_hashes));
+        return VALUE_NONE;
+    }
     if (table->is_trimmed && table->room == 0) return dict_untrim(t, dict, keeps_hashes);
     size_t count = table->room == 0 ? (size_t)dict->length * 2 : (size_t)dict->length + table->room;
     return dict_rebuild(t, dict, count, 0, keeps_hashes);
@@ -351,7 +355,8 @@ Value dict_new(Thread *t) { return value_of(TRY_ALLOCATE(t, dict_allocate())); }
 
 ALWAYS_INLINE Value dict_with_room(Thread *t, size_t count, bool keeps_hashes) {
     OWNED Value dict = value_of(TRY_ALLOCATE(t, dict_allocate()));
-    if (count > 0) as_dict(dict)->table = TRY_ALLOCATE(t, keeps_hashes ? table_new(count, true) : table_new_trimmed(count));
+    if (count > 0)
+        as_dict(dict)->table = TRY_ALLOCATE(t, keeps_hashes ? table_new(count, true) : table_new_trimmed(count));
     return take(&dict);
 }
 

@@ -45,7 +45,8 @@ ALWAYS_INLINE DictTable *table_with_mask(uint32_t mask, bool keeps_hashes) {
 }
 
 ALWAYS_INLINE DictTable *trimmed_with_mask(uint32_t mask, size_t count) {
-    return table_allocate((DictTable){.mask = mask, .room = (uint32_t)count, .is_trimmed = true}, trimmed_size(mask, count));
+    return table_allocate((DictTable){.mask = mask, .room = (uint32_t)count, .is_trimmed = true},
+                          trimmed_size(mask, count));
 }
 
 static uint32_t mask_for(size_t count) {

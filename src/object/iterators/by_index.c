@@ -140,9 +140,15 @@ static const Method reversed_methods[] = {
     {0},
 };
 
+static Value reversed_construct(Thread *t, Value type, const Value *values, size_t count, Value names) {
+    if (count == 1 && is_empty(names)) return reversed_constructor(t, type, (const Arg *)values);
+    return table_create(t, reversed_type.table, type, values, count, names);
+}
+
 static TypeTable reversed_table = {
     .fields = FIELDS(SequenceIterator, sequence, sequence),
     .constructor = {"reversed(sequence, /)", reversed_constructor},
+    .construct = reversed_construct,
     .methods = reversed_methods,
     .iter = iter_self,
     .next = reversed_next,

@@ -1,6 +1,6 @@
 // Turns the arguments of a call into the Args of a native function.
 //
-// Most calls have no keywords, and arguments whose conversion can neither fail nor run code: those are bound in one
+// Most calls have only arguments whose conversion can neither fail nor run code: those are bound in one
 // pass. Anything else starts again the general way, which converts in the order of the parameters, as CPython does.
 #include <stdlib.h>
 
@@ -55,6 +55,11 @@ ALWAYS_INLINE bool convert_quickly(const Parameter *parameter, Value v, Arg *arg
     if (conversion == CONVERT_BOOL) {
         arg->flag = is_true(v);
         return is_bool(v);
+    }
+    if (conversion == CONVERT_UTF8) {
+        if (!is_exact_str(v) || !str_is_ascii(v)) return false;
+        arg->text = str_data(v);
+        return strlen(arg->text) == (size_t)str_length(v);
     }
     arg->real = small_float_value(v);
     return conversion == CONVERT_FLOAT && is_small_float(v);
@@ -230,12 +235,34 @@ NOINLINE static Value call_generally(Thread *t, const Signature *signature, Valu
     return signature->method.function(t, self, args);
 }
 
+// The one pass, for a call that has keywords or that fills *args.
+NOINLINE static Value call_placing(Thread *t, const Signature *signature, Value self, const Value *values, size_t count,
+                                   Value names) {
+    size_t placed = MIN(count, signature->positional_count), keyword_count = is_empty(names) ? 0 : tuple_length(names);
+    bool fits = placed == count || signature->has_rest;
+    Arg args[MAX_PARAMETERS];
+    for (size_t i = placed; i < signature->count; i++) args[i] = signature->parameters[i].fallback;
+    for (size_t i = 0; fits && i < placed; i++) fits = convert_quickly(&signature->parameters[i], values[i], &args[i]);
+    uint64_t given = (UINT64_C(1) << placed) - 1;
+    for (size_t i = 0; fits && i < keyword_count; i++) {
+        int index = find_parameter(signature, tuple_items(names)[i]);
+        fits = index >= 0 && !(given >> index & 1) &&
+               convert_quickly(&signature->parameters[index], values[count + i], &args[index]);
+        if (fits) given |= UINT64_C(1) << index;
+    }
+    if (!fits || (signature->required & ~given)) return call_generally(t, signature, self, values, count, names);
+    Arguments rest = {values + placed, count - placed};
+    if (signature->has_rest) args[signature->positional_count].rest = &rest;
+    return signature->method.function(t, self, args);
+}
+
 NOINLINE static Value call_passing_on(Thread *t, const Signature *signature, Value self, const Value *values,
                                       size_t count, Value names) {
     size_t required = signature->required_count;
     bool suits_keywords = is_empty(names) || (signature->forwards_keywords && tuple_length(names) > 0);
     if (!signature->only_passes_on || count < required || !suits_keywords) {
-        return call_generally(t, signature, self, values, count, names);
+        bool forwards = signature->forwards_keywords;
+        return (forwards ? call_generally : call_placing)(t, signature, self, values, count, names);
     }
     Arg args[MAX_PARAMETERS];
     for (size_t i = 0; i < required; i++) args[i].value = values[i];

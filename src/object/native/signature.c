@@ -162,6 +162,7 @@ static Value add_named(Thread *t, Signature *signature, Declaration declaration,
     if (!read_annotation(declaration.annotation, parameter)) return raise_malformed(t, signature);
     if (has_keyword) parameter->name = TRY(str_intern_utf8(t, declaration.name.start, declaration.name.length));
     parameter->is_required = declaration.fallback.length == 0;
+    signature->required |= (uint32_t)parameter->is_required << (signature->count - 1);
     signature->takes_keywords |= has_keyword;
     signature->positional_only_count += !has_keyword;
     signature->positional_count += is_positional;

@@ -44,6 +44,7 @@ struct Signature {
     int8_t direct_count;
     bool has_rest, has_keyword_dict, forwards_keywords, requires_keyword;
     bool takes_keywords;
+    uint32_t required;      // A bit for each parameter that has no default.
     bool only_passes_on;    // Unconverted positional-only parameters, then *args and perhaps forwarded keywords.
     Arg first_defaults[4];  // The fallbacks of the first parameters, side by side.
     Parameter parameters[];

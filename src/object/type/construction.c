@@ -115,12 +115,13 @@ static Value native_new(Thread *t, Value self, const Arg *args) {
                            rest->values[0]);
     }
     Type *type = as_type(rest->values[0]);
-    if (type_native_base(type) != owner && !type_is_subtype(type, owner)) {
+    Type *native = type_native_base(type);
+    if (native != owner && !type_is_subtype(type, owner)) {
         return raise_error(t, &type_error_type, "%s.__new__(%s): %s is not a subtype of %s", owner->name, type->name,
                            type->name, owner->name);
     }
     // Only the native base knows how to fill its fields.
-    if (!tables_create_alike(declared_table(type_native_base(type)), declared_table(owner))) {
+    if (native != owner && !tables_create_alike(declared_table(native), declared_table(owner))) {
         Type *maker = type;
         while (maker->table->create == dispatch_create) maker = maker->base;
         return raise_error(t, &type_error_type, "%s.__new__(%s) is not safe, use %s.__new__()", owner->name, type->name,

@@ -75,7 +75,11 @@ ALWAYS_INLINE void store_register(Frame *frame, Instruction *ip, size_t index, u
 }
 
 ALWAYS_INLINE void store_result(Frame *frame, Instruction *ip, Value owned) {
-    store_register(frame, ip, ip->a, ip->flags, owned);
+    if (LIKELY(ip->flags & RESULT_IS_TEMPORARY)) {
+        frame->registers[ip->a] = owned;
+    } else {
+        store_register(frame, ip, ip->a, 0, owned);
+    }
 }
 
 ALWAYS_INLINE void store_call_result(Frame *frame, Instruction *ip, Value owned) {
