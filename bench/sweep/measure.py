@@ -1,8 +1,8 @@
 """Times the cases of one group on the interpreter that runs it, and prints them as JSON.
 
-A group is a file in cases/. Its `[setup]` is a module that may read the size `n`. Each line under `[fixed]` or `[sized]`
-is a statement, with any indented lines after it; a sized one is timed at both sizes. A statement must leave its
-operands fit for running it again.
+A group is a file in cases/. Its `[setup]` is a module that may read the size `n`. Each line under `[fixed]` or
+`[sized]` is a statement, with any indented lines after it; a sized one is timed at both sizes. A statement must leave
+its operands fit for running it again.
 """
 
 import json

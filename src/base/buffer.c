@@ -9,7 +9,7 @@
 enum { FIRST_CAPACITY = 128 };
 
 void buffer_free(Buffer *buffer) {
-    free(buffer->data);
+    if (!buffer->is_on_stack) free(buffer->data);
     *buffer = (Buffer){0};
 }
 
@@ -20,11 +20,13 @@ bool buffer_grow(Buffer *buffer, size_t extra) {
     }
     size_t needed = buffer->length + extra + 1;
     size_t capacity = MAX(needed, MAX(2 * buffer->capacity, (size_t)FIRST_CAPACITY));
-    char *data = realloc(buffer->data, capacity);
+    char *data = realloc(buffer->is_on_stack ? NULL : buffer->data, capacity);
     if (!data) {
         buffer->failed = true;
         return false;
     }
+    if (buffer->is_on_stack) memcpy(data, buffer->data, buffer->length);
+    buffer->is_on_stack = false;
     buffer->data = data;
     buffer->capacity = capacity;
     return true;

@@ -13,12 +13,19 @@ typedef struct Buffer {
     size_t length;
     size_t capacity;  // Once there is data, greater than `length`: a NUL always fits.
     bool failed;
+    bool is_on_stack;  // `data` is not from malloc.
 } Buffer;
 
 // Frees the bytes and leaves the buffer empty.
 void buffer_free(Buffer *buffer);
 // `SCOPED_BUFFER Buffer text = {0};` is freed when its scope ends.
 #define SCOPED_BUFFER __attribute__((cleanup(buffer_free)))
+
+enum { SMALL_BUFFER_SIZE = 128 };
+// Declares a scoped buffer that needs no allocation while it is short.
+#define SMALL_BUFFER(name)                  \
+    char name##_storage[SMALL_BUFFER_SIZE]; \
+    SCOPED_BUFFER Buffer name = {name##_storage, 0, SMALL_BUFFER_SIZE, .is_on_stack = true}
 
 bool buffer_grow(Buffer *buffer, size_t extra);
 

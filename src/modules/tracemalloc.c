@@ -58,7 +58,8 @@ static void capture(Stack *stack) {
     if (frame && frame_unit(frame) < bytecode_first_visible(frame_code_of(frame))) frame = frame->caller;
     for (; frame && stack->depth < MOST_FRAMES; frame = frame->caller) {
         if (stack->depth++ >= tracing.frame_limit) continue;
-        stack->places[stack->count++] = (Place){frame_code_of(frame)->filename, MAX(frame_line(frame), 0)};
+        int line = frame_line_safely(frame);
+        stack->places[stack->count++] = (Place){frame_code_of(frame)->filename, MAX(line, 0)};
     }
     if (stack->count > 0) return;
     stack->depth = stack->count = 1;

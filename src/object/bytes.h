@@ -33,6 +33,10 @@ extern ShortBytes empty_bytes;
 
 extern Type bytes_type, bytearray_type;
 
+// For two exact bytes: `left + right`, and `*left += right` as str_append does it.
+Value bytes_concatenate(Thread *t, Value left, Value right);
+Value bytes_append(Thread *t, Value *left, Value right);
+
 ALWAYS_INLINE bool is_bytes(Value v) { return is_pointer(v) && (as_object(v)->type->flags & TYPE_BYTES_SUBCLASS); }
 ALWAYS_INLINE bool is_exact_bytes(Value v) { return has_type(v, &bytes_type); }
 ALWAYS_INLINE Bytes *as_bytes(Value v) { return AS(Bytes, v); }

@@ -85,6 +85,9 @@ typedef struct {
     int line, column, end_line, end_column;
 } CodeLocation;
 
+// code_line_at, but quicker for what was asked of late. It may free memory, so no signal handler or observer may call
+// it.
+int code_line_remembered(const Code *code, int index);
 // The location of the unit at `index`; the start of the first line if `index` is negative.
 CodeLocation code_location_at(const Code *code, int index);
 

@@ -175,7 +175,7 @@ static Value complex_hash(Thread *t, Value self, Hash *result) {
 static Value complex_repr(Thread *t, Value self) {
     ComplexPair number = complex_value(self);
     bool shows_real = number.real != 0 || signbit(number.real);
-    SCOPED_BUFFER Buffer text = {0};
+    SMALL_BUFFER(text);
     if (shows_real) {
         buffer_append_byte(&text, '(');
         double_append(&text, number.real, 'r', 0, 0);

@@ -26,6 +26,8 @@ ALWAYS_INLINE ssize_t dict_length(Value v) { return as_dict(v)->length; }
 Value dict_new(Thread *t);
 // An empty dict with room for `count` keys.
 Value dict_new_sized(Thread *t, size_t count);
+// Gives a dict that has never had a key room for `count` of them; any other is left as it is.
+Value dict_expect(Thread *t, Value dict, size_t count);
 // A dict of `count` pairs: keys[i * stride] and values[i * stride].
 Value dict_from_pairs(Thread *t, const Value *keys, const Value *values, size_t stride, size_t count);
 // An exact dict with the same items.

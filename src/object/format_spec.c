@@ -69,8 +69,8 @@ static Value check_grouping(Thread *t, const FormatSpec *spec) {
         spec->grouping, spec->type);
 }
 
-Value format_spec_parse(Thread *t, Value subject, Value specification, uint32_t default_type, char default_align,
-                        FormatSpec *spec) {
+static NOINLINE Value parse(Thread *t, Value subject, Value specification, uint32_t default_type, char default_align,
+                            FormatSpec *spec) {
     *spec = (FormatSpec){.fill = ' ', .align = default_align, .precision = -1, .type = default_type};
     Cursor cursor = {str_chars(specification)};
     read_alignment_and_flags(&cursor, spec);
@@ -87,6 +87,29 @@ Value format_spec_parse(Thread *t, Value subject, Value specification, uint32_t 
     }
     if (left == 1) spec->type = peek(&cursor, 0);
     return spec->grouping ? check_grouping(t, spec) : VALUE_NONE;
+}
+
+// A program has few specifications, and most are constants, so the recent ones are known by their identity.
+Value format_spec_parse(Thread *t, Value subject, Value specification, uint32_t default_type, char default_align,
+                        FormatSpec *spec) {
+    enum { RECENT_COUNT = 31, LONGEST_RECENT = 16 };
+    static struct Recent {
+        Value text;
+        uint32_t default_type;
+        char default_align;
+        FormatSpec spec;
+    } recents[RECENT_COUNT];
+    struct Recent *recent = &recents[(uint32_t)(specification.bits + default_type) % RECENT_COUNT];
+    if (same(recent->text, specification) && recent->default_type == default_type &&
+        recent->default_align == default_align) {
+        *spec = recent->spec;
+        return VALUE_NONE;
+    }
+    TRY(parse(t, subject, specification, default_type, default_align, spec));
+    if (!is_exact_str(specification) || str_length(specification) > LONGEST_RECENT) return VALUE_NONE;
+    release(recent->text);
+    *recent = (struct Recent){retain(specification), default_type, default_align, *spec};
+    return VALUE_NONE;
 }
 
 Value format_spec_raise_unknown_type(Thread *t, const FormatSpec *spec, Value subject) {

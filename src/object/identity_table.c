@@ -35,6 +35,13 @@ Value identity_table_set(Thread *t, IdentityTable *table, Value object, size_t n
 void identity_table_clear(IdentityTable *table) {
     IdentityTable old = *table;
     *table = (IdentityTable){0};
-    for (size_t i = 0; i < old.capacity; i++) release(old.entries[i].object);
+    // Whether an entry is in use cannot be predicted, so the objects are first packed together with no branch.
+    size_t count = 0;
+    for (size_t i = 0; i < old.capacity; i++) {
+        Value object = old.entries[i].object;
+        old.entries[count].object = object;
+        count += !is_empty(object);
+    }
+    for (size_t i = 0; i < count; i++) release(old.entries[i].object);
     free(old.entries);
 }

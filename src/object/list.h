@@ -72,6 +72,8 @@ ALWAYS_INLINE Value list_admit(Value list, Value owned) {
     return is_exposed(as_object(list)) ? expose_stored(owned) : owned;
 }
 
+// The values must not lie within the list.
+Value list_append_values(Thread *t, Value list, const Value *values, size_t count);
 Value list_extend(Thread *t, Value list, Value iterable);
 // As list.insert and list.pop, negative indices included.
 Value list_insert(Thread *t, Value list, ssize_t index, Value item);

@@ -14,6 +14,7 @@
 #include "object/number_layout.h"
 #include "object/number_text.h"
 #include "object/operations.h"
+#include "object/text/chars.h"
 
 enum { DEFAULT_PRECISION = 6 };
 
@@ -127,6 +128,42 @@ static void append_number(StrBuilder *out, const FormatSpec *spec, PlainNumber n
     number_set_out(out, spec, &punctuation, number);
 }
 
+// Sets out a number that is all ASCII and has no zeros to group, straight into its str. VALUE_EMPTY for any other.
+static Value set_out_plainly(Thread *t, const FormatSpec *spec, PlainNumber number) {
+    enum { GROUP_SIZE = 3 };
+    bool is_decimal = spec->type != 'b' && spec->type != 'o' && ascii_to_lower(spec->type) != 'x';
+    bool groups_plainly = !spec->grouping || (is_decimal && spec->align != '=' && number.whole_length > 0);
+    if (spec->type == 'n' || spec->fill > MAX_ASCII || !groups_plainly) return VALUE_EMPTY;
+    char sign = (char)(number.is_negative ? '-' : spec->sign == '-' ? '\0' : spec->sign);
+    size_t marks = spec->grouping ? (number.whole_length - 1) / GROUP_SIZE : 0;
+    size_t length = (sign != '\0') + (*number.prefix ? 2 : 0) + number.length + marks;
+    Padding padding = spec->width > (ssize_t)length ? format_spec_padding(spec, length) : (Padding){0};
+    size_t total = padding.before + length + padding.after;
+    if (total == 1) return str_from_char(t, *number.text);
+    Value result = TRY(str_new(t, total, MAX_ASCII));
+    char *out = str_data(result);
+    if (total > length) memset(out, (int)spec->fill, total);
+    if (spec->align != '=') out += padding.before;
+    if (sign) *out++ = sign;
+    if (*number.prefix) out = mempcpy(out, number.prefix, 2);
+    if (spec->align == '=') out += padding.before;
+    const char *next = number.text;
+    for (; marks > 0; marks--) {
+        while (next < number.text + number.whole_length - marks * GROUP_SIZE) *out++ = *next++;
+        *out++ = spec->grouping;
+    }
+    copy_bytes(out, next, number.text + number.length - next);
+    return result;
+}
+
+static Value number_to_str(Thread *t, const FormatSpec *spec, PlainNumber number) {
+    Value plain = set_out_plainly(t, spec, number);
+    if (!is_empty(plain)) return plain;
+    STR_BUILDER(out);
+    append_number(&out, spec, number);
+    return str_builder_finish(t, &out);
+}
+
 static Value pad_text(Thread *t, const FormatSpec *spec, Value text) {
     STR_BUILDER(out);
     Padding padding = format_spec_padding(spec, str_length(text));
@@ -142,11 +179,14 @@ static Value raise_bad_specification(Thread *t, const char *message) {
 
 // Floats
 
-static bool is_one_of(uint32_t type, const char *types) {
-    return type != 0 && type <= MAX_ASCII && strchr(types, (int)type);
+// `types` has the commonest first.
+ALWAYS_INLINE bool is_one_of(uint32_t type, const char *types) {
+    return type == (uint32_t)*types || (type != 0 && type <= MAX_ASCII && strchr(types, (int)type));
 }
 
-static Value append_real(Thread *t, StrBuilder *out, const FormatSpec *spec, double number, unsigned flags) {
+// `*plain` will point into `text`.
+static Value write_real(Thread *t, Buffer *text, const FormatSpec *spec, double number, unsigned flags,
+                        PlainNumber *plain) {
     if (spec->precision > INT_MAX) return raise_bad_specification(t, "precision too big");
     char conversion = (char)spec->type;
     if (spec->type == 0) conversion = spec->precision < 0 ? 'r' : 'g';
@@ -158,21 +198,30 @@ static Value append_real(Thread *t, StrBuilder *out, const FormatSpec *spec, dou
     if (spec->alternate) flags |= DOUBLE_ALTERNATE;
     if (spec->no_negative_zero) flags |= DOUBLE_NO_NEGATIVE_ZERO;
 
-    SCOPED_BUFFER Buffer text = {0};
-    double_append(&text, number, conversion, spec->precision < 0 ? DEFAULT_PRECISION : (int)spec->precision, flags);
-    if (spec->type == '%') buffer_append_byte(&text, '%');
-    if (text.failed) return raise_memory_error(t);
-    bool is_negative = text.data[0] == '-';
-    PlainNumber plain = {is_negative, "", text.data + is_negative, text.length - is_negative};
-    while (plain.whole_length < plain.length && ascii_is_digit(plain.text[plain.whole_length])) plain.whole_length++;
+    double_append(text, number, conversion, spec->precision < 0 ? DEFAULT_PRECISION : (int)spec->precision, flags);
+    if (spec->type == '%') buffer_append_byte(text, '%');
+    if (text->failed) return raise_memory_error(t);
+    bool is_negative = text->data[0] == '-';
+    const char *digits = text->data + is_negative;
+    size_t length = text->length - is_negative, whole_length = 0;
+    while (whole_length < length && ascii_is_digit(digits[whole_length])) whole_length++;
+    *plain = (PlainNumber){is_negative, "", digits, length, whole_length};
+    return VALUE_NONE;
+}
+
+static Value append_real(Thread *t, StrBuilder *out, const FormatSpec *spec, double number) {
+    SMALL_BUFFER(text);
+    PlainNumber plain;
+    TRY(write_real(t, &text, spec, number, 0, &plain));
     append_number(out, spec, plain);
     return VALUE_NONE;
 }
 
 static Value format_real(Thread *t, const FormatSpec *spec, double number) {
-    STR_BUILDER(out);
-    TRY(append_real(t, &out, spec, number, spec->type == 0 ? DOUBLE_ADD_DOT_ZERO : 0));
-    return str_builder_finish(t, &out);
+    SMALL_BUFFER(text);
+    PlainNumber plain;
+    TRY(write_real(t, &text, spec, number, spec->type == 0 ? DOUBLE_ADD_DOT_ZERO : 0, &plain));
+    return number_to_str(t, spec, plain);
 }
 
 Value float_format(Thread *t, Value self, Value specification) {
@@ -200,10 +249,10 @@ Value complex_format(Thread *t, Value self, Value specification) {
     STR_BUILDER(out);
     if (has_parentheses) str_builder_append_char(&out, '(');
     if (shows_real) {
-        TRY(append_real(t, &out, &part, number.real, 0));
+        TRY(append_real(t, &out, &part, number.real));
         part.sign = '+';
     }
-    TRY(append_real(t, &out, &part, number.imaginary, 0));
+    TRY(append_real(t, &out, &part, number.imaginary));
     str_builder_append_c(&out, has_parentheses ? "j)" : "j");
     OWNED Value text = TRY(str_builder_finish(t, &out));
     return pad_text(t, &spec, text);
@@ -225,17 +274,15 @@ static Value format_character(Thread *t, const FormatSpec *spec, Value self) {
 
 static Value format_integer(Thread *t, const FormatSpec *spec, Value self) {
     int base = spec->type == 'b' ? 2 : spec->type == 'o' ? 8 : spec->type == 'x' || spec->type == 'X' ? 16 : 10;
-    SCOPED_BUFFER Buffer digits = {0};
+    SMALL_BUFFER(digits);
     TRY(int_append_digits(t, &digits, self, base));
     for (size_t i = 0; spec->type == 'X' && i < digits.length; i++) {
         if (!ascii_is_digit(digits.data[i])) digits.data[i] += 'A' - 'a';
     }
     const char prefix[] = {'0', (char)spec->type, '\0'};
-    STR_BUILDER(out);
-    append_number(&out, spec,
-                  (PlainNumber){int_sign(self) < 0, spec->alternate && base != 10 ? prefix : "", digits.data,
-                                digits.length, digits.length});
-    return str_builder_finish(t, &out);
+    return number_to_str(t, spec,
+                         (PlainNumber){int_sign(self) < 0, spec->alternate && base != 10 ? prefix : "", digits.data,
+                                       digits.length, digits.length});
 }
 
 Value int_format(Thread *t, Value self, Value specification) {

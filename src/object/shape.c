@@ -16,7 +16,7 @@
 #include "object/type/lookup.h"
 
 // A class whose instances are used as bags of arbitrary names gains nothing from shapes.
-enum { CLASS_MAX_SHAPES = 1024 };
+enum { CLASS_MAX_SHAPES = 1024, MAX_CHILDREN = 48 };
 enum { MAX_INLINE_SLOTS = 56, LEAST_ARRAY_SIZE = 8, FIRST_ROOT = SHAPE_DICT + 1 };
 
 // The arrays of shapes and of names double, so their size follows from how much they hold.
@@ -65,7 +65,8 @@ uint32_t shape_root(Type *type, size_t inline_count) {
 }
 
 bool shape_has_room(const Type *type, uint32_t number) {
-    return shape_in(type, number)->count < SHAPE_MAX_NAMES && type->table->shape_count < CLASS_MAX_SHAPES;
+    const Shape *shape = shape_in(type, number);
+    return shape->count < SHAPE_MAX_NAMES && !shape->is_barren && type->table->shape_count < CLASS_MAX_SHAPES;
 }
 
 static uint32_t add_child(Type *type, Shape *parent, Value name) {
@@ -91,9 +92,12 @@ static uint32_t add_child(Type *type, Shape *parent, Value name) {
 uint32_t shape_extend(Type *type, uint32_t number, Value name) {
     if (number == SHAPE_DICT) return SHAPE_DICT;
     Shape *parent = shape_in(type, number);
+    int child_count = 0;
     for (uint32_t child = parent->first_child; child != SHAPE_DICT; child = shape_in(type, child)->next_sibling) {
         if (same(shape_in(type, child)->names[parent->count], name)) return child;
+        child_count++;
     }
+    if (child_count == MAX_CHILDREN) parent->is_barren = true;
     return shape_has_room(type, number) ? add_child(type, parent, name) : SHAPE_DICT;
 }
 

@@ -12,6 +12,7 @@ typedef struct Shape {
     uint16_t first_child, next_sibling;  // Numbers of shapes, or SHAPE_DICT for none. Roots are siblings too.
     bool owns_names;
     bool has_spilled;  // Some instance has left its inline slots by way of this shape.
+    bool is_barren;    // It has as many children as a search may pass.
 } Shape;
 
 ALWAYS_INLINE Shape *shape_in(const Type *type, uint32_t number) { return type->table->shapes[number]; }

@@ -114,6 +114,8 @@ Value str_new(Thread *t, size_t length, uint32_t max_char);
 Value str_from_chars(Thread *t, int width, const void *data, size_t length);
 // Of bytes that the caller knows to be ASCII.
 Value str_from_ascii(Thread *t, const char *text, size_t length);
+// For a word that is likely to come again, such as a field's name: the str is often one that is already hashed.
+Value str_from_word(Thread *t, int width, const void *data, size_t length);
 // These two decode UTF-8 strictly.
 Value str_from_utf8(Thread *t, const char *text, size_t size);
 Value str_from_c(Thread *t, const char *text);

@@ -93,6 +93,8 @@ typedef struct TypeTable {
 
     UnaryFunction *iter;
     UnaryFunction *next;  // Ends with VALUE_EXHAUSTED, or by raising StopIteration.
+    // May be NULL. Like `next`, for `await`: it says that the iterator has returned instead of raising StopIteration.
+    Value (*next_or_result)(Thread *t, Value self, bool *is_result);
     UnaryFunction *await, *async_iter, *async_next;
 
     // Either operand may be the one of this type; the answer for a stranger is NotImplemented.

@@ -2,6 +2,7 @@
 #include "runtime/import.h"
 
 #include <dlfcn.h>
+#include "base/utf8.h"
 
 #include <stdio.h>
 
@@ -346,7 +347,12 @@ Value import_module_named(Thread *t, Value name) {
     return is_error(module) ? trim_traceback(t) : module;
 }
 
-Value import_module(Thread *t, const char *name) { return import_module_named(t, TRY(str_intern_c(t, name))); }
+Value import_module(Thread *t, const char *name) {
+    size_t size = strlen(name);
+    OWNED Value text =
+        TRY(utf8_ascii_prefix(name, size) == size ? str_from_word(t, 1, name, size) : str_from_c(t, name));
+    return import_module_named(t, text);
+}
 
 Value import_attribute(Thread *t, const char *module, Value name) {
     OWNED Value loaded = TRY(import_module(t, module));

@@ -1,8 +1,9 @@
-// The str grows in the place that holds it, a moment before the store would have replaced it there. Only moves
+// The str or bytes grows in the place that holds it, a moment before the store would have replaced it there. Only moves
 // between registers come in between, so nobody can see that it changed early.
 #include "vm/append.h"
 
 #include "object/attribute.h"
+#include "object/bytes.h"
 #include "object/dict/table.h"
 #include "object/list.h"
 #include "vm/paths/step.h"
@@ -71,8 +72,12 @@ static Value *item_place(Thread *t, Value container, Value key) {
     return index >= 0 && index < list_length(container) ? &list_items(container)[index] : NULL;
 }
 
-static Value *attribute_place(Value object, Value name) {
+static Value *attribute_place(Thread *t, Value object, Value name) {
     const Resolution *resolution = resolve_store(object, name);
+    if (resolution->kind == RESOLVED_IN_DICT) {
+        OWNED Value dict = object_dict_unless_empty(t, object);
+        return dict_place(t, dict, name);
+    }
     if (resolution->kind == RESOLVED_FIELD) return (Value *)((char *)as_object(object) + resolution->offset);
     return resolution->kind == RESOLVED_SPILLED ? &(*annex_of(as_object(object)))->spilled[resolution->offset] : NULL;
 }
@@ -90,7 +95,7 @@ static Value *place_of(Thread *t, const Frame *frame, const Route *route) {
     }
     Value owner = operand_at_store(frame, route, store->b);
     if (family == DO_SET_ITEM) return item_place(t, owner, operand_at_store(frame, route, store->c));
-    return attribute_place(owner, code_name_at(frame, store->number));
+    return attribute_place(t, owner, code_name_at(frame, store->number));
 }
 
 Value append_where_stored(Thread *t, Frame *frame, const Instruction *ip, Value left, Value right) {
@@ -100,6 +105,6 @@ Value append_where_stored(Thread *t, Frame *frame, const Instruction *ip, Value 
     Value *place = place_of(t, frame, &route);
     if (!place || !same(*place, left)) return VALUE_EMPTY;
     release(left);
-    TRY(str_append(t, place, right));
+    TRY((is_str(right) ? str_append : bytes_append)(t, place, right));
     return retain(*place);
 }

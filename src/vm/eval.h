@@ -25,6 +25,8 @@ Value frame_code(const Frame *frame);
 Value frame_globals(const Frame *frame);
 Value frame_builtins(const Frame *frame);
 int frame_line(const Frame *frame);
+// The same, for a signal handler or an observer of the heap.
+int frame_line_safely(const Frame *frame);
 // What locals() gives there.
 Value frame_locals(Thread *t, Frame *frame);
 // The frame as a Python object, made if this is the first time that it is asked for.

@@ -133,7 +133,8 @@ Value frame_code(const Frame *frame) { return value_of(frame_code_of(frame)); }
 Value frame_globals(const Frame *frame) { return frame->function->globals; }
 Value frame_builtins(const Frame *frame) { return frame->function->builtins; }
 int frame_unit(const Frame *frame) { return (int)routine_site(frame->routine, frame->ip)->unit; }
-int frame_line(const Frame *frame) { return code_line_at(frame_code_of(frame), frame_unit(frame)); }
+int frame_line_safely(const Frame *frame) { return code_line_at(frame_code_of(frame), frame_unit(frame)); }
+int frame_line(const Frame *frame) { return code_line_remembered(frame_code_of(frame), frame_unit(frame)); }
 Value running_globals(Thread *t) { return t->frames.frame ? frame_globals(t->frames.frame) : VALUE_EMPTY; }
 Value running_builtins(Thread *t) { return t->frames.frame ? frame_builtins(t->frames.frame) : VALUE_EMPTY; }
 

@@ -219,6 +219,9 @@ Value iterator_send_from(Thread *t, Frame *traced, Value iterator, Value value, 
     if (is_generator(iterator) || is_coroutine(iterator)) {
         return generator_resume(t, as_generator(iterator), value, returned);
     }
+    if (table_of(iterator)->next_or_result && is_none(value) && !traced) {
+        return table_of(iterator)->next_or_result(t, iterator, returned);
+    }
     Value result = is_none(value) && is_iterator(iterator) ? table_of(iterator)->next(t, iterator)
                                                            : CALL_METHOD(t, iterator, NAME(send), value);
     if (traced && is_error(result) && error_matches(t, &stop_iteration_type)) trace_exception(t, traced);

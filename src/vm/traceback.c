@@ -81,7 +81,8 @@ static Value get_line(Thread *t, Value self) {
     if (traceback->line != LINE_NOT_YET_KNOWN) return small_int(traceback->line);
     if (is_empty(traceback->frame)) return VALUE_NONE;
     const Code *code = frame_code_of(AS(FrameObject, traceback->frame)->frame);
-    int line = code_line_at(code, traceback->byte_offset < 0 ? -1 : traceback->byte_offset / (int)sizeof(CodeUnit));
+    int line =
+        code_line_remembered(code, traceback->byte_offset < 0 ? -1 : traceback->byte_offset / (int)sizeof(CodeUnit));
     return line == NO_LINE ? VALUE_NONE : small_int(line);
 }
 

@@ -193,17 +193,25 @@ typedef struct {
     Value future;  // Empty once closed.
 } Awaiter;
 
-static Value awaiter_next(Thread *t, Value self) {
-    Value future = AS(Awaiter, self)->future;
-    if (is_empty(future)) return VALUE_EXHAUSTED;
+static Value awaiter_next_or_result(Thread *t, Value self, bool *is_result) {
+    OWNED Value future = retain(AS(Awaiter, self)->future);
+    *is_result = is_empty(future);
+    if (*is_result) return VALUE_NONE;
     if (as_future(future)->state == FUTURE_PENDING) {
         if (as_future(future)->is_blocking) return raise_error(t, &runtime_error_type, "await wasn't used with future");
         as_future(future)->is_blocking = true;
-        return retain(future);
+        return take(&future);
     }
-    OWNED Value held = retain(future);
-    OWNED Value result = TRY(future_result(t, held));
-    return is_none(result) ? VALUE_EXHAUSTED : raise_stop_iteration(t, result);
+    Value result = TRY(future_result(t, future));
+    *is_result = true;
+    return result;
+}
+
+static Value awaiter_next(Thread *t, Value self) {
+    bool is_result;
+    OWNED Value outcome = TRY(awaiter_next_or_result(t, self, &is_result));
+    if (!is_result) return take(&outcome);
+    return is_none(outcome) ? VALUE_EXHAUSTED : raise_stop_iteration(t, outcome);
 }
 
 static Value awaiter_send(Thread *t, Value self, const Arg *args) {
@@ -258,6 +266,7 @@ static TypeTable awaiter_table = {
     .methods = awaiter_methods,
     .iter = iter_self,
     .next = awaiter_next,
+    .next_or_result = awaiter_next_or_result,
 };
 
 STATIC_TYPE(future_awaiter_type, .name = "_asyncio.FutureIter", .basic_size = sizeof(Awaiter), .flags = TYPE_COLLECTED,

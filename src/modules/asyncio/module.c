@@ -59,15 +59,20 @@ static Value current_task_of(Thread *t, Value loop) {
 }
 
 Value current_task_enter(Thread *t, Value loop, Value task) {
-    OWNED Value current = TRY(current_task_of(t, loop));
+    OWNED Value current = dict_length(asyncio.current_tasks) == 0 ? VALUE_NONE : TRY(current_task_of(t, loop));
     if (is_none(current)) return dict_set(t, asyncio.current_tasks, loop, task);
     return raise_error(t, &runtime_error_type, "Cannot enter into task %R while another task %R is being executed.",
                        task, current);
 }
 
 Value current_task_leave(Thread *t, Value loop, Value task) {
-    OWNED Value current = TRY(current_task_of(t, loop));
-    if (same(current, task)) return dict_delete(t, asyncio.current_tasks, loop);
+    Hash hash;
+    TRY(hash_of(t, loop, &hash));
+    OWNED Value current = retain_or_none(TRY(dict_find_hashed(t, asyncio.current_tasks, loop, hash)));
+    if (same(current, task) && !is_none(current)) {
+        TRY_DISCARD(dict_pop_hashed(t, asyncio.current_tasks, loop, hash));
+        return VALUE_NONE;
+    }
     return raise_error(t, &runtime_error_type, "Leaving task %R does not match the current task %R.", task, current);
 }
 

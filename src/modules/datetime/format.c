@@ -7,7 +7,16 @@
 
 enum { YEAR_DIGITS = 4, MICROSECOND_DIGITS = 6, MILLISECOND_DIGITS = 3 };
 
-static void append_padded(StrBuilder *out, const char *prefix, int number, int width) {
+ALWAYS_INLINE void append_padded(StrBuilder *out, const char *prefix, int number, int width) {
+    if (width == 2 && number < DECIMAL_BASE * DECIMAL_BASE && out->width == 1 && (!prefix[0] || !prefix[1])) {
+        if (!str_builder_reserve(out, 1 + width, 0)) return;
+        char *end = (char *)out->data + out->length;
+        out->length += (*prefix != '\0') + width;
+        if (*prefix) *end++ = *prefix;
+        end[0] = (char)('0' + number / DECIMAL_BASE);
+        end[1] = (char)('0' + number % DECIMAL_BASE);
+        return;
+    }
     for (; *prefix; prefix++) str_builder_append_char(out, *prefix);
     char digits[UINT64_DECIMAL_DIGITS];
     char *end = digits + sizeof digits;

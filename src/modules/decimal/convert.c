@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "modules/decimal/context.h"
+#include "modules/decimal/wide.h"
 #include "object/attribute.h"
 #include "object/complex.h"
 #include "object/float.h"
@@ -232,7 +233,23 @@ static Value comparand(Thread *t, Value *left, Value other, bool is_equality) {
                                                               : VALUE_NOT_IMPLEMENTED;
 }
 
+// Whether it is finite, and its coefficient can be scaled to `exponent` within 128 bits; which it stores, signed.
+ALWAYS_INLINE bool scale_briefly(const Decimal *x, int64_t exponent, Wide *scaled) {
+    enum { MOST_ZEROS = 18 };
+    if (!is_finite(x) || !is_small_int(x->coefficient) || x->exponent - exponent > MOST_ZEROS) return false;
+    int64_t coefficient = small_int_value(x->coefficient);
+    *scaled = (Wide)(x->is_negative ? -coefficient : coefficient) * (int64_t)WIDE_TENS[x->exponent - exponent];
+    return true;
+}
+
 Value decimal_compare_any(Thread *t, Value self, Value other, CompareOp op) {
+    if (has_type(other, &decimal_type)) {
+        int64_t exponent = MIN(as_decimal(self)->exponent, as_decimal(other)->exponent);
+        Wide first, second;
+        if (scale_briefly(as_decimal(self), exponent, &first) && scale_briefly(as_decimal(other), exponent, &second)) {
+            return bool_from(order_satisfies((first > second) - (first < second), op));
+        }
+    }
     bool is_equality = op == OP_EQUAL || op == OP_NOT_EQUAL;
     OWNED Value left = retain(self);
     OWNED Value right = TRY(comparand(t, &left, other, is_equality));

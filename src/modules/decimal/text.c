@@ -98,7 +98,7 @@ static Value short_text(Thread *t, const Decimal *x) {
 
 Value decimal_to_text(Thread *t, const Decimal *x, Notation notation, bool has_capitals) {
     if (is_finite(x) && is_small_int(x->coefficient) && x->exponent <= 0 && adjusted(x) >= 0) return short_text(t, x);
-    SCOPED_BUFFER Buffer text = {0};
+    SMALL_BUFFER(text);
     if (x->is_negative) buffer_append_byte(&text, '-');
     if (is_finite(x)) {
         int64_t point = choose_point(x, notation);
@@ -196,7 +196,7 @@ Value decimal_format(Job *job, Value self, Value specification, bool has_capital
     FormatSpec spec;
     bool pads_with_zeros = false;
     TRY(read_specification(t, self, specification, &spec, &pads_with_zeros));
-    SCOPED_BUFFER Buffer text = {0};
+    SMALL_BUFFER(text);
     bool is_negative = x->is_negative;
     if (is_finite(x)) {
         is_negative = TRY_TEST(append_formatted(job, &text, &spec, *x, has_capitals));

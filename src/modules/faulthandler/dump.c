@@ -49,7 +49,7 @@ static void dump_frame(int descriptor, const Frame *frame) {
     dump_text(descriptor, "  File \"");
     dump_str(descriptor, code->filename);
     dump_text(descriptor, "\", line ");
-    int line = frame_line(frame);
+    int line = frame_line_safely(frame);
     if (line >= 0) {
         dump_number(descriptor, line, DECIMAL_BASE, 1);
     } else {

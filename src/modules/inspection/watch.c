@@ -36,7 +36,7 @@ static void describe_place(Buffer *place, const Frame *frame) {
     Value filename = frame_code_of(frame)->filename;
     for (ssize_t i = 0; i < str_length(filename); i++)
         buffer_append_code_point(place, str_char_at(filename, (size_t)i));
-    buffer_format(place, ":%d", frame_line(frame));
+    buffer_format(place, ":%d", frame_line_safely(frame));
 }
 
 static void note_free(Space space, void *block) {

@@ -139,9 +139,8 @@ static Value call_for_each(Thread *t, Value object, Value name, const Value *val
 }
 
 Value restore_items(Thread *t, Value list, const Value *values, size_t count) {
-    if (is_exact_list(list) && count == 1) return list_append(t, list, values[0]);
+    if (is_exact_list(list)) return list_append_values(t, list, values, count);
     OWNED Value items = TRY(list_from_values(t, values, count));
-    if (is_exact_list(list)) return list_extend(t, list, items);
     OWNED Value extend = TRY(attribute_find(t, list, NAME(extend)));
     if (is_empty(extend)) return call_for_each(t, list, NAME(append), values, count);
     TRY_DISCARD(CALL(t, extend, items));
@@ -151,6 +150,7 @@ Value restore_items(Thread *t, Value list, const Value *values, size_t count) {
 Value restore_pairs(Thread *t, Value dict, const Value *values, size_t count) {
     if (count % 2 != 0) return raise_error(t, unpickling_error, "odd number of items for SETITEMS");
     bool is_plain = is_exact_dict(dict);
+    if (is_plain) TRY(dict_expect(t, dict, count / 2));
     for (size_t i = 0; i < count; i += 2) TRY((is_plain ? dict_set : item_set)(t, dict, values[i], values[i + 1]));
     return VALUE_NONE;
 }

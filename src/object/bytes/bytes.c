@@ -1,4 +1,6 @@
 // The type bytes.
+#include <limits.h>
+
 #include "object/bytes/shared.h"
 #include "object/hash.h"
 #include "object/iterators.h"
@@ -74,6 +76,33 @@ ALWAYS_INLINE Value append_item(Thread *t, StrBuilder *out, Value item, const ch
     }
     str_builder_append_char(out, byte);
     return UNLIKELY(out->failed) ? raise_memory_error(t) : VALUE_NONE;
+}
+
+Value bytes_concatenate(Thread *t, Value left, Value right) {
+    size_t length = bytes_length(left), added = bytes_length(right);
+    if (length == 0 || added == 0) return retain(length == 0 ? right : left);
+    Value result = TRY(bytes_new(t, length + added));
+    copy_bytes(bytes_data(result), bytes_data(left), length);
+    copy_bytes(bytes_data(result) + length, bytes_data(right), added);
+    return result;
+}
+
+Value bytes_append(Thread *t, Value *left, Value right) {
+    enum { SHORTEST_WITH_SPARE = 256, SIZE_BITS = 3 };
+    size_t length = bytes_length(*left), added = bytes_length(right);
+    if (length < SHORTEST_WITH_SPARE || as_object(*left)->count != 1 || same(*left, right)) {
+        replace(left, TRY(bytes_concatenate(t, *left, right)));
+        return VALUE_NONE;
+    }
+    // There is no field for a capacity. Sizes are rounded up to a few leading bits, so most requests are for the same.
+    size_t size = sizeof(Bytes) + length + added + 1;
+    size_t grain = (size_t)1 << (sizeof size * CHAR_BIT - __builtin_clzl(size) - SIZE_BITS);
+    Bytes *bytes = TRY_ALLOCATE(t, memory_resize(as_bytes(*left), ALIGN_UP(size, grain)));
+    memcpy(bytes->data + length, bytes_data(right), added + 1);
+    bytes->length += (ssize_t)added;
+    bytes->hash = HASH_UNKNOWN;
+    *left = value_of(bytes);
+    return VALUE_NONE;
 }
 
 // Fills an empty builder for as long as the items are immediate bytes, and says how many were.

@@ -89,6 +89,33 @@ CodeLocation code_location_at(const Code *code, int index) {
 
 int code_line_at(const Code *code, int index) { return code_location_at(code, index).line; }
 
+// Logging asks about the same few places again and again, and a long function that keeps catching exceptions about
+// each a little after the last. So a search starts from a recent one nearby.
+int code_line_remembered(const Code *code, int index) {
+    enum { MEMO_COUNT = 61, STRETCH_UNITS = 8, STRETCHES_SEARCHED = 12 };
+    static struct Memo {
+        Value table;
+        int first_line;
+        LocationReader reader;
+    } memos[MEMO_COUNT];
+    if (index < 0 || !is_exact_bytes(code->line_table)) return code_line_at(code, index);
+    size_t slot = code->line_table.bits / sizeof(Object) + (size_t)index / STRETCH_UNITS;
+    LocationReader reader = location_reader(code->line_table, code->first_line);
+    for (size_t back = 0; back < STRETCHES_SEARCHED && reader.end == 0; back++) {
+        const struct Memo *memo = &memos[(slot - back) % MEMO_COUNT];
+        bool is_known = same(memo->table, code->line_table) && memo->first_line == code->first_line;
+        if (is_known && memo->reader.start <= index) reader = memo->reader;
+    }
+    if (index < reader.end) return reader.location.line;
+    while (index >= reader.end) {
+        if (!read_entry(&reader)) return NO_LINE;
+    }
+    struct Memo *memo = &memos[slot % MEMO_COUNT];
+    release(memo->table);
+    *memo = (struct Memo){retain(code->line_table), code->first_line, reader};
+    return reader.location.line;
+}
+
 void code_decode_lines(const Code *code, int *lines) {
     int index = 0;
     for (LocationReader reader = location_reader(code->line_table, code->first_line); read_entry(&reader);) {

@@ -362,6 +362,12 @@ ALWAYS_INLINE Value dict_with_room(Thread *t, size_t count, bool keeps_hashes) {
 
 Value dict_new_sized(Thread *t, size_t count) { return dict_with_room(t, count, false); }
 
+Value dict_expect(Thread *t, Value self, size_t count) {
+    Dict *dict = as_dict(self);
+    bool is_fresh = dict->table == EMPTY_DICT_TABLE && !dict->instance;
+    return is_fresh && count > 0 ? dict_rebuild(t, dict, count, 0, false) : VALUE_NONE;
+}
+
 Value dict_from_pairs(Thread *t, const Value *keys, const Value *values, size_t stride, size_t count) {
     OWNED Value dict = TRY(dict_with_room(t, count, count > 0 && key_needs_kept_hash(keys[0])));
     for (size_t i = 0; i < count; i++) {

@@ -128,10 +128,7 @@ static Value method_update(Thread *t, Value self, const Arg *args) {
 // Dicts and sets have their keys' hashes, which are not asked for again.
 static Value fill_with_known_keys(Thread *t, Value dict, Value source, Value value) {
     Value key, ignored;
-    Dict *target = as_dict(dict);
-    size_t count = is_exact_dict(source) ? dict_length(source) : set_length(source);
-    if (target->table == EMPTY_DICT_TABLE && !target->instance && count > 0)
-        TRY(dict_rebuild(t, target, count, 0, false));
+    TRY(dict_expect(t, dict, is_exact_dict(source) ? dict_length(source) : set_length(source)));
     if (is_exact_dict(source)) {
         for (size_t position = 0; dict_next(source, &position, &key, &ignored);) {
             TRY(dict_set_hashed(t, dict, key, dict_hash_before(source, position), value));

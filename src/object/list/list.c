@@ -147,6 +147,13 @@ static Value extend_from_sequence(Thread *t, List *list, Value sequence) {
     return VALUE_NONE;
 }
 
+Value list_append_values(Thread *t, Value self, const Value *values, size_t count) {
+    List *list = as_list(self);
+    TRY(reserve(t, list, count));
+    for (size_t i = 0; i < count; i++) TRY(list_append(t, self, values[i]));
+    return VALUE_NONE;
+}
+
 static Value extend_from_set(Thread *t, List *list, Value set) {
     TRY(reserve(t, list, set_length(set)));
     Value key;

@@ -237,7 +237,7 @@ static int compare_methods(const void *left, const void *right) {
     return memcmp(&((const Signature *)left)->method, &((const Signature *)right)->method, size);
 }
 
-const Signature *signature_of(Thread *t, const Method *method) {
+static const Signature *find_or_parse(Thread *t, const Method *method) {
     static void *parsed;
     Signature key = {.method = *method, .receiver = method_receiver(method)};
     Signature **known = tfind(&key, &parsed, compare_methods);
@@ -252,6 +252,15 @@ const Signature *signature_of(Thread *t, const Method *method) {
     free(signature);
     if (!error_is_pending(t)) raise_memory_error(t);
     return NULL;
+}
+
+// A function that is made for each use, such as a task's callback, asks again every time.
+const Signature *signature_of(Thread *t, const Method *method) {
+    static const Signature *last;
+    if (!last || last->method.signature != method->signature || last->method.function != method->function) {
+        last = find_or_parse(t, method);
+    }
+    return last;
 }
 
 // __text_signature__ and __doc__

@@ -23,6 +23,22 @@ Value str_from_chars(Thread *t, int width, const void *data, size_t length) {
     return result;
 }
 
+Value str_from_word(Thread *t, int width, const void *data, size_t length) {
+    enum { RECENT_COUNT = 256, LONGEST_RECENT = 32, SPREAD = 37 };
+    static Value recents[RECENT_COUNT];
+    if (width > 1 || length <= 1 || length > LONGEST_RECENT) return str_from_chars(t, width, data, length);
+    const uint8_t *bytes = data;
+    size_t hash =
+        (((length * SPREAD + bytes[0]) * SPREAD + bytes[1]) * SPREAD + bytes[length / 2]) * SPREAD + bytes[length - 1];
+    Value *recent = &recents[hash % RECENT_COUNT];
+    if (is_empty(*recent) || (size_t)str_length(*recent) != length || !same_bytes(str_data(*recent), data, length)) {
+        OWNED Value word = TRY(str_from_chars(t, width, data, length));
+        Value interned = str_find_interned(word);
+        replace(recent, is_empty(interned) ? take(&word) : retain(interned));
+    }
+    return retain(*recent);
+}
+
 Value str_from_utf8(Thread *t, const char *text, size_t size) { return utf8_to_str(t, text, size, NULL, NULL); }
 Value str_from_c(Thread *t, const char *text) { return str_from_utf8(t, text, strlen(text)); }
 

@@ -31,5 +31,5 @@ Value markup_step_value(Thread *t, const FieldStep *step);
 Value markup_read_number(Thread *t, const Chars *chars, size_t *position, ssize_t *number);
 
 ALWAYS_INLINE Value markup_to_str(Thread *t, Chars chars) {
-    return str_from_chars(t, chars.width, chars.data, chars.length);
+    return str_from_word(t, chars.width, chars.data, chars.length);
 }

@@ -28,7 +28,7 @@ typedef struct {
 
 #define END_OF_FORMAT UINT32_MAX
 
-static uint32_t peek(const Interpolation *job) {
+ALWAYS_INLINE uint32_t peek(const Interpolation *job) {
     return job->position < job->format.length ? chars_get(job->format.width, job->format.data, job->position)
                                               : END_OF_FORMAT;
 }
@@ -42,15 +42,18 @@ static Value next_argument(Interpolation *job) {
 static Value read_key(Interpolation *job) {
     Thread *t = job->t;
     if (is_empty(job->mapping)) return raise_error(t, &type_error_type, "format requires a mapping");
-    size_t start = ++job->position;
-    for (size_t depth = 1; depth > 0; job->position++) {
-        uint32_t character = peek(job);
-        if (character == END_OF_FORMAT) return raise_error(t, &value_error_type, "incomplete format key");
-        depth += (character == '(') - (character == ')');
+    Chars format = job->format;
+    size_t start = job->position + 1, stop = start;
+    for (size_t depth = 1;; stop++) {
+        if (stop == format.length) return raise_error(t, &value_error_type, "incomplete format key");
+        uint32_t character = chars_get(format.width, format.data, stop);
+        if (character == '(') depth++;
+        if (character == ')' && --depth == 0) break;
     }
-    Chars name = chars_slice(job->format, start, job->position - 1);
+    job->position = stop + 1;
+    Chars name = chars_slice(format, start, stop);
     OWNED Value key = TRY(job->out->is_bytes ? bytes_from(t, name.data, name.length)
-                                             : str_from_chars(t, name.width, name.data, name.length));
+                                             : str_from_word(t, name.width, name.data, name.length));
     replace(&job->looked_up, TRY(item_get(t, job->mapping, key)));
     job->next = &job->looked_up;
     job->end = job->next + 1;
@@ -96,7 +99,6 @@ static Value read_number(Interpolation *job, bool is_precision, ssize_t *number)
 }
 
 static Value read_modifiers(Interpolation *job, Directive *directive) {
-    if (peek(job) == '(') TRY(read_key(job));
     read_flags(job, directive);
     TRY(read_number(job, false, &directive->width));
     if (directive->width < 0) {
@@ -225,7 +227,7 @@ static Value append_integer(Interpolation *job, const Directive *directive, Valu
     if (directive->precision > INT_MAX - ROOM_FOR_SIGN_AND_PREFIX) {
         return raise_error(t, &overflow_error_type, "precision too large");
     }
-    SCOPED_BUFFER Buffer digits = {0};
+    SMALL_BUFFER(digits);
     TRY(int_append_digits(t, &digits, number, base));
     if (digits.failed) return raise_memory_error(t);
     for (size_t i = 0; conversion == 'X' && i < digits.length; i++)
@@ -246,7 +248,7 @@ static Value append_float(Interpolation *job, const Directive *directive, Value 
         error_clear(t);
         return raise_error(t, &type_error_type, "float argument required, not %T", argument);
     }
-    SCOPED_BUFFER Buffer text = {0};
+    SMALL_BUFFER(text);
     int precision = directive->precision < 0 ? DEFAULT_PRECISION : (int)directive->precision;
     double_append(&text, number, (char)directive->conversion, precision,
                   directive->is_alternate ? DOUBLE_ALTERNATE : 0);
@@ -290,6 +292,7 @@ static Value append_directive(Interpolation *job) {
         return VALUE_NONE;
     }
     Directive directive = {.precision = -1};
+    if (peek(job) == '(') TRY(read_key(job));
     if (peek(job) != 's' && peek(job) != 'd') TRY(read_modifiers(job, &directive));
     directive.conversion = peek(job);
     if (directive.conversion == END_OF_FORMAT) return raise_error(job->t, &value_error_type, "incomplete format");
@@ -297,17 +300,29 @@ static Value append_directive(Interpolation *job) {
     return append_converted(job, &directive, TRY(next_argument(job)));
 }
 
+// The index of the next percent sign, or the length. It is usually near.
+ALWAYS_INLINE size_t find_percent(const Chars *format, size_t index) {
+    enum { NEAR = 8 };
+    for (size_t stop = MIN(index + NEAR, format->length); format->width == 1 && index < stop; index++) {
+        if (chars_get(1, format->data, index) == '%') return index;
+    }
+    ssize_t found = index < format->length ? chars_find_char(format, '%', index, format->length) : -1;
+    return found < 0 ? format->length : (size_t)found;
+}
+
 static Value append_all(Interpolation *job, bool is_ascii) {
     const Chars *format = &job->format;
     while (job->position < format->length) {
-        ssize_t percent = chars_find_char(format, '%', job->position, format->length);
-        Chars literal = chars_slice(*format, job->position, percent < 0 ? format->length : (size_t)percent);
-        if (is_ascii) {
+        size_t percent = find_percent(format, job->position);
+        Chars literal = chars_slice(*format, job->position, percent);
+        if (is_ascii && literal.length == 1) {
+            str_builder_append_char(job->out, *(const uint8_t *)literal.data);
+        } else if (is_ascii && literal.length > 0) {
             str_builder_append_ascii(job->out, literal.data, literal.length);
-        } else {
+        } else if (literal.length > 0) {
             str_builder_append_chars(job->out, literal.width, literal.data, literal.length);
         }
-        if (percent < 0) break;
+        if (percent == format->length) break;
         job->position = percent + 1;
         TRY(append_directive(job));
     }

@@ -142,6 +142,9 @@ static ssize_t find_with_memmem(const Chars *chars, const void *part, size_t len
     return -1;
 }
 
+// How many characters may be compared in vain before a linear search takes over.
+enum { FREE_WORK = 4096, WORK_PER_PLACE = 32 };
+
 // How chars_find_all is getting on.
 typedef struct {
     size_t *places;  // NULL if they are only counted.
@@ -180,7 +183,6 @@ ALWAYS_INLINE unsigned find_candidates(int width, const void *data, size_t index
 }
 
 ALWAYS_INLINE size_t find_places(int width, const Chars *whole, const Chars *wanted, size_t stop, Findings findings) {
-    enum { FREE_WORK = 4096, WORK_PER_PLACE = 32 };
     Chars chars = {whole->data, whole->length, width}, part = *wanted;
     Ends ends = ends_of(&part);
     size_t start = findings.start, end = stop - ends.distance, step = LANES_SIZE / width;
@@ -239,16 +241,45 @@ ssize_t chars_find(const Chars *chars, const Chars *part, size_t start, size_t s
     return chars_find_char(chars, chars_get(part->width, part->data, 0), start, stop);
 }
 
+ALWAYS_INLINE void copy_reversed(int width, void *to, Chars from) {
+    for (size_t i = 0; i < from.length; i++)
+        chars_set(width, to, i, chars_get(from.width, from.data, from.length - 1 - i));
+}
+
+// Searches reversed copies forwards, a window at a time. False if there was no memory for them.
+static bool find_last_linearly(const Chars *chars, const Chars *part, size_t start, size_t stop, ssize_t *index) {
+    enum { WINDOW_IN_PARTS = 8, SMALLEST_WINDOW = 4096 };
+    size_t window = MIN(MAX(WINDOW_IN_PARTS * part->length, SMALLEST_WINDOW), stop - start);
+    int width = chars->width;
+    void *reversed_part = reallocarray(NULL, part->length + window, width);
+    if (!reversed_part) return false;
+    void *reversed = chars_at(width, reversed_part, part->length);
+    copy_reversed(width, reversed_part, *part);
+    for (*index = -1; *index < 0 && stop - start >= part->length; stop -= window - part->length + 1) {
+        window = MIN(window, stop - start);
+        BY_WIDTH(width, copy_reversed, reversed, chars_slice(*chars, stop - window, stop));
+        ssize_t found = find_with_memmem(&(Chars){reversed, window, width}, reversed_part, part->length, 0, window);
+        if (found >= 0) *index = (ssize_t)(stop - found - part->length);
+    }
+    free(reversed_part);
+    return true;
+}
+
 ALWAYS_INLINE ssize_t find_last_part(int width, const void *data, const Chars *part, size_t start, size_t stop) {
     Chars chars = {data, stop, width};
     Ends ends = ends_of(part);
     size_t step = LANES_SIZE / width;
-    for (size_t end = stop - ends.distance, failures = 0; end > start;) {
+    for (size_t end = stop - ends.distance, failures = 0, work = 0; end > start;) {
         size_t next = end - MIN(step, end - start);
         if (end - next < step || find_candidates(width, data, next, ends)) {
             while (end-- > next) {
-                if (chars_get(width, data, end) == ends.first && chars_match_at(chars, end, *part)) return (ssize_t)end;
+                if (chars_get(width, data, end) != ends.first) continue;
+                if (chars_match_at(chars, end, *part)) return (ssize_t)end;
+                work += part->length;
             }
+            ssize_t found;
+            bool is_slow = work > FREE_WORK + WORK_PER_PLACE * (stop - next) && next > start;
+            if (is_slow && find_last_linearly(&chars, part, start, next + ends.distance, &found)) return found;
         } else if (is_barren(&failures)) {
             next -= barren_length(width, data, start, next, ends, true);
         }

@@ -11,6 +11,12 @@ COLD static Value raise_unpicklable(Thread *t, Value self) {
     return raise_error(t, &type_error_type, "cannot pickle '%T' object", self);
 }
 
+// Whether the attribute is surely the method that `object` has, which saves binding it to find out.
+static bool is_as_in_object(Value self, Value name) {
+    const Resolution *found = resolve_load(self, name);
+    return found->kind == RESOLVED_METHOD && same(found->value, type_lookup_name(&object_type, name));
+}
+
 // State
 
 // A list, or None.
@@ -65,6 +71,7 @@ static Value default_state(Thread *t, Value self, bool must_be_whole) {
 Value object_get_state(Thread *t, Value self, const Arg *args) { return default_state(t, self, false); }
 
 static Value state_of(Thread *t, Value self, bool must_be_whole) {
+    if (is_as_in_object(self, NAME(__getstate__))) return default_state(t, self, must_be_whole);
     OWNED Value method = TRY(attribute_get(t, self, NAME(__getstate__)));
     const BuiltinFunction *native = is_builtin_function(method) ? AS(BuiltinFunction, method) : NULL;
     if (native && native->function == object_get_state && same(native->self, self))
@@ -141,7 +148,8 @@ static Value reduce_in_protocol(Thread *t, Value self, int protocol) {
 Value object_reduce(Thread *t, Value self, const Arg *args) { return reduce_in_protocol(t, self, 0); }
 
 Value object_reduce_ex(Thread *t, Value self, const Arg *args) {
-    OWNED Value method = TRY(attribute_find(t, self, NAME(__reduce__)));
+    bool is_usual = is_as_in_object(self, NAME(__reduce__)) && has_type(value_of(type_of(self)), &type_type);
+    OWNED Value method = is_usual ? VALUE_EMPTY : TRY(attribute_find(t, self, NAME(__reduce__)));
     if (!is_empty(method)) {
         OWNED Value type = retain(value_of(type_of(self)));
         OWNED Value declared = TRY(attribute_get(t, type, NAME(__reduce__)));

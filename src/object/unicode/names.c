@@ -80,9 +80,15 @@ static bool find_ideograph(const char *text, uint32_t *character) {
 }
 
 static int compare_by_name(const void *name, const void *index) {
-    char other[UNICODE_NAME_SIZE];
-    spell(&named_characters[*(const uint16_t *)index], other);
-    return strcmp(name, other);
+    const NamedCharacter *named = &named_characters[*(const uint16_t *)index];
+    const char *wanted = name;
+    for (size_t word = named->first_word;; wanted++) {
+        for (const char *letter = word_texts + word_starts[name_words[word]]; *letter; letter++, wanted++) {
+            if (*wanted != *letter) return (uint8_t)*wanted - (uint8_t)*letter;
+        }
+        if (++word == named[1].first_word) return (uint8_t)*wanted;
+        if (*wanted != ' ') return (uint8_t)*wanted - ' ';
+    }
 }
 
 static bool copy_name(char copy[UNICODE_NAME_SIZE], const char *name, size_t length) {

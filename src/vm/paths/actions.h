@@ -201,18 +201,19 @@ ALWAYS_INLINE Value slice_any(Step *step) {
 // Indexed by BINARY_OP's argument; NULL where int has no such operator.
 extern BinaryFunction *const int_operations[2 * OP_DIVMOD];
 
-// The left str grows in place if nothing else refers to it: a temporary, or the variable that takes the result.
-ALWAYS_INLINE Value add_strs(Step *step) {
+// The left text grows in place if nothing else refers to it: a temporary, or the variable that takes the result.
+ALWAYS_INLINE Value add_texts(Step *step, bool are_strs) {
     Instruction *ip = step->ip;
     bool replaces_left = !(ip->flags & RESULT_IS_TEMPORARY) && same(step->frame->registers[ip->a], step->left);
     Value result = step->left;
     if ((!replaces_left && !owns_operand(ip, LEFT)) || same(step->left, step->right)) {
-        result = str_concatenate(step->t, step->left, step->right);
+        result = are_strs ? str_concatenate(step->t, step->left, step->right)
+                          : bytes_concatenate(step->t, step->left, step->right);
         drop_operand(step->frame, ip, LEFT, step->left);
     } else {
         // When the right side branches, the variable has been copied to a temporary. One reference is enough.
         if (replaces_left) drop_operand(step->frame, ip, LEFT, step->left);
-        if (is_error(str_append(step->t, &result, step->right))) {
+        if (is_error((are_strs ? str_append : bytes_append)(step->t, &result, step->right))) {
             if (!replaces_left) drop_operand(step->frame, ip, LEFT, step->left);
             result = VALUE_ERROR;
         } else if (replaces_left) {
@@ -223,14 +224,19 @@ ALWAYS_INLINE Value add_strs(Step *step) {
     return result;
 }
 
-ALWAYS_INLINE Value append_to_stored(Step *step) {
-    enum { WORTH_SEARCHING = 512 };  // A shorter str is copied more quickly than its place is found.
-    if (LIKELY(str_length(step->left) < WORTH_SEARCHING)) return add_strs(step);
+ALWAYS_INLINE Value append_text_to_stored(Step *step, bool are_strs) {
+    enum { WORTH_SEARCHING = 512 };  // A shorter text is copied more quickly than its place is found.
+    if (LIKELY(sequence_length(step->left) < WORTH_SEARCHING)) return add_texts(step, are_strs);
     Value sum = append_where_stored(step->t, step->frame, step->ip, step->left, step->right);
-    if (is_empty(sum)) return add_strs(step);
+    if (is_empty(sum)) return add_texts(step, are_strs);
     drop_operand(step->frame, step->ip, RIGHT, step->right);
     return sum;
 }
+
+ALWAYS_INLINE Value add_strs(Step *step) { return add_texts(step, true); }
+ALWAYS_INLINE Value add_bytes(Step *step) { return add_texts(step, false); }
+ALWAYS_INLINE Value append_to_stored(Step *step) { return append_text_to_stored(step, true); }
+ALWAYS_INLINE Value append_bytes_to_stored(Step *step) { return append_text_to_stored(step, false); }
 
 ALWAYS_INLINE Value operate_on_any(Step *step) {
     if (!is_in_place(step->ip)) return binary_operation(step->t, step->ip->number, step->left, step->right);

@@ -7,7 +7,10 @@ import io
 import json
 import math
 import random
+import sys
 from collections import OrderedDict
+from decimal import Decimal
+from fractions import Fraction
 
 
 def random_text(rng):
@@ -181,6 +184,27 @@ def test_gcd_agrees_with_euclid():
             a, b = b, a % b
         assert math.gcd(*pair) == abs(a)
     assert math.gcd(-(2**62), 0) == 2**62
+
+
+def test_decimals_compare_as_fractions_do():
+    numbers = [
+        Decimal(f"{digits}e{power}") for digits in [0, "-0", 1, -10, 10**18, -(2**62 - 1)] for power in [-19, -1, 0, 18]
+    ]
+    for left in numbers:
+        for right in numbers:
+            assert (left < right, left == right) == (
+                Fraction(left) < Fraction(right),
+                Fraction(left) == Fraction(right),
+            )
+
+
+def test_lines_are_found_in_any_order():
+    source = "def f(wanted):\n" + "".join(f" if wanted == {n}: return sys._getframe().f_lineno\n" for n in range(200))
+    names = {"sys": sys}
+    exec(source, names)
+    moved = type(names["f"])(names["f"].__code__.replace(co_firstlineno=1001), names)
+    for wanted in [*range(200), *random.Random(9).choices(range(200), k=1000)]:
+        assert (names["f"](wanted), moved(wanted)) == (wanted + 2, wanted + 1002)
 
 
 def test_secrets_differ_wherever_one_byte_does():

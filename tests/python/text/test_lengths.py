@@ -57,6 +57,35 @@ def test_a_search_that_keeps_nearly_matching_still_counts_every_match():
     part = "a" * 100 + "b" + "a" * 100
     text = ("a" * 3000 + "b") * 5 + "a" * 100
     assert (text.count(part), len(text.split(part)), text.find(part)) == (5, 6, 2900)
+    for filler in "a한":
+        part = filler * 100 + "b" + filler * 100
+        for index in [0, 1, 777, 3895, 3896, 3897, 20_000]:
+            text = filler * index + part + filler * (20_000 - index)
+            assert (text.rfind(part), text.rfind(part, index + 1)) == (index, -1)
+
+
+def test_appending_to_bytes_leaves_every_other_holder_of_them_alone():
+    class Holder:
+        data = b""
+
+    data, holder, kept = b"", Holder(), []
+    for index in range(3000):
+        data += b"ab"
+        holder.data += b"ab"
+        assert hash(data) == hash(holder.data) == hash(b"ab" * (index + 1))
+        if index % 100 == 0:
+            kept += [data, memoryview(holder.data)]
+    data += data
+    assert data == b"ab" * 6000 and kept == [b"ab" * (index // 2 * 100 + 1) for index in range(60)]
+
+
+def test_numbers_are_set_out_alike_whatever_the_fill():
+    for number in [0, 7, -7, 999, 1000, -123456, 10**30, 0.5, -1234567.891, float("inf"), float("-nan")]:
+        for kind in ["", "d", "#x", "#X", "#b"] if isinstance(number, int) else ["", "f", "e", "%", "g"]:
+            for start in [align + sign for align in "<>^=" for sign in ["", "+", " "]]:
+                for middle in ["", "1", "14", "14_"]:
+                    spec = start + kind[:-1] + middle + kind[-1:]
+                    assert format(number, "*" + spec) == format(number, "é" + spec).replace("é", "*")
 
 
 def test_a_character_is_not_found_among_the_fields_before_a_short_str():
