@@ -10,6 +10,7 @@
 #include "base/address_map.h"
 #include "capi/calls.h"
 #include "capi/services/services.h"
+#include "capi/types/descriptors.h"
 #include "capi/types/slots.h"
 #include "capi/types/thunks.h"
 #include "object/builtin_function.h"
@@ -290,6 +291,7 @@ Value boundary_open(Thread *t) {
     TRY(thunks_initialize(t));
     make_shared_ints();
     publish_configuration();
+    property_publish_members();
     TRY(public_slots_fill_family(t, &object_type));
     watch_alert(&extensions_are_loaded, VALUE_EMPTY);
     extensions_are_loaded = true;

@@ -25,6 +25,7 @@ extern struct EmptyTuple {
     Prefix prefix;
     Object header;
     ssize_t length;
+    Value beyond;  // Empty, for the extensions that read a first item without asking whether there is one.
 } empty_tuple;
 #define EMPTY_TUPLE value_of(&empty_tuple.header)
 

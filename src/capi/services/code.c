@@ -61,9 +61,6 @@ API PyObject *PyCode_NewEmpty(const char *filename, const char *name, int first_
 }
 
 API PyObject *PyCode_GetCode(Code *code) { return to_c(attribute_get(current_thread, value_of(code), NAME(co_code))); }
-API PyObject *PyCode_GetVarnames(Code *code) { return to_c(code_variable_names(current_thread, code, VARIABLE_LOCAL)); }
-API PyObject *PyCode_GetCellvars(Code *code) { return to_c(code_variable_names(current_thread, code, VARIABLE_CELL)); }
-API PyObject *PyCode_GetFreevars(Code *code) { return to_c(code_variable_names(current_thread, code, VARIABLE_FREE)); }
 
 static int unit_at(int byte_offset) { return byte_offset < 0 ? -1 : byte_offset / (int)sizeof(CodeUnit); }
 
@@ -95,7 +92,7 @@ API int PyCompile_OpcodeStackEffect(int opcode, int argument) {
     return PyCompile_OpcodeStackEffectWithJump(opcode, argument, -1);
 }
 
-// What tools attach to code objects. Each tool has an index, and a function that frees what it stored.
+// What extensions have a code object keep: the names of its variables, which they borrow, and each tool's own data.
 
 enum { MOST_TOOLS = 254 };
 static freefunc releasers[MOST_TOOLS];
@@ -103,8 +100,9 @@ static ssize_t tool_count;
 
 typedef struct {
     Object header;
+    Value locals, cells, free_variables;
     ssize_t count;
-    void *items[];
+    void **items;
 } Extras;
 
 static void extras_destroy(Object *self) {
@@ -112,11 +110,29 @@ static void extras_destroy(Object *self) {
     for (ssize_t i = 0; i < extras->count; i++) {
         if (releasers[i] && extras->items[i]) releasers[i](extras->items[i]);
     }
+    memory_free(extras->items);
 }
 
-static TypeTable extras_table = {.destroy = extras_destroy};
-STATIC_TYPE(code_extras_type, .name = "code_extras", .basic_size = sizeof(Extras), .item_size = sizeof(void *),
-            .table = &extras_table);
+static TypeTable extras_table = {.fields = FIELDS(Extras, locals, free_variables), .destroy = extras_destroy};
+STATIC_TYPE(code_extras_type, .name = "code_extras", .basic_size = sizeof(Extras), .table = &extras_table);
+
+// Borrowed.
+static Value extras_of(PyObject *object) {
+    Code *code = as_code(TRY(expect_type(object, &code_type)));
+    if (is_empty(code->extras)) code->extras = TRY(object_new(current_thread, &code_extras_type, 0));
+    return code->extras;
+}
+
+#define NAMES_GETTER(name, field, kind)                                                               \
+    API PyObject *name(Code *code) {                                                                  \
+        Value *names = &AS(Extras, TRY_OR(NULL, extras_of(&code->header)))->field;                    \
+        if (is_empty(*names)) *names = TRY_OR(NULL, code_variable_names(current_thread, code, kind)); \
+        return new_reference(*names);                                                                 \
+    }
+
+NAMES_GETTER(PyCode_GetVarnames, locals, VARIABLE_LOCAL)
+NAMES_GETTER(PyCode_GetCellvars, cells, VARIABLE_CELL)
+NAMES_GETTER(PyCode_GetFreevars, free_variables, VARIABLE_FREE)
 
 API Py_ssize_t PyUnstable_Eval_RequestCodeExtraIndex(freefunc releaser) {
     if (tool_count == MOST_TOOLS) return -1;
@@ -131,17 +147,13 @@ API int PyUnstable_Code_GetExtra(PyObject *code, Py_ssize_t index, void **result
 }
 
 API int PyUnstable_Code_SetExtra(PyObject *code, Py_ssize_t index, void *item) {
-    Thread *t = current_thread;
-    Value *slot = &as_code(TRY_OR(-1, expect_type(code, &code_type)))->extras;
-    if (index < 0 || index >= tool_count) return status_to_c(raise_bad_internal_call(t));
-    Extras *extras = AS(Extras, *slot);
-    if (!extras || index >= extras->count) {
-        Extras *larger = AS(Extras, TRY_OR(-1, object_new(t, &code_extras_type, tool_count)));
-        larger->count = tool_count;
-        for (; extras && extras->count > 0; extras->count--) {
-            larger->items[extras->count - 1] = extras->items[extras->count - 1];
-        }
-        replace(slot, value_of(extras = larger));
+    Extras *extras = AS(Extras, TRY_OR(-1, extras_of(code)));
+    if (index < 0 || index >= tool_count) return status_to_c(raise_bad_internal_call(current_thread));
+    if (index >= extras->count) {
+        void **items = memory_resize(extras->items, tool_count * sizeof *items);
+        if (!items) return status_to_c(raise_memory_error(current_thread));
+        while (extras->count < tool_count) items[extras->count++] = NULL;
+        extras->items = items;
     }
     if (releasers[index] && extras->items[index]) releasers[index](extras->items[index]);
     extras->items[index] = item;

@@ -20,3 +20,5 @@ Value foreign_member_new(Thread *t, Type *owner, PyMemberDef *definition);
 Value foreign_getter_new(Thread *t, Type *owner, PyGetSetDef *definition);
 // Empties the members that are like a class's __slots__. `members` may be NULL.
 void members_clear(PyObject *self, const PyMemberDef *members);
+// Gives `property` its tp_members. No other built-in type has them.
+void property_publish_members(void);

@@ -195,6 +195,18 @@ Value foreign_member_new(Thread *t, Type *owner, PyMemberDef *definition) {
     return descriptor_with(t, &member_descriptor_type, owner, definition, getter);
 }
 
+// nanobind copies them into a subclass, whose own __doc__ would otherwise hide the field.
+void property_publish_members(void) {
+    static PyMemberDef members[] = {
+        {"fget", FIELD_OBJECT, offsetof(Property, getter), MEMBER_IS_READ_ONLY},
+        {"fset", FIELD_OBJECT, offsetof(Property, setter), MEMBER_IS_READ_ONLY},
+        {"fdel", FIELD_OBJECT, offsetof(Property, deleter), MEMBER_IS_READ_ONLY},
+        {"__doc__", FIELD_OBJECT, offsetof(Property, doc)},
+        {0},
+    };
+    public_type(&property_type)->tp_members = members;
+}
+
 void members_clear(PyObject *self, const PyMemberDef *members) {
     for (const PyMemberDef *member = members; member && member->name; member++) {
         if (member->type == FIELD_REQUIRED_OBJECT && !(member->flags & MEMBER_IS_READ_ONLY))

@@ -58,7 +58,8 @@ static void greenlet_clear(Object *self) {
 
 // A subclass's __del__ takes the place of the finaliser, so a plain greenlet takes over the state and dies in its turn.
 static bool bequeath(Thread *t, GreenletState *state) {
-    if (!state->stack || state->was_finalized || is_empty(state->main) || !greenlet_state(state->main)->family) return false;
+    if (!state->stack || state->was_finalized || is_empty(state->main) || !greenlet_state(state->main)->family)
+        return false;
     Interlude interlude = interlude_begin(t);
     Value successor = object_new(t, &greenlet_type, 0);
     if (!is_error(successor)) AS(Greenlet, successor)->state = state;

@@ -211,7 +211,9 @@ static Value find_heir(Thread *t, Family *family, Message *message) {
     Value heir = retain(greenlet_state(family->current)->parent);
     while (is_error(find_living(t, family, &heir))) {
         message_release(message);
-        replace(&heir, retain(greenlet_family_of(heir) == family && !greenlet_is_main(heir) ? greenlet_state(heir)->parent : family->main));
+        replace(&heir,
+                retain(greenlet_family_of(heir) == family && !greenlet_is_main(heir) ? greenlet_state(heir)->parent
+                                                                                     : family->main));
     }
     if (same(heir, family->current)) replace(&heir, retain(family->main));
     return heir;

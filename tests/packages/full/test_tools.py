@@ -20,6 +20,14 @@ def test_mypy_checks_through_mypyc():
     assert (errors, status) == ("", 1) and 'List item 0 has incompatible type "str"; expected "int"' in report
 
 
+def test_mypyc_builds_a_module():
+    pathlib.Path("typed.py").write_text("class Box:\n    def __init__(self, n: int) -> None: self.n = n * 2**40\n")
+    built = run_python("-m", "mypyc", "typed.py", env=os.environ | {"MYPYC_OPT_LEVEL": "0"})
+    assert built.returncode == 0, built.stdout + built.stderr
+    program = "import typed; print(typed.Box(2**30).n == 2**70, typed.__file__[-3:])"
+    assert run_python("-c", program).stdout == "True .so\n"
+
+
 def test_ipython_runs_magics_and_shows_tracebacks():
     environment = os.environ | {"IPYTHONDIR": os.getcwd()}
     typed = "%time x = 6 * 7\nx\nx / 0\n"
@@ -58,10 +66,12 @@ struct Shape {
     virtual ~Shape() = default;
     virtual double area() const { return 0; }
     int sides = 0;
+    static inline int most = 9;
 };
 struct PythonShape : Shape { OVERRIDING };
 MODULE(bound, m) {
-    b::class_<Shape, PythonShape>(m, "Shape").def(b::init<>()).def("area", &Shape::area).FIELD("sides", &Shape::sides);
+    b::class_<Shape, PythonShape>(m, "Shape").def(b::init<>()).def("area", &Shape::area)
+        .FIELD("sides", &Shape::sides).STATIC_FIELD("most", &Shape::most, "The most sides.");
     m.def("scaled", [](const Shape &shape, std::vector<double> factors) {
         for (double &factor : factors) factor *= shape.area();
         return factors;
@@ -74,7 +84,7 @@ USE = """if True:
         def area(self): return self.sides * 1.5
     square = Square()
     square.sides = 4
-    print(bound.scaled(square, factors=[1, 0.5]), bound.Shape().area())
+    print(bound.scaled(square, factors=[1, 0.5]), bound.Shape().area(), Square.most)
     try: bound.fail()
     except IndexError as error: print(error)"""
 
@@ -88,7 +98,7 @@ def check_bindings(folder, preamble, sources=(), headers=()):
     built = run_python("-c", setup, "build_ext", "--inplace", cwd=folder)
     assert built.returncode == 0, built.stderr
     result = run_python("-c", USE, cwd=folder)
-    assert (result.stdout, result.stderr) == ("[6.0, 3.0] 0.0\ntoo far\n", "")
+    assert (result.stdout, result.stderr) == ("[6.0, 3.0] 0.0 9\ntoo far\n", "")
 
 
 def test_pybind11_binds_a_class_that_python_overrides():
@@ -98,6 +108,7 @@ def test_pybind11_binds_a_class_that_python_overrides():
         namespace b = pybind11;
         #define MODULE PYBIND11_MODULE
         #define FIELD def_readwrite
+        #define STATIC_FIELD def_readwrite_static
         #define OVERRIDING double area() const override { PYBIND11_OVERRIDE(double, Shape, area); }"""
     check_bindings("with_pybind11", preamble, headers=[pybind11.get_include()])
 
@@ -110,6 +121,7 @@ def test_nanobind_binds_a_class_that_python_overrides():
         namespace b = nanobind;
         #define MODULE NB_MODULE
         #define FIELD def_rw
+        #define STATIC_FIELD def_rw_static
         #define OVERRIDING NB_TRAMPOLINE(Shape, 1); double area() const override { NB_OVERRIDE(area); }"""
     home = pathlib.Path(nanobind.__file__).parent
     headers = [nanobind.include_dir(), str(home / "ext/robin_map/include")]

@@ -106,6 +106,13 @@ def test_what_is_attached_to_code_lives_as_long():
     assert reference() is None
 
 
+def test_code_keeps_the_names_that_it_has_given_out():
+    code = (lambda first, second: lambda: second).__code__
+    assert call("PyCode_GetVarnames", "O:O", code) is call("PyCode_GetVarnames", "O:O", code)
+    assert [call(f"PyCode_Get{kind}", "O:O", code) for kind in ("Cellvars", "Freevars")] == [("second",), ()]
+    assert services.lacks_first_item(call("PyCode_GetFreevars", "O:O", code))
+
+
 def test_modules_are_imported_and_made_from_code():
     assert call("PyImport_ImportModule", "O:s", b"os.path") is os.path
     assert call("PyImport_ImportModuleLevel", "O:s000i", b"os.path", 0) is os

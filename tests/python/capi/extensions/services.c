@@ -132,6 +132,10 @@ static PyObject *attach(PyObject *module, PyObject *arguments) {
     return PyUnstable_Code_GetExtra(code, index, &found) < 0 ? NULL : Py_NewRef(found);
 }
 
+static PyObject *lacks_first_item(PyObject *module, PyObject *tuple) {
+    return PyBool_FromLong(((PyTupleObject *)tuple)->ob_item[0] == NULL);
+}
+
 static void say_goodbye(void) { printf("goodbye %d\n", Py_IsInitialized()); }
 
 static int forbid(const char *event, PyObject *arguments, void *unused) {
@@ -154,6 +158,7 @@ static PyMethodDef functions[] = {
     {"ask_from_afar", ask_from_afar, METH_O},
     {"through_a_file", through_a_file, METH_O},
     {"attach", attach, METH_VARARGS},
+    {"lacks_first_item", lacks_first_item, METH_O},
     {"add_hooks", add_hooks, METH_NOARGS},
     {0},
 };
