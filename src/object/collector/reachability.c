@@ -20,8 +20,9 @@ typedef struct {
     GenerationSet candidates;
     int survivors;
     size_t examined, marked;
-    WorkList pending;     // Marked, but not yet traversed.
-    bool has_overflowed;  // `pending` could not grow, so some objects were made roots instead.
+    WorkList pending;        // Marked, but not yet traversed.
+    bool has_overflowed;     // `pending` could not grow, so some objects were made roots instead.
+    bool has_met_candidate;  // Among the referents of the object being tallied.
     WorkList *garbage;
 } Search;
 
@@ -127,14 +128,23 @@ ALWAYS_INLINE bool is_candidate(const Search *search, const Object *object) {
 // Tallying
 
 ALWAYS_INLINE void tally_reference(Visitor *visitor, Object *object) {
-    if (is_candidate((Search *)visitor, object) && LIKELY(object->count < TALLY_LIMIT)) object->count += TALLY_UNIT;
+    Search *search = (Search *)visitor;
+    if (!is_candidate(search, object)) return;
+    search->has_met_candidate = true;
+    if (LIKELY(object->count < TALLY_LIMIT)) object->count += TALLY_UNIT;
 }
 
 static inline void tally_referents(void *context, Object *object) {
     Search *search = context;
     search->examined++;
+    search->has_met_candidate = false;
     traverse_with(&search->visitor, tally_reference, object);
+    // Even so a tuple gets a second look, which may find it inert.
+    prefix_of(object)->collector = !search->has_met_candidate && object->type != &tuple_type;
 }
+
+// Whether the tally found that the object leads to no candidate, so that marking need not traverse it again.
+ALWAYS_INLINE bool is_leaf(const Object *object) { return prefix_of(object)->collector; }
 
 ALWAYS_INLINE void wipe_tally(Object *object) {
     if (LIKELY(!is_immortal(object))) object->count &= TALLY_UNIT - 1;
@@ -156,7 +166,7 @@ ALWAYS_INLINE void mark_reference(Visitor *visitor, Object *object) {
     Search *search = (Search *)visitor;
     if (!is_candidate(search, object)) return;
     wipe_tally(object);
-    if (LIKELY(work_list_push(&search->pending, object))) {
+    if (is_leaf(object) || LIKELY(work_list_push(&search->pending, object))) {
         mark(search, object);
     } else {
         search->has_overflowed = true;
@@ -181,6 +191,7 @@ ALWAYS_INLINE bool is_inert_tuple(const Object *object) {
 static void mark_from(Search *search, Object *object) {
     wipe_tally(object);
     mark(search, object);
+    if (is_leaf(object)) return;
     for (;; object = vector_pop(&search->pending)) {
         if (is_inert_tuple(object)) {
             object_untrack(object);
@@ -199,6 +210,7 @@ static inline void mark_if_root(void *context, Object *object) {
 static inline void doom(void *context, Object *object) {
     Search *search = context;
     wipe_tally(object);
+    prefix_of(object)->collector = 0;
     bool is_recorded = work_list_push(search->garbage, object);
     prefix_of(object)->generation = is_recorded ? GENERATION_DOOMED : search->survivors;
     if (is_recorded) object_retain(object);
