@@ -191,9 +191,10 @@ ALWAYS_INLINE bool place_keywords(const Code *code, Value *variables, const Valu
                                   uint64_t *extras) {
     const Value *parameters = tuple_items(code->variable_names);
     size_t end = named_parameter_count(code);
-    for (ssize_t i = 0; i < tuple_length(names); i++) {
+    size_t start = (size_t)code->positional_only_count;
+    for (ssize_t i = 0, count = tuple_length(names); i < count; i++) {
         Value name = tuple_items(names)[i];
-        size_t index = (size_t)code->positional_only_count;
+        size_t index = start;
         while (index < end && !same(parameters[index], name)) index++;
         if (index < end) {
             if (!is_empty(variables[index])) return false;
@@ -217,21 +218,21 @@ static Value collect_extras(Thread *t, const Value *values, Value names, uint64_
     return take(&dict);
 }
 
-ALWAYS_INLINE Value default_of(const Function *function, size_t index) {
-    const Code *code = as_code(function->code);
-    if (index >= (size_t)code->argument_count) {
-        Value defaults = function->keyword_defaults;
-        return is_empty(defaults) ? VALUE_EMPTY : dict_find_name(defaults, parameter_name(code, index));
-    }
-    size_t from_end = (size_t)code->argument_count - index, count = default_count(function);
-    return from_end > count ? VALUE_EMPTY : tuple_items(function->defaults)[count - from_end];
-}
-
 // Sets a bit of `*defaulted` for each default that it places.
 ALWAYS_INLINE bool place_defaults(const Function *function, Value *variables, size_t filled, uint64_t *defaulted) {
-    for (size_t i = filled; i < named_parameter_count(as_code(function->code)); i++) {
+    const Code *code = as_code(function->code);
+    size_t positional = (size_t)code->argument_count, named = named_parameter_count(code);
+    size_t count = default_count(function);
+    for (size_t i = filled; i < positional; i++) {
         if (!is_empty(variables[i])) continue;
-        variables[i] = default_of(function, i);
+        if (positional - i > count) return false;
+        variables[i] = tuple_items(function->defaults)[count - (positional - i)];
+        *defaulted |= UINT64_C(1) << i;
+    }
+    for (size_t i = positional; i < named; i++) {
+        if (!is_empty(variables[i])) continue;
+        if (is_empty(function->keyword_defaults)) return false;
+        variables[i] = dict_find_name(function->keyword_defaults, parameter_name(code, i));
         if (is_empty(variables[i])) return false;
         *defaulted |= UINT64_C(1) << i;
     }
@@ -286,10 +287,12 @@ ALWAYS_INLINE Frame *bind_quickly(Thread *t, Function *function, Value first, Ar
         Arguments left_over = {keywords - (given - filled), given - filled, arguments.names};
         if (!place_collectors(t, code, variables, left_over, extras, consumes)) return NULL;
     }
-    for (size_t i = consumes ? filled : 0; i < named; i++) {
-        if (!consumes || (defaulted >> i & 1)) retain(variables[i]);
+    if (consumes) {
+        for (; defaulted; defaulted &= defaulted - 1) retain(variables[__builtin_ctzll(defaulted)]);
+    } else {
+        for (size_t i = 0; i < named; i++) retain(variables[i]);
+        object_retain(&function->header);
     }
-    if (!consumes) object_retain(&function->header);
     frame->function = function;
     return frame_push(t, routine);
 }

@@ -6,6 +6,7 @@
 #include "vm/paths/actions.h"
 
 ALWAYS_INLINE void take_arguments(const Step *step, Value *into, int count) {
+#pragma GCC unroll 4
     for (int i = 0; i < LISTED_OPERANDS && i < count; i++) into[i] = take_listed(step->frame, step->ip, i);
 }
 
