@@ -9,6 +9,7 @@
 #include "capi/types/ready.h"
 #include "capi/types/thunks.h"
 #include "object/collector.h"
+#include "object/heap/region.h"
 #include "object/type/internal.h"
 #include "object/watch.h"
 #include "object/weakref.h"
@@ -207,7 +208,7 @@ static int relay_to_visitor(PyObject *object, void *argument) {
     Relay *relay = argument;
     if (object == relay->type) {
         relay->type = NULL;
-    } else if (object && object->type) {
+    } else if (object && (page_of(object) || object->type)) {
         relay->visitor->visit(relay->visitor, object);
     }
     return 0;
