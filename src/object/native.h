@@ -55,6 +55,7 @@ typedef enum {
     WORDING_IMPLIED,
     WORDING_EXPECTED,  // "get expected at least 1 argument, got 0"
     WORDING_TAKES,     // "find() takes at least 1 argument (0 given)"
+    WORDING_NAMELESS,  // "function missing required argument 'day' (pos 3)"
 } Wording;
 
 // Tables of Methods, Getters and Members end with {0}.

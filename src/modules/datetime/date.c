@@ -41,7 +41,7 @@ static Value date_replace(Thread *t, Value self, const Arg *args) {
 }
 
 static Value date_create(Thread *t, Value type, const Value *values, size_t count, Value names) {
-    static const Method constructor = {"date(year, month, day)", date_from_fields};
+    static const Method constructor = {"date(year, month, day)", date_from_fields, .wording = WORDING_NAMELESS};
     static const Signature *signature;
     PackedDate state;
     if (TRY_TEST(state_read(t, values, count, "date", &state, sizeof state, NULL)))

@@ -80,7 +80,8 @@ static Value datetime_replace(Thread *t, Value self, const Arg *args) {
 }
 
 static Value datetime_create(Thread *t, Value type, const Value *values, size_t count, Value names) {
-    static const Method constructor = {"datetime(year, month, day, " TIME_PARAMETERS ")", datetime_from_fields};
+    static const Method constructor = {"datetime(year, month, day, " TIME_PARAMETERS ")", datetime_from_fields,
+                                       .wording = WORDING_NAMELESS};
     static const Signature *signature;
     PackedDateTime state;
     Value zone;

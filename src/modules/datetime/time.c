@@ -36,7 +36,7 @@ static Value time_replace(Thread *t, Value self, const Arg *args) {
 }
 
 static Value time_create(Thread *t, Value type, const Value *values, size_t count, Value names) {
-    static const Method constructor = {"time(" TIME_PARAMETERS ")", time_from_fields};
+    static const Method constructor = {"time(" TIME_PARAMETERS ")", time_from_fields, .wording = WORDING_NAMELESS};
     static const Signature *signature;
     PackedTime state;
     Value zone;

@@ -183,10 +183,12 @@ static Value place_keywords(Thread *t, const Signature *signature, const Value *
 COLD static Value raise_stray_keyword(Thread *t, const Signature *signature, Value name) {
     int index = find_parameter(signature, name);
     if (index < 0) {
-        return raise_error(t, &type_error_type, "'%S' is an invalid keyword argument for %U()", name, signature->name);
+        OWNED Value callee = TRY(signature_callee(t, signature, "this function"));
+        return raise_error(t, &type_error_type, "'%S' is an invalid keyword argument for %U", name, callee);
     }
-    return raise_error(t, &type_error_type, "argument for %U() given by name ('%U') and position (%d)", signature->name,
-                       name, index + 1);
+    OWNED Value callee = TRY(signature_callee(t, signature, "function"));
+    return raise_error(t, &type_error_type, "argument for %U given by name ('%U') and position (%d)", callee, name,
+                       index + 1);
 }
 
 // Calls

@@ -12,6 +12,11 @@
 
 static const char *plural(size_t count) { return count == 1 ? "" : "s"; }
 
+Value signature_callee(Thread *t, const Signature *signature, const char *if_nameless) {
+    if (signature->method.wording == WORDING_NAMELESS) return str_from_c(t, if_nameless);
+    return str_format(t, "%U()", signature->name);
+}
+
 // A constructor is given its class and an initializer its instance, though neither declares a receiver.
 static bool is_construction(const Signature *signature, Value self) {
     if (signature->receiver != RECEIVER_NONE || is_empty(self) || is_module(self)) return false;
@@ -81,25 +86,26 @@ Value raise_wrong_count(Thread *t, const Signature *signature, Value self, size_
     if (!names_parameters || signature->method.wording == WORDING_EXPECTED) {
         return raise_wrong_count_by_position(t, signature, self, count);
     }
-    Value name = signature->name;
+    OWNED Value name = TRY(signature_callee(t, signature, "function"));
     size_t total = signature->count;
     if (!signature->has_rest && !signature->has_keyword_dict && count + keyword_count > total) {
-        return raise_error(t, &type_error_type, "%U() takes at most %zu %sargument%s (%zu given)", name, total,
+        return raise_error(t, &type_error_type, "%U takes at most %zu %sargument%s (%zu given)", name, total,
                            count == 0 ? "keyword " : "", plural(total), count + keyword_count);
     }
     size_t most = signature->positional_count;
-    if (most == 0) return raise_error(t, &type_error_type, "%U() takes no positional arguments", name);
+    if (most == 0) return raise_error(t, &type_error_type, "%U takes no positional arguments", name);
     size_t least =
         count > most ? signature->required_count : MIN(signature->required_count, signature->positional_only_count);
     size_t limit = count > most ? most : least;
     const char *bound = count > most ? "at most" : "at least";
-    return raise_error(t, &type_error_type, "%U() takes %s %zu positional argument%s (%zu given)", name,
+    return raise_error(t, &type_error_type, "%U takes %s %zu positional argument%s (%zu given)", name,
                        least < most ? bound : "exactly", limit, plural(limit), count);
 }
 
 Value raise_missing_argument(Thread *t, const Signature *signature, const Parameter *parameter) {
-    return raise_error(t, &type_error_type, "%U() missing required argument '%U' (pos %d)", signature->name,
-                       parameter->name, (int)(parameter - signature->parameters) + 1);
+    OWNED Value name = TRY(signature_callee(t, signature, "function"));
+    return raise_error(t, &type_error_type, "%U missing required argument '%U' (pos %d)", name, parameter->name,
+                       (int)(parameter - signature->parameters) + 1);
 }
 
 static Value describe_parameter(Thread *t, const Signature *signature, const Parameter *parameter) {

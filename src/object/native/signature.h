@@ -74,6 +74,8 @@ Value parameter_set_default(Thread *t, const Signature *signature, Parameter *pa
 // The complaints about a call that does not fit (complaints.c).
 COLD Value raise_unwanted_keywords(Thread *t, const Signature *signature, Value self);
 COLD Value raise_wrong_count(Thread *t, const Signature *signature, Value self, size_t count, size_t keyword_count);
+// "name()", as those complaints have it.
+Value signature_callee(Thread *t, const Signature *signature, const char *if_nameless);
 COLD Value raise_missing_argument(Thread *t, const Signature *signature, const Parameter *parameter);
 COLD Value raise_bad_argument(Thread *t, const Signature *signature, const Parameter *parameter, const char *expected,
                               Value given);

@@ -66,3 +66,10 @@ def test_arithmetic_keeps_a_subclass():
     assert type(Deadline(2020, 1, 1) + timedelta(1)) is Deadline
     with raises(OverflowError, "date value out of range"):
         datetime.max + timedelta.resolution
+
+
+def test_constructors_complain_without_naming_themselves():
+    with raises(TypeError, "function missing required argument 'month' (pos 2)"):
+        datetime(2020)
+    with raises(TypeError, "'era' is an invalid keyword argument for this function"):
+        datetime(2020, 1, 1, era=1)
