@@ -27,7 +27,7 @@ def measure_gain(action):
         references, blocks = measure_heap()
         action()
         later_references, later_blocks = measure_heap()
-        if later_references != references:
+        if later_references != references or later_blocks > blocks:
             later_references, later_blocks = measure_heap()  # Finalisers may have left garbage of their own.
     finally:
         os.chdir(folder)

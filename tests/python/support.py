@@ -85,3 +85,11 @@ def is_sanitized():
 def unless_sanitized(test):
     test.left_out = getattr(test, "left_out", False) or is_sanitized()
     return test
+
+
+def unless_collector_is_eager(test):
+    """Marks a test that counts on there being no collections but its own."""
+    import os
+
+    test.left_out = getattr(test, "left_out", False) or "IMUGI_EAGER_COLLECTOR" in os.environ
+    return test

@@ -1,7 +1,7 @@
 import gc
 import weakref
 
-from support import only_imugi, run_python
+from support import only_imugi, run_python, unless_collector_is_eager
 
 
 class Node:
@@ -37,6 +37,7 @@ def test_a_class_is_freed_with_its_instances():
     assert watcher() is None
 
 
+@unless_collector_is_eager
 def test_a_young_collection_spares_what_an_old_object_holds():
     holder = Node()
     gc.collect()
@@ -147,6 +148,7 @@ def test_referents_and_referrers():
     assert any(found is holder for found in gc.get_referrers(node))
 
 
+@unless_collector_is_eager
 def test_callbacks_bracket_a_collection():
     gc.collect()
     seen = []
