@@ -31,7 +31,7 @@ Value object_set_dict(Thread *t, Value object, Value dict);
 // The __dict__ of any object, or None if it has no attributes of its own.
 Value object_dict_unless_empty(Thread *t, Value object);
 
-// super(type, self).name, as attribute_get_method gives it.
+// super(type, self).name, as attribute_get_method gives it; or bound, if `takes_self` is NULL.
 Value super_get_method(Thread *t, Value type, Value self, Value name, bool *takes_self);
 // What follows `type` in the MRO of `start` under `name`, borrowed; or VALUE_EMPTY.
 Value super_lookup(Type *type, Type *start, Value name);

@@ -2,7 +2,7 @@
 #include "object/attribute.h"
 #include "object/builtin_function.h"
 #include "object/descriptor.h"
-#include "object/dict.h"
+#include "object/dict/table.h"
 #include "object/error.h"
 #include "object/function.h"
 #include "object/str.h"
@@ -32,24 +32,28 @@ Value call_with_first(Thread *t, Value callable, Value first, const Value *value
     return result;
 }
 
-Value call_unpacking(Thread *t, Value callable, Value tuple, Value dict) {
-    size_t count = (size_t)tuple_length(tuple);
-    if (is_empty(dict) || dict_length(dict) == 0)
-        return call_vector(t, callable, tuple_items(tuple), count, VALUE_EMPTY);
-
-    // The callee may change the dict, so the arguments are held by a tuple meanwhile.
-    size_t keyword_count = (size_t)dict_length(dict);
-    OWNED Value names = TRY(tuple_new(t, keyword_count));
-    OWNED Value arguments = TRY(tuple_new(t, count + keyword_count));
-    Value *next = tuple_items(arguments);
-    for (size_t i = 0; i < count; i++) *next++ = retain(tuple_items(tuple)[i]);
-    Value key, value;
-    for (size_t position = 0, i = 0; dict_next(dict, &position, &key, &value); i++) {
-        if (!is_str(key)) return raise_error(t, &type_error_type, "keywords must be strings");
-        tuple_items(names)[i] = retain(key);
-        *next++ = retain(value);
+Value call_spreading(Thread *t, VectorFunction *call, Value callable, Value tuple, Value dict) {
+    size_t count = (size_t)tuple_length(tuple), total = count + (size_t)dict_length(dict), filled = count;
+    OWNED Value names = TRY(tuple_new(t, total - count));
+    Value few[FEW_ARGUMENTS];
+    Value *values = total <= FEW_ARGUMENTS ? few : TRY_ALLOCATE(t, memory_allocate(total * sizeof(Value)));
+    for (size_t i = 0; i < count; i++) values[i] = tuple_items(tuple)[i];
+    // The callee may change the dict, so its values are held meanwhile.
+    DictEntry entry;
+    for (size_t position = 0; dict_walk(as_dict(dict), &position, &entry) && is_str(entry.key); filled++) {
+        tuple_items(names)[filled - count] = retain(entry.key);
+        values[filled] = retain(entry.value);
     }
-    return call_vector(t, callable, tuple_items(arguments), count, names);
+    Value result = filled == total ? call(t, callable, values, count, names)
+                                   : raise_error(t, &type_error_type, "keywords must be strings");
+    for (size_t i = count; i < filled; i++) release(values[i]);
+    if (values != few) memory_free(values);
+    return result;
+}
+
+Value call_unpacking(Thread *t, Value callable, Value tuple, Value dict) {
+    if (!is_empty(dict) && dict_length(dict) > 0) return call_spreading(t, call_vector, callable, tuple, dict);
+    return call_vector(t, callable, tuple_items(tuple), (size_t)tuple_length(tuple), VALUE_EMPTY);
 }
 
 Value call_method_vector(Thread *t, Value name, const Value *values, size_t count) {

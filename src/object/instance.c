@@ -104,13 +104,21 @@ static uint32_t replay(Type *type, uint32_t root, const Shape *shape, int omitte
     return number;
 }
 
+static uint32_t shape_without(Type *type, Shape *shape, int index) {
+    if (shape->after_deletion == SHAPE_DICT || shape->last_deleted != index) {
+        shape->after_deletion = (uint16_t)replay(type, shape->root, shape, index);
+        shape->last_deleted = (uint16_t)index;
+    }
+    return shape->after_deletion;
+}
+
 Value instance_delete(Thread *t, Object *instance, Value name) {
-    const Shape *shape = instance_shape(instance);
+    Shape *shape = instance_shape(instance);
     int index = shape_find(shape, name);
     if (index == NO_SLOT) return VALUE_FALSE;
     // Closing the gap would mislead an iterator over the view.
     bool may_move = is_empty(existing_dict(instance)) || as_object(existing_dict(instance))->count == 1;
-    uint32_t number = may_move ? replay(instance->type, shape->root, shape, index) : SHAPE_DICT;
+    uint32_t number = may_move ? shape_without(instance->type, shape, index) : SHAPE_DICT;
     if (number == SHAPE_DICT) {
         TRY(instance_abandon_shape(t, instance));
         OWNED Value dict = retain(existing_dict(instance));

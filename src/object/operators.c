@@ -151,6 +151,14 @@ Value compare_operation(Thread *t, CompareOp op, Value left, Value right) {
     return is_swapped ? compare_identities(t, op, left, right) : compare_reflected(t, op, left, right);
 }
 
+// Whether it has no comparison but identity, as most instances, classes and functions have, and None.
+ALWAYS_INLINE bool equals_only_itself(Value v) {
+    return is_pointer(v) && as_object(v)->type->table->compare == object_type.table->compare;
+}
+
+// Whether it leaves the answer to such a value.
+ALWAYS_INLINE bool knows_no_stranger(Value v) { return !is_pointer(v) || is_exact_str(v) || equals_only_itself(v); }
+
 Value compare_test(Thread *t, CompareOp op, Value left, Value right) {
     left = without_box(left);
     right = without_box(right);
@@ -161,6 +169,11 @@ Value compare_test(Thread *t, CompareOp op, Value left, Value right) {
     if (is_small_int(left) && is_small_int(right)) {
         int64_t first = (int64_t)left.bits, second = (int64_t)right.bits;
         return bool_from(order_satisfies((first > second) - (first < second), op));
+    }
+    if (op == OP_EQUAL || op == OP_NOT_EQUAL) {
+        bool is_by_identity =
+            equals_only_itself(right) ? knows_no_stranger(left) : equals_only_itself(left) && knows_no_stranger(right);
+        if (is_by_identity) return bool_from(same(left, right) == (op == OP_EQUAL));
     }
     Value result = compare_operation(t, op, left, right);
     if (LIKELY(is_bool(result)) || is_error(result)) return result;

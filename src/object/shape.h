@@ -9,7 +9,8 @@ typedef struct Shape {
     uint16_t count;
     uint16_t inline_count;  // How many slots lie within the instance.
     uint16_t root;
-    uint16_t first_child, next_sibling;  // Numbers of shapes, or SHAPE_DICT for none. Roots are siblings too.
+    uint16_t first_child, next_sibling;     // Numbers of shapes, or SHAPE_DICT for none. Roots are siblings too.
+    uint16_t last_deleted, after_deletion;  // The slot last deleted from this shape, and the shape that it left.
     bool owns_names;
     bool has_spilled;  // Some instance has left its inline slots by way of this shape.
     bool is_barren;    // It has as many children as a search may pass.

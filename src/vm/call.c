@@ -175,47 +175,42 @@ static Value starred_arguments(Thread *t, Value callable, Value arguments) {
     return raise_error(t, &type_error_type, "%U argument after * must be an iterable, not %T", name, arguments);
 }
 
-static Value enter_with_keywords(Thread *t, Value function, Value first, Value positional, Value keywords) {
-    size_t count = (size_t)tuple_length(positional), named = (size_t)dict_length(keywords);
-    OWNED Value names = TRY(tuple_new(t, named));
-    OWNED Value values = TRY(tuple_new(t, count + named));
-    for (size_t i = 0; i < count; i++) tuple_items(values)[i] = retain(tuple_items(positional)[i]);
-    Value name, value;
-    for (size_t position = 0, i = 0; dict_next(keywords, &position, &name, &value); i++) {
-        if (!is_str(name)) return raise_error(t, &type_error_type, "keywords must be strings");
-        tuple_items(names)[i] = retain(name);
-        tuple_items(values)[count + i] = retain(value);
-    }
-    return enter_borrowing(t, function, first, (Arguments){tuple_items(values), count, names});
+// `callable` is a Python function, or one that is bound.
+static Value enter_vector(Thread *t, Value callable, const Value *values, size_t count, Value names) {
+    Arguments arguments = {values, count, names};
+    if (is_function(callable)) return enter_borrowing(t, callable, VALUE_EMPTY, arguments);
+    return enter_borrowing(t, AS(BoundMethod, callable)->function, AS(BoundMethod, callable)->self, arguments);
 }
 
-// With no Python code to run before the frame has its own references, the arguments need no tuple to hold them.
-static Value enter_with_few_keywords(Thread *t, Value function, Value first, Value positional, Value keywords) {
-    enum { FEW = 16 };
-    size_t count = (size_t)tuple_length(positional), named = (size_t)dict_length(keywords);
-    if (count + named > FEW) return enter_with_keywords(t, function, first, positional, keywords);
-    Value values[FEW], names[FEW];
-    for (size_t i = 0; i < count; i++) values[i] = tuple_items(positional)[i];
+// Whether a dict that nothing else refers to can itself become the function's **kwargs: all of it would go there.
+static bool is_left_over_whole(Value keywords, const Code *code) {
+    if (!(code->flags & CODE_VARKEYWORDS) || as_object(keywords)->count > 1 || !is_exact_dict(keywords)) return false;
+    const Value *parameters = tuple_items(code->variable_names);
     DictEntry entry;
-    for (size_t position = 0, i = 0; dict_walk(as_dict(keywords), &position, &entry); i++) {
-        if (!is_exact_str(entry.key)) return enter_with_keywords(t, function, first, positional, keywords);
-        names[i] = entry.key;
-        values[count + i] = entry.value;
+    for (size_t position = 0; dict_walk(as_dict(keywords), &position, &entry);) {
+        if (!is_exact_str(entry.key) || !str_is_interned(entry.key)) return false;
+        for (int i = code->positional_only_count; i < code->argument_count + code->keyword_only_count; i++) {
+            if (same(parameters[i], entry.key)) return false;
+        }
     }
-    OWNED Value tuple = TRY(tuple_from_values(t, names, named));
-    return enter_borrowing(t, function, first, (Arguments){values, count, tuple});
+    return true;
 }
 
 Value call_with_unpacking(Thread *t, Value callable, Value arguments, Value keywords) {
     OWNED Value positional = TRY(starred_arguments(t, callable, arguments));
-    bool is_method = is_bound_method(callable);
-    Value function = is_method ? AS(BoundMethod, callable)->function : callable;
-    Value first = is_method ? AS(BoundMethod, callable)->self : VALUE_EMPTY;
+    Value function = is_bound_method(callable) ? AS(BoundMethod, callable)->function : callable;
     if (!is_function(function)) return call_unpacking(t, callable, positional, keywords);
-    if (!is_empty(keywords) && dict_length(keywords) > 0) {
-        return enter_with_few_keywords(t, function, first, positional, keywords);
+    const Code *code = as_code(as_function(function)->code);
+    bool has_keywords = !is_empty(keywords) && dict_length(keywords) > 0;
+    if (has_keywords && !is_left_over_whole(keywords, code)) {
+        return call_spreading(t, enter_vector, callable, positional, keywords);
     }
-    return enter_borrowing(t, function, first, (Arguments){tuple_items(positional), (size_t)tuple_length(positional)});
+    TRY(enter_vector(t, callable, tuple_items(positional), (size_t)tuple_length(positional), VALUE_EMPTY));
+    if (has_keywords) {
+        int index = code->argument_count + code->keyword_only_count + (bool)(code->flags & CODE_VARARGS);
+        replace(&t->frames.frame->registers[index], hold(keywords));
+    }
+    return VALUE_ENTERED;
 }
 
 // Special methods

@@ -60,7 +60,7 @@ Value name_store(Thread *t, const Frame *frame, Value name, Value value) {
 Value super_load(Thread *t, const Value operands[3], Value name, bool is_explicit, bool *takes_self) {
     Value super = operands[0], type = operands[1], self = operands[2];
     // A tracer sees the call as it is written: of a bound method.
-    if (takes_self && !thread_is_traced(t) && same(super, value_of(&super_type)) && is_type(type)) {
+    if (!thread_is_traced(t) && same(super, value_of(&super_type)) && is_type(type)) {
         return super_get_method(t, type, self, name, takes_self);
     }
     OWNED Value proxy = TRY(

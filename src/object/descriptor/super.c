@@ -103,13 +103,15 @@ static Value super_get_attribute(Thread *t, Value proxy, Value name) {
 }
 
 Value super_get_method(Thread *t, Value type, Value self, Value name, bool *takes_self) {
-    *takes_self = false;
+    if (takes_self) *takes_self = false;
     if (is_type(type) && !is_none(self) && !same(name, NAME(__class__))) {
         OWNED Value start = TRY(choose_start(t, as_type(type), self));
         Value found = super_lookup(as_type(type), as_type(start), name);
         if (!is_empty(found)) {
-            *takes_self = has_type_flag(found, TYPE_METHOD_DESCRIPTOR) && !same(self, start);
-            return *takes_self ? retain(found) : bind_inherited(t, found, self, start);
+            bool stays_unbound = takes_self && has_type_flag(found, TYPE_METHOD_DESCRIPTOR) && !same(self, start);
+            if (!stays_unbound) return bind_inherited(t, found, self, start);
+            *takes_self = true;
+            return retain(found);
         }
     }
     OWNED Value proxy = TRY(CALL(t, value_of(&super_type), type, self));

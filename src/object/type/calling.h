@@ -9,6 +9,9 @@
 
 ALWAYS_INLINE size_t keyword_count_of(Value names) { return is_empty(names) ? 0 : (size_t)tuple_length(names); }
 
+// Gives `call` the items of `tuple`, and those of `dict`, which is not empty, as keywords.
+Value call_spreading(Thread *t, VectorFunction *call, Value callable, Value tuple, Value dict);
+
 Value call_found_slowly(Thread *t, Value method, const Value *values, size_t count);
 
 // Calls `method`, which was found in the class of values[0], as a method of that value.

@@ -85,6 +85,14 @@ Value dispatch_power_modulo(Thread *t, Value base, Value exponent, Value modulus
 Value dispatch_compare(Thread *t, Value self, Value other, CompareOp op) {
     Value method = find_method(self, comparison_names[op]);
     if (is_empty(method)) return VALUE_NOT_IMPLEMENTED;
+    if (has_type(method, &slot_wrapper_type)) {
+        // A class seldom defines all six, and inherits the rest.
+        const SlotWrapper *wrapper = AS(SlotWrapper, method);
+        if (wrapper->special->wrapping == WRAP_COMPARE && wrapper->common.owner == &object_type) {
+            TRY(stack_check(t, " in comparison"));
+            return object_type.table->compare(t, self, other, wrapper->special->op);
+        }
+    }
     if (has_type_flag(method, TYPE_METHOD_DESCRIPTOR)) return call_found(t, method, VALUES(self, other));
     // A descriptor that fails to give the method counts as no method.
     OWNED Value bound = descriptor_bind(t, method, self, type_of(self));

@@ -75,6 +75,7 @@ GENERAL_FUNCTION(general_update_dict) {
 
 // Under the keywords lie the positional arguments, and under those the callable.
 GENERAL_FUNCTION(general_merge_keywords) {
+    if (is_exact_dict(slots[0]) && dict_length(slots[0]) == 0) return VALUE_NONE;
     if (!is_error(dict_merge(t, slots[-argument], slots[0], MERGE_REFUSE))) return VALUE_NONE;
     Value details = as_exception(t->exception)->args;
     bool is_repeated = error_matches(t, &key_error_type) && tuple_length(details) == 1;

@@ -2,6 +2,7 @@
 // class's version and the Python function. Where the instruction wants just what that returns, its frame is entered;
 // where the answer must be checked first, it is called from C.
 #pragma once
+#include "object/equality.h"
 #include "object/type/calling.h"
 #include "vm/paths/call_actions.h"
 
@@ -128,13 +129,6 @@ ALWAYS_INLINE Value call_cached(Step *step, Value self, Value argument) {
     return function_call(step->t, step->ip->cached, VALUES(self, argument), VALUE_EMPTY);
 }
 
-// Consumes `answer`, and passes on an error.
-ALWAYS_INLINE Value truth_of_answer(Thread *t, Value answer) {
-    if (LIKELY(is_bool(answer)) || is_error(answer)) return answer;
-    OWNED Value held = answer;
-    return truth_of(t, held);
-}
-
 ALWAYS_INLINE Value ask_comparison_method(Step *step, CompareOp op) {
     Value answer = call_cached(step, step->left, step->right);
     return is_not_implemented(answer) ? compare_reflected(step->t, op, step->left, step->right) : answer;
@@ -143,11 +137,11 @@ ALWAYS_INLINE Value ask_comparison_method(Step *step, CompareOp op) {
 ALWAYS_INLINE Value compare_by_method(Step *step) { return ask_comparison_method(step, step->ip->number); }
 
 ALWAYS_INLINE Value test_comparison_by_method(Step *step) {
-    return truth_of_answer(step->t, ask_comparison_method(step, step->ip->d));
+    return truth_of_owned(step->t, ask_comparison_method(step, step->ip->d));
 }
 
 ALWAYS_INLINE Value contains_by_method(Step *step) {
-    return truth_of_answer(step->t, call_cached(step, step->right, step->left));
+    return truth_of_owned(step->t, call_cached(step, step->right, step->left));
 }
 
 ALWAYS_INLINE Value contains_or_lacks_by_method(Step *step) {

@@ -94,3 +94,34 @@ def test_a_signal_is_handled_as_soon_as_a_native_call_returns():
         assert log == ["handled"]
     finally:
         signal.signal(signal.SIGUSR1, previous)
+
+
+def test_keywords_that_are_passed_on_arrive_in_a_dict_of_their_own():
+    def collect(a=0, /, b=1, **rest):
+        rest["seen"] = True
+        return a, b, rest
+
+    given = {"a": 5, "z": 6}
+    for _ in range(3):
+        assert collect(**given) == (0, 1, {"a": 5, "z": 6, "seen": True})
+        assert collect(2, **given, b=3) == (2, 3, {"a": 5, "z": 6, "seen": True})
+    assert given == {"a": 5, "z": 6}
+    many = {f"k{number}": number for number in range(40)}
+    assert collect(**many, b=2)[2] == dict(**many, seen=True)
+    with raises(TypeError, "keywords must be strings"):
+        collect(**{"a": 1, 2: 3})
+
+
+def test_equality_by_identity_still_asks_a_value_that_has_its_own():
+    class Plain:
+        pass
+
+    class Anything:
+        def __eq__(self, other):
+            return True
+
+    plain = Plain()
+    assert plain in (1, 2.5, "a", None, Plain, plain) and plain not in (1, 2.5, "a", None, Plain, Plain())
+    assert plain in (None, Anything()) and Anything() in (plain,)
+    Plain.__eq__ = lambda self, other: other is None
+    assert None in (plain,)
