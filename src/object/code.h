@@ -13,6 +13,7 @@ enum {
     CODE_COROUTINE = 0x80,
     CODE_ITERABLE_COROUTINE = 0x100,
     CODE_ASYNC_GENERATOR = 0x200,
+    CODE_SUSPENDS = CODE_GENERATOR | CODE_COROUTINE | CODE_ASYNC_GENERATOR,
 };
 
 // The bits of each byte of Code.variable_kinds.

@@ -63,6 +63,11 @@ Value dict_move_to_end(Thread *t, Value dict, Value key, bool to_last);
 void dict_forget_last_holes(Value dict);
 Value dict_clear(Thread *t, Value dict);
 
+// For compiled code. These run no Python code and never raise, but may give VALUE_NOT_PLAIN (equality.h). The second
+// gives the value that it has replaced, owned; or VALUE_EMPTY.
+Value dict_find_plainly(Value dict, Value key);
+Value dict_set_plainly(Value dict, Value key, Value value);
+
 // For a caller that already has the key's hash.
 Value dict_find_hashed(Thread *t, Value dict, Value key, Hash hash);
 // Stores where the value is kept, or NULL. The cell lasts until Python code runs.

@@ -36,3 +36,16 @@ Value lent_values_less(Thread *t, Value left, Value right) {
     OWNED Value held_right = retain(right);
     return compare_test(t, OP_LESS, held_left, held_right);
 }
+
+static bool has_plain_hash(Value v) {
+    return !is_pointer(v) || is_exact_str(v) || is_none(v) || is_bool(v) ||
+           table_of(v)->hash == object_type.table->hash;
+}
+
+bool hash_plainly(Value key, Hash *hash) {
+    bool is_tuple = is_exact_tuple(key);
+    for (ssize_t i = 0; is_tuple && i < tuple_length(key); i++) {
+        if (!has_plain_hash(tuple_items(key)[i])) return false;
+    }
+    return (is_tuple || has_plain_hash(key)) && !is_error(hash_of(current_thread, key, hash));
+}

@@ -29,6 +29,12 @@ ALWAYS_INLINE Value hash_quickly(Thread *t, Value key, Hash *hash) {
     return hash_is_at_hand(key, hash) ? VALUE_NONE : hash_of(t, key, hash);
 }
 
+// The same for any key whose hash needs no Python code and cannot fail, short of a nested tuple.
+bool hash_plainly(Value key, Hash *hash);
+
+// From a search that has given up, and changed nothing, since it might have had to run Python code or raise.
+#define VALUE_NOT_PLAIN VALUE_EXHAUSTED
+
 typedef enum { VERDICT_UNEQUAL, VERDICT_EQUAL, VERDICT_UNDECIDED } Verdict;
 
 // Equality as containers see it, where that can be told without asking the values.

@@ -54,6 +54,8 @@ Value list_from_values(Thread *t, const Value *values, size_t count);
 Value list_from_iterable(Thread *t, Value iterable);
 Value list_to_tuple(Thread *t, Value list);
 
+// Makes room for one more item. False, with nothing raised, if memory ran out.
+bool list_make_room(List *list);
 // Also for any list that is exposed.
 Value list_grow_and_append(Thread *t, List *list, Value owned);
 

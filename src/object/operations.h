@@ -33,6 +33,7 @@ Value binary_operation(Thread *t, BinaryOp op, Value left, Value right);
 Value in_place_operation(Thread *t, BinaryOp op, Value left, Value right);
 // The special method behind an operator, such as __add__.
 Value binary_method_name(BinaryOp op);
+Value binary_reflected_name(BinaryOp op);
 COLD Value raise_unsupported_operands(Thread *t, BinaryOp op, bool is_in_place, Value left, Value right);
 Value power_operation(Thread *t, Value base, Value exponent, Value modulus);
 Value unary_operation(Thread *t, UnaryOp op, Value operand);

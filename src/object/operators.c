@@ -28,6 +28,7 @@ static const char *const binary_symbols[BINARY_OP_COUNT] = {
 };
 
 Value binary_method_name(BinaryOp op) { return binary_names[op]; }
+Value binary_reflected_name(BinaryOp op) { return reflected_names[op]; }
 
 Value raise_unsupported_operands(Thread *t, BinaryOp op, bool is_in_place, Value left, Value right) {
     const char *suffix = op == OP_POWER ? " or pow()" : "";

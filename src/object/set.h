@@ -40,6 +40,8 @@ Value frozenset_from_iterable(Thread *t, Value iterable);
 
 // `key in set`.
 Value set_contains(Thread *t, Value set, Value key);
+// The same for compiled code. It runs no Python code and never raises, but may give VALUE_NOT_PLAIN (equality.h).
+Value set_contains_plainly(Value set, Value key);
 Value set_add(Thread *t, Value set, Value key);
 // Whether `key` was there to be removed.
 Value set_discard(Thread *t, Value set, Value key);

@@ -179,12 +179,13 @@ static Status read_jit_mode(Configuration *settings) {
     const char *option = extra_option(settings, "jit");
     const char *mode = option ? option + (*option == '=') : configuration_variable(settings, "IMUGI_JIT");
     settings->names_compiled_code = extra_option(settings, "perf") != NULL;
-    if (!mode || strcmp(mode, "on") == 0) return STATUS_SUCCESS;
-    if (strcmp(mode, "off") != 0 && strcmp(mode, "eager") != 0) {
-        return STATUS_FAILURE("-X jit and IMUGI_JIT must be off, on or eager");
+    static const char *const names[] = {
+        [JIT_ON] = "on", [JIT_OFF] = "off", [JIT_EAGER] = "eager", [JIT_RESTLESS] = "restless"};
+    for (JitMode named = 0; named < COUNT_OF(names); named++) {
+        settings->jit_mode = named;
+        if (!mode || strcmp(mode, names[named]) == 0) return STATUS_SUCCESS;
     }
-    settings->jit_mode = strcmp(mode, "off") == 0 ? JIT_OFF : JIT_EAGER;
-    return STATUS_SUCCESS;
+    return STATUS_FAILURE("-X jit and IMUGI_JIT must be off, on, eager or restless");
 }
 
 static Status read_utf8_mode(Configuration *settings) {

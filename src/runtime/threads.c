@@ -8,7 +8,9 @@
 #include "object/error.h"
 #include "object/set.h"
 #include "object/upcalls.h"
+#include "object/watch.h"
 #include "vm/eval.h"
+#include "vm/tier.h"
 
 enum { DEFAULT_RECURSION_LIMIT = 1000 };
 
@@ -168,5 +170,6 @@ void recursion_limit_set(int limit) {
         int depth = thread->recursion_limit - thread->recursion_remaining;
         thread->recursion_limit = limit;
         thread->recursion_remaining = limit - depth;
+        if (thread->recursion_remaining < JIT_RECURSION_RESERVE) watch_alert(&jit_recursion_reserve, VALUE_EMPTY);
     }
 }

@@ -26,16 +26,22 @@ ALWAYS_INLINE Value run_new_frame(Thread *t, Frame *frame) {
 // `first` counts only if `has_first`, which is a constant.
 ALWAYS_INLINE Value call_from_c(Thread *t, Value function, bool has_first, Value first, Arguments arguments) {
     TRY(stack_check(t, ""));
+    frames_bring_up_to_date();
     Routine *routine = as_code(as_function(function)->code)->routine;
     size_t total = has_first + arguments.count;
     if (!routine || routine->plain_argument_count != (ssize_t)total || !is_empty(arguments.names) ||
         !frame_fits(t, routine)) {
         return run_new_frame(t, frame_bind(t, as_function(function), first, arguments));
     }
-    Frame *frame = frame_push(t, routine);
+    bool is_compiled = routine->body_entry && total <= MOST_LAID_OUT_ARGUMENTS && !interpreter_is_watched;
+    Frame *frame = is_compiled ? (Frame *)t->frames.top : frame_push(t, routine);
     frame->function = as_function(hold(function));
     if (has_first) frame->registers[0] = retain(first);
     for (size_t i = 0; i < arguments.count; i++) frame->registers[has_first + i] = retain(arguments.values[i]);
+    if (is_compiled) {
+        Outcome outcome = routine->call_entry(frame, total);
+        return same(outcome.result, VALUE_UNFINISHED) ? interpret(t, frame, outcome.ip, false) : outcome.result;
+    }
     frame_unbind_from(frame, total);
     return run_new_frame(t, frame);
 }

@@ -120,6 +120,7 @@
     step.result = action(&step);       \
     CHECK_OUTCOME(step.result, WORDS); \
     DELIVER()
+#define SPECIAL(action) CALL_OUT(action)
 #define INTRINSIC(action) CALL_CONSUMING(action)
 #define RUNTIME(function, first, second) CALL_OUT_TO(function(t, step.first, step.second))
 #define ENTER(action)                \
@@ -144,10 +145,12 @@ ALWAYS_INLINE bool unpack(Thread *t, Frame *frame, Instruction *ip, int count) {
     Value source = REGISTER(b), items[LISTED_OPERANDS];
     bool is_tuple = is_exact_tuple(source);
     if (LIKELY((is_tuple || is_exact_list(source)) && sequence_length(source) == count)) {
+        if (!is_tuple) ip->number |= SAW_LIST;
         const Value *from = is_tuple ? tuple_items(source) : list_items(source);
         for (int i = 0; i < count; i++) items[i] = hold(from[i]);
     } else {
         Value spare[LISTED_OPERANDS];
+        if (!is_tuple) ip->number |= SAW_OTHER;
         frame->ip = ip;
         if (is_error(unpack_exactly(t, source, spare, count))) {
             drop_operand(frame, ip, LEFT, source);

@@ -156,6 +156,8 @@ HANDLER(CALL_UNPACKING) {
 
 HANDLER(ENTER_WITH) {
     frame->ip = ip;
+    Type *type = type_of(REGISTER(b));
+    if (UNLIKELY((uint32_t)ip->number != type->version)) ip->number = (int32_t)type_recallable_version(type);
     Value result = call_context_enter(t, &REGISTER(b));
     CHECK_OUTCOME(result, WORDS_ENTER_WITH);
     store_call_result(frame, ip, result);

@@ -35,6 +35,7 @@ static const HandlerAddress *unwatched_handlers;  // With the watching one after
 
 void interpreter_set_watched(bool is_watched) {
     if (!unwatched_handlers) interpret(NULL, NULL, NULL, false);
+    if (is_watched != interpreter_is_watched) jit_set_watched(is_watched);
     interpreter_is_watched = is_watched;
     for (int i = 0; i < OPERATION_COUNT; i++) handlers[i] = unwatched_handlers[is_watched ? OPERATION_COUNT : i];
 }

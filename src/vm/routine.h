@@ -52,7 +52,7 @@ typedef struct Routine {
     int32_t countdown;    // Until it is hot.
     RoutineEntry *call_entry, *resumption_entry;
     RoutineEntry
-        *body_entry;        // For a new frame that is pushed and linked already; NULL while there is no compiled code.
+        *body_entry;        // call_entry without its checks, for any parameters; NULL while there is no compiled code.
     struct JitRecord *jit;  // NULL until it has been hot.
     uint32_t size;          // Of the instructions, in bytes.
     uint32_t site_count, landing_count;

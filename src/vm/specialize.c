@@ -11,7 +11,7 @@
 #include "object/watch.h"
 #include "vm/paths/method_paths.h"
 
-enum { MISS_LIMIT = 8, CHANCES_AFTER_RETRY = 2 };
+enum { MISSES_TO_CHOOSE = 2, MISS_LIMIT = 8, CHANCES_AFTER_RETRY = 2 };
 
 // What an observer can find, beyond the kinds of Resolution.
 enum {
@@ -234,13 +234,21 @@ static bool unpacks_pair(const Instruction *loop) {
 
 static const struct {
     uint16_t any;
-    uint8_t sources;
+    uint8_t sources, delivery;
 } family_facts[OPERATION_COUNT] = {
-#define FAMILY(name, words, sources, delivery, listing) [DO_##name] = {DO_##name##_ANY, sources},
+#define FAMILY(name, words, sources, delivery, listing) [DO_##name] = {DO_##name##_ANY, sources, delivery},
 #include "vm/instructions.def"
 };
 
-bool operation_has_paths(Operation family) { return family_facts[family].any != 0; }
+bool instruction_has_paths(const Instruction *ip) { return family_facts[instruction_family(ip)].any != 0; }
+Sources instruction_sources(const Instruction *ip) { return family_facts[instruction_family(ip)].sources; }
+bool is_widest_path(const Instruction *ip) {
+    return instruction_has_paths(ip) && ip->operation == family_facts[instruction_family(ip)].any;
+}
+
+Delivery instruction_delivery(const Instruction *ip) {
+    return instruction_has_paths(ip) ? family_facts[instruction_family(ip)].delivery : TO_CALL_RESULT;
+}
 
 bool is_unsettled(const Instruction *ip) {
     Operation family = instruction_family(ip);
@@ -248,6 +256,8 @@ bool is_unsettled(const Instruction *ip) {
                            family == DO_LOAD_SUPER_METHOD;
     return depends_on_type && ip->misses >= MISS_LIMIT - CHANCES_AFTER_RETRY;
 }
+
+bool has_changed_path(const Instruction *ip) { return ip->misses > MISSES_TO_CHOOSE; }
 
 // The first of the family's paths that comes after `narrowest` and whose guards pass.
 static Operation choose(Step step, Observation seen, Operation family, Operation narrowest) {
@@ -257,6 +267,87 @@ static Operation choose(Step step, Observation seen, Operation family, Operation
     if (family == DO_##path_family && DO_##path_family##_##name > narrowest guards) return DO_##path_family##_##name;
 #include "vm/paths.def"
     return family_facts[family].any;
+}
+
+void specialize_copy(Thread *t, Routine *routine, Instruction *copy, const Value *operands) {
+    Operation family = instruction_family(copy);
+    Frame frame = {.routine = routine};
+    Step step = {t, &frame, copy, operands[LEFT], operands[RIGHT], operands[THIRD]};
+    copy->operation = choose(step, observe(&step, family), family, family);
+}
+
+// Hints
+
+static unsigned sight_number(Value v) {
+    uint64_t bits;
+    if (is_small_int(v)) return small_int_value(v) < 0 ? SAW_NEGATIVE : SAW_WORD;
+    if (is_small_float(v)) return SAW_FLOAT;
+    return is_exact_int(v) && int_fits_uint64(v, &bits) ? SAW_WORD : 0;
+}
+
+static unsigned sight_iterator(Value v) {
+    if (has_type(v, &str_ascii_iterator_type)) return SAW_ASCII;
+    return has_type(v, &list_iterator_type) ? SAW_LIST : has_type(v, &tuple_iterator_type) ? SAW_TUPLE : 0;
+}
+
+static void hint_operator(const Step *step) {
+    Instruction *ip = step->ip;
+    if (ip->operation == DO_BINARY_METHOD) ip->version = sight_number(step->right);
+    if (ip->operation == DO_BINARY_METHOD || ip->operation == DO_BINARY_K_METHOD) return;
+    ip->left_version = sight_number(step->left) | sight_number(step->right) << SIGHTING_BITS;
+}
+
+static void hint_loop(const Step *step) {
+    Instruction *ip = step->ip;
+    const Value *inner = &step->left;
+    if (ip->operation == DO_FOR_ITER_GENERATOR) ip->detail = routine_serial(as_generator(step->left)->frame.routine);
+    if (ip->operation == DO_FOR_ITER_ENUMERATE) inner = &AS(Enumerate, step->left)->iterator;
+    if (ip->operation == DO_FOR_ITER_ZIP) inner = tuple_items(AS(Zip, step->left)->iterators);
+    ip->c = (uint16_t)sight_iterator(inner[LEFT]);
+    if (ip->operation == DO_FOR_ITER_ZIP) ip->c |= sight_iterator(inner[RIGHT]) << SIGHTING_BITS;
+}
+
+int64_t plain_truth(Value v) {
+    if (is_bool(v) || is_none(v)) return is_true(v);
+    if (!is_pointer(v)) return is_small_int(v) ? !same(v, small_int(0)) : small_float_value(v) != 0;
+    if (is_builtin_sized(v)) return sequence_length(v) > 0;
+    if (is_exact_set_or_frozenset(v)) return set_length(v) > 0;
+    return table_of(v)->truth || table_of(v)->length ? -1 : 1;
+}
+
+bool records_callee(const Instruction *ip) {
+    return (ip->operation >= DO_CALL_FUNCTION_0 && ip->operation <= DO_CALL_FUNCTION_4) ||
+           ip->operation == DO_CALL_METHOD_ATTRIBUTE;
+}
+
+bool records_argument(const Instruction *ip) {
+    bool is_native = ip->operation >= DO_CALL_LENGTH && ip->operation <= DO_CALL_ANY_NATIVE;
+    return ip->c > 0 && (is_native || ip->operation == DO_CALL_ANY || ip->operation == DO_CALL_METHOD_ANY);
+}
+
+static void hint_call(const Step *step) {
+    Instruction *ip = step->ip;
+    if (records_argument(ip)) ip->number = (int32_t)type_recallable_version(type_of(listed_argument(step, 0)));
+    if (!records_callee(ip)) return;
+    Value callee = ip->operation == DO_CALL_METHOD_ATTRIBUTE ? step->right : step->left;
+    ip->number = (int32_t)routine_serial(as_code(as_function(callee)->code)->routine);
+}
+
+static void leave_hints(const Step *step, Operation family, Observation seen) {
+    switch (family) {
+        case DO_LOAD_ATTRIBUTE:
+        case DO_LOAD_METHOD: step->ip->c = (uint16_t)seen.kind; break;
+        case DO_STORE_ATTRIBUTE: step->ip->a = (uint16_t)seen.kind; break;
+        case DO_BINARY:
+        case DO_BINARY_K: hint_operator(step); break;
+        case DO_GET_ITER: step->ip->number = (int32_t)type_recallable_version(type_of(step->left)); break;
+        case DO_BRANCH_TRUTH:
+        case DO_NOT: step->ip->c |= plain_truth(step->left) < 0; break;
+        case DO_FOR_ITER: hint_loop(step); break;
+        case DO_CALL:
+        case DO_CALL_METHOD: hint_call(step); break;
+        default: break;
+    }
 }
 
 Operation specialize(Thread *t, Frame *frame, Instruction *ip) {
@@ -272,7 +363,7 @@ Operation specialize(Thread *t, Frame *frame, Instruction *ip) {
     Operation narrowest = ip->misses < MISS_LIMIT ? family : ip->operation;
     Observation seen = observe(&step, family);
     ip->operation = choose(step, seen, family, narrowest);
-    if (family == DO_LOAD_ATTRIBUTE || family == DO_LOAD_METHOD) ip->c = (uint16_t)seen.kind;
+    leave_hints(&step, family, seen);
     if (ip->operation == DO_LOAD_ATTRIBUTE_ANY || ip->operation == DO_LOAD_METHOD_ANY ||
         ip->operation == DO_STORE_ATTRIBUTE_ANY) {
         ip->cached = step_name(&step);

@@ -51,6 +51,23 @@ StepFunction *const step_functions[OPERATION_COUNT] = {
 #include "vm/paths.def"
 };
 
+Outcome enter_compiled_body(Thread *t, Frame *frame) {
+    uint64_t traits = frame->traits;
+    Instruction *continuation = frame->continuation;
+    Routine *routine = frame->routine;
+    frame_unlink(t, frame);
+    t->frames.top = (char *)frame;
+    object_release(&routine->code->header);  // The function still has it.
+    Outcome outcome = routine->body_entry(frame, 0);
+    if (same(outcome.result, VALUE_UNFINISHED)) {
+        frame->traits |= traits;
+        frame->continuation = continuation;
+    } else if (traits & FRAME_NEEDS_COMPLETING) {
+        outcome.result = call_complete(t, t->frames.frame, traits, outcome.result);
+    }
+    return outcome;
+}
+
 Outcome enter_call_slowly(Frame *unpushed, size_t given) {
     Thread *t = current_thread;
     Function *function = unpushed->function;

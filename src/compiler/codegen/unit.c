@@ -150,7 +150,7 @@ static void add_prologue(Unit *unit, const Variables *variables, int flags) {
     for (int i = 0; i < variables->count; i++) {
         if (variables->kinds[i] & VARIABLE_CELL) code[count++] = (Instruction){BC_MAKE_CELL, i, NOWHERE};
     }
-    if (flags & (CODE_GENERATOR | CODE_COROUTINE | CODE_ASYNC_GENERATOR)) {
+    if (flags & CODE_SUSPENDS) {
         code[count++] = (Instruction){BC_RETURN_GENERATOR, 0, {graph->first_line, -1, graph->first_line, -1}};
         code[count++] = (Instruction){BC_POP_TOP, 0, NOWHERE};
     }

@@ -174,7 +174,7 @@ static Value make_exception_table(const Graph *graph) {
 Value graph_assemble(Graph *graph, CodeParts *parts) {
     Job *job = graph->job;
     // A generator is first resumed with a value on its stack.
-    bool is_resumable = parts->flags & (CODE_GENERATOR | CODE_COROUTINE | CODE_ASYNC_GENERATOR);
+    bool is_resumable = parts->flags & CODE_SUSPENDS;
     parts->stack_size = graph_measure_stack(graph, is_resumable);
     parts->constants = collect_constants(graph);
     lower_pseudo_instructions(graph);

@@ -1,50 +1,95 @@
-// Register allocation: one linear scan, made as the code is emitted. A value lives within its block, so no moves are
-// needed at edges. When registers run short, the value whose last use is furthest off is spilled to the C stack.
+// Register allocation: one linear scan, made as the code is emitted. A live value is in a register, in its spill slot,
+// or in both. When registers run short, the value whose next use is furthest off gives up its own. The first jump to a
+// block decides where values are at its start, and every other jump moves them there.
 //
-// RBX holds the frame. RAX, RDX, XMM14 and XMM15 are scratch within a node. Values get only registers that C does not
-// preserve, so compiled code is an ordinary C function that saves nothing but RBX.
+// RBX holds the frame. RAX, RDX, XMM14 and XMM15 are scratch within a node. The registers that C preserves cost a
+// push and a pop each, so only code with a tight loop has them.
 #pragma once
-#include "jit/graph.h"
+#include "jit/graph/liveness.h"
 #include "jit/x64/assembler.h"
 
-enum { FRAME_REGISTER = RBX };
+enum { FRAME_REGISTER = RBX, PRESERVED_COUNT = 5 };
+extern const int8_t preserved_registers[PRESERVED_COUNT];
+
+// A register; or from REGISTER_COUNT up, a spill slot.
+typedef int32_t Home;
 
 typedef struct {
-    Ref last_use;  // NO_REF if nothing needs it.
     int8_t reg;
-    int16_t spill_slot;  // Or -1.
+    int32_t spill_slot;  // Or -1.
+    int32_t next_use;    // An index into its Lifetime's uses.
 } Allocation;
+
+typedef struct {
+    Ref occupants[REGISTER_COUNT];
+    uint32_t spilled;  // A bit for each register whose value is in its spill slot too.
+} Registers;
 
 typedef struct {
     Assembler assembler;
     const Graph *graph;
+    Arena arena;
+    Liveness liveness;
     Allocation *values;
+    Registers now;
+    Registers **at_blocks;  // NULL until something jumps there.
     Ref current;
-    Ref occupants[REGISTER_COUNT];
-    uint32_t locked;       // A bit for each register that the current node has been given.
-    int highest_register;  // That any value has been given.
+    int32_t position;
+    const int32_t *next_call;
+    uint32_t locked;  // A bit for each register that the current node has been given.
+    bool has_used_floats;
     VECTOR(Ref) spill_slots;
 } Allocator;
 
-// Finds each value's last use. False if memory ran out.
+// False if memory ran out.
 bool allocator_start(Allocator *r, const Graph *graph);
 void allocator_free(Allocator *r);
-// Whether the node has an effect, or a result that is needed.
-bool is_needed(const Allocator *r, Ref ref);
+static inline const Lifetime *lifetime_of(const Allocator *r, Ref ref) { return &r->liveness.values[ref]; }
+
+void allocator_begin_block(Allocator *r, int32_t block);
+void allocator_begin_node(Allocator *r, Ref ref);
 // Frees what the current node was the last to use.
 void allocator_finish_node(Allocator *r);
 
+// Where a value that is not a constant is now.
+Home home_of(const Allocator *r, Ref ref);
 // A register that holds `ref` until the node is finished. A constant is put in `scratch`.
 int use_register(Allocator *r, Ref ref, int scratch);
 // A register for the current node's result, which is not that of any input: unless `reusable` is used for the last
 // time, and then it may be that one's.
 int define_register(Allocator *r, Ref reusable);
-// Says that the current node's result is in `reg` already.
-void define_in(Allocator *r, int reg);
+// Whether the value is in a register that it has no more need of after the current node.
+bool is_last_use(const Allocator *r, Ref ref);
 
-// Puts the current node's arguments where C expects them, its function in RAX if that is not a constant, and
-// whatever must outlive the call on the stack.
+// Puts the current node's arguments where C expects them, its function in R11 if that is not a constant, and
+// whatever must outlive the call out of harm's way.
 void prepare_arguments(Allocator *r);
 // Around a call on a slow path: saves and restores the registers that hold values.
 void save_registers(Allocator *r);
 void restore_registers(Allocator *r);
+
+// For edges.c and moves.c.
+bool is_preserved(int reg);
+// A register for `ref` that is free in `registers`, or NO_REGISTER.
+int find_free_register(const Allocator *r, const Registers *registers, Ref ref);
+Home spill_home(Allocator *r, Ref ref);
+void spill_register(Allocator *r, int reg);
+
+// edges.c
+
+// Before a BRANCH to a block that nothing else leads to.
+void allocator_branch(Allocator *r, int32_t target);
+// Emits the moves that must come before the current block's JUMP.
+void allocator_jump(Allocator *r, int32_t from, int32_t target);
+
+// moves.c
+
+typedef struct {
+    Home to, from;
+    Ref value;
+} Transfer;
+
+void emit_copy(Assembler *a, Home to, Home from);
+void emit_known_value(Assembler *a, Home to, const Node *constant);
+// Moves each `value` to its home `to`, all as if at once.
+void emit_transfers(Allocator *r, Transfer *transfers, size_t count);

@@ -1,6 +1,9 @@
 #include "jit/x64/assembler.h"
 
+#include <stdlib.h>
 #include <string.h>
+
+#include "jit/code_memory.h"
 
 enum { REX = 0x40, REX_WIDE = 0x08, REX_REGISTER = 0x04, REX_INDEX = 0x02, REX_BASE = 0x01 };
 enum { MODE_PLAIN, MODE_BYTE_OFFSET, MODE_LONG_OFFSET, MODE_REGISTER };
@@ -35,6 +38,13 @@ void bind_label(Assembler *a, int label) {
     if (!a->lacks_memory) a->labels.items[label] = assembler_spot(a);
 }
 
+// In place of a section: the offset is another label.
+#define ALIAS SECTION_COUNT
+
+void alias_label(Assembler *a, int label, int other) {
+    if (!a->lacks_memory) a->labels.items[label] = (Spot){ALIAS, (uint32_t)other};
+}
+
 void patch_int32(Assembler *a, Spot spot, int32_t value) {
     if (!a->lacks_memory) memcpy(a->sections[spot.section].items + spot.offset, &value, sizeof value);
 }
@@ -45,15 +55,21 @@ static void put_reference(Assembler *a, int label, const void *address) {
 }
 
 static size_t spot_offset(const Assembler *a, Spot spot) {
-    return spot.offset + (spot.section == COLD_SECTION ? a->sections[HOT_SECTION].count : 0);
+    while (spot.section == ALIAS) spot = a->labels.items[spot.offset];
+    size_t offset = spot.offset;
+    for (Section i = 0; i < spot.section; i++) offset += a->sections[i].count;
+    return offset;
 }
 
 size_t label_offset(const Assembler *a, int label) { return spot_offset(a, a->labels.items[label]); }
-size_t assembler_size(const Assembler *a) { return a->sections[HOT_SECTION].count + a->sections[COLD_SECTION].count; }
+size_t assembler_size(const Assembler *a) {
+    return spot_offset(a, (Spot){COLD_SECTION, (uint32_t)a->sections[COLD_SECTION].count});
+}
 
-void assembler_link(const Assembler *a, uint8_t *bytes, const void *place) {
-    for (Section i = 0; i < SECTION_COUNT; i++)
-        memcpy(bytes + spot_offset(a, (Spot){i}), a->sections[i].items, a->sections[i].count);
+static void link_sections(const Assembler *a, uint8_t *bytes, const void *place) {
+    for (Section i = 0; i < SECTION_COUNT; i++) {
+        if (a->sections[i].items) memcpy(bytes + spot_offset(a, (Spot){i}), a->sections[i].items, a->sections[i].count);
+    }
     VECTOR_EACH(reference, &a->references) {
         size_t at = spot_offset(a, reference->spot);
         intptr_t target = reference->label >= 0 ? (intptr_t)label_offset(a, reference->label)
@@ -61,6 +77,17 @@ void assembler_link(const Assembler *a, uint8_t *bytes, const void *place) {
         int32_t distance = (int32_t)(target - (intptr_t)(at + sizeof(int32_t)));
         memcpy(bytes + at, &distance, sizeof distance);
     }
+}
+
+void *assembler_install(const Assembler *a) {
+    size_t size = assembler_size(a);
+    uint8_t *bytes = a->lacks_memory ? NULL : malloc(size);
+    void *code = bytes ? code_memory_allocate(size) : NULL;
+    if (code) link_sections(a, bytes, code);
+    bool is_installed = code && code_memory_install(code, bytes, size);
+    free(bytes);
+    if (code && !is_installed) code_memory_free(code, size);
+    return is_installed ? code : NULL;
 }
 
 // Operands
@@ -112,11 +139,11 @@ void emit_shift(Assembler *a, GroupOpcode opcode, int reg, int count) {
 
 void emit_variable_shift(Assembler *a, GroupOpcode opcode, int target, int source, int count) {
     enum { VEX = 0xC4, MAP_0F38 = 0x02, NO_EXTENSIONS = 0xE0, EXTENDS_TARGET = 0x80, EXTENDS_SOURCE = 0x20 };
-    enum { WIDE = 0x80, SHLX = 1, SARX = 2, SHIFT_OPCODE = 0xF7, REGISTER_BITS = 15 };
+    enum { WIDE = 0x80, SHLX = 1, SARX = 2, SHRX = 3, SHIFT_OPCODE = 0xF7, REGISTER_BITS = 15 };
     put(a, VEX);
     put(a, (NO_EXTENSIONS ^ (is_extended(target) ? EXTENDS_TARGET : 0) ^ (is_extended(source) ? EXTENDS_SOURCE : 0)) |
                MAP_0F38);
-    put(a, WIDE | (~count & REGISTER_BITS) << 3 | (opcode == X64_SHL ? SHLX : SARX));
+    put(a, WIDE | (~count & REGISTER_BITS) << 3 | (opcode == X64_SHL ? SHLX : opcode == X64_SAR ? SARX : SHRX));
     put(a, SHIFT_OPCODE);
     put_operands(a, target, in_register(source));
 }
@@ -192,22 +219,21 @@ Spot emit_stack_adjustment(Assembler *a, Opcode opcode) {
     return spot;
 }
 
-enum { PUSH = 0x50, POP = 0x58, PUSH_LONG = 0x68, SHORT_BRANCH = 0x70, LONG_BRANCH = 0x80, SIGN_EXTEND = 0x99 };
+enum { PUSH = 0x50, POP = 0x58, SHORT_BRANCH = 0x70, LONG_BRANCH = 0x80 };
 enum { RETURN = 0xC3, CALL = 0xE8, LONG_JUMP = 0xE9, SHORT_JUMP = 0xEB };
 
 void emit_push(Assembler *a, int reg) { put_with_register(a, PUSH, reg, false); }
 void emit_pop(Assembler *a, int reg) { put_with_register(a, POP, reg, false); }
-void emit_sign_extension(Assembler *a) { put_with_register(a, SIGN_EXTEND, RAX, true); }
 void emit_return(Assembler *a) { put(a, RETURN); }
-
-void emit_push_immediate(Assembler *a, int32_t value) {
-    put(a, PUSH_LONG);
-    put_integer(a, value, sizeof value);
-}
 
 void emit_branch(Assembler *a, ConditionCode code, int label) {
     if (code != CC_ALWAYS) put(a, ESCAPE);
     put(a, code == CC_ALWAYS ? LONG_JUMP : LONG_BRANCH + (int)code);
+    put_reference(a, label, NULL);
+}
+
+void emit_call_to_label(Assembler *a, int label) {
+    put(a, CALL);
     put_reference(a, label, NULL);
 }
 

@@ -1,4 +1,4 @@
-// Encoding x86-64 instructions. Code is written to two sections, so that what seldom runs stays out of the way.
+// Encoding x86-64 instructions. Code is written to three sections, so that what seldom runs stays out of the way.
 #pragma once
 #include "base/vector.h"
 
@@ -36,6 +36,7 @@ typedef enum {
     X64_AND = 0x23,
     X64_SUB = 0x2B,
     X64_XOR = 0x33,
+    X64_CMP_REVERSED = 0x39,  // The register operand is the second.
     X64_CMP = 0x3B,
     X64_IMUL_IMMEDIATE = 0x69,
     X64_TEST = 0x85,
@@ -45,6 +46,7 @@ typedef enum {
     X64_LEA = 0x8D,
     X64_MOVAPS = 0x0F28,
     X64_CMOV = 0x0F40,  // Plus a ConditionCode.
+    X64_ANDPS = 0x0F54,
     X64_XORPS = 0x0F57,
     X64_IMUL = 0x0FAF,
     X64_LOAD_BYTE = 0x0FB6,
@@ -61,6 +63,8 @@ typedef enum {
     X64_LOAD_FLOAT = 0xF20F10,
     X64_STORE_FLOAT = 0xF20F11,
     X64_CVTSI2SD = 0xF20F2A,
+    X64_CVTTSD2SI = 0xF20F2C,
+    X64_SQRTSD = 0xF20F51,
     X64_ADDSD = 0xF20F58,
     X64_MULSD = 0xF20F59,
     X64_SUBSD = 0xF20F5C,
@@ -70,11 +74,13 @@ typedef enum {
 // Instructions with one operand: the opcode, and above it the digit that stands in the register field.
 #define X64_GROUP(opcode, digit) ((opcode) | (digit) << 8)
 typedef enum {
-    X64_ROL = X64_GROUP(0xC1, 0),  // These four take a count.
+    X64_ROL = X64_GROUP(0xC1, 0),  // These five take a count.
     X64_ROR = X64_GROUP(0xC1, 1),
     X64_SHL = X64_GROUP(0xC1, 4),
+    X64_SHR = X64_GROUP(0xC1, 5),
     X64_SAR = X64_GROUP(0xC1, 7),
-    X64_IDIV = X64_GROUP(0xF7, 7),
+    X64_MUL = X64_GROUP(0xF7, 4),
+    X64_DIV = X64_GROUP(0xF7, 6),
     X64_INC = X64_GROUP(0xFF, 0),
     X64_DEC = X64_GROUP(0xFF, 1),
     X64_CALL_INDIRECT = X64_GROUP(0xFF, 2),
@@ -113,7 +119,7 @@ static inline Place in_memory(int base, int64_t displacement) {
 }
 static inline bool fits_int32(int64_t value) { return value == (int32_t)value; }
 
-typedef enum { HOT_SECTION, COLD_SECTION, SECTION_COUNT } Section;
+typedef enum { HOT_SECTION, ASIDE_SECTION, COLD_SECTION, SECTION_COUNT } Section;
 
 typedef struct {
     Section section;
@@ -138,17 +144,19 @@ void assembler_free(Assembler *a);
 Spot assembler_spot(const Assembler *a);
 int new_label(Assembler *a);
 void bind_label(Assembler *a, int label);
+// Makes `label` stand for wherever `other` is, or will be.
+void alias_label(Assembler *a, int label, int other);
 void patch_int32(Assembler *a, Spot spot, int32_t value);
 size_t assembler_size(const Assembler *a);
-// Lays the sections end to end in `bytes`, as they are to run at `place`.
-void assembler_link(const Assembler *a, uint8_t *bytes, const void *place);
+// Lays the sections end to end in code memory, ready to run. NULL if memory ran out, now or before.
+void *assembler_install(const Assembler *a);
 size_t label_offset(const Assembler *a, int label);
 
 // `size` is that of the operands, in bytes.
 void emit_instruction(Assembler *a, Opcode opcode, int size, int reg, Place place);
 void emit_group(Assembler *a, GroupOpcode opcode, Place place);
 void emit_shift(Assembler *a, GroupOpcode opcode, int reg, int count);
-// X64_SHL or X64_SAR by a register. These are BMI2's, which need no particular one.
+// X64_SHL, X64_SHR or X64_SAR by a register. These are BMI2's, which need no particular one.
 void emit_variable_shift(Assembler *a, GroupOpcode opcode, int target, int source, int count);
 // X64_ADD to X64_CMP, or X64_TEST.
 void emit_immediate(Assembler *a, Opcode opcode, int size, Place place, int32_t value);
@@ -164,11 +172,10 @@ void emit_byte_shuffle(Assembler *a, int table, int indexes);
 Spot emit_stack_adjustment(Assembler *a, Opcode opcode);
 
 void emit_push(Assembler *a, int reg);
-void emit_push_immediate(Assembler *a, int32_t value);
 void emit_pop(Assembler *a, int reg);
-void emit_sign_extension(Assembler *a);  // Of RAX, into RDX.
 void emit_return(Assembler *a);
 void emit_branch(Assembler *a, ConditionCode code, int label);
+void emit_call_to_label(Assembler *a, int label);
 // A jump over the few instructions up to end_skip.
 Spot begin_skip(Assembler *a, ConditionCode code);
 void end_skip(Assembler *a, Spot skip);

@@ -58,8 +58,12 @@ static Value register_code(Thread *t, Value module, const Arg *args) {
     return TUPLE_OWNED(t, routine_listing(t, routine), take(&units));
 }
 
-static Value jit_graph(Thread *t, Value module, const Arg *args) {
-    return jit_graph_listing(t, as_code(args[0].value));
+static Value log_jit(Thread *t, Value module, const Arg *args) {
+    Value log = args[0].value;
+    if (!is_none(log) && !is_exact_list(log))
+        return raise_error(t, &type_error_type, "the log must be a list or None, not %T", log);
+    jit_set_log(is_none(log) ? VALUE_EMPTY : log);
+    return VALUE_NONE;
 }
 
 static Value compilations(Thread *t, Value module, const Arg *args) {
@@ -81,7 +85,7 @@ static Value startup_steps(Thread *t, Value module, const Arg *args) {
 static const Method inspection_functions[] = {
     {"value_stack(frame, null, /)", value_stack,
      "During an opcode event, return the frame's stack, with null for empty slots."},
-    {"jit_graph(code: code, /)", jit_graph, "Return the graph that the JIT would compile now, as text, or None."},
+    {"log_jit(log, /)", log_jit, "Have what the JIT does appended to a list; or with None, no longer."},
     {"compilations(code: code, /)", compilations, "Return how many times the JIT has compiled the code."},
     {"variables(frame, /)", variables, "Return a new dict of the frame's bound variables."},
     {"register_code(code: code, /)", register_code,

@@ -23,7 +23,7 @@ bool compiled_prepare(Matcher *matcher, const Goal *goal) {
     Program *program = matcher->program;
     Compiled *compiled = compiled_for(matcher);
     ssize_t cost =
-        configuration.jit_mode == JIT_EAGER ? 0 : HEAT_TO_COMPILE + HEAT_FOR_EACH_NODE * (ssize_t)program->node_count;
+        configuration.jit_mode >= JIT_EAGER ? 0 : HEAT_TO_COMPILE + HEAT_FOR_EACH_NODE * (ssize_t)program->node_count;
     // A search of a long text need not wait to be repeated.
     if (compiled->heat + (goal->last_start - goal->start) / 2 < cost) return false;
     compiled->heat = NEVER_HOT;

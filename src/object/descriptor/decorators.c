@@ -6,6 +6,7 @@
 #include "object/name.h"
 #include "object/operations.h"
 #include "object/str.h"
+#include "object/watch.h"
 
 static ClassMethod *as_wrapper(Value v) { return AS(ClassMethod, v); }
 
@@ -28,6 +29,7 @@ Value static_method_new(Thread *t, Value callable) { return wrapper_new(t, &stat
 
 static Value wrapper_initialize(Thread *t, Value self, const Arg *args) {
     Value callable = args[0].value;
+    if (!is_empty(as_wrapper(self)->callable)) watch_alert(as_object(self), VALUE_EMPTY);
     replace(&as_wrapper(self)->callable, retain(callable));
     const Value copied[] = {NAME(__module__), NAME(__name__), NAME(__qualname__), NAME(__doc__), NAME(__annotations__)};
     for (size_t i = 0; i < COUNT_OF(copied); i++) {

@@ -6,6 +6,7 @@
 #include "object/name.h"
 #include "object/operations.h"
 #include "object/upcalls.h"
+#include "object/watch.h"
 
 static Property *as_property(Value v) { return AS(Property, v); }
 
@@ -49,6 +50,7 @@ static Value store_doc(Thread *t, Value self, Value doc) {
 static Value property_initialize(Thread *t, Value self, const Arg *args) {
     Property *property = as_property(self);
     Value getter = args[0].value;
+    if (!is_empty(property->getter) || !is_empty(property->setter)) watch_alert(property, VALUE_EMPTY);
     replace(&property->getter, unless_none(getter));
     replace(&property->setter, unless_none(args[1].value));
     replace(&property->deleter, unless_none(args[2].value));

@@ -230,6 +230,57 @@ Value dict_set_default(Thread *t, Value dict, Value key, Value fallback) {
     return retain(fallback);
 }
 
+// Without Python code
+
+// The number of the key's entry, KEY_ABSENT or KEY_UNCERTAIN.
+static ssize_t search_plainly(const Dict *dict, Value key, Hash hash) {
+    const DictTable *table = dict->table;
+    Probe probe = probe_start(table, hash);
+    for (uint32_t index; probe_find_candidate(&probe, table, &index); probe_advance(&probe)) {
+        Verdict verdict = keys_equal_plainly(table->entries[index].key, key);
+        if (verdict == VERDICT_EQUAL) return index;
+        if (verdict == VERDICT_UNDECIDED && table_hash_at(table, index) == hash) return KEY_UNCERTAIN;
+    }
+    return dict->instance ? KEY_UNCERTAIN : KEY_ABSENT;
+}
+
+static NOINLINE Value find_plainly_by_comparing(const Dict *dict, Value key) {
+    if (dict->instance && is_exact_str(key)) {
+        const Value *slot = instance_find_slot(dict->instance, key);
+        return slot ? *slot : VALUE_EMPTY;
+    }
+    Hash hash;
+    ssize_t index =
+        hash_is_at_hand(key, &hash) || hash_plainly(key, &hash) ? search_plainly(dict, key, hash) : KEY_UNCERTAIN;
+    if (index >= 0) return dict->table->entries[index].value;
+    return index == KEY_ABSENT ? VALUE_EMPTY : VALUE_NOT_PLAIN;
+}
+
+Value dict_find_plainly(Value self, Value key) {
+    const Dict *dict = as_dict(self);
+    Hash hash;
+    ssize_t index = LIKELY(hash_is_at_hand(key, &hash)) ? glance(dict, key, hash) : KEY_UNCERTAIN;
+    if (index >= 0) return dict->table->entries[index].value;
+    return index == KEY_ABSENT ? VALUE_EMPTY : find_plainly_by_comparing(dict, key);
+}
+
+Value dict_set_plainly(Value self, Value key, Value value) {
+    Dict *dict = as_dict(self);
+    Hash hash;
+    if (UNLIKELY(dict->layout || !(hash_is_at_hand(key, &hash) || hash_plainly(key, &hash)))) return VALUE_NOT_PLAIN;
+    ssize_t index = glance(dict, key, hash);
+    if (index == KEY_UNCERTAIN) index = search_plainly(dict, key, hash);
+    if (index >= 0) {
+        Value *cell = &dict->table->entries[index].value, old = *cell;
+        *cell = retain(value);
+        return old;
+    }
+    if (index == KEY_UNCERTAIN) return VALUE_NOT_PLAIN;
+    if (LIKELY(!is_error(add_entry(current_thread, dict, key, hash, value)))) return VALUE_EMPTY;
+    error_clear(current_thread);
+    return VALUE_NOT_PLAIN;
+}
+
 // Removing and moving
 
 // Leaves a hole, and gives what the entry owned.

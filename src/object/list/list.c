@@ -45,9 +45,11 @@ ALWAYS_INLINE void trim(List *list) {
     }
 }
 
+bool list_make_room(List *list) { return set_capacity(list, roomy_capacity(list->length + 1)); }
+
 Value list_grow_and_append(Thread *t, List *list, Value owned) {
     owned = TRY(list_admit(value_of(list), owned));
-    if (list->length >= list->capacity && !set_capacity(list, roomy_capacity(list->length + 1))) {
+    if (list->length >= list->capacity && !list_make_room(list)) {
         release(owned);
         return raise_memory_error(t);
     }

@@ -187,6 +187,17 @@ Value set_contains_hashed(Thread *t, Value set, SetEntry entry) {
     return search(t, as_set(set), entry, &place);
 }
 
+Value set_contains_plainly(Value self, Value key) {
+    const Set *set = as_set(self);
+    Hash hash;
+    if (!hash_is_at_hand(key, &hash) && !hash_plainly(key, &hash)) return VALUE_NOT_PLAIN;
+    for (SetProbe probe = set_probe_start(set, hash); !is_empty(probe.entry->key); set_probe_advance(&probe, set)) {
+        Verdict verdict = probe.entry->hash == hash ? keys_equal_plainly(probe.entry->key, key) : VERDICT_UNEQUAL;
+        if (verdict != VERDICT_UNEQUAL) return verdict == VERDICT_EQUAL ? VALUE_TRUE : VALUE_NOT_PLAIN;
+    }
+    return VALUE_FALSE;
+}
+
 Value set_discard_hashed(Thread *t, Value set, SetEntry entry) {
     OWNED UNUSED Value key = retain(entry.key);
     SetEntry *place;

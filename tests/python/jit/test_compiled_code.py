@@ -29,19 +29,19 @@ def test_a_hot_loop_is_compiled_unless_the_jit_is_off():
 def test_an_unknown_mode_is_refused():
     result = run_python("-X", "jit=fast", "-c", "pass")
     assert result.returncode == 1
-    assert "must be off, on or eager" in result.stderr
+    assert "must be off, on, eager or restless" in result.stderr
 
 
 @only_imugi
 def test_the_graph_keeps_intermediate_floats_unboxed():
-    import _imugi
-
-    def blend(a, b):
-        return a * a + b * b - a * b
-
-    for _ in range(5):
-        blend(1.5, 2.5)
-    graph = _imugi.jit_graph(blend.__code__)
+    program = """
+import _imugi
+def blend(a, b): return a * a + b * b - a * b
+_imugi.log_jit(log := [])
+list(map(blend, [1.5] * 9, [2.5] * 9))
+print(*(entry[4] for entry in log if entry[:2] == ("compiled", blend.__code__)))
+"""
+    graph = run_python("-X", "jit=eager", "-c", program).stdout
     assert (graph.count("FLOAT_MULTIPLY"), graph.count("= BOX"), graph.count("= UNBOX")) == (3, 1, 2)
 
 

@@ -3,7 +3,6 @@
 // The lowest choice of an attempt is to go on to the next, so failing needs no test for an empty stack.
 #include <stdlib.h>
 
-#include "jit/code_memory.h"
 #include "modules/sre/x64/generator.h"
 
 static MachineStacks stacks;
@@ -125,13 +124,8 @@ static void emit_function(Generator *g) {
 
 static void install(Generator *g, Compiled *compiled) {
     size_t size = assembler_size(&g->assembler);
-    uint8_t *bytes = malloc(size);
-    char *code = bytes ? code_memory_allocate(size) : NULL;
-    if (code) assembler_link(&g->assembler, bytes, code);
-    bool is_installed = code && code_memory_install(code, bytes, size);
-    free(bytes);
-    if (code && !is_installed) code_memory_free(code, size);
-    if (!is_installed) return;
+    char *code = assembler_install(&g->assembler);
+    if (!code) return;
     VECTOR_EACH(table, &g->jump_tables) {
         uintptr_t *targets = (*table)->targets;
         for (int i = 0; i < NEXT_COUNT; i++)

@@ -1,0 +1,253 @@
+// Leaving compiled code. An exit's debts are paid, which gives the interpreter frames just like those that it would
+// have made for itself. Those of inlined calls are then interpreted to their end here, innermost first, and the
+// outermost is handed back to whoever entered the code.
+//
+// A release is an exit that is seldom taken. The object is destroyed with the debts unpaid, and they are paid only if
+// the destruction is about to run Python code. So compiled code need not allow for finalisers, and they see no
+// difference.
+#include "jit/compilation.h"
+#include "object/upcalls.h"
+#include "vm/handler.h"
+#include "vm/interpreter.h"
+
+typedef struct {
+    Compilation *compilation;
+    Exit *exit;
+    const uint64_t *saved;
+    Frame *outermost;
+    Value *released;  // With room for all the debts.
+
+    bool is_paid, lacks_memory;
+    size_t released_count;
+    Value operand;
+    int depth;
+    const Inlining *inlinings[MOST_DEPTH];
+    Frame *frames[MOST_DEPTH];
+} Departure;
+
+// Making values
+
+// If memory has run out, None stands in, so that the frames can still be unwound.
+static Value or_none(Departure *d, Value made) {
+    if (!is_error(made)) return made;
+    d->lacks_memory = true;
+    error_clear(current_thread);
+    return VALUE_NONE;
+}
+
+static Value make_object(Departure *d, const Blueprint *blueprint, const Value *fields) {
+    Object *object = object_allocate(blueprint->space, blueprint->type, blueprint->size);
+    if (!object) {
+        release_slots(fields, blueprint->field_count);
+        d->lacks_memory = true;
+        return VALUE_NONE;
+    }
+    if (blueprint->type->flags & TYPE_HEAP) object_retain(&blueprint->type->header);
+    if (blueprint->space == SPACE_SHAPED) {
+        *annex_of(object) = NULL;
+        prefix_of(object)->shape = blueprint->shape;
+    }
+    Value *words = (Value *)(object + 1);
+    for (int i = 0; i < blueprint->field_count; i++) {
+        words[i] = blueprint->raw_fields >> i & 1 ? (Value){(uint64_t)small_int_value(fields[i])} : fields[i];
+    }
+    return value_of(object);
+}
+
+static Value read_value(Departure *d, const Debt *debt) {
+    Location where = debt->where;
+    uint64_t bits = where < 0 ? d->compilation->machine.constants.items[-1 - where] : d->saved[where];
+    double number;
+    memcpy(&number, &bits, sizeof number);
+    switch (debt->source) {
+        case OWED_COUNTED: return (Value){bits};
+        case OWED_BORROWED: return retain((Value){bits});
+        case OWED_INT: return small_int((int64_t)bits);
+        case OWED_WIDE: return or_none(d, int_from_unsigned(current_thread, bits));
+        default: return or_none(d, float_from(current_thread, number));
+    }
+}
+
+static Value make_value(Departure *d, const Debt *debt, const Value *made, Value **top) {
+    if (debt_reads_value(debt)) return read_value(d, debt);
+    if (debt->source == OWED_AGAIN) return retain(made[debt->where]);
+    if (debt->source == OWED_OBJECT) {
+        const Blueprint *blueprint = &d->compilation->machine.exits.blueprints.items[debt->where];
+        *top -= blueprint->field_count;
+        return make_object(d, blueprint, *top);
+    }
+    OWNED Value right = *--*top;
+    OWNED Value left = *--*top;
+    return d->lacks_memory ? VALUE_NONE : or_none(d, int_operations[debt->where](current_thread, left, right));
+}
+
+// Making frames
+
+static Generator *generator_resumed_by(const Frame *frame, const Instruction *ip) {
+    return as_generator(frame->registers[ip->operation == DO_SEND ? ip->c : ip->b]);
+}
+
+// Makes the next frame inwards the running one. Only its registers may be still to come.
+static void link_next(Departure *d, Thread *t, int depth) {
+    const Inlining *inlining = d->inlinings[depth];
+    if (depth > 0) d->frames[depth - 1]->ip = inlining->call;
+    if (inlining->completion == COMPLETES_RESUMPTION) {
+        generator_link(t, generator_of(d->frames[depth]));
+        return;
+    }
+    Frame *frame = d->frames[depth];
+    t->frames.top = (char *)frame + inlining->routine->frame_size;
+    object_retain(&inlining->routine->code->header);
+    frame->routine = inlining->routine;
+    frame->traits = 0;
+    frame->locals = VALUE_EMPTY;
+    frame->object = NULL;
+    frame_link(t, frame);
+}
+
+// The frames up to `depth`, each of which can be found once its parent is complete.
+static Frame *frame_at(Departure *d, int depth) {
+    Thread *t = current_thread;
+    while (d->depth < depth) {
+        int next = ++d->depth;
+        const Inlining *inlining = d->inlinings[next];
+        if (next == 0) {
+            d->frames[next] = d->outermost;
+        } else if (inlining->completion == COMPLETES_RESUMPTION) {
+            d->frames[next] = &generator_resumed_by(d->frames[next - 1], inlining->call)->frame;
+        } else {
+            d->frames[next] = (Frame *)t->frames.top;
+        }
+        link_next(d, t, next);
+    }
+    return d->frames[depth];
+}
+
+static void find_linked_frames(Departure *d) {
+    const Inlining *all = d->compilation->machine.exits.inlinings.items;
+    for (const Inlining *inlining = &all[d->exit->inlining];; inlining = &all[inlining->parent]) {
+        d->inlinings[inlining->depth] = inlining;
+        if (inlining->depth == 0) break;
+    }
+    d->depth = d->exit->linked_count - 1;
+    Frame *frame = current_thread->frames.frame;
+    for (int depth = d->depth; depth >= 0; depth--, frame = frame->caller) d->frames[depth] = frame;
+}
+
+static Instruction *instruction_at_word(const Departure *d, size_t word) {
+    return routine_instruction(d->inlinings[d->depth]->routine, (uint32_t)(word * sizeof(Value)));
+}
+
+static void pay_debts(Departure *d) {
+    const ExitTable *table = &d->compilation->machine.exits;
+    const Exit *exit = d->exit;
+    Value made[exit->debt_count + 1], stack[exit->debt_count + 1], *top = stack;
+    d->is_paid = true;
+    d->lacks_memory = false;
+    d->released_count = 0;
+    find_linked_frames(d);
+    for (size_t i = 0; i < exit->debt_count; i++) {
+        const Debt *debt = &table->debts.items[exit->first_debt + i];
+        Value *words = debt->destination < MOST_DEPTH ? (Value *)frame_at(d, debt->destination) + debt->word : NULL;
+        if (debt->source == OWED_EMPTIES) {
+            memset(words, 0, (size_t)debt->where * sizeof(Value));
+            continue;
+        }
+        made[i] = make_value(d, debt, made, &top);
+        if (words) *words = made[i];
+        if (debt->destination == TO_STACK) *top++ = made[i];
+        if (debt->destination == TO_RELEASE) d->released[d->released_count++] = made[i];
+        if (debt->destination == TO_OPERAND) d->operand = made[i];
+    }
+    Frame *innermost = frame_at(d, table->inlinings.items[exit->inlining].depth);
+    innermost->ip = instruction_at_word(d, exit->position);
+}
+
+// Going on
+
+// Does with `result`, which may be an error, what the frame's instruction would. Gives the next, or NULL if it raised.
+static Instruction *complete(Thread *t, Frame *frame, Completion completion, Value result) {
+    Instruction *ip = frame->ip, *next = instruction_after(ip, operation_facts[ip->operation].words);
+    if (completion == COMPLETES_INITIALIZER) result = call_complete_slowly(t, frame, FRAME_INITIALIZES, result);
+    if (completion == COMPLETES_OPERATOR) result = call_complete_slowly(t, frame, FRAME_OPERATES, result);
+    if (completion == COMPLETES_TRUTH) result = truth_of_owned(t, result);
+    if (is_error(result)) return NULL;
+    if (completion == COMPLETES_RESUMPTION && generator_resumed_by(frame, ip)->state == GENERATOR_FINISHED) {
+        return after_generator(t, frame, ip, result);
+    }
+    switch (instruction_delivery(ip)) {
+        case TO_NOWHERE: release(result); return next;
+        case TO_BRANCH:
+            return is_true(result) != (bool)(ip->flags & JUMPS_IF_FALSE) ? instruction_at(ip, ip->number) : next;
+        case TO_LOOP: store_result(frame, ip, result); return instruction_at(ip, ip->number);
+        default: store_call_result(frame, ip, result); return next;
+    }
+}
+
+// A yield's site counts the slot of the value to be sent, which must then hold something.
+static Instruction *raise_for_lack_of_memory(Thread *t, Frame *frame, Instruction *ip) {
+    if (ip && ip->operation == DO_YIELD && ip->a != ip->b) frame->registers[ip->a] = VALUE_NONE;
+    if (ip) frame->ip = ip;
+    raise_memory_error(t);
+    return NULL;
+}
+
+// Where the innermost frame goes on, or NULL if it is to raise.
+static Instruction *find_resumption(Departure *d, Thread *t) {
+    Frame *frame = d->frames[d->depth];
+    Instruction *ip = instruction_at_word(d, d->exit->resumption);
+    if (d->exit->reason == EXIT_STEPPED) ip = (Instruction *)d->operand.bits;
+    if (d->exit->reason == EXIT_RETURNED) {
+        // As after any native call, a signal has its turn before the result is stored.
+        bool polls = d->exit->completion == COMPLETES_PLAINLY && !is_error(d->operand) && interrupt_is_pending();
+        if (polls && is_error(interrupts_handle(t))) replace(&d->operand, VALUE_ERROR);
+        ip = complete(t, frame, d->exit->completion, d->operand);
+    }
+    if (d->lacks_memory) return raise_for_lack_of_memory(t, frame, ip);
+    return d->exit->reason == EXIT_POLL && is_error(interrupts_handle(t)) ? NULL : ip;
+}
+
+static NOINLINE Outcome go_on(Departure *d) {
+    Thread *t = current_thread;
+    compilation_count_exit(d->compilation, d->exit);
+    release_slots(d->released, d->released_count);
+    Instruction *ip = find_resumption(d, t);
+    for (int depth = d->depth; depth > 0; depth--) {
+        grant_grace(d->inlinings[depth]->routine, ip);
+        Completion completion = d->inlinings[depth]->completion;
+        Value result = interpret(t, d->frames[depth], ip, false);
+        ip = complete(t, d->frames[depth - 1], completion, result);
+    }
+    grant_grace(d->compilation->routine, ip);
+    return (Outcome){VALUE_UNFINISHED, ip};
+}
+
+static Departure *unpaid;
+
+static void pay_unpaid(void) {
+    write_owed_frames = NULL;
+    pay_debts(unpaid);
+}
+
+Outcome jit_take_exit(void *owner, size_t index, const uint64_t *saved, Frame *frame, Object *dying) {
+    Departure departure;
+    departure.compilation = owner;
+    departure.exit = &departure.compilation->machine.exits.exits.items[index];
+    departure.saved = saved;
+    departure.outermost = frame;
+    departure.is_paid = false;
+    Value released[departure.exit->debt_count + 1];
+    departure.released = released;
+    if (departure.exit->reason != EXIT_FINALIZER) {
+        pay_debts(&departure);
+        return go_on(&departure);
+    }
+    unpaid = &departure;
+    write_owed_frames = pay_unpaid;
+    object_destroy(dying);
+    write_owed_frames = NULL;
+    unpaid = NULL;
+    return departure.is_paid ? go_on(&departure) : (Outcome){VALUE_EMPTY};
+}
+
+Value jit_finish_callee(Instruction *ip) { return interpret(current_thread, current_thread->frames.frame, ip, false); }

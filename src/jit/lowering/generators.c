@@ -1,0 +1,130 @@
+// Generators. A loop that resumes one whose code it can guess has that code inlined, with the generator's own frame
+// for the scope's: each yield then stores what has changed there, and goes straight on into the loop's body.
+#include "jit/lowering/lowering.h"
+
+static Ref own_generator(Builder *b) {
+    return plus(b, frame_address(b, b->scope), -(int64_t)offsetof(Generator, frame));
+}
+
+void lower_generator_start(Builder *b) {
+    prepare_step(b);
+    Ref generator = call_leaf(b, generator_start, REFS(thread_pointer(b), frame_address(b, b->scope)));
+    int32_t raised = add_exit(b, EXIT_STEPPED, COMPLETES_PLAINLY, word(b, 0));
+    guard_with(b, raised, IF_NOT_EQUAL, generator, word(b, (int64_t)VALUE_ERROR.bits));
+    add_return(b, generator, NO_REF);
+}
+
+// Suspending and finishing
+
+void lower_yield(Builder *b) {
+    read_operands(b, READS_B);
+    if (!b->scope->parent) operand_boxed(b, b->left);
+    for (int i = b->scope->first_slot; i < slot_of_register(b, b->ip->a); i++) slot_flush(b, i);
+    Slot item = b->scope->parent ? operand_move(b, &b->left) : counted(operand_take(b, &b->left));
+    Ref generator = own_generator(b);
+    STORE(b, generator, Generator, frame.ip, ADDRESS(b, b->ip));
+    STORE(b, generator, Generator, state, word(b, GENERATOR_SUSPENDED));
+    if (b->state.linked_count > b->scope->depth) unlink_frame(b);
+    if (b->scope->parent) {
+        scope_deliver(b, item);
+    } else {
+        add_return(b, item.value, NO_REF);
+    }
+}
+
+// A loop drops what it returns; and so does the loop's exit, if the frame's finalisers have spoilt the code.
+void lower_generator_return(Builder *b, Operand *result) {
+    operand_boxed(b, *result);
+    prepare_call(b);
+    Ref value = operand_take(b, result);
+    call_prepared(b, NODE_CALL, ADDRESS(b, generator_finish), REFS(thread_pointer(b), own_generator(b)));
+    b->state.linked_count--;
+    if (!b->scope->parent) {
+        add_return(b, value, NO_REF);
+        return;
+    }
+    Scope *scope = scope_leave(b);
+    guard_unspoilt(b, add_exit(b, EXIT_RETURNED, COMPLETES_RESUMPTION, value));
+    let_go(b, counted(value));
+    leave_the_loop(b);
+    b->scope = scope;
+}
+
+// Resuming
+
+// Only a loop's resumption is inlined, and that sends None.
+static void assume_waiting_at(Builder *b, const Instruction *suspension) {
+    int sent = slot_of_register(b, suspension->a);
+    *slot_at(b, b->scope->first_slot) = framed(facts_of_object(&function_type));
+    for (int i = slot_of_register(b, 0); i < b->scope->slot_end; i++)
+        *slot_at(b, i) = i < sent ? framed(NO_FACTS) : (Slot){0};
+    if (suspension->flags & RESULT_IS_DISCARDED) return;
+    *slot_at(b, sent) = b->scope->parent ? borrowed(literal(b, VALUE_NONE)) : framed(facts_of_kinds(MAY_BE_PRESENT));
+}
+
+// Whether it can wait within an exception handler, which is not compiled.
+static bool waits_in_handler(const Routine *routine, const Flow *flow) {
+    for (size_t i = 0; i < routine->site_count; i++) {
+        if (!flow->is_reached[i] && is_suspension(routine_instruction(routine, routine->sites[i].position)))
+            return true;
+    }
+    return false;
+}
+
+// The last suspension is the likeliest, and the first is all that is left once the others have been ruled out.
+void go_to_suspensions(Builder *b) {
+    const Routine *routine = b->scope->routine;
+    bool is_complete = !waits_in_handler(routine, &b->scope->flow);
+    Ref waiting = LOAD(b, own_generator(b), Generator, frame.ip);
+    for (size_t i = routine->site_count; b->is_reachable && i-- > 0;) {
+        const Instruction *ip = instruction_of(b->scope, &routine->sites[i]);
+        if (!is_suspension(ip) || !b->scope->flow.is_reached[i]) continue;
+        begin_site(b, &routine->sites[i]);
+        assume_waiting_at(b, ip);
+        if (ip->operation == DO_START_GENERATOR && is_complete) {
+            go_to(b, next_of(ip));
+        } else {
+            go_to_if(b, IF_EQUAL, waiting, ADDRESS(b, ip), next_of(ip));
+        }
+    }
+    if (!b->is_reachable) return;
+    leave_with(b, add_exit(b, EXIT_STEPPED, COMPLETES_PLAINLY, plus(b, waiting, WORDS_YIELD * sizeof(Value))));
+}
+
+static Routine *guess_generator_code(Builder *b) {
+    Routine *routine = may_guess(b) ? routine_with_serial(b->choice.detail) : NULL;
+    Flow flow;
+    if (!routine || !shares_home(b, routine->code) || !may_inline(b, routine, true)) return NULL;
+    return find_flow(&flow, routine, routine->sites, &b->pass_arena) && !waits_in_handler(routine, &flow) ? routine
+                                                                                                          : NULL;
+}
+
+static void inline_resumption(Builder *b, Ref generator, Routine *routine) {
+    guard(b, IF_EQUAL, load_fixed(b, generator, FIELD(Generator, frame.routine)), ADDRESS(b, routine));
+    Scope *scope = scope_enter(b, routine, COMPLETES_RESUMPTION, NULL);
+    if (!scope) return;
+    go_to_suspensions(b);
+    scope_walk(b, scope);
+}
+
+static void drop_result_and_leave(Builder *b) {
+    let_go(b, b->result);
+    leave_the_loop(b);
+}
+
+void lower_resume(Builder *b) {
+    Ref generator = left(b);
+    Routine *routine = guess_generator_code(b);
+    if (routine) {
+        inline_resumption(b, generator, routine);
+        return;
+    }
+    prepare_call(b);
+    link_generator(b, generator);
+    Ref frame = plus(b, generator, offsetof(Generator, frame));
+    Ref sent_to = load_afresh(b, load_afresh(b, frame, FIELD(Frame, ip)), FIELD(Instruction, a));
+    store_item(b, plus(b, frame, offsetof(Frame, registers)), sizeof(Value), sent_to, literal(b, VALUE_NONE));
+    Ref entry = load_afresh(b, load_afresh(b, frame, FIELD(Frame, routine)), FIELD(Routine, resumption_entry));
+    take_result(b, call_prepared(b, NODE_CALL_ROUTINE, entry, REFS(frame)), COMPLETES_RESUMPTION, false);
+    end_loop_if(b, IF_EQUAL, LOAD(b, left(b), Generator, state), word(b, GENERATOR_FINISHED), drop_result_and_leave);
+}
