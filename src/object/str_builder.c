@@ -126,9 +126,9 @@ static Value finish_block(StrBuilder *builder) {
     Object *object = memory_resize(builder->block, size);
     if (!object) object = builder->block;
     builder->block = NULL;
-    *object = (Object){1, builder->is_bytes ? &bytes_type : &str_type};
+    if (!builder->is_bytes) return str_from_block(object, builder->length, builder->char_limit);
+    *object = (Object){1, &bytes_type};
     TALLY_REFERENCES(object, 1);
-    if (!builder->is_bytes) return str_initialize((Str *)object, builder->length, builder->char_limit);
     Bytes *bytes = (Bytes *)object;
     bytes->length = (ssize_t)builder->length;
     bytes->hash = HASH_UNKNOWN;

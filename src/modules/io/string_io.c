@@ -1,11 +1,14 @@
 // StringIO. Its characters are as wide as the widest ever written, so plain text takes a byte for each.
+// They may be those of a str that it was given or has given out, until the next write.
 #include <stdio.h>
 
 #include "modules/io/newlines.h"
+#include "object/str/allocate.h"
 
 typedef struct {
     Stream stream;
     void *chars;
+    Value shared;             // The exact str that owns them, in which case the capacity is zero; or VALUE_EMPTY.
     size_t length, capacity;  // In characters.
     size_t position;          // May lie past the end.
     int width;                // Zero before __init__.
@@ -38,13 +41,40 @@ static void copy_chars(int width, void *destination, int source_width, const voi
 static Value reserve(Thread *t, StringStream *self, size_t end, int width) {
     enum { LEAST_GROWTH = 64 };
     if (end > INT64_MAX / sizeof(uint32_t)) return raise_error(t, &overflow_error_type, "new buffer size too large");
+    end = MAX(end, self->length);
     size_t capacity = end <= self->capacity ? self->capacity : MAX(end, self->capacity * 3 / 2 + LEAST_GROWTH);
     width = MAX(width, self->width);
-    self->chars = TRY_ALLOCATE(t, memory_resize(self->chars, capacity * width));
+    bool is_shared = !is_empty(self->shared);
+    void *chars = TRY_ALLOCATE(t, memory_resize(is_shared ? NULL : self->chars, capacity * width));
+    if (is_shared) memcpy(chars, self->chars, self->length * self->width);
+    self->chars = chars;
+    clear(&self->shared);
     if (width > self->width) copy_chars(width, self->chars, self->width, self->chars, self->length);
     self->capacity = capacity;
     self->width = width;
     return VALUE_NONE;
+}
+
+// Consumes `text`. The stream must have no characters of its own.
+static void share(StringStream *self, Value text) {
+    self->shared = text;
+    self->chars = str_data(text);
+    self->width = str_width(text);
+    self->length = str_length(text);
+    self->capacity = 0;
+}
+
+// All the characters. Many of them become a str where they lie, so that they do not take twice the memory.
+static Value whole_text(Thread *t, StringStream *self) {
+    enum { LEAST_SHARED = 1 << 16 };
+    size_t length = self->length, size = length * self->width;
+    if (!is_empty(self->shared)) return str_slice(t, self->shared, 0, (ssize_t)length);
+    uint32_t limit = length < LEAST_SHARED ? 0 : chars_limit(self->width, self->chars, length);
+    if (limit == 0 || char_width_for(limit) != self->width) return str_from_chars(t, self->width, self->chars, length);
+    char *block = TRY_ALLOCATE(t, memory_resize(self->chars, str_header_size(limit) + size + self->width));
+    memmove(block + str_header_size(limit), block, size);
+    share(self, str_from_block(block, length, limit));
+    return retain(self->shared);
 }
 
 static Value store(Thread *t, StringStream *self, Value text) {
@@ -69,7 +99,8 @@ static Value write_text(Thread *t, StringStream *self, Value text) {
 
 static void string_io_destroy(Object *object) {
     StringStream *self = (StringStream *)object;
-    memory_free(self->chars);
+    if (is_empty(self->shared)) memory_free(self->chars);
+    clear(&self->shared);
     self->chars = NULL;
     self->length = self->capacity = self->position = 0;
 }
@@ -102,7 +133,11 @@ static Value start_afresh(Thread *t, StringStream *self, Value initial, Value ne
 static Value string_io_initialize(Thread *t, Value stream, const Arg *args) {
     StringStream *self = AS(StringStream, stream);
     TRY(start_afresh(t, self, args[0].value, args[1].value));
-    if (!is_none(args[0].value)) TRY(write_text(t, self, args[0].value));
+    if (is_exact_str(args[0].value) && self->mode == NEWLINE_LF) {
+        share(self, retain(args[0].value));
+    } else if (!is_none(args[0].value)) {
+        TRY(write_text(t, self, args[0].value));
+    }
     self->position = 0;
     return VALUE_NONE;
 }
@@ -127,7 +162,8 @@ static size_t count_remaining(const StringStream *self, ssize_t limit) {
 
 static Value take_text(Thread *t, StringStream *self, size_t count) {
     if (count == 0) return EMPTY_STR;
-    Value text = TRY(str_from_chars(t, self->width, char_address(self, self->position), count));
+    Value text = TRY(count == self->length ? whole_text(t, self)
+                                           : str_from_chars(t, self->width, char_address(self, self->position), count));
     self->position += count;
     return text;
 }
@@ -153,9 +189,9 @@ static Value string_io_next(Thread *t, Value self) {
 }
 
 static Value string_io_getvalue(Thread *t, Value stream, const Arg *args) {
-    const StringStream *self = AS(StringStream, stream);
+    StringStream *self = AS(StringStream, stream);
     TRY(require_open(t, self));
-    return self->length == 0 ? EMPTY_STR : str_from_chars(t, self->width, self->chars, self->length);
+    return whole_text(t, self);
 }
 
 // Position and state
@@ -189,6 +225,7 @@ static Value string_io_truncate(Thread *t, Value stream, const Arg *args) {
     TRY(require_open(t, self));
     if (size < 0) return raise_error(t, &value_error_type, "Negative size value %zd", size);
     self->length = MIN(self->length, (size_t)size);
+    if (!is_empty(self->shared)) TRY(reserve(t, self, 1, self->width));
     if (self->length < self->capacity / 4) {
         self->chars = TRY_ALLOCATE(t, memory_resize(self->chars, (self->length + 1) * self->width));
         self->capacity = self->length + 1;

@@ -227,7 +227,7 @@ static void tabulate(Class *class, Word operation, Folding folding) {
     }
 }
 
-void class_initialize(Class *class, const Word *words) {
+static void initialize(Class *class, const Word *words) {
     Folding folding;
     Word operation = operation_unfold(words[0], &folding);
     *class = (Class){.words = words, .sole_exception = -1, .has_everything = operation == RE_ANY_ALL};
@@ -241,4 +241,26 @@ void class_initialize(Class *class, const Word *words) {
     const bool *first = memchr(class->table, false, LATIN1_COUNT);
     if (first && first == memrchr(class->table, false, LATIN1_COUNT))
         class->sole_exception = (int)(first - class->table);
+}
+
+// Most classes are the same few, so the first short ones that are met are kept for good.
+const Class *class_for(Arena *arena, const Word *words, size_t size) {
+    enum { SHARED_COUNT = 512, MOST_PROBES = 8, LONGEST_SHARED = 24, SPREAD = 31 };
+    static Arena shared_arena;
+    static Class *shared[SHARED_COUNT];
+    Class **place = NULL;
+    size_t hash = 0;
+    for (size_t i = 0; i < MIN(size, LONGEST_SHARED); i++) hash = hash * SPREAD + words[i];
+    for (size_t probe = 0; !place && size <= LONGEST_SHARED && probe < MOST_PROBES; probe++) {
+        Class **entry = &shared[(hash + probe) % SHARED_COUNT];
+        if (!*entry) place = entry;
+        if (*entry && (*entry)->size == size && memcmp((*entry)->words, words, size * sizeof(Word)) == 0) return *entry;
+    }
+    if (place) words = arena_copy(&shared_arena, words, size * sizeof(Word));
+    Class *class = words ? ARENA_NEW(place ? &shared_arena : arena, Class) : NULL;
+    if (!class) return NULL;
+    initialize(class, words);
+    class->size = size;
+    if (place) *place = class;
+    return class;
 }

@@ -1,5 +1,6 @@
 // Character classes: everything in a pattern that matches exactly one character.
 #pragma once
+#include "base/arena.h"
 #include "modules/sre/words.h"
 #include "object/unicode.h"
 
@@ -12,12 +13,14 @@ typedef struct {
     bool has_all_wide;   // Whether it is known to have every character from 256 on.
     bool has_no_wide;    // Whether it is known to have none of them.
     const Word *words;   // Which answer for any character.
+    size_t size;         // Of the words.
 } Class;
 
 // How many words the class at `words` takes; or zero if there is no well-formed one before `limit`.
 size_t class_measure(const Word *words, const Word *limit);
-// `words` must have been measured.
-void class_initialize(Class *class, const Word *words);
+// `size` is its measure. The class may be one that all patterns share, or else is made in `arena`. NULL if memory ran
+// out.
+const Class *class_for(Arena *arena, const Word *words, size_t size);
 bool class_has_slowly(const Class *class, uint32_t character);
 
 ALWAYS_INLINE bool class_has(const Class *class, uint32_t character) {

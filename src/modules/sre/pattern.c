@@ -17,7 +17,7 @@ static Pattern *as_pattern(Value v) { return AS(Pattern, v); }
 
 static Value read_words(Thread *t, Program *program, Value list) {
     program->word_count = list_length(list);
-    program->words = TRY_ALLOCATE(t, ARENA_ARRAY(&program->arena, Word, program->word_count + 1));
+    program->words = TRY_ALLOCATE(t, calloc(program->word_count + 1, sizeof(Word)));
     for (size_t i = 0; i < program->word_count; i++) {
         Value item = list_items(list)[i];
         if (!is_int(item)) return raise_error(t, &type_error_type, "an integer is required");
@@ -55,7 +55,7 @@ Value pattern_compile(Thread *t, Value module, const Arg *args) {
         return raise_error(t, &runtime_error_type, "invalid SRE code");
     }
     program->group_count = (int)args[GROUP_COUNT].index + 1;
-    TRY(program_translate(t, program));
+    TRY(program_check(t, program));
     return take(&self);
 }
 
@@ -64,6 +64,7 @@ static void pattern_destroy(Object *self) {
     if (!program) return;
     compiled_free(program);
     arena_free(&program->arena);
+    free(program->words);
     free(program);
 }
 

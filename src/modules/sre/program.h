@@ -66,6 +66,7 @@ struct Node {
     uint32_t value;  // A character, an Anchor, a Folding, a length, or how far to look behind.
     int slot;        // Its first register.
     int number;      // Its place among the nodes.
+    unsigned mark;   // Of the last walk that came here.
     // For an end of a group: every match passes it once, so what it stored need not be undone by backtracking.
     bool is_certain;
     Node *next, *other;
@@ -83,8 +84,7 @@ struct Node {
             const AlternativeRange *ranges;  // By next character; NULL if there are only a few alternatives.
         };
     };
-    Node *older;    // All nodes are on one list.
-    unsigned mark;  // Of the last walk that came here.
+    Node *older;  // All nodes are on one list.
 };
 
 enum { LONGEST_LITERAL = 32 };
@@ -104,7 +104,7 @@ typedef struct {
 
 typedef struct {
     Arena arena;
-    Word *words;
+    Word *words;  // Not in the arena.
     size_t word_count;
     Node *start, *newest;
     int group_count;  // Group zero included.
@@ -123,8 +123,10 @@ typedef struct {
     Compiled compiled[3];  // By half the width.
 } Program;
 
-// Builds the graph from `words`, in a program that is otherwise zeroed but for those and `group_count`.
-// Raises RuntimeError if they are malformed.
+// Raises RuntimeError if the words are malformed. The program must be zeroed but for those and `group_count`. Many
+// patterns are never used, so it is left with no `start`, and able to start anywhere.
+Value program_check(Thread *t, Program *program);
+// Builds the graph, or else leaves the program as it was.
 Value program_translate(Thread *t, Program *program);
 // Works out the lookaheads. False if memory ran out.
 bool program_analyze(Program *program);

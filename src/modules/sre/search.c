@@ -33,6 +33,8 @@ Value search_start(Thread *t, Search *search, Value pattern, Value string, ssize
                            kind == FOR_STR ? "cannot use a string pattern on a bytes-like object"
                                            : "cannot use a bytes pattern on a string-like object");
     }
+    Program *program = AS(Pattern, pattern)->program;
+    if (UNLIKELY(!program->start)) TRY(program_translate(t, program));
     search->pattern = pattern;
     search->string = string;
     search->length = subject.end;
@@ -40,7 +42,7 @@ Value search_start(Thread *t, Search *search, Value pattern, Value string, ssize
     search->must_advance = false;
     search->is_started = true;
     subject.end = clamp(end, subject.end);
-    return matcher_start(t, &search->matcher, AS(Pattern, pattern)->program, subject);
+    return matcher_start(t, &search->matcher, program, subject);
 }
 
 void search_free(Search *search) {

@@ -7,8 +7,7 @@
 typedef struct {
     Thread *t;
     Program *program;
-    // Literals that ignore case recur, so they share their classes: by Folding and character.
-    const Class *(*folded_literals)[LATIN1_COUNT];
+    bool only_checks;  // The graph will be thrown away, so it needs no classes.
 } Translator;
 
 // A sequence that is being translated.
@@ -96,23 +95,16 @@ static Value translate_literals(Translator *translator, Sequence *sequence) {
     return VALUE_NONE;
 }
 
-static Value make_class(Translator *translator, Node *node, const Word *words) {
-    Folding folding;
-    bool is_shared = operation_unfold(words[0], &folding) == RE_LITERAL && words[1] < LATIN1_COUNT;
-    const Class *unshared = NULL, **known = is_shared ? &translator->folded_literals[folding][words[1]] : &unshared;
-    if (!*known) {
-        Class *class = TRY_ARRAY(translator, Class, 1);
-        class_initialize(class, words);
-        *known = class;
-    }
-    node->class = *known;
+static Value make_class(Translator *translator, Node *node, const Word *words, size_t size) {
+    if (translator->only_checks) return VALUE_NONE;
+    node->class = TRY_ALLOCATE(translator->t, class_for(&translator->program->arena, words, size));
     return VALUE_NONE;
 }
 
 static Value translate_class(Translator *translator, Sequence *sequence) {
     size_t size = class_measure(sequence->at, sequence->limit);
     REQUIRE(translator, size > 0);
-    TRY(make_class(translator, TRY_APPEND(translator, sequence, NODE_CLASS), sequence->at));
+    TRY(make_class(translator, TRY_APPEND(translator, sequence, NODE_CLASS), sequence->at, size));
     sequence->at += size;
     sequence->can_be_empty = false;
     return VALUE_NONE;
@@ -144,7 +136,7 @@ static Value translate_run(Translator *translator, Sequence *sequence) {
     run->max = most_turns(words);
     run->retreats[0] = run->retreats[1] = words[0] != RE_POSSESSIVE_REPEAT_ONE && run->min < run->max;
     if (run->min > 0) sequence->can_be_empty = false;
-    return make_class(translator, run, body.at);
+    return make_class(translator, run, body.at, size);
 }
 
 // Translates `body` so that nothing backtracks into it once it has matched, and leads on to `next`.
@@ -353,10 +345,9 @@ static Value translate_sequence(Translator *translator, Sequence *sequence) {
 }
 
 // The words may open with a summary: a distance, flags, the least and greatest length, and hints that are not needed.
-Value program_translate(Thread *t, Program *program) {
+static Value translate_whole(Translator *translator) {
     enum { SUMMARY_MIN_LENGTH = 3, SHORTEST_SUMMARY = 4 };
-    const Class *folded_literals[FOLD_UNICODE + 1][LATIN1_COUNT] = {0};
-    Translator *translator = &(Translator){t, program, folded_literals};
+    Program *program = translator->program;
     const Word *words = program->words;
     REQUIRE(translator, program->word_count > 0 && words[program->word_count - 1] == RE_SUCCESS);
     Sequence whole = {words, words + program->word_count - 1, &program->start, true, .is_whole = true};
@@ -366,6 +357,29 @@ Value program_translate(Thread *t, Program *program) {
         whole.at += 1 + words[1];
     }
     program->register_count = 2 * program->group_count;
-    TRY(translate_part(translator, &whole, TRY_NODE(translator, NODE_ACCEPT)));
-    return program_analyze(program) ? VALUE_NONE : raise_memory_error(t);
+    return translate_part(translator, &whole, TRY_NODE(translator, NODE_ACCEPT));
+}
+
+static Program blank_like(const Program *program) {
+    return (Program){.words = program->words, .word_count = program->word_count, .group_count = program->group_count};
+}
+
+Value program_check(Thread *t, Program *program) {
+    Program trial = blank_like(program);
+    Value outcome = translate_whole(&(Translator){t, &trial, .only_checks = true});
+    arena_free(&trial.arena);
+    memset(program->can_start, true, sizeof program->can_start);
+    return outcome;
+}
+
+Value program_translate(Thread *t, Program *program) {
+    Program built = blank_like(program);
+    Value outcome = translate_whole(&(Translator){t, &built});
+    if (!is_error(outcome) && !program_analyze(&built)) outcome = raise_memory_error(t);
+    if (is_error(outcome)) {
+        arena_free(&built.arena);
+    } else {
+        *program = built;
+    }
+    return outcome;
 }

@@ -22,6 +22,13 @@ ALWAYS_INLINE Value str_initialize(Str *str, size_t length, uint32_t max_char) {
     return value_of(str);
 }
 
+// The same for a block from memory_allocate, in which the characters are already in place.
+ALWAYS_INLINE Value str_from_block(void *block, size_t length, uint32_t max_char) {
+    *(Object *)block = (Object){1, &str_type};
+    TALLY_REFERENCES((Object *)block, 1);
+    return str_initialize(block, length, max_char);
+}
+
 // str_new, for a length that is positive and at most TEXT_MAX_LENGTH.
 ALWAYS_INLINE Value str_allocate(Thread *t, size_t length, uint32_t max_char) {
     size_t size = str_header_size(max_char) + (length + 1) * char_width_for(max_char);

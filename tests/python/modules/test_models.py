@@ -212,3 +212,19 @@ def test_secrets_differ_wherever_one_byte_does():
         secret = bytes(length)
         assert hmac.compare_digest(secret, bytes(length)) and not hmac.compare_digest(secret, secret + b"\0")
         assert not any(hmac.compare_digest(secret, secret[:i] + b"\1" + secret[i + 1 :]) for i in range(length))
+
+
+def test_a_string_stream_never_changes_a_str_that_it_was_given_or_gave():
+    rng = random.Random(10)
+    for first in ["", "abc", "é" * 70_000, "한" + "a" * 70_000]:
+        stream, model, given = io.StringIO(first), first, []
+        for _ in range(60):
+            place, text = rng.choice([0, len(model), len(model) // 2]), rng.choice(["x", "한", "y" * 40_000])
+            stream.seek(place)
+            if rng.random() < 0.2:
+                model = model[: stream.truncate()]
+            elif rng.random() < 0.7:
+                model = model[:place] + text + model[place + stream.write(text) :]
+            stream.seek(0)
+            given.append((rng.choice([stream.getvalue, stream.read])(), model))
+        assert all(text == expected for text, expected in given)

@@ -18,8 +18,8 @@ CharacterSet set_of_class(const Class *class) {
     return set;
 }
 
-static SetTable *make_table(Generator *g, const Lookahead *members) {
-    char *memory = arena_allocate(&g->program->arena, sizeof(SetTable) + _Alignof(SetTable));
+static SetTable *make_table(Arena *arena, const Lookahead *members) {
+    char *memory = arena_allocate(arena, sizeof(SetTable) + _Alignof(SetTable));
     if (!memory) return NULL;
     SetTable *table = (SetTable *)(memory + -(uintptr_t)memory % _Alignof(SetTable));
     table->members = *members;
@@ -30,16 +30,28 @@ static SetTable *make_table(Generator *g, const Lookahead *members) {
     }
     for (int i = 0; i < LATIN1_COUNT; i++) table->has[i] = lookahead_has(members, i);
     for (int i = 0; i < ASCII_COUNT; i++) table->rows[i % LANES_SIZE] |= table->has[i] << i / LANES_SIZE;
-    return vector_push(&g->set_tables, table) ? table : NULL;
+    return table;
+}
+
+// The first tables that are made serve all patterns, and are kept for good.
+static const SetTable *find_table(Generator *g, const Lookahead *members) {
+    enum { MOST_SHARED = 256 };
+    static Arena shared_arena;
+    static SetTables shared;
+    bool can_share = shared.count < MOST_SHARED;
+    SetTables *lists[] = {&g->set_tables, &shared};
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        VECTOR_EACH(known, lists[i]) {
+            if (memcmp(&(*known)->members, members, sizeof *members) == 0) return *known;
+        }
+    }
+    SetTable *table = make_table(can_share ? &shared_arena : &g->program->arena, members);
+    return table && vector_push(lists[can_share], table) ? table : NULL;
 }
 
 // Puts the address of the set's table in RCX.
 static void load_table(Generator *g, const Lookahead *members) {
-    const SetTable *found = NULL;
-    VECTOR_EACH(table, &g->set_tables) {
-        if (memcmp(&(*table)->members, members, sizeof *members) == 0) found = *table;
-    }
-    if (!found) found = make_table(g, members);
+    const SetTable *found = find_table(g, members);
     g->assembler.lacks_memory |= !found;
     emit_load_constant(&g->assembler, RCX, (intptr_t)found);
 }

@@ -28,6 +28,7 @@ typedef struct {
 } CharacterSet;
 
 typedef struct SetTable SetTable;
+typedef VECTOR(SetTable *) SetTables;
 
 // A table for the code to jump through, which is filled in once the code has an address.
 typedef struct {
@@ -38,8 +39,8 @@ typedef struct {
     Assembler assembler;
     Program *program;
     int width;
-    int fail, give_up;  // Labels. The first goes back to the latest choice. A node's own is its number.
-    VECTOR(SetTable *) set_tables;
+    int fail, give_up;     // Labels. The first goes back to the latest choice. A node's own is its number.
+    SetTables set_tables;  // The program's own.
     VECTOR(JumpTable *) jump_tables;
 } Generator;
 
