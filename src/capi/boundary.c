@@ -77,34 +77,15 @@ bool boxes_are_identical(Value left, Value right) {
     return !(is_canonical_int(left) && is_canonical_int(right)) && int_compare(left, right) == 0;
 }
 
-// The runtime borrows from tuples without counting, so an int that a box replaces in one must outlive the box.
-typedef struct {
-    Value box, original;
-} Replacement;
-static VECTOR(Replacement) replacements;
+// The runtime borrows from tuples without counting, so an int that a box replaces in one lasts as long as the box.
+static AddressMap originals;
 
-static void forget_dead_replacements(void) {
-    size_t kept = 0;
-    VECTOR_EACH(replacement, &replacements) {
-        if (as_object(replacement->box)->count > 1) {
-            replacements.items[kept++] = *replacement;
-        } else {
-            release(replacement->box);
-            release(replacement->original);
-        }
-    }
-    replacements.count = kept;
-}
+void box_forget(Object *box) { release(value_of(address_map_remove(&originals, (uintptr_t)box))); }
 
 static bool box_big_int_in_place(Value *slot) {
-    if (replacements.count == replacements.capacity) {
-        forget_dead_replacements();
-        if (!vector_reserve(&replacements, replacements.count + 1)) return false;
-    }
-    Value box = digit_int_new(current_thread, &int_type, *slot);
-    if (is_error(box)) return false;
-    replacements.items[replacements.count++] = (Replacement){retain(box), *slot};
-    *slot = box;
+    OWNED Value box = digit_int_new(current_thread, &int_type, *slot);
+    if (is_error(box) || !address_map_add(&originals, box.bits, as_object(*slot))) return false;
+    *slot = take(&box);
     return true;
 }
 

@@ -80,6 +80,10 @@ void foreign_object_dispose(Object *object);
 Value foreign_item_at(Thread *t, Value sequence, ssize_t index);
 // The static foreign type whose dict that is, or NULL.
 Type *foreign_dict_owner(Value dict);
+// binary_operation, for an instruction that may own its operands, which an extension may then reuse.
+Value foreign_operation(Thread *t, int op, Value left, Value right, bool owns_left, bool owns_right);
+// To be called when a box of more than two digits dies.
+void box_forget(Object *box);
 // Calls an extension's function or method.
 struct NativeTarget;
 Value foreign_method_call(Thread *t, const struct NativeTarget *target, const void *definition, Value self,

@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include "capi/services/services.h"
+#include "capi/types/adapters.h"
 #include "object/upcalls.h"
 
 // Watchers of dicts. One can be enrolled, but it cannot be given a dict.
@@ -37,10 +38,6 @@ API int PyDict_Watch(int number, PyObject *dict) {
 API int PyDict_Unwatch(int number, PyObject *dict) { return status_to_c(check_watcher(number)); }
 
 // Evaluating frames
-
-API PyObject *_PyEval_EvalFrameDefault(PyThreadState *t, void *frame, int raises) {
-    return to_c(raise_error(t, &not_implemented_error_type, "Imugi cannot run one of CPython's frames"));
-}
 
 API void *_PyInterpreterState_GetEvalFrameFunc(void *interpreter) { return _PyEval_EvalFrameDefault; }
 

@@ -1,27 +1,33 @@
 // The adapters that thunks bind (thunks.h), in pairs. Each `use_` makes an extension's slot an entry of the runtime's
 // table, and each `serve_` makes such an entry a slot.
 #pragma once
-#include "capi/layouts.h"
+#include "capi/boundary.h"
 
 // use.c
 
 UnaryFunction use_unary, use_text, use_next, use_truth;
-BinaryFunction use_binary, use_power, use_item, use_contains, use_get_by_text;
+BinaryFunction use_binary, use_item, use_contains, use_get_by_text;
 VectorFunction use_call, use_new, use_init;
-Value use_power_modulo(Thread *t, Value base, Value exponent, Value modulus);
+Value use_ternary(Thread *t, Value left, Value middle, Value right);
 Value use_size(Thread *t, Value self, ssize_t *result);
 Value use_hash(Thread *t, Value self, Hash *result);
 Value use_compare(Thread *t, Value self, Value other, CompareOp op);
 Value use_store(Thread *t, Value self, Value key, Value value);
 Value use_store_item(Thread *t, Value self, Value key, Value value);
 Value use_set_by_text(Thread *t, Value self, Value name, Value value);
-Value use_descriptor_get(Thread *t, Value self, Value instance, Value owner);
 Value use_repeat(Thread *t, Value self, ssize_t times);
 Value use_get_buffer(Thread *t, Value self, BufferView *view, int flags);
 void use_release_buffer(Value self, BufferView *view);
 void use_finalize(Thread *t, Value self);
 // The `construct` of every foreign type.
 VectorFunction foreign_construct;
+
+// operators.c
+
+UnaryFunction use_unary_operator;
+BinaryFunction use_operator, use_power;
+Value use_power_modulo(Thread *t, Value base, Value exponent, Value modulus);
+API PyObject *_PyEval_EvalFrameDefault(PyThreadState *t, void *work, int raises);
 
 // serve.c
 

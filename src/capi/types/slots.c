@@ -17,9 +17,9 @@ typedef struct {
     void *use, *serve;  // With no `serve`, the slot is only read.
 } Correspondence;
 
-#define OPERATOR(op, name)                                                          \
-    {ENTRY(binary[op]), IN_NUMBER(nb_##name), use_binary, serve_binary}, {          \
-        ENTRY(in_place[op]), IN_NUMBER(nb_inplace_##name), use_binary, serve_binary \
+#define OPERATOR(op, name)                                                            \
+    {ENTRY(binary[op]), IN_NUMBER(nb_##name), use_operator, serve_binary}, {          \
+        ENTRY(in_place[op]), IN_NUMBER(nb_inplace_##name), use_operator, serve_binary \
     }
 
 // Where two slots answer to one entry, their rows are adjacent and the first is preferred.
@@ -36,7 +36,7 @@ static const Correspondence correspondences[] = {
     {ENTRY(get_attribute), IN_TYPE(tp_getattr), use_get_by_text},
     {ENTRY(set_attribute), IN_TYPE(tp_setattro), use_store, serve_set_attribute},
     {ENTRY(set_attribute), IN_TYPE(tp_setattr), use_set_by_text},
-    {ENTRY(descriptor_get), IN_TYPE(tp_descr_get), use_descriptor_get, serve_descriptor_get},
+    {ENTRY(descriptor_get), IN_TYPE(tp_descr_get), use_ternary, serve_descriptor_get},
     {ENTRY(descriptor_set), IN_TYPE(tp_descr_set), use_store, serve_store},
     {ENTRY(iter), IN_TYPE(tp_iter), use_unary, serve_unary},
     {ENTRY(next), IN_TYPE(tp_iternext), use_next, serve_unary},
@@ -59,10 +59,10 @@ static const Correspondence correspondences[] = {
     {ENTRY(binary[OP_POWER]), IN_NUMBER(nb_power), use_power, serve_power},
     {ENTRY(power_modulo), IN_NUMBER(nb_power), use_power_modulo},
     {ENTRY(in_place[OP_POWER]), IN_NUMBER(nb_inplace_power), use_power, serve_binary},
-    {ENTRY(unary[OP_NEGATIVE]), IN_NUMBER(nb_negative), use_unary, serve_unary},
-    {ENTRY(unary[OP_POSITIVE]), IN_NUMBER(nb_positive), use_unary, serve_unary},
-    {ENTRY(unary[OP_INVERT]), IN_NUMBER(nb_invert), use_unary, serve_unary},
-    {ENTRY(unary[OP_ABSOLUTE]), IN_NUMBER(nb_absolute), use_unary, serve_unary},
+    {ENTRY(unary[OP_NEGATIVE]), IN_NUMBER(nb_negative), use_unary_operator, serve_unary},
+    {ENTRY(unary[OP_POSITIVE]), IN_NUMBER(nb_positive), use_unary_operator, serve_unary},
+    {ENTRY(unary[OP_INVERT]), IN_NUMBER(nb_invert), use_unary_operator, serve_unary},
+    {ENTRY(unary[OP_ABSOLUTE]), IN_NUMBER(nb_absolute), use_unary_operator, serve_unary},
     {ENTRY(truth), IN_NUMBER(nb_bool), use_truth, serve_truth},
     {ENTRY(to_int), IN_NUMBER(nb_int), use_unary, serve_unary},
     {ENTRY(to_float), IN_NUMBER(nb_float), use_unary, serve_unary},

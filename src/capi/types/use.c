@@ -55,23 +55,12 @@ Value use_binary(Thread *t, Value left, Value right) {
     return returned(t, slot(first, second));
 }
 
-static Value call_ternary(Thread *t, ternaryfunc slot, Value left, Value middle, Value right) {
+Value use_ternary(Thread *t, Value left, Value middle, Value right) {
+    ternaryfunc slot = BOUND_TARGET(ternaryfunc);
     LENT(first, left);
     LENT(second, middle);
     LENT(third, right);
     return returned(t, slot(first, second, third));
-}
-
-Value use_power(Thread *t, Value left, Value right) {
-    return call_ternary(t, BOUND_TARGET(ternaryfunc), left, right, VALUE_NONE);
-}
-
-Value use_power_modulo(Thread *t, Value base, Value exponent, Value modulus) {
-    return call_ternary(t, BOUND_TARGET(ternaryfunc), base, exponent, modulus);
-}
-
-Value use_descriptor_get(Thread *t, Value self, Value instance, Value owner) {
-    return call_ternary(t, BOUND_TARGET(ternaryfunc), self, instance, owner);
 }
 
 Value use_compare(Thread *t, Value self, Value other, CompareOp op) {

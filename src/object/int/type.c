@@ -68,7 +68,11 @@ static Value int_construct(Thread *t, Value type, const Value *values, size_t co
     return table_create(t, int_type.table, type, values, count, names);
 }
 
-static void int_dispose(Object *self) { object_deallocate(SPACE_PLAIN, self); }
+static void int_dispose(Object *self) {
+    size_t tag = int_tag(value_of(self));
+    if (UNLIKELY(!(tag & INT_HAS_LIMBS) && tag >> INT_LENGTH_SHIFT > 2)) box_forget(self);
+    object_deallocate(SPACE_PLAIN, self);
+}
 
 // Operations
 

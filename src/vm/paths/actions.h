@@ -243,6 +243,11 @@ ALWAYS_INLINE Value operate_on_any(Step *step) {
     return in_place_operation(step->t, step->ip->number - OP_DIVMOD, step->left, step->right);
 }
 
+ALWAYS_INLINE Value operate_on_foreign(Step *step) {
+    return foreign_operation(step->t, step->ip->number, step->left, step->right, owns_operand(step->ip, LEFT),
+                             owns_operand(step->ip, RIGHT));
+}
+
 ALWAYS_INLINE Value operate_on_one(Step *step) { return unary_operation(step->t, step->ip->number, step->left); }
 
 ALWAYS_INLINE bool compare_strs(Step *step) {

@@ -120,6 +120,12 @@ ALWAYS_INLINE bool silent_right_holds(const Step *step) {
     return !is_pointer(step->right) || as_object(step->right)->type == as_object(step->left)->type;
 }
 
+// An operand that the instruction owns is of an extension's own type.
+ALWAYS_INLINE bool foreign_temporary_holds(const Step *step) {
+    return (owns_operand(step->ip, LEFT) && has_type_flag(step->left, TYPE_FOREIGN)) ||
+           (owns_operand(step->ip, RIGHT) && has_type_flag(step->right, TYPE_FOREIGN));
+}
+
 // Two immediates, at least one of them a float.
 ALWAYS_INLINE bool mixed_numbers_holds(const Step *step) {
     return !is_pointer(step->left) && !is_pointer(step->right) && !(step->left.bits & step->right.bits & TAG_INT);

@@ -51,6 +51,13 @@ def test_slots_serve_the_operators():
         hash(point)
 
 
+def test_only_a_temporary_operand_looks_like_one():
+    named, listed = Point(), [Point()]
+    seen = [(*(named - Point()), *(Point() - listed[0])) for _ in range(HOT)]
+    assert [count == 1 for count in seen[-1]] == [False, True, True, False]
+    assert all(by_name > 1 and by_item > 1 for by_name, _, _, by_item in seen)
+
+
 def test_members_and_computed_attributes_read_and_write_fields():
     point = Point()
     point.doubled, point.y, point.label = 5, -7, 1000

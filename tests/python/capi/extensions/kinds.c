@@ -43,6 +43,11 @@ static PyObject *point_power(PyObject *base, PyObject *exponent, PyObject *modul
     return PyTuple_Pack(2, exponent, modulus);
 }
 
+// The counts of both operands, by which an extension tells whether it may reuse one.
+static PyObject *point_subtract(PyObject *left, PyObject *right) {
+    return Py_BuildValue("nn", Py_REFCNT(left), Py_REFCNT(right));
+}
+
 static PyObject *point_compare(Point *self, PyObject *other, int op) {
     if (!PyObject_TypeCheck(other, &point_type)) Py_RETURN_NOTIMPLEMENTED;
     Py_RETURN_RICHCOMPARE(self->x, ((Point *)other)->x, op);
@@ -91,7 +96,7 @@ static PyGetSetDef point_getters[] = {
     {NULL},
 };
 
-static PyNumberMethods point_number = {.nb_add = point_add, .nb_power = point_power};
+static PyNumberMethods point_number = {.nb_add = point_add, .nb_subtract = point_subtract, .nb_power = point_power};
 static PySequenceMethods point_sequence = {.sq_length = point_length, .sq_item = (ssizeargfunc)point_item};
 
 static PyTypeObject point_type = {
