@@ -36,19 +36,21 @@ struct Thread {
     int public_lock_depth;  // How often extensions have asked to run on this thread, and have not yet let go.
     void *public_async_exception;
     unsigned long identifier;
+    void *public_lifetime[5];
+    int coroutine_origin_depth;
+    Value async_generator_first_iteration, async_generator_finalizer;  // Cython's asynchronous generators read these.
+    Value context;  // The current contextvars.Context, or VALUE_EMPTY.
 
     FrameContext frames;
     HandledException outermost_handled;
-    const char *stack_limit;  // C recursion stops when the stack has grown below this address.
-    Value reprs_in_progress;  // See repr_enter.
-    Value context;            // The current contextvars.Context, or VALUE_EMPTY.
-    Value async_generator_first_iteration, async_generator_finalizer;
-    int coroutine_origin_depth;
+    const char *stack_limit;        // C recursion stops when the stack has grown below this address.
+    Value reprs_in_progress;        // See repr_enter.
     struct ThreadRuntime *runtime;  // What src/runtime/ keeps for each thread.
 };
 PUBLIC_OFFSET(Thread, exception, 96);
 PUBLIC_OFFSET(Thread, handled, 104);
 PUBLIC_OFFSET(Thread, identifier, 136);
+PUBLIC_OFFSET(Thread, async_generator_first_iteration, 192);
 
 // The holder of the global lock, for the few places that are not handed it, such as destructors.
 extern Thread *current_thread;

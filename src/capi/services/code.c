@@ -10,15 +10,30 @@
 #include "object/opcode.h"
 #include "object/upcalls.h"
 
+// The body of code that is not meant to run.
+static const CodeUnit raising[] = {{BC_RESUME}, {BC_LOAD_ASSERTION_ERROR}, {BC_RAISE_VARARGS, 1}};
+
+// Cython's bytecode is all zeros, but it makes frames for it, and a frame needs code that can be translated.
+static Value fill_if_blank(Thread *t, Value bytecode) {
+    if (!is_bytes(bytecode) || (bytes_length(bytecode) > 0 && *bytes_data(bytecode) != BC_CACHE))
+        return retain(bytecode);
+    size_t count = MAX(bytes_length(bytecode) / sizeof(CodeUnit), COUNT_OF(raising));
+    Value filled = TRY(bytes_new(t, count * sizeof(CodeUnit)));
+    CodeUnit *units = (CodeUnit *)bytes_data(filled);
+    for (size_t i = 0; i < count; i++) units[i] = i < COUNT_OF(raising) ? raising[i] : (CodeUnit){BC_NOP};
+    return filled;
+}
+
 API PyObject *PyUnstable_Code_NewWithPosOnlyArgs(int argument_count, int positional_only_count, int keyword_only_count,
                                                  int local_count, int stack_size, int flags, PyObject *bytecode,
                                                  PyObject *constants, PyObject *names, PyObject *locals,
                                                  PyObject *free_variables, PyObject *cells, PyObject *filename,
                                                  PyObject *name, PyObject *qualified_name, int first_line,
                                                  PyObject *line_table, PyObject *exception_table) {
+    OWNED Value body = TRY_OR(NULL, fill_if_blank(current_thread, from_c(bytecode)));
     return to_c(CALL(current_thread, value_of(&code_type), small_int(argument_count), small_int(positional_only_count),
                      small_int(keyword_only_count), small_int(local_count), small_int(stack_size), small_int(flags),
-                     from_c(bytecode), from_c(constants), from_c(names), from_c(locals), from_c(filename), from_c(name),
+                     body, from_c(constants), from_c(names), from_c(locals), from_c(filename), from_c(name),
                      from_c(qualified_name), small_int(first_line), from_c(line_table), from_c(exception_table),
                      from_c(free_variables), from_c(cells)));
 }
@@ -34,7 +49,6 @@ API PyObject *PyUnstable_Code_New(int argument_count, int keyword_only_count, in
 }
 
 API PyObject *PyCode_NewEmpty(const char *filename, const char *name, int first_line) {
-    static const CodeUnit raising[] = {{BC_RESUME}, {BC_LOAD_ASSERTION_ERROR}, {BC_RAISE_VARARGS, 1}};
     // One entry, of the kind that has no columns, puts all three units on the first line.
     enum { ENTRY_START = 0x80, NO_COLUMNS = 13 << 3 };
     static const uint8_t locations[] = {ENTRY_START | NO_COLUMNS | (COUNT_OF(raising) - 1), 0};

@@ -124,10 +124,6 @@ def test_attributes_are_set_found_and_deleted():
         call("PyObject_GetAttr", "O:OO", instance, 1)
 
 
-def test_a_class_takes_attributes_before_it_is_ready():
-    assert caller.assemble_class("Made")().early == "Made"
-
-
 def test_a_weak_reference_lends_its_referent():
     instance = Plain()
     reference = call("PyWeakref_NewRef", "O:O0", instance)

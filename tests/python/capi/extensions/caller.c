@@ -11,6 +11,7 @@
 #include <Python.h>
 
 #include <dlfcn.h>
+#include <frameobject.h>
 
 enum { WORD_COUNT = 12, REAL_COUNT = 2 };
 
@@ -181,10 +182,28 @@ static PyObject *assemble_class(PyObject *module, PyObject *name) {
     return (PyObject *)type;
 }
 
+static PyObject *read_generator_hooks(PyObject *module, PyObject *unused) {
+    const PyThreadState *thread = PyThreadState_Get();
+    return PyTuple_Pack(2, thread->async_gen_firstiter, thread->async_gen_finalizer);
+}
+
+// As Cython makes the code and the frame of a generator.
+static PyObject *make_blank_frame(PyObject *module, PyObject *const *arguments, Py_ssize_t count) {
+    PyObject *bytecode = arguments[0], *name = arguments[1], *globals = arguments[2];
+    PyObject *none = PyTuple_New(0), *table = PyBytes_FromString("");
+    PyCodeObject *code = PyUnstable_Code_New(0, 0, 0, 0, CO_OPTIMIZED | CO_NEWLOCALS | CO_GENERATOR, bytecode, none,
+                                             none, none, none, none, name, name, name, 1, table, table);
+    PyObject *frame = code ? (PyObject *)PyFrame_New(PyThreadState_Get(), code, globals, NULL) : NULL;
+    Py_XDECREF(code);
+    return frame;
+}
+
 static PyMethodDef functions[] = {
     {"call", (PyCFunction)call_by_name, METH_FASTCALL},
     {"make_record", make_record, METH_NOARGS},
     {"assemble_class", assemble_class, METH_O},
+    {"read_generator_hooks", read_generator_hooks, METH_NOARGS},
+    {"make_blank_frame", (PyCFunction)make_blank_frame, METH_FASTCALL},
     {"walk_dict", walk_dict, METH_O},
     {"write_all", write_all, METH_O},
     {"fetch_and_restore", fetch_and_restore, METH_O},

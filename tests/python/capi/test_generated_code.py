@@ -1,0 +1,24 @@
+"""What the code that Cython and mypyc generate counts on, beyond the documented interface."""
+
+import sys
+
+from building import load
+
+caller = load("caller")
+
+
+def test_a_class_takes_attributes_before_it_is_ready():
+    assert caller.assemble_class("Made")().early == "Made"
+
+
+def test_the_thread_shows_the_hooks_of_asynchronous_generators():
+    sys.set_asyncgen_hooks(print, repr)
+    try:
+        assert caller.read_generator_hooks() == (print, repr)
+    finally:
+        sys.set_asyncgen_hooks(None, None)
+
+
+def test_code_with_no_instructions_can_have_a_frame():
+    for bytecode in (b"", bytes(4), bytes(40)):
+        assert caller.make_blank_frame(bytecode, "blank", {}).f_code.co_name == "blank"
