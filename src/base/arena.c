@@ -1,4 +1,4 @@
-// An arena is a list of zeroed blocks, of which only the newest still has room. Each block is as large
+// An arena is a list of zeroed blocks, of which only the newest still has room. Each block is half as large
 // as all before it, up to a limit, so a small job touches little memory and a large one rarely allocates.
 #include "base/arena.h"
 
@@ -10,12 +10,13 @@ struct ArenaBlock {
     _Alignas(ARENA_ALIGNMENT) char data[];
 };
 
-enum { SMALLEST_BLOCK = 1024, LARGEST_BLOCK = 64 * 1024 };
+enum { SMALLEST_BLOCK = 1024, LARGEST_BLOCK = 64 * 1024, GROWTH_SHARE = 2 };
 
 void *arena_allocate_slowly(Arena *arena, size_t size) {
     if (size > PTRDIFF_MAX - LARGEST_BLOCK) return NULL;
     size = ALIGN_UP(size, ARENA_ALIGNMENT);
-    size_t usual = MIN(MAX(arena->total, (size_t)SMALLEST_BLOCK), (size_t)LARGEST_BLOCK);
+    size_t usual =
+        MIN(MAX(ALIGN_UP(arena->total / GROWTH_SHARE, ARENA_ALIGNMENT), (size_t)SMALLEST_BLOCK), (size_t)LARGEST_BLOCK);
     // A large request gets a block to itself, so the room left in the current one is not lost.
     bool is_large = size > usual / 4;
     size_t capacity = is_large ? size : usual;
