@@ -7,12 +7,14 @@
 
 typedef enum ItemForm { FORM_SIGNED, FORM_UNSIGNED, FORM_FLOAT, FORM_CHARACTER } ItemForm;
 
+// Cython's code reads an array's fields, and the code and size of its type.
 typedef struct ItemType {
-    char code[2];
+    char code[4];
+    unsigned size;
     ItemForm form;
-    uint8_t size;
     const char *name;  // As an OverflowError has it.
 } ItemType;
+PUBLIC_OFFSET(ItemType, size, 4);
 
 typedef struct Array {
     Object header;
@@ -23,6 +25,8 @@ typedef struct Array {
     void *public_weak_list;
     ssize_t export_count;
 } Array;
+PUBLIC_OFFSET(Array, type, 40);
+PUBLIC_SIZE(Array, 64);
 
 // One item's bytes, at the start.
 typedef struct Item {

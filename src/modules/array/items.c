@@ -7,19 +7,19 @@
 #include "object/str.h"
 
 static const ItemType item_types[] = {
-    {"b", FORM_SIGNED, sizeof(char), "signed char"},
-    {"B", FORM_UNSIGNED, sizeof(char), "unsigned byte integer"},
-    {"u", FORM_CHARACTER, sizeof(uint32_t)},
-    {"h", FORM_SIGNED, sizeof(short), "signed short integer"},
-    {"H", FORM_UNSIGNED, sizeof(short), "unsigned short"},
-    {"i", FORM_SIGNED, sizeof(int), "signed integer"},
-    {"I", FORM_UNSIGNED, sizeof(int), "unsigned int"},
-    {"l", FORM_SIGNED, sizeof(long)},
-    {"L", FORM_UNSIGNED, sizeof(long)},
-    {"q", FORM_SIGNED, sizeof(long long)},
-    {"Q", FORM_UNSIGNED, sizeof(long long)},
-    {"f", FORM_FLOAT, sizeof(float)},
-    {"d", FORM_FLOAT, sizeof(double)},
+    {"b", sizeof(char), FORM_SIGNED, "signed char"},
+    {"B", sizeof(char), FORM_UNSIGNED, "unsigned byte integer"},
+    {"u", sizeof(uint32_t), FORM_CHARACTER},
+    {"h", sizeof(short), FORM_SIGNED, "signed short integer"},
+    {"H", sizeof(short), FORM_UNSIGNED, "unsigned short"},
+    {"i", sizeof(int), FORM_SIGNED, "signed integer"},
+    {"I", sizeof(int), FORM_UNSIGNED, "unsigned int"},
+    {"l", sizeof(long), FORM_SIGNED},
+    {"L", sizeof(long), FORM_UNSIGNED},
+    {"q", sizeof(long long), FORM_SIGNED},
+    {"Q", sizeof(long long), FORM_UNSIGNED},
+    {"f", sizeof(float), FORM_FLOAT},
+    {"d", sizeof(double), FORM_FLOAT},
 };
 
 const ItemType *item_type_find(Thread *t, uint32_t code) {

@@ -70,3 +70,17 @@ def test_cython_gives_a_ready_type_its_weak_references():
     build("from Cython.Build import cythonize\n" + SETUP.format("cythonize('weak.pyx')"))
     program = "import weak, weakref; h = weak.Handle(); r = weakref.ref(h); print(r() is h); del h; print(r())"
     assert outputs_of(program) == ["True\nNone\n"] * 2
+
+
+def test_cython_works_on_the_fields_of_an_array():
+    pathlib.Path("raw.pyx").write_text(
+        "from cpython cimport array\n"
+        "def grow(array.array model):\n"
+        "    cdef array.array made = array.clone(model, 2, True)\n"
+        "    made.data.as_ints[1] = model.ob_descr.itemsize\n"
+        "    array.extend(made, model)\n"
+        "    return made\n"
+    )
+    build("from Cython.Build import cythonize\n" + SETUP.format("cythonize('raw.pyx')"))
+    program = "import array, raw; print(raw.grow(array.array('i', [7])))"
+    assert outputs_of(program) == ["array('i', [0, 4, 7])\n"] * 2

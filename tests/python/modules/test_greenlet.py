@@ -101,16 +101,18 @@ def test_each_has_its_own_handled_exception_context_and_frames():
         except KeyError:
             back(seen)
 
-    token = variable.set("main's")
-    child = greenlet(look)
-    try:
-        raise ValueError
-    except ValueError:
-        assert child.switch() == (None, "unset", None)
-        assert type(sys.exception()) is ValueError
-    assert (variable.get(), child.gr_context[variable]) == ("main's", "child's")
-    assert child.gr_frame.f_back.f_code.co_name == "look" and getcurrent().gr_frame is None
-    variable.reset(token)
+    def look_from_outside():
+        variable.set("main's")
+        child = greenlet(look)
+        try:
+            raise ValueError
+        except ValueError:
+            assert child.switch() == (None, "unset", None)
+            assert type(sys.exception()) is ValueError
+        assert (variable.get(), child.gr_context[variable]) == ("main's", "child's")
+        assert child.gr_frame.f_back.f_code.co_name == "look" and getcurrent().gr_frame is None
+
+    contextvars.Context().run(look_from_outside)
 
 
 def test_dropping_a_suspended_greenlet_unwinds_it():
