@@ -84,3 +84,17 @@ def test_cython_works_on_the_fields_of_an_array():
     build("from Cython.Build import cythonize\n" + SETUP.format("cythonize('raw.pyx')"))
     program = "import array, raw; print(raw.grow(array.array('i', [7])))"
     assert outputs_of(program) == ["array('i', [0, 4, 7])\n"] * 2
+
+
+def test_an_event_loop_closes_cythons_asynchronous_generators():
+    pathlib.Path("ticking.pyx").write_text(
+        "async def ticks():\n    try: yield 1\n    finally: print('closed')\nasync def idle(): print('done')\n"
+    )
+    build("from Cython.Build import cythonize\n" + SETUP.format("cythonize('ticking.pyx')"))
+    program = """if True:
+        import asyncio, ticking
+        ticks, coroutine = ticking.ticks(), ticking.idle()
+        async def first(): print(await anext(ticks), coroutine.cr_frame.f_code.co_name)
+        asyncio.run(first())
+        asyncio.run(coroutine)"""
+    assert outputs_of(program) == ["1 idle\nclosed\ndone\n"] * 2
