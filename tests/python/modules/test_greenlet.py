@@ -234,3 +234,38 @@ def test_more_greenlets_can_wait_than_the_system_has_mappings_for():
         for each in waiting: each.switch()
         print(sum(each.switch(1) for each in waiting))"""
     assert run_python("-c", program).stdout == "40000\n"
+
+
+def test_a_hot_greenlet_sees_what_changed_while_it_waited():
+    class Meter:
+        def read(self, n):
+            back()
+            return n
+
+    def add_up(meter):
+        total = 0
+        for n in range(12_000):
+            total += meter.read(n % 2)
+        return total
+
+    child = greenlet(add_up)
+    child.switch(Meter())
+    for _ in range(9_999):
+        child.switch()
+    inner = child.gr_frame.f_back
+    assert (inner.f_locals["n"], inner.f_back.f_locals["total"]) == (1, 4_999)
+    Meter.read = lambda self, n: 0.5
+    assert child.switch() == 5_000 + 1_000
+
+
+def test_finalisers_switch_in_the_midst_of_hot_code():
+    class Yielding:
+        def __del__(self):
+            back(sys._getframe(1).f_locals["n"])
+
+    def churn():
+        for n in range(8_000):
+            [Yielding(), n]
+
+    first, second = greenlet(churn), greenlet(churn)
+    assert [(first.switch(), second.switch()) for _ in range(8_001)] == [(n, n) for n in range(8_000)] + [(None, None)]
