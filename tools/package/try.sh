@@ -22,7 +22,7 @@ case $package in
 *) cp -a "$package/." "$prefix" ;;
 esac
 chmod -R a-w "$prefix"
-cp -r "$project/tests/installed" "$project/tests/python/run.py" "$project/examples/embedding/host.c" "$scratch"
+cp -r "$project/tests/installed" "$project"/tests/python/*.py "$project/examples/embedding/host.c" "$scratch"
 mkdir "$scratch/home"
 
 as_user=
