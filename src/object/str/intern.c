@@ -10,7 +10,11 @@
 #include "object/str/allocate.h"
 
 enum { FIRST_CAPACITY = 8192, ADDRESS_BITS = 48, PREFETCH_DISTANCE = 16 };
+#ifdef IMUGI_SANITIZE
+#define ADDRESS_MASK UINT64_MAX  // The search for leaks knows only plain addresses.
+#else
 #define ADDRESS_MASK ((UINT64_C(1) << ADDRESS_BITS) - 1)
+#endif
 
 typedef uint64_t Slot;
 
