@@ -4,7 +4,10 @@
 #include "runtime/teardown.h"
 
 #include "object/attribute.h"
+#include "object/builtin_function.h"
 #include "object/collector.h"
+#include "object/descriptor.h"
+#include "object/dict.h"
 #include "object/error.h"
 #include "object/heap/census.h"
 #include "object/list.h"
@@ -90,12 +93,31 @@ static bool is_idle_stream(Thread *t, Value stream) {
     return !is_error(flushed);
 }
 
+// Whether the stream's method is that of a class of `io` that has no file behind it, and so does nothing outside.
+static bool stays_in_memory(Thread *t, Value stream, Value name) {
+    static const char *const classes[] = {"_io._IOBase", "_io.BytesIO", "_io.StringIO"};
+    OWNED Value own = object_dict_unless_empty(t, stream);
+    error_clear(t);
+    if (is_error(own) || (!is_none(own) && dict_find_cell(own, name))) return false;
+    Value method = type_lookup(type_of(stream), name);
+    if (is_empty(method) || !(is_method_descriptor(method) || has_type(method, &slot_wrapper_type))) return false;
+    for (size_t i = 0; i < COUNT_OF(classes); i++) {
+        if (strcmp(AS(Descriptor, method)->owner->name, classes[i]) == 0) return true;
+    }
+    return false;
+}
+
+static bool is_memory_stream(Thread *t, Value stream) {
+    return stays_in_memory(t, stream, NAME(__del__)) && stays_in_memory(t, stream, NAME(close)) &&
+           stays_in_memory(t, stream, NAME(flush));
+}
+
 static bool is_harmless(Thread *t, Value suspect) {
     const Type *type = type_of(suspect);
     Value callback = pending_callback(suspect);
     if (!type->table->finalize) return is_empty(callback) || only_keeps_books(t, callback);
     if (type->table->finalize == generator_finalize) return !generator_needs_finalizing(as_generator(suspect));
-    return !(type->flags & TYPE_HEAP) && is_idle_stream(t, suspect);
+    return is_memory_stream(t, suspect) || (!(type->flags & TYPE_HEAP) && is_idle_stream(t, suspect));
 }
 
 static bool is_anyone_watching(const Thread *t) {

@@ -56,3 +56,9 @@ def test_the_callback_of_a_weak_reference_runs_at_exit():
 def test_a_replaced_standard_output_is_still_flushed_at_exit():
     program = "import sys, types; print('early'); sys.stdout = types.SimpleNamespace(flush=int)"
     assert run_python("-E", "-c", program).stdout == "early\n"
+
+
+def test_a_stream_class_with_its_own_flush_or_close_is_closed_at_exit():
+    for base, method in ("RawIOBase", "flush"), ("BytesIO", "close"):
+        program = f"import io, os\nclass S(io.{base}):\n    def {method}(self, say=os.write): say(1, b'ran')\ns = S()"
+        assert run_python("-c", program).stdout == "ran"
