@@ -17,15 +17,15 @@ typedef struct {
     const Value *builtins, *name;  // NULL where missing.
 } ModuleCells;
 
-// Functions tend to be made by one module again and again, so its two entries are remembered.
+// Functions tend to be made by the same few modules again and again, so their two entries are remembered.
 static ModuleCells module_cells_of(Value globals) {
-    static ModuleCells last;
-    if (UNLIKELY(as_dict(globals)->layout != last.layout || last.layout == 0)) {
-        last.layout = dict_layout(globals);
-        last.builtins = dict_find_cell(globals, NAME(__builtins__));
-        last.name = dict_find_cell(globals, NAME(__name__));
-    }
-    return last;
+    enum { REMEMBERED = 32 };
+    static ModuleCells known[REMEMBERED];
+    uint32_t layout = as_dict(globals)->layout;
+    if (LIKELY(layout != 0 && known[layout % REMEMBERED].layout == layout)) return known[layout % REMEMBERED];
+    ModuleCells cells = {dict_layout(globals), dict_find_cell(globals, NAME(__builtins__)),
+                                                              dict_find_cell(globals, NAME(__name__))};
+    return known[cells.layout % REMEMBERED] = cells;
 }
 
 static Value builtins_for(Thread *t, const Value *named) {

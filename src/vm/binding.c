@@ -239,23 +239,25 @@ ALWAYS_INLINE bool place_defaults(const Function *function, Value *variables, si
     return true;
 }
 
-// Makes the tuple of the positional arguments in `left_over` and the dict of its `keywords`, if the code takes them.
-ALWAYS_INLINE bool place_collectors(Thread *t, const Code *code, Value *variables, Arguments left_over,
+// Makes the tuple of `first`, unless that is empty, and the positional arguments in `left_over`; and the dict of its
+// `keywords`. Either only if the code takes it.
+ALWAYS_INLINE bool place_collectors(Thread *t, const Code *code, Value *variables, Value first, Arguments left_over,
                                     uint64_t keywords, bool consumes) {
     Value *collectors = variables + named_parameter_count(code);
     const Value *rest = left_over.values;
-    size_t count = left_over.count;
+    size_t count = left_over.count, leading = !is_empty(first);
     Value extras = VALUE_EMPTY;
     if (code->flags & CODE_VARKEYWORDS) {
         extras = keywords ? collect_extras(t, rest + count, left_over.names, keywords) : dict_new(t);
     }
-    Tuple *tuple = count > 0 && !is_error(extras) ? tuple_allocate(count) : as_tuple(EMPTY_TUPLE);
+    Tuple *tuple = leading + count > 0 && !is_error(extras) ? tuple_allocate(leading + count) : as_tuple(EMPTY_TUPLE);
     if (is_error(extras) || UNLIKELY(!tuple)) {
         error_clear(t);
         release(extras);
         return false;
     }
-    for (size_t i = 0; i < count; i++) tuple->items[i] = consumes ? rest[i] : retain(rest[i]);
+    if (leading) tuple->items[0] = retain(first);
+    for (size_t i = 0; i < count; i++) tuple->items[leading + i] = consumes ? rest[i] : retain(rest[i]);
     for (; consumes && keywords; keywords &= keywords - 1) release(rest[count + __builtin_ctzll(keywords)]);
     if (code->flags & CODE_VARARGS) *collectors++ = value_of(tuple);
     if (code->flags & CODE_VARKEYWORDS) *collectors = extras;
@@ -269,13 +271,12 @@ ALWAYS_INLINE Frame *bind_quickly(Thread *t, Function *function, Value first, Ar
     size_t leading = !is_empty(first), given = leading + arguments.count, named = named_parameter_count(code);
     size_t filled = MIN(given, (size_t)code->argument_count);
     if (!routine || !frame_fits(t, routine) || !(code->flags & CODE_OPTIMIZED)) return NULL;
-    if (named > MOST_QUICK_PARAMETERS || leading > filled || (given > filled && !(code->flags & CODE_VARARGS)))
-        return NULL;
+    if (named > MOST_QUICK_PARAMETERS || (given > filled && !(code->flags & CODE_VARARGS))) return NULL;
 
     Frame *frame = (Frame *)t->frames.top;
     Value *variables = frame->registers;
     frame->routine = routine;
-    if (leading) variables[0] = first;
+    if (leading && filled > 0) variables[0] = take(&first);
     for (size_t i = leading; i < filled; i++) variables[i] = arguments.values[i - leading];
     frame_unbind_from(frame, filled);
 
@@ -284,8 +285,9 @@ ALWAYS_INLINE Frame *bind_quickly(Thread *t, Function *function, Value first, Ar
     if (!is_empty(arguments.names) && !place_keywords(code, variables, keywords, arguments.names, &extras)) return NULL;
     if (!place_defaults(function, variables, filled, &defaulted)) return NULL;
     if (code->flags & (CODE_VARARGS | CODE_VARKEYWORDS)) {
-        Arguments left_over = {keywords - (given - filled), given - filled, arguments.names};
-        if (!place_collectors(t, code, variables, left_over, extras, consumes)) return NULL;
+        size_t count = given - filled - !is_empty(first);
+        Arguments left_over = {keywords - count, count, arguments.names};
+        if (!place_collectors(t, code, variables, first, left_over, extras, consumes)) return NULL;
     }
     if (consumes) {
         for (; defaulted; defaulted &= defaulted - 1) retain(variables[__builtin_ctzll(defaulted)]);

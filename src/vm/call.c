@@ -29,8 +29,9 @@ ALWAYS_INLINE Value call_from_c(Thread *t, Value function, bool has_first, Value
     frames_bring_up_to_date();
     Routine *routine = as_code(as_function(function)->code)->routine;
     size_t total = has_first + arguments.count;
-    if (!routine || routine->plain_argument_count != (ssize_t)total || !is_empty(arguments.names) ||
-        !frame_fits(t, routine)) {
+    bool is_complete = routine && routine->plain_argument_count == (ssize_t)total;
+    bool is_plain = is_complete || (total <= MOST_LAID_OUT_ARGUMENTS && takes_with_defaults(function, (int)total));
+    if (!is_plain || !is_empty(arguments.names) || !frame_fits(t, routine)) {
         return run_new_frame(t, frame_bind(t, as_function(function), first, arguments));
     }
     bool is_compiled = routine->body_entry && total <= MOST_LAID_OUT_ARGUMENTS && !interpreter_is_watched;
@@ -38,6 +39,11 @@ ALWAYS_INLINE Value call_from_c(Thread *t, Value function, bool has_first, Value
     frame->function = as_function(hold(function));
     if (has_first) frame->registers[0] = retain(first);
     for (size_t i = 0; i < arguments.count; i++) frame->registers[has_first + i] = retain(arguments.values[i]);
+    if (!is_complete) {
+        frame->routine = routine;
+        frame_fill_defaults(frame, total);
+        total = (size_t)routine->plain_argument_count;
+    }
     if (is_compiled) {
         Outcome outcome = routine->call_entry(frame, total);
         return same(outcome.result, VALUE_UNFINISHED) ? interpret(t, frame, outcome.ip, false) : outcome.result;

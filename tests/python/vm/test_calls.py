@@ -125,3 +125,18 @@ def test_equality_by_identity_still_asks_a_value_that_has_its_own():
     assert plain in (None, Anything()) and Anything() in (plain,)
     Plain.__eq__ = lambda self, other: other is None
     assert None in (plain,)
+
+
+def test_a_method_that_names_no_parameter_finds_self_among_the_rest():
+    class Open:
+        def __getitem__(*rest, flag=0, **more):
+            return rest, flag, more
+
+        def __len__(self, padding=3):
+            return padding
+
+    value = Open()
+    for _ in range(3):
+        assert value.__getitem__(*[1, 2], **{"flag": 1, "z": 2}) == ((value, 1, 2), 1, {"z": 2})
+        assert value.__getitem__(*[]) == ((value,), 0, {})
+        assert value[5] == ((value, 5), 0, {}) and len(value) == 3
