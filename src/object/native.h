@@ -79,19 +79,20 @@ typedef struct {
     const char *doc;
 } Getter;
 
+// Extensions read the Members of a class's __slots__, so these have the values of 3.12's kinds and flags.
 typedef enum {
-    MEMBER_VALUE,           // A Value; empty reads as None.
-    MEMBER_REQUIRED_VALUE,  // A Value; empty raises AttributeError, as a __slots__ entry does.
-    MEMBER_INT,
-    MEMBER_SIZE,  // A ssize_t.
-    MEMBER_BOOL,
-    MEMBER_DOUBLE,
+    MEMBER_INT = 1,
+    MEMBER_DOUBLE = 4,
+    MEMBER_VALUE = 6,  // A Value; empty reads as None.
+    MEMBER_BOOL = 14,
+    MEMBER_REQUIRED_VALUE = 16,  // A Value; empty raises AttributeError, as a __slots__ entry does.
+    MEMBER_SIZE = 19,            // A ssize_t.
 } MemberKind;
 
-typedef enum { READ_ONLY, WRITABLE } MemberAccess;
+typedef enum { READ_ONLY = 0, WRITABLE = 4 } MemberAccess;  // That flag has no effect in 3.12.
 
 // An attribute that is a field of the object.
-typedef struct {
+typedef struct Member {
     const char *name;
     MemberKind kind;
     size_t offset;

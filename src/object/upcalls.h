@@ -84,6 +84,9 @@ Type *foreign_dict_owner(Value dict);
 Value foreign_operation(Thread *t, int op, Value left, Value right, bool owns_left, bool owns_right);
 // To be called when a box of more than two digits dies.
 void box_forget(Object *box);
+// member_descriptor_new, for an entry of __slots__ that must hold only what an extension can read.
+struct Member;
+Value foreign_slot_new(Thread *t, Type *owner, const struct Member *member);
 // Calls an extension's function or method.
 struct NativeTarget;
 Value foreign_method_call(Thread *t, const struct NativeTarget *target, const void *definition, Value self,

@@ -11,6 +11,7 @@
 
 PUBLIC_OFFSET(PyGetSetDef, doc, offsetof(Getter, doc));
 PUBLIC_OFFSET(PyMemberDef, doc, offsetof(Member, doc));
+PUBLIC_OFFSET(PyMemberDef, flags, offsetof(Member, access));
 
 typedef struct {
     GetterDescriptor descriptor;
@@ -205,6 +206,10 @@ void property_publish_members(void) {
         {0},
     };
     public_type(&property_type)->tp_members = members;
+}
+
+Value foreign_slot_new(Thread *t, Type *owner, const Member *member) {
+    return foreign_member_new(t, owner, (PyMemberDef *)member);
 }
 
 void members_clear(PyObject *self, const PyMemberDef *members) {

@@ -161,7 +161,7 @@ static Value set_module_name(Thread *t, Type *type) {
     return dict_set_owned(t, type->dict, "__module__", str_from_utf8(t, type->name, dot - type->name));
 }
 
-// Three members stand for fields of the type.
+// Three members stand for fields of the type, and the first two of them are no attributes.
 static Py_ssize_t *offset_named(PyTypeObject *type, const char *name) {
     if (strcmp(name, "__weaklistoffset__") == 0) return &type->tp_weaklistoffset;
     if (strcmp(name, "__dictoffset__") == 0) return &type->tp_dictoffset;
@@ -175,9 +175,8 @@ static void copy_members(PyTypeObject *type, const PyMemberDef *members, size_t 
     for (const PyMemberDef *member = members; member < members + count; member++) {
         Py_ssize_t offset = member->offset + (member->flags & MEMBER_IS_RELATIVE ? start_of_own_data(type) : 0);
         Py_ssize_t *field = offset_named(type, member->name);
-        if (field) {
-            *field = offset;
-        } else {
+        if (field) *field = offset;
+        if (!field || field == &type->tp_vectorcall_offset) {
             *copy++ =
                 (PyMemberDef){member->name, member->type, offset, member->flags & ~MEMBER_IS_RELATIVE, member->doc};
         }

@@ -160,7 +160,9 @@ static Value add_slots(Thread *t, Type *type, Value names) {
         members[i] = (Member){name, MEMBER_REQUIRED_VALUE, offset, WRITABLE};
         if (type->table->slot_count++ == 0) type->table->slot_offset = (uint32_t)offset;
         type->basic_size = (ssize_t)(offset + sizeof(Value));
-        TRY(enter_descriptor(t, type, member_descriptor_new(t, type, &members[i])));
+        // An extension's metaclass may read the slots of its classes' instances directly.
+        bool is_public = type->header.type->flags & TYPE_FOREIGN_LAYOUT;
+        TRY(enter_descriptor(t, type, (is_public ? foreign_slot_new : member_descriptor_new)(t, type, &members[i])));
     }
     return VALUE_NONE;
 }

@@ -106,6 +106,17 @@ def test_every_store_into_a_held_list_is_seen():
     crossing.hold(None)
 
 
+def test_hot_stores_into_a_list_are_seen_once_it_is_held():
+    items = [0]
+    for i in range(HOT):
+        if i == HOT - 100:
+            crossing.hold(items)
+        items[0] = i
+        items.append(i / 2)
+    assert crossing.peek_held() == [HOT - 1] + [i / 2 for i in range(HOT)]
+    crossing.hold(None)
+
+
 def test_a_list_that_is_first_held_while_it_is_sorted_is_seen():
     items = [2000, 1000]
     items.sort(key=lambda item: crossing.hold(items) or item)
@@ -133,6 +144,27 @@ def test_a_number_is_still_itself_after_crossing():
     large = 2**100
     assert boxed(large) is large
     assert boxed(1) is not boxed(1.0) and boxed(float("nan")) is not math.nan
+
+
+def test_hot_code_takes_a_box_for_its_number():
+    number, pair = 1000, (1000, 2.5)
+    box, same, total = boxed(number), 0, 0
+    for i in range(HOT):
+        if i == HOT - 100:
+            crossing.count_of(pair)
+        same += (box if i % 2 else number) is number
+        total += pair[0] + pair[1]
+    assert (same, total) == (HOT, HOT * 1002.5)
+
+
+def test_hot_code_passes_on_containers_that_it_has_just_made():
+    for i in range(HOT):
+        items = [i]
+        crossing.hold(items)
+        items.append(i / 2)
+        items[0] = (i, -i)
+        assert crossing.peek_held() == [[i, -i], i / 2]
+    crossing.hold(None)
 
 
 def outcome(function, *arguments):

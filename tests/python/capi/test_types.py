@@ -151,8 +151,9 @@ def test_an_extension_defines_a_metaclass():
 
     Made.extra = 7
     instance = Made()
-    instance.field = 1
-    assert repr(Made).endswith("Made'> 7>") and instance.field == 1
+    for i in range(HOT):
+        instance.field = i / 2
+    assert repr(Made).endswith("Made'> 7>") and instance.field == kinds.first_slot(instance) == (HOT - 1) / 2
     assert type(kinds.derive(Made)) is metaclass
 
 

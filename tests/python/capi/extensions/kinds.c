@@ -246,6 +246,13 @@ static PyObject *set_in_type(PyObject *module, PyObject *value) {
     Py_RETURN_NONE;
 }
 
+// The float in the first of the __slots__ of an object's class, found and read without a call.
+static PyObject *first_slot(PyObject *module, PyObject *object) {
+    const PyMemberDef *member = (PyMemberDef *)((char *)Py_TYPE(object) + Py_TYPE(Py_TYPE(object))->tp_basicsize);
+    if (member->type != Py_T_OBJECT_EX || (member->flags & Py_READONLY)) Py_RETURN_NONE;
+    return PyFloat_FromDouble(PyFloat_AS_DOUBLE(*(PyObject **)((char *)object + member->offset)));
+}
+
 static PyObject *instance_method(PyObject *module, PyObject *function) { return PyInstanceMethod_New(function); }
 
 static PyMethodDef functions[] = {
@@ -256,6 +263,7 @@ static PyMethodDef functions[] = {
     {"slot", (PyCFunction)call_slot, METH_FASTCALL},
     {"has_generic_attributes", has_generic_attributes, METH_O},
     {"set_in_type", set_in_type, METH_O},
+    {"first_slot", first_slot, METH_O},
     {"instance_method", instance_method, METH_O},
     {NULL},
 };
