@@ -8,7 +8,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "cli/options.h"
 #include "cli/prompt.h"
 #include "cli/run.h"
 #include "object/codec.h"
@@ -177,9 +176,7 @@ static int report_failed_start(Status status) {
     return EXIT_FAILURE;
 }
 
-int run_command_line(int count, char **arguments) {
-    Status status = start(count, arguments);
-    if (status.kind != STATUS_OK) return report_failed_start(status);
+int run_configured_program(void) {
     Thread *t = current_thread;
     Ending ending = run(t);
     if (!runtime_finalize(t, true)) ending.status = EXIT_CANNOT_FLUSH;
@@ -188,6 +185,11 @@ int run_command_line(int count, char **arguments) {
         fprintf(stderr, "[%zd refs, %zu blocks]\n", reference_total, heap_block_count());
 #endif
     return ending.was_interrupted ? die_of_interrupt() : ending.status;
+}
+
+int run_command_line(int count, char **arguments) {
+    Status status = start(count, arguments);
+    return status.kind == STATUS_OK ? run_configured_program() : report_failed_start(status);
 }
 
 int imugi_main(int count, char **arguments) { return run_command_line(count, arguments); }

@@ -3,7 +3,6 @@
 #include <pthread.h>
 
 #include "cli/imugi.h"
-#include "cli/options.h"
 #include "cli/run.h"
 #include "object/codec.h"
 #include "object/error.h"

@@ -1,9 +1,9 @@
 // Options end at the first argument that is not one, and after -c or -m; the rest belongs to the program.
-#include "cli/options.h"
-
 #include <stdio.h>
 #include <string.h>
 
+#include "object/upcalls.h"
+#include "runtime/configuration.h"
 #include "runtime/version.h"
 
 enum { EXIT_USAGE = 2 };

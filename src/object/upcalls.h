@@ -104,3 +104,9 @@ void foreign_module_destroy(Object *module);
 
 // All that `main` does.
 int run_command_line(int count, char **arguments);
+// Its first step: adds the command line to `settings`. Asks to exit after printing the help, the version or a
+// complaint.
+struct Configuration;
+struct Status options_parse(struct Configuration *settings, int count, char **arguments);
+// Its last: runs the program that the configuration names, and shuts down.
+int run_configured_program(void);

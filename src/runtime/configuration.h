@@ -7,7 +7,7 @@
 
 typedef VECTOR(const char *) TextList;
 
-typedef struct {
+typedef struct Configuration {
     // What to run: at most one of these, and standard input if none.
     const char *command, *module, *script;
     bool skips_first_line;

@@ -4,7 +4,7 @@
 
 typedef enum { STATUS_OK, STATUS_ERROR, STATUS_EXIT } StatusKind;
 
-typedef struct {
+typedef struct Status {
     StatusKind kind;
     const char *function, *message;  // Of an error. Both are static.
     int exit_code;

@@ -134,6 +134,16 @@ API int PyImport_AppendInittab(const char *name, void *initializer) {
     return host_module_add(name, initializer) ? 0 : -1;
 }
 
+struct _inittab {
+    const char *name;
+    void *initializer;
+};
+
+API int PyImport_ExtendInittab(const struct _inittab *row) {
+    while (row->name && host_module_add(row->name, row->initializer)) row++;
+    return row->name ? -1 : 0;
+}
+
 static Value ask_path_hooks(Thread *t, Value path) {
     OWNED Value hooks = TRY(tuple_from_iterable(t, TRY(sys_require(t, NAME(path_hooks)))));
     for (ssize_t i = 0; i < tuple_length(hooks); i++) {

@@ -141,19 +141,30 @@ API int Py_IsInitialized(void) { return current_thread && !runtime_is_finalizing
 API int _Py_IsFinalizing(void) { return runtime_is_finalizing(); }
 API int _Py_IsInterpreterFinalizing(void *interpreter) { return runtime_is_finalizing(); }
 
-static Status initialize(Configuration *settings) {
+Status host_complete_settings(const wchar_t *program) {
     if (current_thread) return STATUS_FAILURE("Imugi cannot be started twice in one process");
-    settings->home = python_home ? _Py_EncodeLocaleRaw(python_home, NULL) : path_of_own_folder();
-    if (program_name) vector_push(&settings->original_arguments, _Py_EncodeLocaleRaw(program_name, NULL));
-    vector_push(&settings->arguments, "");
-    TRY_STATUS(configuration_complete(settings));
-    if (module_path) {
-        settings->search_path.count = 0;
-        for (char *rest = _Py_EncodeLocaleRaw(module_path, NULL); rest;) {
-            vector_push(&settings->search_path, strsep(&rest, ":"));
-        }
+    Configuration *settings = &early_settings;
+    if (!settings->home) settings->home = python_home ? _Py_EncodeLocaleRaw(python_home, NULL) : path_of_own_folder();
+    if (program && settings->original_arguments.count == 0) {
+        vector_push(&settings->original_arguments, _Py_EncodeLocaleRaw(program, NULL));
     }
-    TRY_STATUS(runtime_initialize(settings));
+    if (settings->arguments.count == 0) vector_push(&settings->arguments, "");
+    TRY_STATUS(configuration_complete(settings));
+    if (!module_path) return STATUS_SUCCESS;
+    settings->search_path.count = 0;
+    for (char *rest = _Py_EncodeLocaleRaw(module_path, NULL); rest;) {
+        vector_push(&settings->search_path, strsep(&rest, ":"));
+    }
+    return STATUS_SUCCESS;
+}
+
+Status host_start(bool handles_signals) {
+    sighandler_t on_interrupt = PyOS_getsig(SIGINT), on_broken_pipe = PyOS_getsig(SIGPIPE);
+    TRY_STATUS(runtime_initialize(&early_settings));
+    if (!handles_signals) {
+        PyOS_setsig(SIGINT, on_interrupt);
+        PyOS_setsig(SIGPIPE, on_broken_pipe);
+    }
     bool is_open = !is_error(boundary_open(current_thread));
     return is_open ? STATUS_SUCCESS : STATUS_FAILURE("the binary interface could not be set up");
 }
@@ -162,12 +173,9 @@ API void Py_InitializeEx(int handles_signals) {
     if (Py_IsInitialized()) return;
 #define ADOPT(variable, field) early_settings.field = variable;
     FLAGS(ADOPT)
-    sighandler_t on_interrupt = PyOS_getsig(SIGINT), on_broken_pipe = PyOS_getsig(SIGPIPE);
-    Status status = initialize(&early_settings);
+    Status status = host_complete_settings(program_name);
+    if (status.kind == STATUS_OK) status = host_start(handles_signals);
     if (status.kind != STATUS_OK) _Py_FatalErrorFunc(status.function, status.message);
-    if (handles_signals) return;
-    PyOS_setsig(SIGINT, on_interrupt);
-    PyOS_setsig(SIGPIPE, on_broken_pipe);
 }
 
 API void Py_Initialize(void) { Py_InitializeEx(true); }

@@ -26,6 +26,9 @@ API sighandler_t PyOS_setsig(int number, sighandler_t handler);
 
 // What a host has asked for before start-up.
 extern Configuration early_settings;
+// The two steps of start-up: completing those settings, and acting on them. `program` may be NULL.
+Status host_complete_settings(const wchar_t *program);
+Status host_start(bool handles_signals);
 // Fills in the variables through which extensions read the configuration.
 void publish_configuration(void);
 // Appends what is left of the file.

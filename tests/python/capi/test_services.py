@@ -277,3 +277,5 @@ def test_a_host_starts_the_interpreter_with_a_module_of_its_own():
 
     assert output_of("__import__('host').answer()") == "0 1 42\n"
     assert output_of("-c", "import host; print(host.answer(), host)") == "42 <module 'host' (built-in)>\n"
+    program = "import sys; print(sys.flags.optimize, sys.flags.hash_randomization, sys._xoptions, sys.argv)"
+    assert output_of("-c", program, "more") == "2 0 {'from': 'host'} ['-c', 'more']\n"

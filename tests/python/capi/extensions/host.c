@@ -1,5 +1,4 @@
-// A program that embeds Python through the stable interface, with a module of its own.
-#define Py_LIMITED_API 0x030c0000
+// A program that embeds Python in each of three ways, with a module of its own.
 #include <Python.h>
 #include <stdio.h>
 
@@ -10,8 +9,22 @@ static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "host", .m_methods = fun
 
 static PyObject *make_module(void) { return PyModuleDef_Init(&definition); }
 
+static int run_configured(int count, char **arguments) {
+    PyConfig config;
+    PyConfig_InitPythonConfig(&config);
+    config.optimization_level = 2;
+    config.use_hash_seed = 1;
+    PyWideStringList_Append(&config.xoptions, L"from=host");
+    PyConfig_SetBytesArgv(&config, count, arguments);
+    PyStatus status = Py_InitializeFromConfig(&config);
+    PyConfig_Clear(&config);
+    if (PyStatus_Exception(status)) Py_ExitStatusException(status);
+    return Py_RunMain();
+}
+
 int main(int count, char **arguments) {
     PyImport_AppendInittab("host", make_module);
+    if (count > 3) return run_configured(count, arguments);
     if (count > 2) return Py_BytesMain(count, arguments);
     printf("%d ", Py_IsInitialized());
     Py_Initialize();
