@@ -169,7 +169,8 @@ static Value bind_all(Thread *t, Frame *frame, Value first, Arguments arguments)
     return bind_defaults(t, frame, given);
 }
 
-static NOINLINE Frame *bind_generally(Thread *t, Function *function, Value first, Arguments arguments) {
+static NOINLINE Frame *bind_generally(Thread *t, Function *function, Value first, const Value *values, size_t count,
+                                      Value names) {
     Routine *routine = routine_of(t, as_code(function->code));
     Frame *frame = routine ? frame_push(t, routine) : NULL;
     if (!frame) return NULL;
@@ -177,7 +178,7 @@ static NOINLINE Frame *bind_generally(Thread *t, Function *function, Value first
     frame->function = function;
     frame_unbind_from(frame, 0);
     if (!(routine->code->flags & CODE_OPTIMIZED)) frame_set_locals(frame, retain(function->globals));
-    if (!is_error(bind_all(t, frame, first, arguments))) return frame;
+    if (!is_error(bind_all(t, frame, first, (Arguments){values, count, names}))) return frame;
     frame_pop(t, frame);
     return NULL;
 }
@@ -299,16 +300,17 @@ ALWAYS_INLINE Frame *bind_quickly(Thread *t, Function *function, Value first, Ar
     return frame_push(t, routine);
 }
 
-Frame *frame_bind(Thread *t, Function *function, Value first, Arguments arguments) {
+Frame *frame_bind(Thread *t, Function *function, Value first, const Value *values, size_t count, Value names) {
+    Arguments arguments = {values, count, names};
     Frame *frame = bind_quickly(t, function, first, arguments, false);
-    return LIKELY(frame) ? frame : bind_generally(t, function, first, arguments);
+    return LIKELY(frame) ? frame : bind_generally(t, function, first, values, count, names);
 }
 
 Frame *frame_bind_owned(Thread *t, Function *function, const Value *values, size_t total, Value names) {
     Arguments arguments = {values, total - keyword_count_of(names), names};
     Frame *frame = bind_quickly(t, function, VALUE_EMPTY, arguments, true);
     if (LIKELY(frame)) return frame;
-    frame = bind_generally(t, function, VALUE_EMPTY, arguments);
+    frame = bind_generally(t, function, VALUE_EMPTY, values, arguments.count, names);
     for (size_t i = 0; i < total; i++) release(values[i]);
     object_release(&function->header);
     return frame;

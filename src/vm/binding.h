@@ -14,7 +14,7 @@ ALWAYS_INLINE void frame_fill_defaults(Frame *frame, size_t given) {
 }
 
 // Pushes a frame for `function`, not yet linked, with the arguments in their variables: `first`, unless it is
-// VALUE_EMPTY, and then `arguments`. Everything is borrowed. NULL if it raised.
-Frame *frame_bind(Thread *t, Function *function, Value first, Arguments arguments);
+// VALUE_EMPTY, and then the vector. Everything is borrowed. NULL if it raised.
+Frame *frame_bind(Thread *t, Function *function, Value first, const Value *values, size_t count, Value names);
 // The same for `total` values, keywords included. It consumes them and the function, even if it fails.
 Frame *frame_bind_owned(Thread *t, Function *function, const Value *values, size_t total, Value names);

@@ -32,7 +32,8 @@ ALWAYS_INLINE Value call_from_c(Thread *t, Value function, bool has_first, Value
     bool is_complete = routine && routine->plain_argument_count == (ssize_t)total;
     bool is_plain = is_complete || (total <= MOST_LAID_OUT_ARGUMENTS && takes_with_defaults(function, (int)total));
     if (!is_plain || !is_empty(arguments.names) || !frame_fits(t, routine)) {
-        return run_new_frame(t, frame_bind(t, as_function(function), first, arguments));
+        return run_new_frame(
+            t, frame_bind(t, as_function(function), first, arguments.values, arguments.count, arguments.names));
     }
     bool is_compiled = routine->body_entry && total <= MOST_LAID_OUT_ARGUMENTS && !interpreter_is_watched;
     Frame *frame = is_compiled ? (Frame *)t->frames.top : frame_push(t, routine);
@@ -62,7 +63,7 @@ Value function_call_on(Thread *t, Value function, Value first, const Value *valu
 
 Value eval_class_body(Thread *t, Value function, Value locals) {
     TRY(stack_check(t, ""));
-    Frame *frame = frame_bind(t, as_function(function), VALUE_EMPTY, (Arguments){0});
+    Frame *frame = frame_bind(t, as_function(function), VALUE_EMPTY, NULL, 0, VALUE_EMPTY);
     if (frame) frame_set_locals(frame, retain(locals));
     return run_new_frame(t, frame);
 }
@@ -82,8 +83,8 @@ static Value enter(Thread *t, Frame *frame, uint64_t traits) {
     return VALUE_ENTERED;
 }
 
-static Value enter_borrowing(Thread *t, Value function, Value first, Arguments arguments) {
-    return enter(t, frame_bind(t, as_function(function), first, arguments), 0);
+ALWAYS_INLINE Value enter_borrowing(Thread *t, Value function, Value first, Arguments arguments) {
+    return enter(t, frame_bind(t, as_function(function), first, arguments.values, arguments.count, arguments.names), 0);
 }
 
 ALWAYS_INLINE void release_all(const Value *values, size_t count) {
@@ -189,9 +190,9 @@ static Value starred_arguments(Thread *t, Value callable, Value arguments) {
 
 // `callable` is a Python function, or one that is bound.
 static Value enter_vector(Thread *t, Value callable, const Value *values, size_t count, Value names) {
-    Arguments arguments = {values, count, names};
-    if (is_function(callable)) return enter_borrowing(t, callable, VALUE_EMPTY, arguments);
-    return enter_borrowing(t, AS(BoundMethod, callable)->function, AS(BoundMethod, callable)->self, arguments);
+    if (is_function(callable)) return enter_borrowing(t, callable, VALUE_EMPTY, (Arguments){values, count, names});
+    const BoundMethod *method = AS(BoundMethod, callable);
+    return enter_borrowing(t, method->function, method->self, (Arguments){values, count, names});
 }
 
 // Whether a dict that nothing else refers to can itself become the function's **kwargs: all of it would go there.

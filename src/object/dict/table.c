@@ -29,24 +29,21 @@ size_t table_size(const DictTable *table) {
     return allocation_size(table->mask, table->keeps_hashes);
 }
 
-// `header` says what kind of table it is.
-ALWAYS_INLINE DictTable *table_allocate(DictTable header, size_t size) {
-    char *block = memory_allocate(size);
+ALWAYS_INLINE DictTable *table_allocate(uint32_t mask, size_t room, bool keeps_hashes, bool is_trimmed) {
+    char *block = memory_allocate(is_trimmed ? trimmed_size(mask, room) : allocation_size(mask, keeps_hashes));
     if (UNLIKELY(!block)) return NULL;
-    memset(block, SLOT_FREE, slots_size(header.mask));
-    DictTable *table = (DictTable *)(block + slots_size(header.mask));
-    *table = header;
+    memset(block, SLOT_FREE, slots_size(mask));
+    DictTable *table = (DictTable *)(block + slots_size(mask));
+    *table = (DictTable){.mask = mask, .room = (uint32_t)room, .keeps_hashes = keeps_hashes, .is_trimmed = is_trimmed};
     return table;
 }
 
 ALWAYS_INLINE DictTable *table_with_mask(uint32_t mask, bool keeps_hashes) {
-    DictTable header = {.mask = mask, .room = (uint32_t)capacity_for_mask(mask), .keeps_hashes = keeps_hashes};
-    return table_allocate(header, allocation_size(mask, keeps_hashes));
+    return table_allocate(mask, capacity_for_mask(mask), keeps_hashes, false);
 }
 
 ALWAYS_INLINE DictTable *trimmed_with_mask(uint32_t mask, size_t count) {
-    return table_allocate((DictTable){.mask = mask, .room = (uint32_t)count, .is_trimmed = true},
-                          trimmed_size(mask, count));
+    return table_allocate(mask, count, false, true);
 }
 
 static uint32_t mask_for(size_t count) {
