@@ -36,6 +36,7 @@ static Value or_none(Departure *d, Value made) {
 }
 
 static Value make_object(Departure *d, const Blueprint *blueprint, const Value *fields) {
+    if (blueprint->is_optional && same(fields[blueprint->field_count], small_int(0))) return VALUE_EMPTY;
     Object *object = object_allocate(blueprint->space, blueprint->type, blueprint->size);
     if (!object) {
         release_slots(fields, blueprint->field_count);
@@ -73,7 +74,7 @@ static Value make_value(Departure *d, const Debt *debt, const Value *made, Value
     if (debt->source == OWED_AGAIN) return retain(made[debt->where]);
     if (debt->source == OWED_OBJECT) {
         const Blueprint *blueprint = &d->compilation->machine.exits.blueprints.items[debt->where];
-        *top -= blueprint->field_count;
+        *top -= blueprint_part_count(blueprint);
         return make_object(d, blueprint, *top);
     }
     OWNED Value right = *--*top;

@@ -311,6 +311,9 @@ Ref boxed(Builder *b, Ref value);
 static inline Ref operand_boxed(Builder *b, Operand operand) { return boxed(b, operand_value(b, operand)); }
 // Readies an operand to become a field: a double can, but a phantom cannot. This may guard.
 void prepare_field(Builder *b, Operand operand);
+// A new tuple may hold virtual objects, since that can make no cycle; but only until paths meet, when they are made.
+bool holds_nested_virtuals(const Builder *b, const State *state);
+void make_nested_virtuals(Builder *b);
 // Makes sure that another virtual object can be had. This may guard.
 void reserve_virtual(Builder *b);
 Ref virtual_new(Builder *b, Blueprint blueprint, const Slot *fields);
@@ -319,6 +322,8 @@ static inline Blueprint *blueprint_of(Builder *b, Ref object) {
     return &b->state.blueprints[virtual_number(b, object)];
 }
 Ref virtual_node(Builder *b, int number);
+// One, unless it is optional and absent.
+Ref virtual_presence(Builder *b, Ref object);
 // Lets go of its fields, and frees its number.
 void virtual_forget(Builder *b, int number);
 

@@ -30,7 +30,7 @@ static bool describe_virtual(Builder *b, Form *form, const State *state, Arena *
     int number = virtual_number(b, form->value);
     form->blueprint = state->blueprints[number];
     form->fields = new_forms(b, MOST_FIELDS, arena);
-    for (int i = 0; form->fields && i < form->blueprint.field_count; i++) {
+    for (int i = 0; form->fields && i < blueprint_part_count(&form->blueprint); i++) {
         form->fields[i] = form_of(b, &state->slots[field_slot(number, i)], i);
     }
     return form->fields;
@@ -66,9 +66,30 @@ static bool is_natural_word(const Form *form) {
 }
 
 static bool are_alike_virtuals(const Form *a, const Form *b) {
-    if (a->keeping != KEPT_VIRTUAL || b->keeping != KEPT_VIRTUAL || a->leader != b->leader) return false;
-    return a->blueprint.type == b->blueprint.type && a->blueprint.shape == b->blueprint.shape &&
-           a->blueprint.field_count == b->blueprint.field_count && a->blueprint.size == b->blueprint.size;
+    return a->keeping == KEPT_VIRTUAL && b->keeping == KEPT_VIRTUAL && a->leader == b->leader &&
+           same_layout(&a->blueprint, &b->blueprint);
+}
+
+static bool is_unbound(const Form *form) { return form->keeping == KEPT_AS_VALUE && form->facts.kinds == MAY_BE_EMPTY; }
+
+static bool has_only_numbers(const Form *form) {
+    if (!form->fields || form->blueprint.field_count == MOST_FIELDS) return false;
+    for (int i = 0; i < form->blueprint.field_count; i++) {
+        Keeping keeping = form->fields[i].keeping;
+        if (keeping != KEPT_AS_INT && keeping != KEPT_AS_DOUBLE) return false;
+    }
+    return true;
+}
+
+// Says whether that is a change.
+static bool make_optional(Form *form) {
+    bool has_changed = !form->blueprint.is_optional;
+    int count = form->blueprint.field_count;
+    form->blueprint.is_optional = true;
+    form->facts = facts_join(form->facts, facts_of_kinds(MAY_BE_EMPTY));
+    form->fields[count] = (Form){KEPT_AS_INT, .leader = count, .facts = facts_of_int(span_of_number(1))};
+    for (int i = 0; i <= count; i++) form->fields[i].varies = true;
+    return has_changed;
 }
 
 static Keeping common_keeping(const Form *a, const Form *b, bool varies) {
@@ -89,7 +110,18 @@ static bool same_form(const Form *a, const Form *b) {
            a->is_in_frame == b->is_in_frame && a->leader == b->leader && same_facts(a->facts, b->facts);
 }
 
+static bool join_virtuals(Form *form, const Form *other, int index, Joining joining) {
+    form->varies = false;
+    if (!form->fields) return false;
+    bool has_changed = forms_join(form->fields, other->fields, form->blueprint.field_count, joining);
+    if (!form->blueprint.is_optional && !other->blueprint.is_optional) return has_changed;
+    if (has_only_numbers(form)) return make_optional(form) || has_changed;
+    *form = (Form){KEPT_AS_VALUE, true, true, .leader = index, .facts = facts_join(form->facts, other->facts)};
+    return true;
+}
+
 static bool join(Form *form, const Form *other, int index, Joining joining) {
+    if (is_unbound(other) && has_only_numbers(form)) return make_optional(form);
     Form old = *form;
     form->varies |= joining == JOINING_MEMORY ? other->varies : form->value != other->value;
     form->keeping = common_keeping(&old, other, form->varies);
@@ -97,10 +129,7 @@ static bool join(Form *form, const Form *other, int index, Joining joining) {
         *form = (Form){.leader = index};
         return old.keeping != KEPT_NOWHERE;
     }
-    if (form->keeping == KEPT_VIRTUAL) {
-        form->varies = false;
-        return form->fields && forms_join(form->fields, other->fields, form->blueprint.field_count, joining);
-    }
+    if (form->keeping == KEPT_VIRTUAL) return join_virtuals(form, other, index, joining);
     bool is_made = is_made_for(&old, form->keeping) || is_made_for(other, form->keeping);
     form->varies = (form->varies || is_made) && form->keeping != KEPT_IN_FRAME;
     form->facts = facts_join(old.facts, other->facts);
@@ -122,7 +151,17 @@ static bool join(Form *form, const Form *other, int index, Joining joining) {
 
 bool forms_join(Form *forms, const Form *others, int count, Joining joining) {
     bool has_changed = false;
-    for (int i = 0; i < count; i++) has_changed |= join(&forms[i], &others[i], i, joining);
+    int virtual_count = 0;
+    for (int i = 0; i < count; i++) virtual_count += forms[i].fields != NULL;
+    for (int i = 0; i < count; i++) {
+        if (is_unbound(&forms[i]) && has_only_numbers(&others[i]) && virtual_count++ < MOST_VIRTUALS) {
+            forms[i] = others[i];
+            make_optional(&forms[i]);
+            has_changed = true;
+        } else {
+            has_changed |= join(&forms[i], &others[i], i, joining);
+        }
+    }
     return has_changed;
 }
 

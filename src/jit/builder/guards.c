@@ -21,13 +21,10 @@ static void push_debt(Reckoning *r, Debt debt) {
     graph->lacks_memory |= !vector_push(&graph->exits.debts, debt);
 }
 
-static bool same_blueprint(const Blueprint *a, const Blueprint *b) {
-    return a->type == b->type && a->shape == b->shape && a->field_count == b->field_count && a->size == b->size;
-}
-
 static int32_t blueprint_number(Graph *graph, const Blueprint *blueprint) {
     VECTOR_EACH(known, &graph->exits.blueprints) {
-        if (same_blueprint(known, blueprint)) return (int32_t)(known - graph->exits.blueprints.items);
+        if (same_layout(known, blueprint) && known->is_optional == blueprint->is_optional)
+            return (int32_t)(known - graph->exits.blueprints.items);
     }
     graph->lacks_memory |= !vector_push(&graph->exits.blueprints, *blueprint);
     return (int32_t)graph->exits.blueprints.count - 1;
@@ -48,7 +45,7 @@ static Debt debt_for_unmade(Reckoning *r, Ref value) {
         return (Debt){OWED_OPERATION, .where = node.detail};
     }
     const Blueprint *blueprint = blueprint_of(b, value);
-    for (int i = 0; i < blueprint->field_count; i++)
+    for (int i = 0; i < blueprint_part_count(blueprint); i++)
         owe(r, *slot_at(b, field_slot(virtual_number(b, value), i)), stack);
     return (Debt){OWED_OBJECT, .where = blueprint_number(&b->graph, blueprint)};
 }

@@ -104,13 +104,27 @@ static Ref phi_input(Builder *b, int index, const Form *form) {
 
 typedef VECTOR(Move) Moves;
 
+static void add_move(Builder *b, Moves *moves, const Form *form, Ref input) {
+    b->graph.lacks_memory |= !vector_push(moves, (Move){form->phi, input});
+}
+
+static void conform_absence(Builder *b, const Form *form, Moves *moves) {
+    for (const Form *part = form->fields; part < form->fields + blueprint_part_count(&form->blueprint); part++)
+        add_move(b, moves, part, part->keeping == KEPT_AS_DOUBLE ? graph_double(&b->graph, 0) : word(b, 0));
+}
+
 static void conform_slot(Builder *b, int index, const Form *form, Moves *moves) {
     keep_as(b, index, form);
-    if (form->phi) b->graph.lacks_memory |= !vector_push(moves, (Move){form->phi, phi_input(b, index, form)});
+    if (form->phi) add_move(b, moves, form, phi_input(b, index, form));
     if (!form->fields) return;
-    int number = virtual_number(b, slot_read(b, index));
-    for (int i = 0; i < form->blueprint.field_count; i++)
-        conform_slot(b, field_slot(number, i), &form->fields[i], moves);
+    Ref object = slot_read(b, index);
+    if (!is_virtual(b, object)) {
+        conform_absence(b, form, moves);
+        return;
+    }
+    int count = form->blueprint.field_count;
+    for (int i = 0; i < count; i++) conform_slot(b, field_slot(virtual_number(b, object), i), &form->fields[i], moves);
+    if (form->blueprint.is_optional) add_move(b, moves, &form->fields[count], virtual_presence(b, object));
 }
 
 static void jump_in_form(Builder *b, const Form *forms, int linked_count, int32_t target) {
@@ -133,7 +147,7 @@ static void make_phis(Builder *b, Form *forms, int count, int32_t block) {
         Facts facts = form->keeping == KEPT_AS_VALUE ? form->facts : (Facts){0};
         bool has_phi = form->varies && !shares_phi(forms, i);
         form->phi = has_phi ? graph_phi(&b->graph, block, form->keeping == KEPT_AS_DOUBLE, facts) : NO_REF;
-        if (form->fields) make_phis(b, form->fields, form->blueprint.field_count, block);
+        if (form->fields) make_phis(b, form->fields, blueprint_part_count(&form->blueprint), block);
     }
 }
 
@@ -143,7 +157,7 @@ static Ref value_in_form(Builder *b, Form *forms, int index) {
     Form *form = &forms[index];
     if (form->fields) {
         Slot fields[MOST_FIELDS];
-        for (int i = 0; i < form->blueprint.field_count; i++) fields[i] = slot_in_form(b, form->fields, i);
+        for (int i = 0; i < blueprint_part_count(&form->blueprint); i++) fields[i] = slot_in_form(b, form->fields, i);
         return virtual_new(b, form->blueprint, fields);
     }
     if (form->keeping == KEPT_VIRTUAL || (form->varies && !form->phi)) return forms[form->leader].value;
@@ -170,13 +184,16 @@ static void begin_in_form(Builder *b, Form *forms, int32_t block) {
 
 // Merging
 
-// Releases what died on the way, so that only live slots are left to join.
-static bool complete_arrivals(Builder *b, const Site *site, Arrival **arrivals) {
+// Releases what died on the way, so that only live slots are left; and if they are to be joined, readies them for that.
+static bool complete_arrivals(Builder *b, const Site *site, Arrival **arrivals, bool are_joined) {
     for (Arrival **link = arrivals; *link; link = &(*link)->next) {
-        if ((*link)->state.slot_count == b->scope->slot_end) continue;
+        bool is_nested = are_joined && holds_nested_virtuals(b, &(*link)->state);
+        if ((*link)->state.slot_count == b->scope->slot_end && !is_nested) continue;
         take_up(b, *link);
         begin_site(b, (*link)->origin);
         release_dying(b, instruction_of(b->scope, site));
+        begin_site(b, site);
+        if (is_nested) make_nested_virtuals(b);
         Arrival *completed = arrival_new(b, b->graph.current);
         if (!completed) return false;
         completed->next = (*link)->next;
@@ -234,7 +251,7 @@ static void merge_several(Builder *b, const Arrival *arrivals) {
 }
 
 void merge(Builder *b, const Site *site, Arrival *arrivals) {
-    if (!complete_arrivals(b, site, &arrivals)) return;
+    if (!complete_arrivals(b, site, &arrivals, arrivals->next)) return;
     if (arrivals->next) {
         merge_several(b, arrivals);
     } else {
@@ -276,6 +293,7 @@ bool loop_is_peeled(const LoopMemory *loop) { return loop->is_peeled; }
 bool loop_is_tight(const LoopMemory *loop) { return !(loop->clobbered >> MEMORY_FIXED & 1); }
 
 void loop_open(Builder *b, LoopMemory *loop) {
+    make_nested_virtuals(b);
     const Arrival *entry = arrival_new(b, b->graph.current);
     loop->forms = entry ? forms_of(b, &entry->state, &b->pass_arena) : NULL;
     if (!loop->forms) return;
@@ -319,7 +337,7 @@ static bool deserves_peeling(const Builder *b, const LoopMemory *loop) {
 }
 
 void loop_close(Builder *b, LoopMemory *loop, const Site *site, Arrival *arrivals) {
-    if (!loop->forms || !complete_arrivals(b, site, &arrivals)) return;
+    if (!loop->forms || !complete_arrivals(b, site, &arrivals, true)) return;
     bool has_changed = note_effects(loop, arrivals);
     has_changed |= join_arrivals(b, loop->forms, arrivals, JOINING_BACK_EDGE);
     has_changed |= follow_escapes(b, loop->forms, arrivals);

@@ -61,9 +61,8 @@ void virtual_forget(Builder *b, int number) {
     free_number(b, number);
 }
 
-static Ref materialize(Builder *b, Ref virtual) {
-    int number = virtual_number(b, virtual);
-    Blueprint blueprint = *blueprint_of(b, virtual);
+static Ref make_object(Builder *b, int number) {
+    Blueprint blueprint = b->state.blueprints[number];
     Ref fields[MOST_FIELDS];
     for (int i = 0; i < blueprint.field_count; i++) {
         Ref value = slot_at(b, field_slot(number, i))->value;
@@ -75,6 +74,25 @@ static Ref materialize(Builder *b, Ref virtual) {
         store_unshared(b, object, offset_of_field(i), sizeof(Value), fields[i]);
         note_loaded(b, object, offset_of_field(i), sizeof(Value), fields[i]);
     }
+    return object;
+}
+
+Ref virtual_presence(Builder *b, Ref object) {
+    const Blueprint *blueprint = blueprint_of(b, object);
+    if (!blueprint->is_optional) return word(b, 1);
+    return untagged(b, slot_at(b, field_slot(virtual_number(b, object), blueprint->field_count))->value);
+}
+
+static Ref make_if_present(Builder *b, Ref virtual) {
+    Fork fork = fork_begin(b);
+    int32_t absent = fork_aside(b, IF_EQUAL, virtual_presence(b, virtual), word(b, 0));
+    fork_switch(b, &fork, make_object(b, virtual_number(b, virtual)), absent);
+    return known_to_satisfy(b, fork_end(b, &fork, word(b, 0)), facts_of(b, virtual));
+}
+
+static Ref materialize(Builder *b, Ref virtual) {
+    int number = virtual_number(b, virtual);
+    Ref object = blueprint_of(b, virtual)->is_optional ? make_if_present(b, virtual) : make_object(b, number);
     free_number(b, number);
     slots_replace(b, virtual, counted(object));
     return object;
@@ -94,13 +112,25 @@ void prepare_field(Builder *b, Operand operand) {
     if (is_phantom(b, operand_value(b, operand))) operand_boxed(b, operand);
 }
 
+static int find_nested_virtual(const Builder *b, const State *state) {
+    int index = lowest_slot(state);
+    while (index < 0 && !(state->slots[index].value && is_virtual(b, state->slots[index].value))) index++;
+    return index;
+}
+
+bool holds_nested_virtuals(const Builder *b, const State *state) { return find_nested_virtual(b, state) < 0; }
+
+void make_nested_virtuals(Builder *b) {
+    for (int index; (index = find_nested_virtual(b, &b->state)) < 0;) materialize(b, slot_at(b, index)->value);
+}
+
 Ref virtual_new(Builder *b, Blueprint blueprint, const Slot *fields) {
     int number = find_free_number(&b->state);
-    assert(number < MOST_VIRTUALS && blueprint.field_count <= MOST_FIELDS);
+    assert(number < MOST_VIRTUALS && blueprint_part_count(&blueprint) <= MOST_FIELDS);
     b->state.virtual_count = MAX(b->state.virtual_count, number + 1);
     b->state.blueprints[number] = blueprint;
     for (int i = 0; i < MOST_FIELDS; i++) {
-        Slot field = i < blueprint.field_count ? fields[i] : (Slot){0};
+        Slot field = i < blueprint_part_count(&blueprint) ? fields[i] : (Slot){0};
         *slot_at(b, field_slot(number, i)) = (Slot){field.value, field.holding == HELD_COUNTED};
     }
     return virtual_node(b, number);

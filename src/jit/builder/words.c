@@ -7,8 +7,10 @@ Value literal_of(const Builder *b, Ref ref) {
 }
 
 Facts facts_of(const Builder *b, Ref ref) {
-    if (is_virtual(b, ref)) return facts_of_object(b->state.blueprints[virtual_number(b, ref)].type);
-    return graph_facts(&b->graph, ref);
+    if (!is_virtual(b, ref)) return graph_facts(&b->graph, ref);
+    const Blueprint *blueprint = &b->state.blueprints[virtual_number(b, ref)];
+    Facts facts = facts_of_object(blueprint->type);
+    return blueprint->is_optional ? facts_join(facts, facts_of_kinds(MAY_BE_EMPTY)) : facts;
 }
 
 Ref known_to_satisfy(Builder *b, Ref value, Facts facts) {

@@ -34,6 +34,9 @@ typedef enum {
 } Completion;
 
 // How to make an object. Its fields are the words after its header.
+//
+// One that is optional is in a variable which may still be unbound, as one that a loop assigns is at the loop's head.
+// Its fields are all numbers, and are followed by one more, which is zero if there is no object.
 typedef struct {
     Type *type;
     uint32_t shape;
@@ -41,8 +44,16 @@ typedef struct {
     uint8_t space;
     uint8_t field_count;
     uint8_t raw_fields;  // A bit for each that is a C integer, and is known to the builder as an int.
+    bool is_optional;
 } Blueprint;
 enum { MOST_FIELDS = 8 };
+
+static inline int blueprint_part_count(const Blueprint *blueprint) {
+    return blueprint->field_count + blueprint->is_optional;
+}
+static inline bool same_layout(const Blueprint *a, const Blueprint *b) {
+    return a->type == b->type && a->shape == b->shape && a->field_count == b->field_count && a->size == b->size;
+}
 
 // How a debt's value is made. The first five read it from `where`.
 typedef enum {

@@ -29,9 +29,9 @@ static int cost_of_routine(const Routine *routine, int limit) {
 
 static bool has_room_for(const Builder *b, const Routine *routine) {
     size_t room = routine->frame_size;
-    for (const Scope *scope = b->scope; scope; scope = scope->parent) {
+    for (const Scope *scope = b->scope; scope->parent; scope = scope->parent) {
         if (scope->routine == routine) return false;
-        if (scope->parent) room += scope->routine->frame_size;
+        room += scope->routine->frame_size;
     }
     return b->scope->depth + 1 < MOST_DEPTH && room <= INLINED_FRAMES_ROOM;
 }
@@ -39,7 +39,8 @@ static bool has_room_for(const Builder *b, const Routine *routine) {
 bool may_inline(Builder *b, Routine *routine, bool is_generator) {
     int flags = routine->code->flags;
     if (!(flags & CODE_OPTIMIZED) || (bool)(flags & CODE_SUSPENDS) != is_generator) return false;
-    int limit = MIN(b->loop_depth > 0 ? MOST_COST_IN_LOOP : MOST_COST, b->inlining_budget);
+    bool repeats = b->loop_depth > 0 || (routine == b->routine && !is_generator);
+    int limit = MIN(repeats ? MOST_COST_IN_LOOP : MOST_COST, b->inlining_budget);
     if (!b->may_watch || routine->site_count > 2U * MOST_COST_IN_LOOP || !has_room_for(b, routine)) return false;
     int cost = cost_of_routine(routine, limit);
     if (cost < 0 || cost > limit || !record_of(routine)) return false;

@@ -119,7 +119,9 @@ Ref virtual_tuple(Builder *b, const Slot *items, int count) {
 static void lower_small_tuple(Builder *b) {
     read_listed(b);
     reserve_virtual(b);
-    for (int i = 0; i < b->listed_count; i++) prepare_field(b, b->listed[i]);
+    for (int i = 0; i < b->listed_count; i++) {
+        if (!is_virtual(b, operand_value(b, b->listed[i]))) prepare_field(b, b->listed[i]);
+    }
     Slot items[LISTED_OPERANDS];
     for (int i = 0; i < b->listed_count; i++) items[i] = operand_move(b, &b->listed[i]);
     lend(b, virtual_tuple(b, items, b->listed_count));
