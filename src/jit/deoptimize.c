@@ -6,6 +6,7 @@
 // the destruction is about to run Python code. So compiled code need not allow for finalisers, and they see no
 // difference.
 #include "jit/compilation.h"
+#include "object/reduce.h"
 #include "object/upcalls.h"
 #include "vm/handler.h"
 #include "vm/interpreter.h"
@@ -84,15 +85,15 @@ static Value make_value(Departure *d, const Debt *debt, const Value *made, Value
 
 // Making frames
 
-static Generator *generator_resumed_by(const Frame *frame, const Instruction *ip) {
-    return as_generator(frame->registers[ip->operation == DO_SEND ? ip->c : ip->b]);
+static Generator *generator_resumed_by(const Frame *frame, const Instruction *ip, Completion completion) {
+    return as_generator(frame->registers[register_of_generator(ip, completion)]);
 }
 
 // Makes the next frame inwards the running one. Only its registers may be still to come.
 static void link_next(Departure *d, Thread *t, int depth) {
     const Inlining *inlining = d->inlinings[depth];
     if (depth > 0) d->frames[depth - 1]->ip = inlining->call;
-    if (inlining->completion == COMPLETES_RESUMPTION) {
+    if (resumes_generator(inlining->completion)) {
         generator_link(t, generator_of(d->frames[depth]));
         return;
     }
@@ -114,8 +115,8 @@ static Frame *frame_at(Departure *d, int depth) {
         const Inlining *inlining = d->inlinings[next];
         if (next == 0) {
             d->frames[next] = d->outermost;
-        } else if (inlining->completion == COMPLETES_RESUMPTION) {
-            d->frames[next] = &generator_resumed_by(d->frames[next - 1], inlining->call)->frame;
+        } else if (resumes_generator(inlining->completion)) {
+            d->frames[next] = &generator_resumed_by(d->frames[next - 1], inlining->call, inlining->completion)->frame;
         } else {
             d->frames[next] = (Frame *)t->frames.top;
         }
@@ -166,14 +167,27 @@ static void pay_debts(Departure *d) {
 
 // Going on
 
+// Leaves the rest of the items to the built-in function's own loop. `result` is the next, if there is one.
+static Value finish_reduction(Thread *t, Frame *frame, Completion completion, Value result) {
+    Value answer = frame->registers[frame->ip->d];
+    OWNED Value generator = frame->registers[frame->ip->d + 1];
+    OWNED Value item = TRY(result);
+    if (as_generator(generator)->state == GENERATOR_FINISHED) return answer;
+    if (completion == COMPLETES_SUM) return iterable_sum(t, generator, answer, item);
+    Value wanted = bool_from(completion == COMPLETES_ANY);
+    return same(TRY(truth_of_owned(t, take(&item))), wanted) ? wanted : iterable_find_truth(t, generator, wanted);
+}
+
 // Does with `result`, which may be an error, what the frame's instruction would. Gives the next, or NULL if it raised.
 static Instruction *complete(Thread *t, Frame *frame, Completion completion, Value result) {
     Instruction *ip = frame->ip, *next = instruction_after(ip, operation_facts[ip->operation].words);
     if (completion == COMPLETES_INITIALIZER) result = call_complete_slowly(t, frame, FRAME_INITIALIZES, result);
     if (completion == COMPLETES_OPERATOR) result = call_complete_slowly(t, frame, FRAME_OPERATES, result);
     if (completion == COMPLETES_TRUTH) result = truth_of_owned(t, result);
+    if (reduces_generator(completion)) result = finish_reduction(t, frame, completion, result);
     if (is_error(result)) return NULL;
-    if (completion == COMPLETES_RESUMPTION && generator_resumed_by(frame, ip)->state == GENERATOR_FINISHED) {
+    if (completion == COMPLETES_RESUMPTION &&
+        generator_resumed_by(frame, ip, completion)->state == GENERATOR_FINISHED) {
         return after_generator(t, frame, ip, result);
     }
     switch (instruction_delivery(ip)) {

@@ -1,9 +1,9 @@
 // Each watch is on two lists: its watcher's, and that of the bucket which its subject and name pick.
 #include "object/watch.h"
 
-#include <limits.h>
+#include <stdlib.h>
 
-#include "object/heap.h"
+#include <limits.h>
 
 enum { BUCKET_BITS = 11, NAME_BITS = 15 };
 
@@ -35,7 +35,7 @@ bool watch_add(Watcher *watcher, const void *subject, Value name) {
     // A watcher adds all its watches in one go, so a repeat of one would be the first to be found.
     const Watch *latest = find_watch(subject, name);
     if (latest && latest->watcher == watcher) return true;
-    Watch *watch = memory_allocate(sizeof(Watch)), **bucket = bucket_for(subject, name);
+    Watch *watch = malloc(sizeof(Watch)), **bucket = bucket_for(subject, name);
     if (!watch) return false;
     *watch = (Watch){subject, name, watcher, *bucket, bucket, watcher->watches};
     if (watch->next) watch->next->link = &watch->next;
@@ -49,7 +49,7 @@ void watcher_clear(Watcher *watcher) {
         watcher->watches = watch->sibling;
         *watch->link = watch->next;
         if (watch->next) watch->next->link = watch->link;
-        memory_free(watch);
+        free(watch);
     }
 }
 

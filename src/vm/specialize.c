@@ -325,9 +325,15 @@ bool records_argument(const Instruction *ip) {
     return ip->c > 0 && (is_native || ip->operation == DO_CALL_ANY || ip->operation == DO_CALL_METHOD_ANY);
 }
 
+static int32_t sight_argument(Value v) {
+    bool is_alive = is_generator(v) && as_generator(v)->state != GENERATOR_FINISHED;
+    return is_alive ? -(int32_t)routine_serial(as_generator(v)->frame.routine)
+                    : (int32_t)type_recallable_version(type_of(v));
+}
+
 static void hint_call(const Step *step) {
     Instruction *ip = step->ip;
-    if (records_argument(ip)) ip->number = (int32_t)type_recallable_version(type_of(listed_argument(step, 0)));
+    if (records_argument(ip)) ip->number = sight_argument(listed_argument(step, 0));
     if (!records_callee(ip)) return;
     Value callee = ip->operation == DO_CALL_METHOD_ATTRIBUTE ? step->right : step->left;
     ip->number = (int32_t)routine_serial(as_code(as_function(callee)->code)->routine);

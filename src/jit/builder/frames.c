@@ -12,7 +12,7 @@ static const Scope *scope_at_depth(const Builder *b, int depth) {
 
 static Ref generator_of_scope(Builder *b, const Scope *scope) {
     const Instruction *resuming = instruction_of(scope->parent, scope->call);
-    return slot_read(b, scope->parent->first_slot + 1 + (resuming->operation == DO_SEND ? resuming->c : resuming->b));
+    return slot_read(b, scope->parent->first_slot + 1 + register_of_generator(resuming, scope->completion));
 }
 
 Ref frame_address(Builder *b, const Scope *scope) {

@@ -31,7 +31,17 @@ typedef enum {
     COMPLETES_OPERATOR,     // It may be NotImplemented, and the operands wait in the registers from `d`.
     COMPLETES_TRUTH,        // Its truth is the result.
     COMPLETES_RESUMPTION,   // It is the next item, unless the instruction's generator has now finished.
+    // The same for a call of one of these, whose answer so far waits in register `d`, and its generator in the next.
+    COMPLETES_SUM,
+    COMPLETES_ANY,
+    COMPLETES_ALL,
 } Completion;
+
+static inline bool resumes_generator(Completion completion) { return completion >= COMPLETES_RESUMPTION; }
+static inline bool reduces_generator(Completion completion) { return completion > COMPLETES_RESUMPTION; }
+static inline int register_of_generator(const Instruction *ip, Completion completion) {
+    return reduces_generator(completion) ? ip->d + 1 : ip->b;
+}
 
 // How to make an object. Its fields are the words after its header.
 //

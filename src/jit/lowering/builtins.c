@@ -188,6 +188,12 @@ LOWERING(lower_real_function) {
     return true;
 }
 
+// Generators
+
+LOWERING(lower_sum) { return lower_reduction(b, COMPLETES_SUM, arguments[0]); }
+LOWERING(lower_any) { return lower_reduction(b, COMPLETES_ANY, arguments[0]); }
+LOWERING(lower_all) { return lower_reduction(b, COMPLETES_ALL, arguments[0]); }
+
 // Text
 
 LOWERING(lower_ord) {
@@ -244,6 +250,9 @@ static const Builtin builtins[] = {
     {"builtins", "min", 2, LISTED_OPERANDS, lower_extreme},
     {"builtins", "max", 2, LISTED_OPERANDS, lower_extreme},
     {"builtins", "round", 1, 1, lower_to_int, nearbyint},
+    {"builtins", "sum", 1, 1, lower_sum},
+    {"builtins", "any", 1, 1, lower_any},
+    {"builtins", "all", 1, 1, lower_all},
     {"builtins", "ord", 1, 1, lower_ord},
     {"builtins", "chr", 1, 1, lower_chr},
     {"type", "", 1, 1, lower_type},

@@ -1,5 +1,6 @@
 // Generators. A loop that resumes one whose code it can guess has that code inlined, with the generator's own frame
-// for the scope's: each yield then stores what has changed there, and goes straight on into the loop's body.
+// for the scope's: each yield then stores what has changed there, and goes straight on into the loop's body. One
+// that is handed to sum, any or all need not even stop at its yields, which do that function's work.
 #include "jit/lowering/lowering.h"
 
 static Ref own_generator(Builder *b) {
@@ -16,8 +17,7 @@ void lower_generator_start(Builder *b) {
 
 // Suspending and finishing
 
-void lower_yield(Builder *b) {
-    read_operands(b, READS_B);
+static void suspend(Builder *b) {
     if (!b->scope->parent) operand_boxed(b, b->left);
     for (int i = b->scope->first_slot; i < slot_of_register(b, b->ip->a); i++) slot_flush(b, i);
     Slot item = b->scope->parent ? operand_move(b, &b->left) : counted(operand_take(b, &b->left));
@@ -32,6 +32,39 @@ void lower_yield(Builder *b) {
     }
 }
 
+static int slot_of_answer(const Scope *scope) {
+    return scope->parent->first_slot + 1 + instruction_of(scope->parent, scope->call)->d;
+}
+
+static void stop_at_answer(Builder *b) {
+    for (int i = b->scope->first_slot; i < slot_of_register(b, b->ip->a); i++) slot_flush(b, i);
+    *slot_at(b, slot_of_answer(b->scope)) = borrowed(literal(b, bool_from(b->scope->completion == COMPLETES_ANY)));
+    suspend(b);
+}
+
+// The guess is that sum is given ints, and the others bools.
+static void reduce_item(Builder *b) {
+    Completion completion = b->scope->completion;
+    if (completion == COMPLETES_SUM) {
+        Ref item = guard_kinds(b, left(b), MAY_BE_INT);
+        Ref total = operate_on_ints(b, OP_ADD, slot_read(b, slot_of_answer(b->scope)), item);
+        *slot_at(b, slot_of_answer(b->scope)) = borrowed(total);
+    } else {
+        Ref item = guard_type(b, left(b), &bool_type);
+        end_loop_if(b, completion == COMPLETES_ANY ? IF_EQUAL : IF_NOT_EQUAL, item, literal(b, VALUE_TRUE),
+                    stop_at_answer);
+        if (!b->is_reachable) return;
+        read_operands(b, READS_B);
+    }
+    drop_operands(b);
+    if (!(b->ip->flags & RESULT_IS_DISCARDED)) register_write(b, b->ip->a, borrowed(literal(b, VALUE_NONE)));
+}
+
+void lower_yield(Builder *b) {
+    read_operands(b, READS_B);
+    (reduces_generator(b->scope->completion) ? reduce_item : suspend)(b);
+}
+
 // A loop drops what it returns; and so does the loop's exit, if the frame's finalisers have spoilt the code.
 void lower_generator_return(Builder *b, Operand *result) {
     operand_boxed(b, *result);
@@ -44,9 +77,13 @@ void lower_generator_return(Builder *b, Operand *result) {
         return;
     }
     Scope *scope = scope_leave(b);
-    guard_unspoilt(b, add_exit(b, EXIT_RETURNED, COMPLETES_RESUMPTION, value));
+    guard_unspoilt(b, add_exit(b, EXIT_RETURNED, scope->completion, value));
     let_go(b, counted(value));
-    leave_the_loop(b);
+    if (reduces_generator(scope->completion)) {
+        finish_inlined_call(b, scope->completion);
+    } else {
+        leave_the_loop(b);
+    }
     b->scope = scope;
 }
 
@@ -91,8 +128,8 @@ void go_to_suspensions(Builder *b) {
     leave_with(b, add_exit(b, EXIT_STEPPED, COMPLETES_PLAINLY, plus(b, waiting, WORDS_YIELD * sizeof(Value))));
 }
 
-static Routine *guess_generator_code(Builder *b) {
-    Routine *routine = may_guess(b) ? routine_with_serial(b->choice.detail) : NULL;
+static Routine *guess_generator_code(Builder *b, uint32_t serial) {
+    Routine *routine = may_guess(b) ? routine_with_serial(serial) : NULL;
     Flow flow;
     if (!routine || !shares_home(b, routine->code) || !may_inline(b, routine, true)) return NULL;
     return find_flow(&flow, routine, routine->sites, &b->pass_arena) && !waits_in_handler(routine, &flow) ? routine
@@ -114,7 +151,7 @@ static void drop_result_and_leave(Builder *b) {
 
 void lower_resume(Builder *b) {
     Ref generator = left(b);
-    Routine *routine = guess_generator_code(b);
+    Routine *routine = guess_generator_code(b, b->choice.detail);
     if (routine) {
         inline_resumption(b, generator, routine);
         return;
@@ -127,4 +164,40 @@ void lower_resume(Builder *b) {
     Ref entry = load_afresh(b, load_afresh(b, frame, FIELD(Frame, routine)), FIELD(Routine, resumption_entry));
     take_result(b, call_prepared(b, NODE_CALL_ROUTINE, entry, REFS(frame)), COMPLETES_RESUMPTION, false);
     end_loop_if(b, IF_EQUAL, LOAD(b, left(b), Generator, state), word(b, GENERATOR_FINISHED), drop_result_and_leave);
+}
+
+// Reducing
+
+// Gives the instruction that starts it; or NULL if one of its items has been a surprise.
+static const Instruction *start_of_reducible(const Routine *routine) {
+    const Instruction *start = NULL;
+    for (const Site *site = routine->sites; site < routine->sites + routine->site_count; site++) {
+        const Instruction *ip = routine_instruction(routine, site->position);
+        if (ip->operation == DO_START_GENERATOR) start = ip;
+        if (ip->operation == DO_YIELD && lesson_for(routine, site)->surprises) return NULL;
+    }
+    return start;
+}
+
+bool lower_reduction(Builder *b, Completion completion, Operand *argument) {
+    bool has_hint = instruction_family(b->ip) == DO_CALL && records_argument(b->ip) && b->ip->number < 0;
+    Routine *routine = has_hint ? guess_generator_code(b, -(uint32_t)b->ip->number) : NULL;
+    const Instruction *start = routine ? start_of_reducible(routine) : NULL;
+    if (!start) return false;
+    Ref generator = guard_type(b, operand_boxed(b, *argument), &generator_type);
+    guard(b, IF_EQUAL, LOAD(b, generator, Generator, state), word(b, GENERATOR_CREATED));
+    guard(b, IF_EQUAL, load_fixed(b, generator, FIELD(Generator, frame.routine)), ADDRESS(b, routine));
+
+    Slot moved = operand_move(b, argument);
+    drop_operands(b);
+    Value answer = completion == COMPLETES_SUM ? small_int(0) : bool_from(completion == COMPLETES_ALL);
+    register_write(b, b->ip->d, borrowed(literal(b, answer)));
+    register_write(b, register_of_generator(b->ip, completion), moved);
+    Scope *scope = scope_enter(b, routine, completion, NULL);
+    if (!scope) return true;
+    begin_site(b, routine_site(routine, start));
+    assume_waiting_at(b, start);
+    go_to(b, next_of(start));
+    scope_walk(b, scope);
+    return true;
 }

@@ -39,7 +39,7 @@ static bool has_room_for(const Builder *b, const Routine *routine) {
 bool may_inline(Builder *b, Routine *routine, bool is_generator) {
     int flags = routine->code->flags;
     if (!(flags & CODE_OPTIMIZED) || (bool)(flags & CODE_SUSPENDS) != is_generator) return false;
-    bool repeats = b->loop_depth > 0 || (routine == b->routine && !is_generator);
+    bool repeats = b->loop_depth > 0 || is_generator || routine == b->routine;
     int limit = MIN(repeats ? MOST_COST_IN_LOOP : MOST_COST, b->inlining_budget);
     if (!b->may_watch || routine->site_count > 2U * MOST_COST_IN_LOOP || !has_room_for(b, routine)) return false;
     int cost = cost_of_routine(routine, limit);
@@ -77,7 +77,7 @@ Scope *scope_enter(Builder *b, Routine *routine, Completion completion, const Fu
         .first_slot = parent->slot_end,
         .slot_end = parent->slot_end + size,
         .frame_offset = frame_end_offset(parent),
-        .is_generator = completion == COMPLETES_RESUMPTION,
+        .is_generator = resumes_generator(completion),
         .globals = function ? function->globals : parent->globals,
         .builtins = function ? function->builtins : parent->builtins,
         .call = b->site,
@@ -115,18 +115,22 @@ Scope *scope_leave(Builder *b) {
 
 void complete_call(Builder *b, Completion completion) {
     int waiting = slot_of_register(b, b->ip->d);
-    if (completion == COMPLETES_INITIALIZER) b->result = slot_remove(b, waiting);
-    if (completion != COMPLETES_OPERATOR) return;
-    let_go(b, slot_remove(b, waiting));
-    let_go(b, slot_remove(b, waiting + 1));
+    bool reduces = reduces_generator(completion);
+    if (completion == COMPLETES_INITIALIZER || reduces) b->result = slot_remove(b, waiting);
+    if (completion == COMPLETES_OPERATOR) let_go(b, slot_remove(b, waiting));
+    if (completion == COMPLETES_OPERATOR || reduces) let_go(b, slot_remove(b, waiting + 1));
+}
+
+void finish_inlined_call(Builder *b, Completion completion) {
+    complete_call(b, completion);
+    deliver(b);
+    if (b->is_reachable) go_to(b, next_of(b->ip));
 }
 
 void scope_deliver(Builder *b, Slot result) {
     Scope *scope = scope_leave(b);
     b->result = result;
-    complete_call(b, scope->completion);
-    deliver(b);
-    if (b->is_reachable) go_to(b, next_of(b->ip));
+    finish_inlined_call(b, scope->completion);
     b->scope = scope;
 }
 

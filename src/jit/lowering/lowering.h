@@ -122,6 +122,8 @@ void leave_the_loop(Builder *b);
 void end_loop_if(Builder *b, Condition condition, Ref first, Ref second, void (*end)(Builder *));
 
 void lower_resume(Builder *b);
+// A call of sum, any or all, if its argument is likely to be a new generator that can be inlined.
+bool lower_reduction(Builder *b, Completion completion, Operand *argument);
 void lower_yield(Builder *b);
 void lower_generator_start(Builder *b);
 void lower_generator_return(Builder *b, Operand *result);
@@ -175,6 +177,8 @@ Scope *scope_leave(Builder *b);
 void scope_deliver(Builder *b, Slot result);
 // What a completion does besides checking the result.
 void complete_call(Builder *b, Completion completion);
+// Completes the instruction whose scope has just been left, and ends the path.
+void finish_inlined_call(Builder *b, Completion completion);
 void inline_call(Builder *b, Call *call);
 void lower_return(Builder *b, Operand result);
 void add_return(Builder *b, Ref result, Ref released);

@@ -1,66 +1,25 @@
 // The built-in functions that drive an iterator.
-#include <math.h>
-
 #include "modules/builtins/builtins.h"
 #include "object/attribute.h"
-#include "object/box.h"
-#include "object/bytes.h"
 #include "object/equality.h"
 #include "object/exception.h"
-#include "object/float.h"
-#include "object/int.h"
 #include "object/iterators.h"
 #include "object/list.h"
 #include "object/name.h"
+#include "object/reduce.h"
 #include "object/str.h"
 #include "object/upcalls.h"
+#include "object/walk.h"
 #include "vm/eval.h"
-
-// A walk over an iterable. That of an exact list or tuple needs no iterator and no call for each item.
-typedef struct {
-    Value source;   // The sequence, or an iterator.
-    ssize_t index;  // Negative for an iterator.
-} Walk;
-
-static void walk_end(const Walk *walk) { release(walk->source); }
-#define SCOPED_WALK __attribute__((cleanup(walk_end)))
-
-ALWAYS_INLINE Value walk_start(Thread *t, Walk *walk, Value iterable) {
-    bool is_indexed = is_exact_list(iterable) || is_exact_tuple(iterable);
-    *walk = (Walk){is_indexed ? retain(iterable) : TRY(iter_open(t, iterable)), is_indexed ? 0 : -1};
-    return VALUE_NONE;
-}
-
-ALWAYS_INLINE Value walk_next(Thread *t, Walk *walk) {
-    if (walk->index < 0) {
-        // An endless native iterator runs no Python code, so it would never notice Ctrl-C.
-        if (interrupt_is_pending()) TRY(signals_check(t));
-        return iter_next(t, walk->source);
-    }
-    if (walk->index >= sequence_length(walk->source)) return VALUE_EXHAUSTED;
-    const Value *items = is_exact_list(walk->source) ? list_items(walk->source) : tuple_items(walk->source);
-    return retain(items[walk->index++]);
-}
 
 // any and all
 
-ALWAYS_INLINE Value has_item_whose_truth_is(Thread *t, Value iterable, Value wanted) {
-    SCOPED_WALK Walk walk = {0};
-    TRY(walk_start(t, &walk, iterable));
-    for (;;) {
-        OWNED Value item = TRY(walk_next(t, &walk));
-        if (is_exhausted(item)) return VALUE_FALSE;
-        Value truth = is_small_int(item) ? bool_from(small_int_value(item) != 0) : item;
-        if (same(is_bool(truth) ? truth : TRY(truth_of(t, item)), wanted)) return VALUE_TRUE;
-    }
-}
-
 static Value builtin_any(Thread *t, Value module, const Arg *args) {
-    return has_item_whose_truth_is(t, args[0].value, VALUE_TRUE);
+    return iterable_find_truth(t, args[0].value, VALUE_TRUE);
 }
 
 static Value builtin_all(Thread *t, Value module, const Arg *args) {
-    return bool_from(!TRY_TEST(has_item_whose_truth_is(t, args[0].value, VALUE_FALSE)));
+    return iterable_find_truth(t, args[0].value, VALUE_FALSE);
 }
 
 // min and max
@@ -112,68 +71,10 @@ ALWAYS_INLINE Value extreme(Thread *t, CompareOp op, const char *name, const Arg
 static Value builtin_min(Thread *t, Value module, const Arg *args) { return extreme(t, OP_LESS, "min", args); }
 static Value builtin_max(Thread *t, Value module, const Arg *args) { return extreme(t, OP_GREATER, "max", args); }
 
-// sum
-//
-// Each of the two quick loops adds for as long as it can, updates `*total`, and returns the item that stopped it.
-
-static Value sum_integers(Thread *t, Walk *walk, Value *total) {
-    int64_t sum = small_int_value(*total);
-    for (;;) {
-        Value item = TRY(walk_next(t, walk));
-        Value number = LIKELY(is_small_int(item)) ? item : is_bool(item) ? small_int(is_true(item)) : without_box(item);
-        int64_t next = is_small_int(number) ? sum + small_int_value(number) : INT64_MAX;
-        if (UNLIKELY(!fits_small_int(next))) {
-            *total = small_int(sum);
-            return item;
-        }
-        if (UNLIKELY(!is_small_int(item))) release(item);
-        sum = next;
-    }
-}
-
-// Neumaier's summation: what rounding drops from each addition is gathered in `lost`.
-static Value sum_floats(Thread *t, Walk *walk, Value *total) {
-    double sum = float_value(*total), lost = 0;
-    for (;;) {
-        OWNED Value item = TRY(walk_next(t, walk));
-        int64_t integer = 0;
-        if (!is_exhausted(item) && is_exact_float(item)) {
-            double term = float_value(item), next = sum + term;
-            lost += fabs(sum) >= fabs(term) ? (sum - next) + term : (term - next) + sum;
-            sum = next;
-        } else if (!is_exhausted(item) && is_int(item) && int_fits_int64(item, &integer)) {
-            sum += (double)integer;
-        } else {
-            replace(total, TRY(float_from(t, lost != 0 && isfinite(lost) ? sum + lost : sum)));
-            return take(&item);
-        }
-    }
-}
-
-// Adds `item`, which it consumes, and says whether there was one.
-static Value add_item(Thread *t, Value *total, Value item) {
-    OWNED Value term = TRY(item);
-    if (is_exhausted(term)) return VALUE_FALSE;
-    replace(total, TRY(binary_operation(t, OP_ADD, *total, term)));
-    return VALUE_TRUE;
-}
+// sum and sorted
 
 static Value builtin_sum(Thread *t, Value module, const Arg *args) {
-    SCOPED_WALK Walk walk = {0};
-    TRY(walk_start(t, &walk, args[0].value));
-    OWNED Value total = retain(args[1].value);
-    if (!is_small_int(total)) {
-        if (is_str(total))
-            return raise_error(t, &type_error_type, "sum() can't sum strings [use ''.join(seq) instead]");
-        if (is_bytes(total) || is_bytearray(total)) {
-            return raise_error(t, &type_error_type, "sum() can't sum %s [use b''.join(seq) instead]",
-                               is_bytes(total) ? "bytes" : "bytearray");
-        }
-    }
-    if (is_small_int(total) && !TRY_TEST(add_item(t, &total, sum_integers(t, &walk, &total)))) return take(&total);
-    if (is_exact_float(total) && !TRY_TEST(add_item(t, &total, sum_floats(t, &walk, &total)))) return take(&total);
-    while (TRY_TEST(add_item(t, &total, walk_next(t, &walk)))) continue;
-    return take(&total);
+    return iterable_sum(t, args[0].value, args[1].value, VALUE_EMPTY);
 }
 
 static Value builtin_sorted(Thread *t, Value module, const Arg *args) {
