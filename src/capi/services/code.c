@@ -55,7 +55,8 @@ API PyObject *PyCode_NewEmpty(const char *filename, const char *name, int first_
     Thread *t = current_thread;
     OWNED Value decoded_name = TRY_OR(NULL, str_from_c(t, name));
     OWNED Value decoded_filename = TRY_OR(NULL, file_system_decode_c(t, filename));
-    OWNED Value line_table = TRY_OR(NULL, bytes_from(t, locations, sizeof locations));
+    static Value line_table;
+    if (is_empty(line_table)) line_table = TRY_OR(NULL, bytes_from(t, locations, sizeof locations));
     CodeParts parts = {
         .bytecode = raising,
         .bytecode_size = sizeof raising,

@@ -15,7 +15,8 @@
 #include "vm/eval.h"
 
 #ifdef IMUGI_SANITIZE
-#include <sanitizer/common_interface_defs.h>
+#include <sanitizer/asan_interface.h>
+#include <sanitizer/lsan_interface.h>
 #endif
 
 enum { STACK_SIZE = 4 * 1024 * 1024, MOST_SPARES = 64 };
@@ -60,6 +61,16 @@ Stack *stack_obtain(void (*entry)(void)) {
 void stack_free(Stack *stack) {
     frames_finalize(&(Thread){.frames = stack->frames});
     guarded_count -= stack->is_guarded;
+#ifdef IMUGI_SANITIZE
+    // What an unfinished greenlet holds is lost on purpose, so the search for leaks must go on finding it.
+    enum { SEARCHED_SIZE = 256 * 1024 };
+    if (stack->frames.frame) {
+        __lsan_ignore_object(stack);
+        __lsan_register_root_region(stack->memory + stack->size - SEARCHED_SIZE, SEARCHED_SIZE);
+        return;
+    }
+    ASAN_UNPOISON_MEMORY_REGION(stack->memory + stack->size - SEARCHED_SIZE, SEARCHED_SIZE);
+#endif
     munmap(stack->memory, stack->size);
     free(stack);
 }
@@ -88,7 +99,7 @@ static void begin(void) {
 
 // Only this first jump goes by a context, since those save the signal mask, at the price of a system call.
 static NOINLINE void enter_new(const Stack *stack) {
-    ucontext_t context;
+    static ucontext_t context;  // Since this call never returns, the sanitizer would never free a variable's place.
     getcontext(&context);
     context.uc_stack = (stack_t){.ss_sp = stack->memory, .ss_size = stack->size};
     context.uc_link = NULL;
