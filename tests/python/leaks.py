@@ -4,7 +4,7 @@ import gc
 import os
 import sys
 
-MOST_REPEATS = 6
+MOST_REPEATS = 40
 
 
 def measure_heap():
@@ -37,7 +37,7 @@ def measure_gain(action):
 
 
 def check_for_leaks(action):
-    """Caches fill during the first few runs of a test, but a leak goes on, so one run that gains nothing clears it."""
+    """Caches fill and code is compiled in the first runs, but a leak goes on: a run that gains nothing clears it."""
     for _ in range(MOST_REPEATS):
         if not (gain := measure_gain(action)):
             return
