@@ -4,9 +4,12 @@ import sys
 
 from building import load
 
+from support import runs_once
+
 caller = load("caller")
 
 
+@runs_once("the class has no tp_dealloc of its own, so its instance never releases it")
 def test_a_class_takes_attributes_before_it_is_ready():
     assert caller.assemble_class("Made")().early == "Made"
 
