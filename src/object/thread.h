@@ -28,7 +28,7 @@ struct Thread {
     int public_recursion[2];
     int tracing_depth;  // Positive while a trace or profile function runs, which is not itself traced.
     void *public_tracing[2];
-    void *foreign_hooks[2];                  // See trace_set_foreign.
+    void *public_hooks[2];                   // The foreign hooks, or else relays to the two below.
     Value profile_function, trace_function;  // VALUE_EMPTY when off.
     Value exception;                         // The one being raised, always an instance; or VALUE_EMPTY.
     HandledException *handled;
@@ -41,6 +41,7 @@ struct Thread {
     Value async_generator_first_iteration, async_generator_finalizer;  // Cython's asynchronous generators read these.
     Value context;  // The current contextvars.Context, or VALUE_EMPTY.
 
+    void *foreign_hooks[2];  // See trace_set_foreign.
     FrameContext frames;
     HandledException outermost_handled;
     const char *stack_limit;        // C recursion stops when the stack has grown below this address.

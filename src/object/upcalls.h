@@ -69,6 +69,8 @@ extern bool extensions_are_loaded;
 Value expose_stored(Value owned);
 // Whether two different words are one number, which has been boxed.
 bool boxes_are_identical(Value left, Value right);
+// The C functions that pass an event on to a profile function and to a trace function written in Python.
+extern void *const hook_relays[2];
 // Fills in the public slots of a new class, and brings them up to date after a change to the entry at `offset`.
 void public_slots_fill(Type *type);
 void public_slots_update(Type *type, size_t offset);

@@ -50,6 +50,8 @@ void trace_set_profile(Thread *thread, Value function);
 typedef enum { HOOK_PROFILE, HOOK_TRACE } HookKind;
 void trace_set_foreign(Thread *thread, HookKind kind, void *function, Value object);
 extern Value (*foreign_hook_caller)(Thread *t, void *function, Value object, Value frame, Value event, Value argument);
+// Reports an event in a frame that an extension has made.
+Value trace_tell_hook(Thread *t, HookKind kind, Value frame, Value event, Value argument);
 
 // Sends `value` into a generator, a coroutine or any iterator. `*returned` says whether the result is
 // what it returned, and not something that it yielded.

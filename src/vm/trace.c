@@ -46,6 +46,7 @@ void trace_set_foreign(Thread *thread, HookKind kind, void *function, Value obje
     OWNED Value old = *hook;
     *hook = function || is_given(object) ? retain_or_none(object) : VALUE_EMPTY;
     thread->foreign_hooks[kind] = function;
+    thread->public_hooks[kind] = function || is_empty(*hook) ? function : hook_relays[kind];
     trace_count_watchers(!is_empty(*hook) - !is_empty(old));
 }
 
@@ -310,6 +311,10 @@ static Value tell_profiler(Thread *t, FrameObject *object, Value event, Value ar
     if (!is_error(result)) return VALUE_NONE;
     trace_set_profile(t, VALUE_EMPTY);
     return VALUE_ERROR;
+}
+
+Value trace_tell_hook(Thread *t, HookKind kind, Value frame, Value event, Value argument) {
+    return (kind == HOOK_TRACE ? tell_tracer : tell_profiler)(t, AS(FrameObject, frame), event, argument);
 }
 
 static Value tell_both(Thread *t, FrameObject *object, Value event, Value argument) {

@@ -16,7 +16,9 @@
 // Frame objects
 
 API PyObject *PyFrame_New(PyThreadState *thread, PyObject *code, PyObject *globals, PyObject *locals) {
-    return to_c(frame_object_new(current_thread, from_c(code), from_c(globals), from_c(locals)));
+    Value frame = TRY_OR(NULL, frame_object_new(current_thread, from_c(code), from_c(globals), from_c(locals)));
+    AS(FrameObject, frame)->line = as_code(value_of(code))->first_line;
+    return as_object(frame);
 }
 
 static Value frame_part(FrameObject *object, Value name) {
@@ -128,12 +130,35 @@ API int PyTraceBack_Print(PyObject *traceback, PyObject *file) {
 
 typedef int (*Py_tracefunc)(PyObject *, PyObject *, int, PyObject *);
 
-static Value call_foreign_hook(Thread *t, void *function, Value object, Value frame, Value event, Value argument) {
+static Value event_named(int number) {
     const Value events[] = {
         NAME(call),   NAME(exception),   NAME(line),     NAME(return),
                                                               NAME(c_call), NAME(c_exception), NAME(c_return), NAME(opcode)};
+    return events[number];
+}
+
+// Cython reports its own frames, by calling whatever C function the thread shows.
+static int relay(HookKind kind, PyObject *frame, int event, PyObject *argument) {
+    int line = ((FrameObject *)frame)->line;
+    Value outcome = trace_tell_hook(current_thread, kind, value_of(frame), event_named(event),
+                                    argument ? from_c(argument) : VALUE_NONE);
+    ((FrameObject *)frame)->line = line;
+    return status_to_c(outcome);
+}
+
+static int relay_to_profiler(PyObject *hook, PyObject *frame, int event, PyObject *argument) {
+    return relay(HOOK_PROFILE, frame, event, argument);
+}
+
+static int relay_to_tracer(PyObject *hook, PyObject *frame, int event, PyObject *argument) {
+    return relay(HOOK_TRACE, frame, event, argument);
+}
+
+void *const hook_relays[] = {[HOOK_PROFILE] = relay_to_profiler, [HOOK_TRACE] = relay_to_tracer};
+
+static Value call_foreign_hook(Thread *t, void *function, Value object, Value frame, Value event, Value argument) {
     int number = 0;
-    while (!same(events[number], event)) number++;
+    while (!same(event_named(number), event)) number++;
     HELD PyObject *detail = new_reference(argument);
     if (!detail) return VALUE_ERROR;
     PyObject *given = is_none(object) ? NULL : as_object(object);
@@ -145,7 +170,9 @@ static int set_hook(Thread *thread, HookKind kind, Py_tracefunc function, PyObje
         TRY_OR(-1, audit_event(current_thread, kind == HOOK_TRACE ? "sys.settrace" : "sys.setprofile", NULL, 0));
     }
     foreign_hook_caller = call_foreign_hook;
-    trace_set_foreign(thread, kind, function, function ? kept_from_c(object) : VALUE_EMPTY);
+    // A relay comes back here when an extension restores the hook that it found.
+    trace_set_foreign(thread, kind, function == hook_relays[kind] ? NULL : function,
+                      function ? kept_from_c(object) : VALUE_EMPTY);
     return 0;
 }
 

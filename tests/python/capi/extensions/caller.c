@@ -198,12 +198,35 @@ static PyObject *make_blank_frame(PyObject *module, PyObject *const *arguments, 
     return frame;
 }
 
+static PyObject *report_call(PyObject *module, PyObject *frame) {
+    const PyThreadState *thread = PyThreadState_Get();
+    if (!thread->c_profilefunc) Py_RETURN_FALSE;
+    if (thread->c_profilefunc(thread->c_profileobj, (PyFrameObject *)frame, PyTrace_CALL, NULL) < 0) return NULL;
+    Py_RETURN_TRUE;
+}
+
+// The fields that Cython declares for array.array.
+static PyObject *read_array(PyObject *module, PyObject *object) {
+    const struct {
+        PyVarObject header;
+        const char *items;
+        Py_ssize_t capacity;
+        const struct {
+            char code;
+            int size;
+        } * type;
+    } *array = (void *)object;
+    return Py_BuildValue("Cy#", array->type->code, array->items, array->header.ob_size * array->type->size);
+}
+
 static PyMethodDef functions[] = {
     {"call", (PyCFunction)call_by_name, METH_FASTCALL},
     {"make_record", make_record, METH_NOARGS},
     {"assemble_class", assemble_class, METH_O},
     {"read_generator_hooks", read_generator_hooks, METH_NOARGS},
     {"make_blank_frame", (PyCFunction)make_blank_frame, METH_FASTCALL},
+    {"report_call", report_call, METH_O},
+    {"read_array", read_array, METH_O},
     {"walk_dict", walk_dict, METH_O},
     {"write_all", write_all, METH_O},
     {"fetch_and_restore", fetch_and_restore, METH_O},
