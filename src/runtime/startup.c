@@ -1,6 +1,7 @@
 // Start-up, in three steps: the objects; `sys`, `builtins` and the import system; the streams, `__main__` and `site`.
 #include <pthread.h>
 #include <sys/auxv.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -16,6 +17,7 @@
 #include "object/name.h"
 #include "object/operations.h"
 #include "object/str.h"
+#include "object/type/lookup.h"
 #include "runtime/display.h"
 #include "runtime/import.h"
 #include "runtime/lifecycle.h"
@@ -46,7 +48,27 @@ static Value create_namespaces(Thread *t) {
     return warnings_initialize(t);
 }
 
+// Start-up writes to nearly every page of these tables, and a page that is read first would fault twice.
+static void claim_pages(void *start, size_t size) {
+    uintptr_t page = (uintptr_t)getpagesize(), first = (uintptr_t)start / page * page;
+    madvise((void *)first, (uintptr_t)start + size - first, MADV_POPULATE_WRITE);
+}
+
+static void claim_static_tables(void) {
+    extern Type *const first_type[] __asm__("__start_imugi_types"), *const end_of_types[] __asm__("__stop_imugi_types");
+    char *lowest = (char *)&object_type, *highest = lowest;
+    for (Type *const *type = first_type; type < end_of_types; type++) {
+        lowest = MIN(lowest, (char *)*type);
+        highest = MAX(highest, (char *)*type);
+    }
+    claim_pages(lowest, (size_t)(highest - lowest));
+    claim_pages(load_resolutions, sizeof load_resolutions);
+    claim_pages(store_resolutions, sizeof store_resolutions);
+    claim_pages(lookup_cache, sizeof lookup_cache);
+}
+
 Status runtime_initialize_objects(const Configuration *settings) {
+    claim_static_tables();
     configuration = *settings;
     jit_configure(settings->jit_mode, settings->names_compiled_code);
     types_initialize();
