@@ -17,7 +17,8 @@ TESTS = os.path.dirname(os.path.abspath(__file__))
 SECONDS_PER_FILE = 300
 POLL_SECONDS = 0.005
 SIGKILL = 9
-COUNTS_REFERENCES = hasattr(sys, "gettotalrefcount")
+# The real packages of tests/packages have leaks of their own.
+COUNTS_REFERENCES = hasattr(sys, "gettotalrefcount") and "PEER_PYTHON" not in os.environ
 
 
 def work_of_children():
