@@ -8,8 +8,6 @@
 #include "object/name.h"
 #include "object/type/internal.h"
 
-enum { TYPE_ITEMS_AT_END = 1 << 23 };
-
 void type_inherit_layout(PyTypeObject *type) {
     const PyTypeObject *base = type->tp_base;
     if (base->tp_flags & TYPE_COLLECTED) {

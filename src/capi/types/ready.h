@@ -2,6 +2,9 @@
 #pragma once
 #include "capi/boundary.h"
 
+// The items of its instances follow whatever fields a subclass adds, as those of `type` do.
+enum { TYPE_ITEMS_AT_END = 1 << 23 };
+
 // PyType_Ready.
 Value type_make_ready(Thread *t, Type *type);
 // Gives the type the slots, sizes and flags that it leaves to its bases (inherit.c). Its MRO and dict must be made.

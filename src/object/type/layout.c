@@ -201,6 +201,8 @@ static Type *furthest_alike(Type *type) {
 static bool add_same_slots(const Type *first, const Type *second) {
     if (first->base != second->base || !is_heap_type(first) || !is_heap_type(second)) return false;
     if (!have_same_size(first, second)) return false;
+    // There is no telling what an extension keeps in the fields that it adds.
+    if (((first->flags | second->flags) & TYPE_FOREIGN) && !have_same_size(first, first->base)) return false;
     Value ours = as_heap_type(first)->slot_names, theirs = as_heap_type(second)->slot_names;
     if (is_empty(ours) || is_empty(theirs)) return true;
     return memcmp(tuple_items(ours), tuple_items(theirs), (size_t)tuple_length(ours) * sizeof(Value)) == 0;

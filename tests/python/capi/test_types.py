@@ -143,6 +143,20 @@ def test_an_extension_extends_any_type():
         raise error(1000)
 
 
+def test_fields_cannot_be_added_where_a_base_has_its_items():
+    with raises(SystemError, "Cannot extend variable-size class without Py_TPFLAGS_ITEMS_AT_END."):
+        kinds.derive(tuple)
+
+
+def test_an_instance_cannot_move_between_types_that_add_their_own_fields():
+    first, second = kinds.derive(Node), kinds.derive(Node)
+    with raises(TypeError, "__class__ assignment: 'kinds.Derived' object layout differs from 'kinds.Derived'"):
+        first().__class__ = second
+    instance = type("Left", (first,), {})()
+    instance.__class__ = type("Right", (first,), {})
+    assert type(instance).__name__ == "Right"
+
+
 def test_an_extension_defines_a_metaclass():
     metaclass = kinds.derive(type)
 
