@@ -173,6 +173,7 @@ HANDLER(SEND) {
         RESUME_GENERATOR(generator, sent, instruction_after(ip, WORDS_SEND));
     }
     frame->ip = ip;
+    ip->d = SAW_OTHER;
     bool returned = false;
     Value result = send_to_other(t, frame, ip, &returned);
     if (is_error(result)) RAISED();

@@ -28,6 +28,7 @@ bool has_changed_path(const Instruction *ip);
 //     an UNPACK          a sighting of what was no tuple in `number`
 //     GET_ITER           its operand's type's version in `number`; and ENTER_WITH does the same
 //     FOR_ITER           a sighting of each inner iterator in `c`, and a generator's routine_serial in `detail`
+//     SEND               in `d`, whether it has had anything but a generator or a coroutine to resume
 //     a call             in `number`, its callee's routine_serial, or its first argument's type's version; or if
 //                        that is a generator, its routine_serial negated
 enum { SAW_WORD = 1 << 0, SAW_NEGATIVE = 1 << 1, SAW_FLOAT = 1 << 2 };  // A natural int that fits a word; a small one.

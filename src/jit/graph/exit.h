@@ -40,7 +40,8 @@ typedef enum {
 static inline bool resumes_generator(Completion completion) { return completion >= COMPLETES_RESUMPTION; }
 static inline bool reduces_generator(Completion completion) { return completion > COMPLETES_RESUMPTION; }
 static inline int register_of_generator(const Instruction *ip, Completion completion) {
-    return reduces_generator(completion) ? ip->d + 1 : ip->b;
+    if (reduces_generator(completion)) return ip->d + 1;
+    return ip->operation == DO_SEND ? ip->c : ip->b;
 }
 
 // How to make an object. Its fields are the words after its header.

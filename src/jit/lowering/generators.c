@@ -149,13 +149,10 @@ static void drop_result_and_leave(Builder *b) {
     leave_the_loop(b);
 }
 
-void lower_resume(Builder *b) {
-    Ref generator = left(b);
-    Routine *routine = guess_generator_code(b, b->choice.detail);
-    if (routine) {
-        inline_resumption(b, generator, routine);
-        return;
-    }
+// Sends it None, and then has `finish` end the path on which it has returned.
+static void call_resumption(Builder *b, void (*finish)(Builder *)) {
+    int waiting = register_of_generator(b->ip, COMPLETES_RESUMPTION);
+    Ref generator = register_read(b, waiting);
     prepare_call(b);
     link_generator(b, generator);
     Ref frame = plus(b, generator, offsetof(Generator, frame));
@@ -163,7 +160,33 @@ void lower_resume(Builder *b) {
     store_item(b, plus(b, frame, offsetof(Frame, registers)), sizeof(Value), sent_to, literal(b, VALUE_NONE));
     Ref entry = load_afresh(b, load_afresh(b, frame, FIELD(Frame, routine)), FIELD(Routine, resumption_entry));
     take_result(b, call_prepared(b, NODE_CALL_ROUTINE, entry, REFS(frame)), COMPLETES_RESUMPTION, false);
-    end_loop_if(b, IF_EQUAL, LOAD(b, left(b), Generator, state), word(b, GENERATOR_FINISHED), drop_result_and_leave);
+    end_loop_if(b, IF_EQUAL, LOAD(b, register_read(b, waiting), Generator, state), word(b, GENERATOR_FINISHED), finish);
+}
+
+void lower_resume(Builder *b) {
+    Routine *routine = guess_generator_code(b, b->choice.detail);
+    if (routine) {
+        inline_resumption(b, left(b), routine);
+    } else {
+        call_resumption(b, drop_result_and_leave);
+    }
+}
+
+static void end_delegation(Builder *b) {
+    register_write(b, b->ip->a, b->result);
+    go_to(b, jump_target_of(b->ip));
+}
+
+bool lower_send(Builder *b) {
+    if (b->ip->d == SAW_OTHER || !may_guess(b)) return false;
+    read_operands(b, READS_B);
+    Ref receiver = guard_kinds(b, boxed(b, register_read(b, b->ip->c)), MAY_BE_POINTER);
+    Ref type = type_pointer(b, receiver), wanted = ADDRESS(b, &generator_type);
+    guard(b, IF_EQUAL, select_if(b, IF_EQUAL, type, ADDRESS(b, &coroutine_type), wanted, type), wanted);
+    guard(b, IF_BELOW, LOAD(b, receiver, Generator, state), word(b, GENERATOR_RUNNING));
+    guard(b, IF_EQUAL, operand_boxed(b, b->left), literal(b, VALUE_NONE));
+    call_resumption(b, end_delegation);
+    return true;
 }
 
 // Reducing

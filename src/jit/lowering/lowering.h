@@ -122,6 +122,7 @@ void leave_the_loop(Builder *b);
 void end_loop_if(Builder *b, Condition condition, Ref first, Ref second, void (*end)(Builder *));
 
 void lower_resume(Builder *b);
+bool lower_send(Builder *b);
 // A call of sum, any or all, if its argument is likely to be a new generator that can be inlined.
 bool lower_reduction(Builder *b, Completion completion, Operand *argument);
 void lower_yield(Builder *b);

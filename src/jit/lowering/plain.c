@@ -38,6 +38,12 @@ static void lower_store_cell(Builder *b) {
     drop_operands(b);
 }
 
+static void lower_end_send(Builder *b) {
+    Slot returned = slot_remove(b, slot_of_register(b, b->ip->b + 1));
+    let_go(b, slot_remove(b, slot_of_register(b, b->ip->b)));
+    register_write(b, b->ip->a, returned);
+}
+
 static void lower_make_cell(Builder *b) {
     Operand variable = register_operand(b, b->ip->number, true);
     reserve_virtual(b);
@@ -232,6 +238,7 @@ bool lower_plain(Builder *b) {
         case DO_COPY_CLOSURE: lower_closure_copy(b); break;
         case DO_JUMP_IF_NONE: lower_none_test(b, IF_EQUAL); break;
         case DO_JUMP_IF_NOT_NONE: lower_none_test(b, IF_NOT_EQUAL); break;
+        case DO_END_SEND: lower_end_send(b); break;
         case DO_SMALL_TUPLE: lower_small_tuple(b); break;
         case DO_UNPACK_2:
         case DO_UNPACK_3:
@@ -239,6 +246,7 @@ bool lower_plain(Builder *b) {
         case DO_BUILD_LIST: return lower_build_list(b);
         case DO_BUILD_MAP: return lower_empty_dict(b);
         case DO_CALL_SLOTS: return deliver_if(b, lower_call_by_slots(b));
+        case DO_SEND: return deliver_if(b, lower_send(b));
         case DO_ENTER_WITH: return deliver_if(b, lower_with(b));
         default: return lower_leaving(b) || (may_guess(b) && lower_guessing(b));
     }
