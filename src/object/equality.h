@@ -1,9 +1,12 @@
 // Hashing and equality for containers. The commonest keys and items (small ints, floats, exact strs) are
 // dealt with inline, with no call and no chance for Python code to change the container.
 #pragma once
+#include <float.h>
 #include <limits.h>
 
+#include "object/bytes.h"
 #include "object/int.h"
+#include "object/list.h"
 #include "object/operations.h"
 #include "object/str.h"
 #include "object/tuple.h"
@@ -67,6 +70,10 @@ ALWAYS_INLINE Value equal_quickly(Thread *t, Value left, Value right) {
 
 enum { ORDER_UNDECIDED = INT_MIN };
 
+ALWAYS_INLINE bool int_is_exact_as_double(int64_t number) {
+    return number >= -(INT64_C(1) << DBL_MANT_DIG) && number <= INT64_C(1) << DBL_MANT_DIG;
+}
+
 // Negative, zero or positive for two small ints, small floats or exact strs; or else ORDER_UNDECIDED.
 ALWAYS_INLINE int order_of_scalars(Value left, Value right) {
     if (is_small_int(left) && is_small_int(right)) {
@@ -79,7 +86,34 @@ ALWAYS_INLINE int order_of_scalars(Value left, Value right) {
     return is_exact_str(left) && is_exact_str(right) ? str_compare(left, right) : ORDER_UNDECIDED;
 }
 
-// The same, and also for two exact tuples or lists that such items decide. Runs no Python code.
+// The built-in way in which a value compares, which an instance of a subclass shares unless that has its own.
+typedef enum {
+    COMPARES_INT,
+    COMPARES_FLOAT,
+    COMPARES_STR,
+    COMPARES_BYTES,
+    COMPARES_TUPLE,
+    COMPARES_LIST,
+    COMPARES_IDENTITY,
+    COMPARES_OTHERWISE
+} Comparing;
+
+ALWAYS_INLINE Comparing comparing_of(Value v) {
+    if (!is_pointer(v)) return is_small_int(v) ? COMPARES_INT : COMPARES_FLOAT;
+    const Type *type = as_object(v)->type;
+#define IF_LIKE(flag, base, result) \
+    if (type->flags & (flag)) return type->table->compare == (base).table->compare ? (result) : COMPARES_OTHERWISE
+    IF_LIKE(TYPE_STR_SUBCLASS, str_type, COMPARES_STR);
+    IF_LIKE(TYPE_TUPLE_SUBCLASS, tuple_type, COMPARES_TUPLE);
+    IF_LIKE(TYPE_INT_SUBCLASS, int_type, COMPARES_INT);
+    IF_LIKE(TYPE_BYTES_SUBCLASS, bytes_type, COMPARES_BYTES);
+    IF_LIKE(TYPE_FLOAT_SUBCLASS, float_type, COMPARES_FLOAT);
+    IF_LIKE(TYPE_LIST_SUBCLASS, list_type, COMPARES_LIST);
+#undef IF_LIKE
+    return type->table->compare == object_type.table->compare ? COMPARES_IDENTITY : COMPARES_OTHERWISE;
+}
+
+// The same as order_of_scalars, for all that those ways decide. Runs no Python code.
 int order_plainly(Value left, Value right);
 
 // Whether left < right. Both may be lent.

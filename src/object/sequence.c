@@ -57,9 +57,10 @@ ALWAYS_INLINE ssize_t skip_plain_mismatches(const Value *items, Value wanted, ss
         }
     } else if (is_exact_str(wanted)) {
         while (start < stop && is_exact_str(items[start]) && !str_equal(items[start], wanted)) start++;
-    } else if (table_of(wanted)->compare == object_type.table->compare) {
-        const Type *type = type_of(wanted);
-        while (start < stop && has_type(items[start], type) && !same(items[start], wanted)) start++;
+    } else if (comparing_of(wanted) == COMPARES_IDENTITY) {
+        while (start < stop && table_of(items[start])->compare == object_type.table->compare &&
+               !same(items[start], wanted))
+            start++;
     }
     return start;
 }
@@ -90,10 +91,21 @@ Value sequence_find_within(Thread *t, Value self, const Arg *args) {
     return sequence_find(t, self, args[0].value, start, stop);
 }
 
+// Whether two values are of a kind of which no two are equal.
+ALWAYS_INLINE bool differs_by_identity(Value left, Value right) {
+    return is_small_int(right) ? is_small_int(left) : is_bool(left) && is_bool(right);
+}
+
 Value sequence_count(Thread *t, Value self, const Arg *args) {
     ssize_t count = 0;
+    Value wanted = args[0].value;
     for (ssize_t i = 0; i < sequence_length(self); i++) {
-        count += TRY_TEST(equal_quickly(t, sequence_items(self)[i], args[0].value));
+        const Value *items = sequence_items(self);
+        ssize_t length = sequence_length(self);
+        for (; i < length && (same(items[i], wanted) || differs_by_identity(items[i], wanted)); i++) {
+            count += same(items[i], wanted);
+        }
+        if (i < length) count += TRY_TEST(equal_quickly(t, items[i], wanted));
     }
     return small_int(count);
 }

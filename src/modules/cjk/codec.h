@@ -41,7 +41,6 @@ struct Codec {
     void (*reset_decoder)(CodecState *state);
     CodecState first_encoder_state, first_decoder_state;
     bool redefines_ascii;
-    uint8_t least_byte;  // If not zero, `details` is a Charset of which the codec has the codes with no lower byte.
 };
 
 enum { HIGH_BIT = 0x80, HIGH_BITS = 0x8080 };

@@ -1,6 +1,8 @@
 // The loops around a codec's steps, and their recovery from errors.
 #include "modules/cjk/convert.h"
 
+#include <stdlib.h>
+
 #include "object/bytes.h"
 #include "object/codec/recovery.h"
 
@@ -29,31 +31,38 @@ static Value recover_encoding(Encoding *job, const Step *step, size_t end) {
     return encode_all(&inner, step, true);
 }
 
-// The Charset that has all but ASCII of what a codec usually meets, all within the BMP; or NULL.
-static const Charset *plain_charset(const Codec *codec) {
-    const Charset *charset = codec->encode == double_byte_encode || codec->least_byte ? codec->details : NULL;
-    return charset && !charset->wide->code ? charset : NULL;
+// What a codec with no state has been seen to make of single characters and of codes of one or two bytes, so that most
+// of a text needs no step. Zero is not known. Only the pages that are used take memory.
+typedef struct Memo {
+    const Codec *codec;
+    struct Memo *next;
+    uint16_t codes[UINT16_MAX + 1], characters[UINT16_MAX + 1];
+} Memo;
+
+// NULL if the codec has a state, or memory ran out.
+static Memo *memo_of(const Codec *codec) {
+    static Memo *memos;
+    Memo *memo = memos;
+    while (memo && memo->codec != codec) memo = memo->next;
+    if (memo || codec->reset_encoder || !(memo = calloc(1, sizeof(Memo)))) return memo;
+    memo->codec = codec;
+    memo->next = memos;
+    for (int i = 0; keeps_ascii(codec) && i <= MAX_ASCII; i++) memo->codes[i] = memo->characters[i] = i;
+    return memos = memo;
 }
 
-// These two go as far as the table takes them, with no call for each character.
+// These two go as far as the memo takes them.
 
-ALWAYS_INLINE bool is_usable(unsigned code, uint8_t least_byte) {
-    return code && code >> CHAR_BIT >= least_byte && (uint8_t)code >= least_byte;
-}
-
-ALWAYS_INLINE void encode_by_table(int width, Encoding *job, const Charset *charset, uint8_t least_byte) {
+ALWAYS_INLINE void encode_by_memo(int width, Encoding *job, const Memo *memo) {
     Chars rest = chars_slice(job->chars, job->position, job->chars.length);
     if (!str_builder_reserve(job->out, rest.length * 2, 0)) return;
-    CodePointTable codes = *charset->codes;
     uint8_t *out = chars_at(1, job->out->data, job->out->length);
     size_t count = 0;
     for (; count < rest.length; count++) {
-        uint32_t code = chars_get(width, rest.data, count);
-        if (code > MAX_ASCII) {
-            code = code < CHARSET_CHARACTER_COUNT ? code_point_table_get(&codes, code) : 0;
-            if (!is_usable(code, least_byte)) break;
-            *out++ = code >> CHAR_BIT;
-        }
+        uint32_t character = chars_get(width, rest.data, count),
+                 code = character <= MAX_BMP ? memo->codes[character] : 0;
+        if (!code) break;
+        if (code > UINT8_MAX) *out++ = code >> CHAR_BIT;
         *out++ = code;
     }
     job->out->length = out - (uint8_t *)job->out->data;
@@ -61,16 +70,15 @@ ALWAYS_INLINE void encode_by_table(int width, Encoding *job, const Charset *char
 }
 
 // The builder must have characters of two bytes.
-static void decode_by_table(Decoding *job, const Charset *charset, uint8_t least_byte) {
-    enum { HANGUL_FILLER = 0x3164 };  // In EUC-KR it opens a syllable that is spelled out.
+static void decode_by_memo(Decoding *job, const Memo *memo) {
     if (!str_builder_reserve(job->out, job->size - job->position, 0)) return;
     uint16_t *out = chars_at(2, job->out->data, job->out->length);
     const uint8_t *bytes = job->data + job->position;
     for (const uint8_t *last = job->data + job->size - 1; bytes < last; bytes++) {
-        uint32_t character = *bytes;
-        if (character > MAX_ASCII) {
-            character = code_point_table_get(charset->characters, code_at(bytes));
-            if (!character || !is_usable(code_at(bytes), least_byte) || character == HANGUL_FILLER) break;
+        uint32_t character = memo->characters[*bytes];
+        if (!character) {
+            character = *bytes ? memo->characters[code_at(bytes)] : 0;
+            if (!character) break;
             bytes++;
         }
         *out++ = character;
@@ -79,12 +87,40 @@ static void decode_by_table(Decoding *job, const Charset *charset, uint8_t least
     job->position = bytes - job->data;
 }
 
+// These two take a step. If its outcome does not depend on what follows, they note that in the memo.
+
+static int encode_step(const Step *step, Memo *memo, uint32_t character, uint32_t next) {
+    size_t start = step->out->length;
+    int taken = memo ? step->codec->encode(step, character, NEXT_IS_UNKNOWN) : STEP_NEEDS_MORE;
+    if (taken == STEP_NEEDS_MORE) return step->codec->encode(step, character, next);
+    const uint8_t *code = chars_at(1, step->out->data, start);
+    size_t size = step->out->length - start;
+    if (taken == 1 && character <= MAX_BMP && (size == 1 || size == 2) && !step->out->failed) {
+        memo->codes[character] = size == 1 ? *code : code_at(code);
+    }
+    return taken;
+}
+
+static int decode_step(const Step *step, Memo *memo, const uint8_t *bytes, size_t left) {
+    const StrBuilder *out = step->out;
+    for (size_t size = 1, start = out->length; memo && size <= MIN(left, 2); size++) {
+        int taken = step->codec->decode(step, bytes, size);
+        if (taken == STEP_NEEDS_MORE) continue;
+        uint32_t character = out->length == start + 1 ? chars_get(out->width, out->data, start) : 0;
+        if (taken == (int)size && character <= MAX_BMP && !out->failed) {
+            memo->characters[size == 1 ? *bytes : code_at(bytes)] = character;
+        }
+        return taken;
+    }
+    return step->codec->decode(step, bytes, left);
+}
+
 static Value encode_all(Encoding *job, const Step *step, bool is_final) {
-    const Charset *charset = plain_charset(step->codec);
+    Memo *memo = memo_of(step->codec);
     bool copies_ascii = keeps_ascii(step->codec);
     uint32_t past_end = is_final ? NEXT_IS_NONE : NEXT_IS_UNKNOWN;
     while (job->position < job->chars.length) {
-        if (charset) BY_WIDTH(job->chars.width, encode_by_table, job, charset, step->codec->least_byte);
+        if (memo) BY_WIDTH(job->chars.width, encode_by_memo, job, memo);
         if (job->position == job->chars.length) break;
         uint32_t character = encoding_char_at(job, job->position);
         size_t after = job->position + 1;
@@ -94,7 +130,7 @@ static Value encode_all(Encoding *job, const Step *step, bool is_final) {
             continue;
         }
         int taken =
-            step->codec->encode(step, character, after < job->chars.length ? encoding_char_at(job, after) : past_end);
+            encode_step(step, memo, character, after < job->chars.length ? encoding_char_at(job, after) : past_end);
         if (taken == STEP_NEEDS_MORE) break;
         if (taken < 0) {
             TRY(recover_encoding(job, step, job->position - taken));
@@ -129,17 +165,17 @@ Value multibyte_decode(Thread *t, Conversion conversion, const void *data, size_
     job.recovery.clamps_position = true;
     Step step = {codec, conversion.state, job.out};
     bool copies_ascii = keeps_ascii(codec);
-    const Charset *charset = plain_charset(codec);
+    Memo *memo = memo_of(codec);
     str_builder_reserve(job.out, size, 0);
     while (job.position < job.size) {
-        if (charset && job.out->width == 2) decode_by_table(&job, charset, codec->least_byte);
+        if (memo && job.out->width == 2) decode_by_memo(&job, memo);
         if (job.position == job.size) break;
         const uint8_t *bytes = job.data + job.position;
         int taken = 1;
         if (*bytes <= MAX_ASCII && copies_ascii) {
             str_builder_append_char(job.out, *bytes);
         } else {
-            taken = codec->decode(&step, bytes, job.size - job.position);
+            taken = decode_step(&step, memo, bytes, job.size - job.position);
         }
         if (LIKELY(taken > 0)) {
             job.position += taken;

@@ -30,10 +30,14 @@ typedef struct {
     bool uses_shifts, uses_g2, knows_revision_mark, is_2000;
 } Profile;
 
-static bool has_set(const Profile *profile, uint8_t set) { return set && memchr(profile->sets, set, MAX_SETS); }
+ALWAYS_INLINE bool has_set(const Profile *profile, uint8_t set) {
+    const uint8_t *known = profile->sets;
+    while (*known && *known != set) known++;
+    return *known != 0;
+}
 
 // Zero if the set lacks the character. `extended` is its code in JIS X 0213.
-static unsigned code_in(uint8_t set, uint32_t character, unsigned extended) {
+ALWAYS_INLINE unsigned code_in(uint8_t set, uint32_t character, unsigned extended) {
     switch (set) {
         case SET_KANA: return jisx0201_kana_byte(character) & MAX_ASCII;
         case SET_ROMAN: return jisx0201_roman_byte(character);
@@ -65,13 +69,13 @@ static Meaning meaning_in(const Profile *profile, uint8_t set, unsigned code) {
     }
 }
 
-static void shift(const Step *step, bool is_shifted) {
+ALWAYS_INLINE void shift(const Step *step, bool is_shifted) {
     if ((step->state->flags & IS_SHIFTED) == is_shifted) return;
     str_builder_append_char(step->out, is_shifted ? SHIFT_OUT : SHIFT_IN);
     step->state->flags ^= IS_SHIFTED;
 }
 
-static void designate(const Step *step, int slot, uint8_t set) {
+ALWAYS_INLINE void designate(const Step *step, int slot, uint8_t set) {
     if (step->state->sets[slot] == set) return;
     step->state->sets[slot] = set;
     str_builder_append_char(step->out, ESCAPE);

@@ -54,7 +54,6 @@ static int euc_kr_decode(const Step *step, const uint8_t *bytes, size_t size) {
     return step_write(step, read_spelled((const uint8_t(*)[2])(bytes + 2)), SPELLED_SIZE);
 }
 
-static const Codec codecs[] = {{"euc_kr", euc_kr_encode, euc_kr_decode, &cp949_charset, .least_byte = FIRST_CELL},
-                               DOUBLE_BYTE_CODEC(cp949),
-                               DOUBLE_BYTE_CODEC(johab)};
+static const Codec codecs[] = {
+    {"euc_kr", euc_kr_encode, euc_kr_decode}, DOUBLE_BYTE_CODEC(cp949), DOUBLE_BYTE_CODEC(johab)};
 CODEC_MODULE(kr, codecs, "The encodings of Korea.");

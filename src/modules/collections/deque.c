@@ -150,7 +150,7 @@ static Value method_insert(Thread *t, Value self, const Arg *args) {
 }
 
 static Value method_rotate(Thread *t, Value self, const Arg *args) {
-    Ring *ring = &as_deque(self)->ring;
+    Ring copy = as_deque(self)->ring, *ring = &copy;
     ssize_t length = ring->length, steps = args[0].index;
     if (length <= 1) return VALUE_NONE;
     if (steps >= length || steps <= -length) steps %= length;
@@ -158,17 +158,24 @@ static Value method_rotate(Thread *t, Value self, const Arg *args) {
     if (steps < -(length / 2)) steps += length;
     for (; steps > 0; steps--, ring->head--) *ring_at(ring, -1) = *ring_at(ring, length - 1);
     for (; steps < 0; steps++, ring->head++) *ring_at(ring, length) = *ring_at(ring, 0);
+    as_deque(self)->ring.head = ring->head;
     as_deque(self)->changes++;
     return VALUE_NONE;
 }
 
 static Value method_reverse(Thread *t, Value self, const Arg *args) {
-    // A copy, which the compiler can see that the stores do not change.
-    const Ring copy = as_deque(self)->ring, *ring = &copy;
-    for (ssize_t low = 0, high = ring->length - 1; low < high; low++, high--) {
-        Value moved = *ring_at(ring, low);
-        *ring_at(ring, low) = *ring_at(ring, high);
-        *ring_at(ring, high) = moved;
+    const Ring *ring = &as_deque(self)->ring;
+    // As much at a time as lies in one piece at both ends.
+    for (ssize_t low = 0, high = ring->length - 1; low < high;) {
+        Value *front = ring_at(ring, low), *back = ring_at(ring, high);
+        ssize_t count = MIN((high - low + 1) / 2, MIN(ring->items + ring->capacity - front, back - ring->items + 1));
+        for (ssize_t i = 0; i < count; i++) {
+            Value moved = front[i];
+            front[i] = back[-i];
+            back[-i] = moved;
+        }
+        low += count;
+        high -= count;
     }
     as_deque(self)->changes++;
     return VALUE_NONE;

@@ -111,7 +111,8 @@ static Value date_subtract(Thread *t, Value left, Value right) {
 
 static Value date_compare(Thread *t, Value self, Value other, CompareOp op) {
     if (!is_date(other)) return VALUE_NOT_IMPLEMENTED;
-    return bool_from(order_satisfies(memcmp(&AS(Date, self)->date, &AS(Date, other)->date, sizeof(PackedDate)), op));
+    return bool_from(
+        order_satisfies(packed_order(&AS(Date, self)->date, &AS(Date, other)->date, sizeof(PackedDate)), op));
 }
 
 static Value date_hash(Thread *t, Value self, Hash *result) {

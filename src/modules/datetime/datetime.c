@@ -229,8 +229,8 @@ static Value datetime_compare(Thread *t, Value self, Value other, CompareOp op) 
         return is_equality ? unequal : raise_error(t, &type_error_type, "can't compare %T to %T", self, other);
     }
     if (same(zone_of(self), zone_of(other))) {
-        return bool_from(
-            order_satisfies(memcmp(&AS(DateTime, self)->date, &AS(DateTime, other)->date, sizeof(PackedDateTime)), op));
+        int order = packed_order(&AS(DateTime, self)->date, &AS(DateTime, other)->date, sizeof(PackedDateTime));
+        return bool_from(order_satisfies(order, op));
     }
     Separation apart;
     if (!TRY_TEST(separate(t, self, other, &apart))) {

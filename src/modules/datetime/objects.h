@@ -60,6 +60,17 @@ extern Type delta_type, date_type, time_type, datetime_type, zone_type, fixed_zo
 extern FixedZone utc_zone;
 #define UTC value_of(&utc_zone)
 
+// memcmp for packed fields, which sort as their bytes do, with no call.
+ALWAYS_INLINE int packed_order(const void *left, const void *right, size_t size) {
+    for (size_t done = 0; done < size; done += sizeof(uint64_t)) {
+        uint64_t first = 0, second = 0;
+        memcpy(&first, (const char *)left + done, MIN(size - done, sizeof first));
+        memcpy(&second, (const char *)right + done, MIN(size - done, sizeof second));
+        if (first != second) return __builtin_bswap64(first) < __builtin_bswap64(second) ? -1 : 1;
+    }
+    return 0;
+}
+
 ALWAYS_INLINE bool is_delta(Value v) { return is_instance_of(v, &delta_type); }
 ALWAYS_INLINE bool is_date(Value v) { return is_instance_of(v, &date_type); }
 ALWAYS_INLINE bool is_time(Value v) { return is_instance_of(v, &time_type); }

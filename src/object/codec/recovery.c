@@ -8,7 +8,8 @@
 
 HandlerKind handler_kind(const char *errors) {
     static const char *const names[] = {[HANDLER_STRICT] = "strict", "ignore",        "replace",
-                                        "surrogateescape",           "surrogatepass", "xmlcharrefreplace"};
+                                        "surrogateescape",           "surrogatepass", "xmlcharrefreplace",
+                                        "backslashreplace"};
     HandlerKind kind = HANDLER_STRICT;
     while (errors && kind < HANDLER_OTHER && (*errors != *names[kind] || strcmp(errors, names[kind]) != 0)) kind++;
     return kind;
@@ -128,8 +129,10 @@ Value encoding_recover_bytes(Encoding *encoding, size_t end, const char *reason,
         if (!is_escaped_byte(character)) break;
         str_builder_append_char(encoding->out, character - ESCAPED_BYTE_START);
     }
-    for (; kind == HANDLER_REFERENCES && encoding->position < end; encoding->position++) {
-        append_character_reference(encoding->out, encoding_char_at(encoding, encoding->position));
+    for (; (kind == HANDLER_REFERENCES || kind == HANDLER_BACKSLASHES) && encoding->position < end;
+         encoding->position++) {
+        uint32_t character = encoding_char_at(encoding, encoding->position);
+        (kind == HANDLER_REFERENCES ? append_character_reference : str_builder_append_escape)(encoding->out, character);
     }
     size_t start = encoding->position;
     if (start == end) return VALUE_NONE;

@@ -14,6 +14,7 @@ typedef enum {
     HANDLER_SURROGATE_ESCAPE,
     HANDLER_SURROGATE_PASS,
     HANDLER_REFERENCES,  // xmlcharrefreplace.
+    HANDLER_BACKSLASHES,
     HANDLER_OTHER,
 } HandlerKind;
 HandlerKind handler_kind(const char *errors);

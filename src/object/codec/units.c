@@ -1,4 +1,6 @@
 // UTF-16 and UTF-32: text as units of two or four bytes, in either order. The machine's own order is little-endian.
+#include <limits.h>
+
 #include "object/bytes.h"
 #include "object/codec/recovery.h"
 #include "object/text/lanes.h"
@@ -47,6 +49,27 @@ ALWAYS_INLINE bool are_characters(int unit_size, const void *units, size_t count
         if (is_surrogate(unit) || unit > MAX_CODE_POINT) return false;
     }
     return !lanes_mask(odd_ones);
+}
+
+// Copies units of two bytes, which need not be aligned, into the other order.
+static void swap_short_units(void *to, const void *from, size_t size) {
+    size_t i = 0;
+    for (; size - i >= LANES_SIZE; i += LANES_SIZE) {
+        ShortLanes units = (ShortLanes)lanes_load(chars_at(1, from, i));
+        units = units << CHAR_BIT | units >> CHAR_BIT;
+        memcpy(chars_at(1, to, i), &units, sizeof units);
+    }
+    for (; i < size; i += 2) store_unit(2, false, chars_at(1, to, i), load_unit(2, true, chars_at(1, from, i)));
+}
+
+// Decodes big-endian UTF-16 for as long as whole blocks of it have no surrogate.
+static void decode_swapped_blocks(Decoding *job) {
+    uint16_t block[BUILDER_INLINE_SIZE];
+    for (; job->size - job->position >= sizeof block; job->position += sizeof block) {
+        swap_short_units(block, job->data + job->position, sizeof block);
+        if (!are_characters(2, block, COUNT_OF(block))) return;
+        str_builder_append_chars(job->out, 2, block, COUNT_OF(block));
+    }
 }
 
 // Decodes up to the first fault, or nearly to the end.
@@ -121,6 +144,7 @@ Value units_to_str(Thread *t, int unit_size, const char *data, size_t size, cons
     DECODING(job, t, name, errors, data, size, !consumed);
     job.position = start;
     str_builder_reserve(job.out, size / unit_size, 0);
+    if (unit_size == 2 && *order == ORDER_BIG) decode_swapped_blocks(&job);
     TRY(BY_UNIT(unit_size, *order, decode_units, &job));
     return decoding_finish(&job, consumed);
 }
@@ -157,11 +181,12 @@ static size_t append_units(StrBuilder *out, int unit_size, ByteOrder order, Char
 }
 
 Value str_to_units(Thread *t, int unit_size, Value s, const char *errors, ByteOrder order) {
-    if (order != ORDER_BIG && is_one_to_one(unit_size, str_chars(s))) {
+    if ((order != ORDER_BIG || unit_size == 2) && is_one_to_one(unit_size, str_chars(s))) {
         size_t mark_size = order == ORDER_UNMARKED ? unit_size : 0;
         Value result = TRY(bytes_new(t, mark_size + str_length(s) * unit_size));
         if (mark_size) chars_set(unit_size, bytes_data(result), 0, BYTE_ORDER_MARK);
         chars_copy(unit_size, bytes_data(result) + mark_size, str_chars(s));
+        if (order == ORDER_BIG) swap_short_units(bytes_data(result), bytes_data(result), bytes_length(result));
         return result;
     }
     const char *reason = "surrogates not allowed";

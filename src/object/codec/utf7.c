@@ -80,8 +80,10 @@ Value utf7_to_str(Thread *t, const char *data, size_t size, const char *errors, 
         } else if (byte > MAX_ASCII) {
             TRY(decoding_recover(&job, job.position + 1, "unexpected special character"));
         } else {
-            str_builder_append_char(job.out, byte);
-            job.position++;
+            size_t start = job.position, stop = start + 1;
+            while (stop < job.size && job.data[stop] != '+' && job.data[stop] <= MAX_ASCII) stop++;
+            str_builder_append_ascii(job.out, (const char *)job.data + start, stop - start);
+            job.position = stop;
         }
     }
     return decoding_finish(&job, consumed);

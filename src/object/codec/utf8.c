@@ -143,7 +143,7 @@ static Value decode_well_formed(Thread *t, const uint8_t *bytes, size_t size, si
 }
 
 // How many of the bytes could be the start of a well-formed sequence.
-static size_t viable_prefix(const uint8_t *bytes, size_t size) {
+ALWAYS_INLINE size_t viable_prefix(const uint8_t *bytes, size_t size) {
     enum { SURROGATE_LEAD = 0xED, THREE_BYTE_SPLIT = 0xA0, FOUR_BYTE_SPLIT = 0x90 };
     uint8_t lead = bytes[0];
     if (lead < FIRST_LEAD || lead > LAST_LEAD) return 0;
@@ -173,12 +173,41 @@ static size_t without_cut_sequence(const uint8_t *bytes, size_t size) {
     return size;
 }
 
+// Decodes up to the last few bytes, through a buffer, for a handler that needs no exception.
+static void decode_leniently(Decoding *job, HandlerKind kind) {
+    enum { STRETCH = 256 };
+    uint32_t buffer[STRETCH];
+    const uint8_t *bytes = job->data, *end = bytes + job->size;
+    while (end - bytes > UTF8_MAX_LENGTH) {
+        size_t count = ascii_prefix(bytes, end - bytes);
+        str_builder_append_ascii(job->out, (const char *)bytes, count);
+        bytes += count;
+        for (count = 0; count < STRETCH && end - bytes > UTF8_MAX_LENGTH;) {
+            buffer[count] = *bytes;
+            size_t taken = *bytes <= MAX_ASCII ? 1 : read_sequence(bytes, UTF8_MAX_LENGTH, &buffer[count]);
+            if (taken) {
+                count++;
+            } else {
+                taken = kind == HANDLER_SURROGATE_ESCAPE ? 1 : viable_prefix(bytes, UTF8_MAX_LENGTH) ?: 1;
+                buffer[count] = kind == HANDLER_REPLACE ? REPLACEMENT_CHARACTER : ESCAPED_BYTE_START + *bytes;
+                count += kind != HANDLER_IGNORE;
+            }
+            bytes += taken;
+        }
+        str_builder_append_chars(job->out, sizeof *buffer, buffer, count);
+    }
+    job->position = bytes - job->data;
+}
+
 static Value decode_with_recovery(Decoding *job) {
+    HandlerKind kind = recovery_kind(&job->recovery);
+    if (kind == HANDLER_IGNORE || kind == HANDLER_REPLACE || kind == HANDLER_SURROGATE_ESCAPE)
+        decode_leniently(job, kind);
     while (job->position < job->size) {
         const uint8_t *bytes = job->data + job->position;
         size_t left = job->size - job->position;
         uint32_t character;
-        size_t taken = ascii_prefix(bytes, left);
+        size_t taken = *bytes > MAX_ASCII ? 0 : ascii_prefix(bytes, left);
         if (taken) {
             str_builder_append_ascii(job->out, (const char *)bytes, taken);
         } else if ((taken = read_sequence(bytes, left, &character))) {

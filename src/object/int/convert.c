@@ -146,7 +146,7 @@ Value long_int_without_box(Value v) {
 #define ORDER_OF(left, right) (((left) > (right)) - ((left) < (right)))
 
 // The value of an immediate, or of a bool or an instance of a subclass that has one digit or none.
-static bool as_one_digit(Value v, int64_t *number) {
+ALWAYS_INLINE bool as_one_digit(Value v, int64_t *number) {
     if (!is_small_int(v) && (heap_length(v) > 1 || (int_tag(v) & INT_HAS_LIMBS))) return false;
     *number = is_small_int(v)  ? small_int_value(v)
               : heap_length(v) ? int_sign(v) * (int64_t)AS(DigitInt, v)->digits[0]
@@ -190,13 +190,24 @@ int int_compare_double(Value left, double right) {
     return sign * (top != mantissa ? ORDER_OF(top, mantissa) : has_bits_below(left, bits - DBL_MANT_DIG));
 }
 
+uint64_t int_leading_bits(Value v) {
+    size_t count = limb_count(v);
+    if (count == 0) return 0;
+    UnsignedWide top =
+        (UnsignedWide)int_limb_at(v, count - 1) << LIMB_BITS | (count > 1 ? int_limb_at(v, count - 2) : 0);
+    return (Limb)(top >> limb_bit_length((Limb)(top >> LIMB_BITS)));
+}
+
 Hash int_hash(Value v) {
     v = without_box(v);
     if (is_small_int(v)) return small_int_hash(v);
+    int64_t number;
+    if (as_one_digit(v, &number)) return small_int_hash(small_int(number));
     Limb hash = 0;
     for (size_t index = limb_count(v); index-- > 0;) {
         // The modulus is one less than a power of two, so the bits above that power wrap round to the bottom.
-        UnsignedWide sum = ((UnsignedWide)hash << (LIMB_BITS - HASH_MODULUS_BITS)) + int_limb_at(v, index);
+        UnsignedWide sum = ((UnsignedWide)hash << (LIMB_BITS - HASH_MODULUS_BITS)) +
+                           (is_big_int(v) ? AS(BigInt, v)->limbs[index] : int_limb_at(v, index));
         hash = (Limb)(sum & HASH_MODULUS) + (Limb)(sum >> HASH_MODULUS_BITS);
         if (hash >= HASH_MODULUS) hash -= HASH_MODULUS;
     }

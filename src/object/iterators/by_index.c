@@ -106,6 +106,7 @@ static Value reversed_next(Thread *t, Value self) {
     if (iterator->index < 0) clear(&iterator->sequence);
     if (is_empty(iterator->sequence)) return VALUE_EXHAUSTED;
     if (is_exact_tuple(iterator->sequence)) return retain(tuple_items(iterator->sequence)[iterator->index--]);
+    if (is_exact_str(iterator->sequence)) return str_from_char(t, str_char_at(iterator->sequence, iterator->index--));
     return next_by_index(t, iterator, -1);
 }
 

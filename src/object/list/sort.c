@@ -1,16 +1,18 @@
 // list.sort. Where it can, it gives each key a rank: a 64-bit number that is lower only if the key is. A small
-// int's or a float's rank says all there is to say. A str's holds a few characters, and a row's is that of one
+// int's or a float's rank says all there is to say. A text's holds a few characters, and a row's is that of one
 // item; keys that tie are ranked again on what comes next, or in the end compared with each other.
 #include "object/list/sort.h"
 
 #include <endian.h>
 #include <limits.h>
+#include <math.h>
 
 #include "base/utf8.h"
 #include "object/box.h"
-#include "object/error.h"
+#include "object/equality.h"
+#include "object/float.h"
 #include "object/sequence.h"
-#include "object/str.h"
+#include "object/text/text.h"
 
 // Until a group of elements is in its final order, each holds its old position in place of its item.
 typedef struct {
@@ -18,10 +20,20 @@ typedef struct {
     const Value *keys, *items;
     SortElement *spare;
     Value outcome;
-    const Type *row_type;  // Tuple or list: the type of the keys whose items are ranked.
+    Comparing rows;  // As a tuple or as a list: how the keys whose items are ranked compare.
 } Sorting;
 
-typedef enum { RANK_NONE, RANK_INT, RANK_FLOAT, RANK_STR, RANK_EQUAL_STRS } RankKind;
+typedef enum { RANK_NONE, RANK_INT, RANK_FLOAT, RANK_LONG_INT, RANK_TEXT, RANK_EQUAL_TEXTS } RankKind;
+// The sorts of value that have been seen.
+enum {
+    SEEN_INT = 1,
+    SEEN_WIDE_INT = 2,
+    SEEN_LONG_INT = 4,
+    SEEN_FLOAT = 8,
+    SEEN_STR = 16,
+    SEEN_BYTES = 32,
+    SEEN_OTHER = 64
+};
 enum { WHOLE_KEY = -1 };
 
 typedef struct {
@@ -32,39 +44,58 @@ typedef struct {
 
 // Ranks
 
-ALWAYS_INLINE RankKind rank_kind_of(Value part) {
-    if (is_small_int(part)) return RANK_INT;
-    if (is_small_float(part)) return RANK_FLOAT;
-    return is_exact_str(part) ? RANK_STR : RANK_NONE;
+ALWAYS_INLINE unsigned sort_of(Value part) {
+    int64_t number = small_int_value(part);
+    switch (comparing_of(part)) {
+        case COMPARES_INT:
+            if (!is_small_int(part) && !int_fits_int64(part, &number)) return SEEN_LONG_INT;
+            return int_is_exact_as_double(number) ? SEEN_INT : SEEN_WIDE_INT;
+        case COMPARES_FLOAT: return isnan(float_value(part)) ? SEEN_OTHER : SEEN_FLOAT;
+        case COMPARES_STR: return SEEN_STR;
+        case COMPARES_BYTES: return SEEN_BYTES;
+        default: return SEEN_OTHER;
+    }
+}
+
+static RankKind rank_kind_for(unsigned seen) {
+    if (seen == SEEN_STR || seen == SEEN_BYTES) return RANK_TEXT;
+    if (!(seen & ~(SEEN_INT | SEEN_WIDE_INT))) return RANK_INT;
+    if (!(seen & ~(SEEN_INT | SEEN_FLOAT))) return RANK_FLOAT;
+    return seen & ~(SEEN_INT | SEEN_WIDE_INT | SEEN_LONG_INT) ? RANK_NONE : RANK_LONG_INT;
 }
 
 // None, which has no rank, if the key has no such column.
 ALWAYS_INLINE Value ranked_part(const Sorting *sorting, const SortElement *element, ssize_t column) {
     Value key = sorting->keys[small_int_value(element->item)];
     if (column == WHOLE_KEY) return without_box(key);
-    if (!has_type(key, sorting->row_type) || column >= sequence_length(key)) return VALUE_NONE;
-    return without_box(sorting->row_type == &tuple_type ? tuple_items(key)[column] : list_items(key)[column]);
+    if (comparing_of(key) != sorting->rows || column >= sequence_length(key)) return VALUE_NONE;
+    return sorting->rows == COMPARES_TUPLE ? tuple_items(key)[column] : list_items(key)[column];
 }
 
-static size_t shared_prefix_length(Value first, Value second, size_t limit) {
-    limit = MIN(limit, (size_t)str_length(second));
+ALWAYS_INLINE size_t shared_prefix_length(Chars first, Chars second, size_t limit) {
+    limit = MIN(limit, second.length);
+    if (first.width == second.width && same_bytes(first.data, second.data, limit * first.width)) return limit;
     size_t length = 0;
-    while (length < limit && str_char_at(first, length) == str_char_at(second, length)) length++;
+    while (length < limit && chars_get(first.width, first.data, length) == chars_get(second.width, second.data, length))
+        length++;
     return length;
 }
 
 static Ranking choose_ranking(const Sorting *sorting, const SortElement *elements, size_t count, ssize_t column) {
     Value first = ranked_part(sorting, elements, column);
-    RankKind kind = rank_kind_of(first);
-    size_t shared_prefix = kind == RANK_STR ? str_length(first) : 0, longest = shared_prefix;
-    for (size_t i = 1; i < count && kind != RANK_NONE; i++) {
+    unsigned seen = sort_of(first);
+    bool is_text = rank_kind_for(seen) == RANK_TEXT;
+    Chars model = is_text ? text_view(first).chars : (Chars){0};
+    size_t shared_prefix = model.length, longest = shared_prefix;
+    for (size_t i = 1; i < count && !(seen & SEEN_OTHER); i++) {
         Value part = ranked_part(sorting, &elements[i], column);
-        if (rank_kind_of(part) != kind) kind = RANK_NONE;
-        if (kind != RANK_STR) continue;
-        longest = MAX(longest, (size_t)str_length(part));
-        if (shared_prefix > 0 && !same(first, part)) shared_prefix = shared_prefix_length(first, part, shared_prefix);
+        seen |= sort_of(part);
+        if (!is_text || same(first, part) || (seen & (seen - 1))) continue;
+        longest = MAX(longest, (size_t)sequence_length(part));
+        if (shared_prefix > 0) shared_prefix = shared_prefix_length(model, text_view(part).chars, shared_prefix);
     }
-    return (Ranking){kind == RANK_STR && shared_prefix == longest ? RANK_EQUAL_STRS : kind, column, shared_prefix};
+    RankKind kind = rank_kind_for(seen);
+    return (Ranking){kind == RANK_TEXT && shared_prefix == longest ? RANK_EQUAL_TEXTS : kind, column, shared_prefix};
 }
 
 ALWAYS_INLINE int64_t float_rank(double number) {
@@ -84,21 +115,36 @@ static NOINLINE uint64_t leading_utf8(Value text, size_t start) {
     return be64toh(word);
 }
 
-ALWAYS_INLINE uint64_t leading_ascii(Value text, size_t start) {
-    size_t size = MIN(str_length(text) - start, sizeof(uint64_t));
+// Of a bytes, or of an exact ASCII str.
+ALWAYS_INLINE uint64_t leading_bytes(Chars text, size_t start) {
+    size_t size = MIN(text.length - start, sizeof(uint64_t));
     if (size == 0) return 0;
-    // The word that ends with the last byte wanted. It may begin among the str's own fields, which are shifted out.
+    // The word that ends with the last byte wanted. It may begin among the object's own fields, which are shifted out.
     uint64_t word;
-    memcpy(&word, (const char *)str_data(text) + start + size - sizeof word, sizeof word);
+    memcpy(&word, (const char *)text.data + start + size - sizeof word, sizeof word);
     return be64toh(word) << (sizeof word - size) * CHAR_BIT;
 }
 
+// Its length in bits, and then its leading bits.
+static NOINLINE int64_t long_int_rank(Value number) {
+    enum { LEADING_BITS = 26 };
+    size_t length = int_bit_length(number);
+    int64_t size = (int64_t)(length << LEADING_BITS | int_leading_bits(number) >> (64 - LEADING_BITS));
+    return int_sign(number) * size;
+}
+
 ALWAYS_INLINE int64_t rank_of(const Ranking *ranking, Value part) {
-    if (ranking->kind == RANK_INT) return (int64_t)part.bits;
-    if (ranking->kind == RANK_FLOAT) return float_rank(small_float_value(part));
+    if (ranking->kind == RANK_LONG_INT) return long_int_rank(part);
+    if (ranking->kind == RANK_FLOAT && is_float(part)) return float_rank(float_value(part));
+    if (ranking->kind <= RANK_FLOAT) {
+        int64_t number = small_int_value(part);
+        if (!is_small_int(part)) int_fits_int64(part, &number);
+        return ranking->kind == RANK_INT ? number : float_rank((double)number);
+    }
     size_t start = ranking->shared_prefix;
-    return (int64_t)((str_is_ascii(part) ? leading_ascii(part, start) : leading_utf8(part, start)) ^
-                     (uint64_t)INT64_MIN);
+    bool is_bytewise = !is_str(part) || (str_is_ascii(part) && as_str(part)->is_compact);
+    uint64_t leading = is_bytewise ? leading_bytes(text_view(part).chars, start) : leading_utf8(part, start);
+    return (int64_t)(leading ^ (uint64_t)INT64_MIN);
 }
 
 // Ranks the elements, and says whether they are so far from being in order that merging their runs would be slower.
@@ -139,7 +185,8 @@ static void sort_group(Sorting *sorting, SortElement *elements, size_t count, ss
         return;
     }
     sort_by_rank(elements, count, sorting->spare);
-    bool ties_are_equal = ranking.kind != RANK_STR;
+    bool ties_are_equal = ranking.kind != RANK_TEXT && ranking.kind != RANK_LONG_INT;
+    if (ranking.kind == RANK_LONG_INT) rounds = 1;
     if (ties_are_equal && column == WHOLE_KEY) {
         restore_items(sorting, elements, count);
         return;
@@ -160,8 +207,8 @@ static Value sort_items(Thread *t, const Value *keys, Value *items, size_t count
     if (count < 2) return VALUE_NONE;
     SortElement *elements = TRY_ALLOCATE(t, memory_allocate(2 * count * sizeof *elements));
     for (size_t i = 0; i < count; i++) elements[i].item = small_int((int64_t)(reverse ? count - 1 - i : i));
-    Sorting sorting = {t, keys, items, elements + count, VALUE_NONE, is_exact_list(keys[0]) ? &list_type : &tuple_type};
-    sort_group(&sorting, elements, count, has_type(keys[0], sorting.row_type) ? 0 : WHOLE_KEY, MOST_ROUNDS);
+    Sorting sorting = {t, keys, items, elements + count, VALUE_NONE, is_list(keys[0]) ? COMPARES_LIST : COMPARES_TUPLE};
+    sort_group(&sorting, elements, count, comparing_of(keys[0]) == sorting.rows ? 0 : WHOLE_KEY, MOST_ROUNDS);
     for (size_t i = 0; i < count; i++) items[reverse ? count - 1 - i : i] = elements[i].item;
     memory_free(elements);
     return sorting.outcome;

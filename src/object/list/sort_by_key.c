@@ -14,11 +14,20 @@ typedef struct {
     SortElement *spare;
     size_t gallop_threshold;
     bool has_failed;
+    const Type *key_type;  // That of the first key, if it compares in a way of its own; or NULL.
 } Sorter;
+
+// For two keys of one type, which the sort holds.
+ALWAYS_INLINE Value ask_key(Thread *t, Value left, Value right) {
+    Value answer = table_of(left)->compare(t, left, right, OP_LESS);
+    return is_not_implemented(answer) ? compare_test(t, OP_LESS, left, right) : truth_of_owned(t, answer);
+}
 
 ALWAYS_INLINE bool less(Sorter *sorter, Value left, Value right) {
     if (UNLIKELY(sorter->has_failed)) return false;
-    Value answer = less_quickly(sorter->t, left, right);
+    const Type *type = sorter->key_type;
+    Value answer = type && has_type(left, type) && has_type(right, type) ? ask_key(sorter->t, left, right)
+                                                                         : less_quickly(sorter->t, left, right);
     sorter->has_failed = is_error(answer);
     return is_true(answer);
 }
@@ -172,6 +181,8 @@ static size_t next_run(Sorter *sorter, SortElement *elements, size_t start, size
 
 Value sort_by_key(Thread *t, SortElement *elements, size_t count, SortElement *spare) {
     Sorter sorter = {t, spare, WINS_BEFORE_GALLOP};
+    // The type is only ever compared with those of live keys, so it need not be held.
+    if (comparing_of(elements->key) == COMPARES_OTHERWISE) sorter.key_type = type_of(elements->key);
     PendingRun pending[MAX_PENDING_RUNS];
     size_t pending_count = 0, start = 0;
     for (size_t end = next_run(&sorter, elements, 0, count); start < count;) {

@@ -48,15 +48,33 @@ static bool have_one_shape(const BufferView *left, const BufferView *right) {
     return true;
 }
 
-static bool can_compare_bytes(const BufferView *left, const BufferView *right) {
+// The letter of the one plain format that two contiguous buffers share, or zero.
+static char shared_letter(const BufferView *left, const BufferView *right) {
     char letter = item_letter(left->format);
-    return item_size(letter) && !strchr("efd?", letter) && letter == item_letter(right->format) &&
-           buffer_view_is_contiguous(left, 'C') && buffer_view_is_contiguous(right, 'C');
+    bool is_shared = item_size(letter) && letter == item_letter(right->format);
+    return is_shared && buffer_view_is_contiguous(left, 'C') && buffer_view_is_contiguous(right, 'C') ? letter : '\0';
+}
+
+ALWAYS_INLINE double load_real(size_t size, const char *place) {
+    float single;
+    double number;
+    memcpy(size == sizeof single ? (void *)&single : (void *)&number, place, size);
+    return size == sizeof single ? single : number;
+}
+
+ALWAYS_INLINE bool reals_equal(size_t size, const char *left, const char *right, ssize_t length) {
+    for (ssize_t i = 0; i < length; i += (ssize_t)size) {
+        if (load_real(size, left + i) != load_real(size, right + i)) return false;
+    }
+    return true;
 }
 
 static Value views_equal(Thread *t, const BufferView *left, const BufferView *right) {
     if (!have_one_shape(left, right)) return VALUE_FALSE;
-    if (can_compare_bytes(left, right))
+    char letter = shared_letter(left, right);
+    if (letter == 'f') return bool_from(reals_equal(sizeof(float), left->data, right->data, left->length));
+    if (letter == 'd') return bool_from(reals_equal(sizeof(double), left->data, right->data, left->length));
+    if (letter && letter != 'e' && letter != '?')
         return bool_from(left->length == 0 || memcmp(left->data, right->data, left->length) == 0);
     OWNED Value left_unpacker = unpacker_for(t, left->format);
     OWNED Value right_unpacker = is_error(left_unpacker) ? VALUE_ERROR : unpacker_for(t, right->format);

@@ -207,8 +207,9 @@ Value set_discard_hashed(Thread *t, Value set, SetEntry entry) {
 }
 
 static NOINLINE Value hash_and_add(Thread *t, Set *set, Value lent) {
-    OWNED Value key = retain(lent);
     Hash hash;
+    if (!is_exact_tuple(lent) && hash_plainly(lent, &hash)) return add_lent(t, set, (SetEntry){lent, hash});
+    OWNED Value key = retain(lent);
     TRY(hash_of(t, key, &hash));
     return add(t, set, (SetEntry){key, hash});
 }

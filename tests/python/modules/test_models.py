@@ -8,7 +8,9 @@ import json
 import math
 import random
 import sys
-from collections import OrderedDict
+from array import array
+from collections import OrderedDict, deque
+from datetime import datetime
 from decimal import Decimal
 from fractions import Fraction
 
@@ -112,6 +114,51 @@ def test_heaps_and_sorts_order_plain_items_as_they_do_any_others():
             assert repr(heapq.heappop(items)) == repr(heapq.heappop(boxes).value)
 
 
+def test_sorting_and_searching_treat_every_kind_of_key_as_its_own_operators_do():
+    rng = random.Random(12)
+    Text, Number, Real, Row = (type("Derived", (base,), {}) for base in (str, int, float, tuple))
+    Backwards = type("Backwards", (int,), {"__lt__": lambda self, other: int(self) > other})
+    near = [0, 2**30, 2**53, 2**62, 2**63, 2**64, 2**90, 2**200]
+
+    def integer(most=len(near)):
+        return rng.choice([int, Number])(rng.choice([1, -1]) * rng.choice(near[:most]) + rng.randint(-2, 2))
+
+    def raw():
+        return bytes(rng.choices([0, 1, 255], k=rng.choice([0, 1, 8, 9])))
+
+    makers = [integer, lambda: integer(4), lambda: rng.choice([True, False, 1, 0.0, -0.0, 1e-300, Real(0.5)]), raw]
+    makers += [lambda: rng.choice([int, float])(integer(3)), lambda: rng.choice([str, Text])(random_text(rng))]
+    makers += [
+        lambda: Backwards(rng.randrange(9)),
+        lambda: datetime(2000 + rng.randrange(2), 1, 1, 0, 0, 0, rng.randrange(300)),
+    ]
+    rows = [lambda make=make: rng.choice([tuple, Row])([((make(),),), make()]) for make in makers]
+    for make in makers + rows + [lambda make=make: (make(), make()) for make in makers]:
+        items = [make() for _ in range(100)]
+        assert list(map(id, sorted(items))) == [id(box.value) for box in sorted(map(Boxed, items))]
+        items += [None, "a", 1, math.nan, [1], (1,), object()]
+        for wanted in items[::7] + items[-7:]:
+            assert items.count(wanted) == sum(item is wanted or item == wanted for item in items)
+            assert items.index(wanted) == [item is wanted or item == wanted for item in items].index(True)
+
+
+def test_a_deque_is_reversed_wherever_its_ring_begins():
+    for length in range(20):
+        queue = deque(range(length))
+        for _ in range(40):
+            queue.rotate(3)
+            expected = list(queue)[::-1]
+            queue.reverse()
+            assert list(queue) == expected
+
+
+def test_views_of_floats_compare_by_value():
+    for code in "fd":
+        assert memoryview(array(code, [1, 0.0])) == array(code, [1, -0.0]) != memoryview(array(code, [1, 2]))
+        view = memoryview(array(code, [1, math.nan]))
+        assert view != view
+
+
 def test_set_algebra_agrees_with_membership():
     rng = random.Random(5)
     keys = [*range(-2, 60), *"abcdefgh", *[(index, "a") for index in range(20)], 1.5, 2**61 - 1, 2**70]
@@ -173,6 +220,23 @@ def test_long_ints_pass_through_text_and_bytes():
         raw = (-number).to_bytes(bits // 8 + 2, "little", signed=True)
         assert list(raw) == [-number >> 8 * index & 255 for index in range(len(raw))]
         assert (-number).to_bytes(len(raw), "big", signed=True) == raw[::-1]
+
+
+def test_division_by_two_words_is_undone_by_multiplication():
+    rng = random.Random(11)
+
+    def number(count):
+        edges = [0, 1, 2**63 - 1, 2**63, 2**64 - 2, 2**64 - 1]
+        return sum(
+            rng.choice([*edges, rng.getrandbits(64), rng.getrandbits(9)]) << 64 * index for index in range(count)
+        )
+
+    for _ in range(20_000):
+        divisor, quotient = max(number(2), 2**64), number(rng.randrange(5))
+        rest = rng.choice([0, 1, divisor - 1, rng.randrange(divisor)])
+        dividend = quotient * divisor + rest
+        assert divmod(dividend, divisor) == (quotient, rest) == (dividend // divisor, dividend % divisor)
+        assert dividend + 2 == 2 + dividend == -(-dividend - 2) and dividend + -2 == dividend - 2
 
 
 def test_gcd_agrees_with_euclid():

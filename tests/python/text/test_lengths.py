@@ -1,6 +1,7 @@
 """Text is handled many characters at a time, so each method meets a plain model at lengths around each step."""
 
 import binascii
+import codecs
 import random
 
 from support import raises
@@ -169,6 +170,24 @@ def test_a_fault_is_handled_wherever_it_lies():
                 assert (before + "한\U0001f600" + after).encode(encoding, errors) == (before + mark + after).encode()
         escaped = b"\\x41" + before.encode() + b"\\U00110000\\u12" + b" " * 20
         assert escaped.decode("unicode_escape", "replace") == "A" + before + "\ufffd\ufffd" + " " * 20
+
+
+def test_lenient_decoding_agrees_with_the_handlers_themselves():
+    rng = random.Random(2)
+    for errors in ["ignore", "replace", "surrogateescape"]:
+        codecs.register_error(f"slow {errors}", codecs.lookup_error(errors))
+        for length in LENGTHS:
+            raw = bytes(rng.choices(b"aaa\x80\x90\xa0\xbf\xc0\xc3\xe0\xe1\xed\xf0\xf1\xf4\xff", k=length))
+            assert raw.decode("utf-8", errors) == raw.decode("utf-8", f"slow {errors}")
+
+
+def test_east_asian_codecs_give_the_same_the_second_time():
+    text = "a\\~\0¥‾か\u309aかｱ日本Ê\u0304Ê中한\U00020089€" * 2
+    for encoding in ["shift_jis", "cp932", "euc_jp", "euc_jis_2004", "shift_jis_2004", "big5hkscs", "gb18030", "johab"]:
+        raw = text.encode(encoding, "replace")
+        assert raw == text.encode(encoding, "replace") == raw[: len(raw) // 2] * 2
+        decoded = raw.decode(encoding)
+        assert decoded == raw.decode(encoding) == "".join(codecs.iterdecode([bytes([b]) for b in raw], encoding))
 
 
 def test_four_byte_sequences_are_checked():
