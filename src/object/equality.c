@@ -29,6 +29,7 @@ static int order_of_sequences(Value left, Value right, int depth, bool only_equa
 
 // If `only_equality`, what is merely different counts as greater.
 ALWAYS_INLINE int order_of(Value left, Value right, int depth, bool only_equality) {
+    if (has_type(left, &int_type) && has_type(right, &int_type)) return int_compare(left, right);
     Comparing first = comparing_of(left), second = comparing_of(right);
     if (first == COMPARES_OTHERWISE || second == COMPARES_OTHERWISE) return ORDER_UNDECIDED;
     if (first == COMPARES_INT && second == COMPARES_INT) return int_compare(left, right);

@@ -16,7 +16,7 @@ Value iterable_find_truth(Thread *t, Value iterable, Value wanted) {
     for (;;) {
         OWNED Value item = TRY(walk_next(t, &walk));
         if (is_exhausted(item)) return bool_from(is_false(wanted));
-        Value truth = is_small_int(item) ? bool_from(small_int_value(item) != 0) : item;
+        Value truth = is_small_int(item) ? bool_from(small_int_value(item) != 0) : is_none(item) ? VALUE_FALSE : item;
         if (same(is_bool(truth) ? truth : TRY(truth_of(t, item)), wanted)) return wanted;
     }
 }

@@ -7,7 +7,7 @@
 #include "object/error.h"
 #include "object/iterators.h"
 #include "object/name.h"
-#include "object/str_builder.h"
+#include "object/text/text.h"
 
 void values_repeat(Value *values, size_t count, size_t times) {
     for (size_t i = 0; i < count; i++) {
@@ -102,9 +102,8 @@ Value sequence_count(Thread *t, Value self, const Arg *args) {
     for (ssize_t i = 0; i < sequence_length(self); i++) {
         const Value *items = sequence_items(self);
         ssize_t length = sequence_length(self);
-        for (; i < length && (same(items[i], wanted) || differs_by_identity(items[i], wanted)); i++) {
-            count += same(items[i], wanted);
-        }
+        for (; i < length && same(items[i], wanted); i++) count++;
+        for (; i < length && differs_by_identity(items[i], wanted); i++) count += same(items[i], wanted);
         if (i < length) count += TRY_TEST(equal_quickly(t, items[i], wanted));
     }
     return small_int(count);
@@ -146,8 +145,15 @@ static Value repr_items(Thread *t, Value self, const char *brackets) {
     str_builder_append_char(&out, brackets[0]);
     for (ssize_t i = 0; i < sequence_length(self); i++) {
         OWNED Value item = retain(sequence_items(self)[i]);
-        if (i > 0) str_builder_append_ascii(&out, ", ", 2);
-        TRY(str_builder_append_repr(t, &out, item));
+        if (i > 0) {
+            str_builder_append_char(&out, ',');
+            str_builder_append_char(&out, ' ');
+        }
+        if (is_small_int(item)) {
+            text_append_small_int(&out, item);
+        } else {
+            TRY(str_builder_append_repr(t, &out, item));
+        }
     }
     if (is_tuple(self) && tuple_length(self) == 1) str_builder_append_char(&out, ',');
     str_builder_append_char(&out, brackets[1]);

@@ -25,7 +25,8 @@ static Value builtin_all(Thread *t, Value module, const Arg *args) {
 // min and max
 
 ALWAYS_INLINE Value beats(Thread *t, CompareOp op, Value challenger, Value best) {
-    int order = is_pointer(best) ? order_plainly(challenger, best) : order_of_scalars(challenger, best);
+    int order = is_pointer(best) ? ORDER_UNDECIDED : order_of_scalars(challenger, best);
+    if (order == ORDER_UNDECIDED) order = order_plainly(challenger, best);
     if (order == ORDER_UNDECIDED) return compare_test(t, op, challenger, best);
     return bool_from(op == OP_LESS ? order < 0 : order > 0);
 }

@@ -30,7 +30,9 @@ Value parser_new(Thread *t, const char *encoding, const char *namespace_separato
     Parser *parser = AS(Parser, self);
     parser->names = retain(names);
     parser->text_limit = DEFAULT_TEXT_LIMIT;
-    parser->defers_reparsing = FIND_DEFENCE(t, XML_Bool, "XML_SetReparseDeferralEnabled") != NULL;
+    static int can_defer = -1;  // Until the library has been asked.
+    if (can_defer < 0) can_defer = FIND_DEFENCE(t, XML_Bool, "XML_SetReparseDeferralEnabled") != NULL;
+    parser->defers_reparsing = can_defer;
     Value result = TRY(adopt(t, self, expat.XML_ParserCreate_MM(encoding, NULL, namespace_separator)));
     expat.XML_SetUnknownEncodingHandler(parser->native, parser_describe_encoding, NULL);
     return result;

@@ -208,6 +208,8 @@ static Value bytes_hash_entry(Thread *t, Value self, Hash *result) {
 }
 
 static Value bytes_repr(Thread *t, Value self) {
+    Value plain = text_quote_plainly(t, self);
+    if (!is_empty(plain)) return plain;
     Text text = text_view(self);
     STR_BUILDER(out);
     str_builder_append_char(&out, 'b');

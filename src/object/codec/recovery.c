@@ -3,6 +3,7 @@
 
 #include "object/bytes.h"
 #include "object/int.h"
+#include "object/text/escape.h"
 #include "object/tuple.h"
 #include "object/unicode.h"
 
@@ -129,10 +130,15 @@ Value encoding_recover_bytes(Encoding *encoding, size_t end, const char *reason,
         if (!is_escaped_byte(character)) break;
         str_builder_append_char(encoding->out, character - ESCAPED_BYTE_START);
     }
-    for (; (kind == HANDLER_REFERENCES || kind == HANDLER_BACKSLASHES) && encoding->position < end;
-         encoding->position++) {
-        uint32_t character = encoding_char_at(encoding, encoding->position);
-        (kind == HANDLER_REFERENCES ? append_character_reference : str_builder_append_escape)(encoding->out, character);
+    for (; kind == HANDLER_REFERENCES && encoding->position < end; encoding->position++) {
+        append_character_reference(encoding->out, encoding_char_at(encoding, encoding->position));
+    }
+    StrBuilder *out = encoding->out;
+    if (kind == HANDLER_BACKSLASHES && str_builder_reserve(out, (end - encoding->position) * LONGEST_ESCAPE, 0)) {
+        char *next = chars_at(1, out->data, out->length);
+        for (size_t i = encoding->position; i < end; i++) next = escape_write(next, encoding_char_at(encoding, i));
+        out->length = next - (char *)out->data;
+        encoding->position = end;
     }
     size_t start = encoding->position;
     if (start == end) return VALUE_NONE;

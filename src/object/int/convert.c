@@ -155,8 +155,6 @@ ALWAYS_INLINE bool as_one_digit(Value v, int64_t *number) {
 }
 
 static NOINLINE int compare_any_forms(Value left, Value right) {
-    int64_t first, second;
-    if (as_one_digit(left, &first) && as_one_digit(right, &second)) return ORDER_OF(first, second);
     int sign = int_sign(left);
     if (sign != int_sign(right)) return ORDER_OF(sign, int_sign(right));
     size_t length = limb_count(left);
@@ -169,7 +167,11 @@ int int_compare(Value left, Value right) {
     left = without_box(left);
     right = without_box(right);
     if (is_small_int(left) && is_small_int(right)) return ORDER_OF(small_int_value(left), small_int_value(right));
-    if (UNLIKELY(!is_canonical_int(left) || !is_canonical_int(right))) return compare_any_forms(left, right);
+    if (UNLIKELY(!is_canonical_int(left) || !is_canonical_int(right))) {
+        int64_t first, second;
+        bool are_short = as_one_digit(left, &first) && as_one_digit(right, &second);
+        return are_short ? ORDER_OF(first, second) : compare_any_forms(left, right);
+    }
     // A BigInt lies beyond every immediate, and beyond every shorter BigInt.
     if (is_small_int(left) || (!is_small_int(right) && heap_length(left) < heap_length(right))) return -int_sign(right);
     if (is_small_int(right) || int_tag(left) != int_tag(right)) return int_sign(left);
@@ -199,12 +201,10 @@ uint64_t int_leading_bits(Value v) {
 }
 
 Hash int_hash(Value v) {
-    v = without_box(v);
-    if (is_small_int(v)) return small_int_hash(v);
     int64_t number;
     if (as_one_digit(v, &number)) return small_int_hash(small_int(number));
     Limb hash = 0;
-    for (size_t index = limb_count(v); index-- > 0;) {
+    for (size_t index = is_big_int(v) ? heap_length(v) : limb_count(v); index-- > 0;) {
         // The modulus is one less than a power of two, so the bits above that power wrap round to the bottom.
         UnsignedWide sum = ((UnsignedWide)hash << (LIMB_BITS - HASH_MODULUS_BITS)) +
                            (is_big_int(v) ? AS(BigInt, v)->limbs[index] : int_limb_at(v, index));

@@ -179,7 +179,10 @@ static void sort_by_comparing(Sorting *sorting, SortElement *elements, size_t co
 
 // The keys are known to be equal before `column`. `rounds` bounds the recursion, for keys that keep tying.
 static void sort_group(Sorting *sorting, SortElement *elements, size_t count, ssize_t column, int rounds) {
-    Ranking ranking = count > 1 && rounds > 0 ? choose_ranking(sorting, elements, count, column) : (Ranking){RANK_NONE};
+    // Ranking a few costs more than comparing them.
+    enum { FEWEST_RANKED = 10 };
+    Ranking ranking =
+        count >= FEWEST_RANKED && rounds > 0 ? choose_ranking(sorting, elements, count, column) : (Ranking){RANK_NONE};
     if (ranking.kind == RANK_NONE || !assign_ranks(sorting, &ranking, elements, count)) {
         sort_by_comparing(sorting, elements, count);
         return;

@@ -7,6 +7,7 @@
 #include "object/dict/table.h"
 #include "object/equality.h"
 #include "object/error.h"
+#include "object/hash.h"
 #include "object/iterators.h"
 #include "object/list.h"
 
@@ -208,7 +209,10 @@ Value set_discard_hashed(Thread *t, Value set, SetEntry entry) {
 
 static NOINLINE Value hash_and_add(Thread *t, Set *set, Value lent) {
     Hash hash;
-    if (!is_exact_tuple(lent) && hash_plainly(lent, &hash)) return add_lent(t, set, (SetEntry){lent, hash});
+    const TypeTable *table = table_of(lent);
+    if (table->hash == int_type.table->hash) return add_lent(t, set, (SetEntry){lent, int_hash(lent)});
+    if (table->hash == object_type.table->hash)
+        return add_lent(t, set, (SetEntry){lent, hash_of_address(as_object(lent))});
     OWNED Value key = retain(lent);
     TRY(hash_of(t, key, &hash));
     return add(t, set, (SetEntry){key, hash});

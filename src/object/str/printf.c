@@ -3,6 +3,7 @@
 
 #include "object/ascii.h"
 #include "object/error.h"
+#include "object/number_text.h"
 #include "object/operations.h"
 #include "object/str_builder.h"
 
@@ -52,10 +53,12 @@ static void append_integer(StrBuilder *builder, const Directive *directive, cons
     char digits[sizeof "1777777777777777777777"];
     char *end = digits + sizeof digits;
     char *start = end;
-    do {
-        char digit = ascii_hex_digit(magnitude % base);
+    int digit_bits = __builtin_ctz(base);
+    for (; base != DECIMAL_BASE && (magnitude || start == end); magnitude >>= digit_bits) {
+        char digit = ascii_hex_digit(magnitude & (base - 1));
         *--start = conversion == 'X' ? (char)ascii_to_upper(digit) : digit;
-    } while (magnitude /= base);
+    }
+    if (base == DECIMAL_BASE) start = write_decimal_backward(end, magnitude);
 
     ssize_t room = directive->width - (ssize_t)strlen(prefix);
     ssize_t length = MAX(end - start, directive->is_zero_padded ? room : directive->precision);

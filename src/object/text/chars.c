@@ -100,6 +100,10 @@ static size_t equal_prefix(const Chars *a, const Chars *b, size_t length) {
 }
 
 static int compare_wide(const Chars *a, const Chars *b, size_t length) {
+    if (a->width == b->width && length < LANES_SIZE) {
+        return a->width == 2 ? compare_each(2, 2, a->data, b->data, length)
+                             : compare_each(4, 4, a->data, b->data, length);
+    }
     size_t start = a->width == b->width ? equal_prefix(a, b, length) : 0;
     Chars rest = chars_slice(*b, start, length);
     return BY_WIDTH(a->width, compare_with, chars_at(a->width, a->data, start), &rest, rest.length);

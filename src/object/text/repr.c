@@ -47,16 +47,23 @@ void text_append_quoted(StrBuilder *builder, const Text *text) {
     str_builder_append_char(builder, quote);
 }
 
+Value text_quote_plainly(Thread *t, Value self) {
+    Text text = text_view(self);
+    size_t length = text.chars.length, start = kind_is_str(text.kind) ? 0 : 1;
+    if (BY_TEXT_KIND(text.kind, skip_plain, &text, 0, '\'') < length) return VALUE_EMPTY;
+    Value result = TRY(str_allocate(t, start + length + 2, start ? MAX_ASCII : text_char_limit(&text)));
+    int width = text.chars.width;
+    void *data = str_data(result);
+    chars_set(width, data, 0, 'b');
+    chars_set(width, data, start, '\'');
+    chars_set(width, chars_copy(width, chars_at(width, data, start + 1), text.chars), 0, '\'');
+    return result;
+}
+
 Value str_repr(Thread *t, Value s) {
+    Value plain = text_quote_plainly(t, s);
+    if (!is_empty(plain)) return plain;
     Text text = text_view(s);
-    size_t length = text.chars.length;
-    if (text.kind == TEXT_ASCII && skip_plain(TEXT_ASCII, &text, 0, '\'') == length) {
-        Value result = TRY(str_allocate(t, length + 2, MAX_ASCII));
-        char *quoted = ascii_str_data(result);
-        quoted[0] = quoted[length + 1] = '\'';
-        copy_bytes(quoted + 1, text.chars.data, length);
-        return result;
-    }
     STR_BUILDER(out);
     text_append_quoted(&out, &text);
     return str_builder_finish(t, &out);

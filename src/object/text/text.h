@@ -128,5 +128,7 @@ Value text_iter(Thread *t, Value self);
 Value text_is_all(Value self, unsigned flags);
 // The characters between quotes and with escapes, as repr shows them. In bytes, all beyond ASCII are escaped.
 void text_append_quoted(StrBuilder *builder, const Text *text);
+// The repr of a str or a bytes that needs no escape; or else VALUE_EMPTY.
+Value text_quote_plainly(Thread *t, Value self);
 // Appends an immediate integer in decimal.
 void text_append_small_int(StrBuilder *builder, Value number);
