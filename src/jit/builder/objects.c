@@ -56,8 +56,12 @@ static void free_number(Builder *b, int number) {
     while (state->virtual_count > 0 && !state->blueprints[state->virtual_count - 1].type) state->virtual_count--;
 }
 
+// A tuple releases its last item first.
 void virtual_forget(Builder *b, int number) {
-    for (int i = 0; i < b->state.blueprints[number].field_count; i++) let_go(b, *slot_at(b, field_slot(number, i)));
+    const Blueprint *blueprint = &b->state.blueprints[number];
+    for (int i = 0; i < blueprint->field_count; i++) {
+        let_go(b, *slot_at(b, field_slot(number, blueprint->type == &tuple_type ? blueprint->field_count - 1 - i : i)));
+    }
     free_number(b, number);
 }
 

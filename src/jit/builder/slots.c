@@ -85,17 +85,27 @@ void slot_flush(Builder *b, int index) {
 
 // Releasing
 
-void let_go(Builder *b, Slot slot) {
-    if (is_virtual(b, slot.value) || (slot.holding == HELD_COUNTED && may_need_count(b, slot.value))) {
-        b->state.slots[b->state.slot_count++] = (Slot){slot.value, slot.holding};
-    }
-}
-
 static int find_holder(const Builder *b, Ref value, Holding holding, int end) {
     for (int i = lowest_slot(&b->state); i < end; i++) {
         if (slot_at(b, i)->value == value && slot_at(b, i)->holding == holding) return i;
     }
     return NO_HOLDER;
+}
+
+// Whether its count is with something that may be dying too, so that the slot may turn out to be the last holder.
+static bool may_inherit_count(const Builder *b, Ref value) {
+    for (int i = lowest_slot(&b->state); i < b->state.slot_count; i++) {
+        bool is_variable = i >= 0 && i < b->scope->slot_end;
+        if (!is_variable && slot_at(b, i)->value == value && slot_at(b, i)->holding == HELD_COUNTED) return true;
+    }
+    return false;
+}
+
+void let_go(Builder *b, Slot slot) {
+    bool is_borrowed = slot.holding == HELD_BORROWED;
+    bool counts = may_need_count(b, slot.value) &&
+                  (is_borrowed ? may_inherit_count(b, slot.value) : slot.holding == HELD_COUNTED);
+    if (counts || is_virtual(b, slot.value)) b->state.slots[b->state.slot_count++] = (Slot){slot.value, slot.holding};
 }
 
 // A literal is kept alive by something that cannot let go of it unnoticed.
@@ -150,7 +160,7 @@ static Ref try_to_spare_release(Builder *b, bool trusts_literals) {
 
 static bool has_dying(const Builder *b) { return b->state.slot_count > b->scope->slot_end; }
 
-// A dying slot that is only borrowed is one whose virtual object has been made since.
+// A dying slot that is still only borrowed when its turn comes has nothing to release.
 static Ref next_to_release(Builder *b, bool trusts_literals) {
     while (has_dying(b)) {
         const Slot *first = slot_at(b, b->scope->slot_end);

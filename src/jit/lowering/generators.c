@@ -154,6 +154,8 @@ static void call_resumption(Builder *b, void (*finish)(Builder *)) {
     int waiting = register_of_generator(b->ip, COMPLETES_RESUMPTION);
     Ref generator = register_read(b, waiting);
     prepare_call(b);
+    // It may be one of the inlined generators, which have only now been marked as running.
+    guard(b, IF_BELOW, LOAD(b, generator, Generator, state), word(b, GENERATOR_RUNNING));
     link_generator(b, generator);
     Ref frame = plus(b, generator, offsetof(Generator, frame));
     Ref sent_to = load_afresh(b, load_afresh(b, frame, FIELD(Frame, ip)), FIELD(Instruction, a));

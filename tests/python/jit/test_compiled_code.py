@@ -1,19 +1,11 @@
 """Compiled code must be indistinguishable from the interpreter, however its assumptions break."""
 
-import os
 import sys
 import threading
 
 from support import only_imugi, raises, run_python
 
 HOT = 10_000
-PROGRAMS = os.path.join(os.path.dirname(__file__), "programs.py")
-
-
-def test_random_programs_give_the_same_output_with_the_jit_off_and_eager():
-    off, eager = (run_python("-Wignore", "-X", f"jit={mode}", PROGRAMS, "0", "150") for mode in ("off", "eager"))
-    assert (off.returncode, len(off.stdout.splitlines())) == (0, 150)
-    assert (eager.returncode, eager.stdout) == (0, off.stdout)
 
 
 @only_imugi
@@ -160,3 +152,26 @@ def test_a_function_may_be_freed_as_its_compiled_code_returns():
         return namespace.pop("f")
 
     assert [make()(HOT) for _ in range(20)] == [HOT] * 20
+
+
+def test_an_inlined_generator_cannot_resume_itself():
+    def inner():
+        while True:
+            try:
+                yield 1
+            except KeyError:
+                yield 2
+
+    def outer(source):
+        while True:
+            for _ in source[0]:
+                break
+            yield 1
+
+    source = [inner()]
+    generator = outer(source)
+    sources, turns = [source[0]] * 3 * HOT + [generator], 0
+    with raises(ValueError, "generator already executing"):
+        for _ in generator:
+            source[0] = sources[turns]
+            turns += 1

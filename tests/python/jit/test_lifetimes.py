@@ -1,0 +1,30 @@
+"""Compiled code leaves counts and objects out, yet finalisers run at the same moments and in the same order."""
+
+HOT = 10_000
+
+
+class Noisy:
+    def __init__(self, log, name):
+        self.log = log
+        self.name = name
+
+    def __del__(self):
+        self.log.append(self.name)
+
+
+def test_a_tuple_that_was_never_made_releases_its_last_item_first():
+    log = []
+    for _ in range(HOT):
+        held = Noisy(log, 1), Noisy(log, 2)
+        held = None  # noqa: F841
+    assert log == [2, 1] * HOT
+
+
+def test_an_object_in_two_variables_is_freed_with_the_second():
+    def drop(first, second):
+        again = first  # noqa: F841
+
+    log = []
+    for _ in range(HOT):
+        drop(Noisy(log, 1), Noisy(log, 2))
+    assert log == [2, 1] * HOT
