@@ -13,6 +13,8 @@ from typing import Any
 import _imugi
 from imugi import display, tour
 from imugi.capture import Capture, flush_streams
+from imugi.compiled import JIT_STAGES, Recorder
+from imugi.disassembly import Disassembler, Unavailable
 from imugi.display import Terminal
 from imugi.lifetimes import Life, Lifetimes
 from imugi.running import Listener, Outcome, run
@@ -50,6 +52,8 @@ def _stage_facts(source: Source, stages: Stages) -> dict[str, Any]:
 
 def _show(options: argparse.Namespace, terminal: Terminal) -> int:
     source = Source.read(options.file)
+    if options.stage in JIT_STAGES:
+        return _show_compiled(options, terminal, source)
     stages = run_stages(Compilation(source), options.stage)
     if not stages.error:
         stages.rows = {options.stage: stages.rows[options.stage]}
@@ -71,6 +75,38 @@ def _run(options: argparse.Namespace, compilation: Compilation, listener: Listen
     with Capture() as capture:
         outcome = run(compilation.codes[0], options.arguments, [listener])
         return outcome, {"output": capture.take(), **asdict(outcome)}
+
+
+def _show_compiled(options: argparse.Namespace, terminal: Terminal, source: Source) -> int:
+    disassembler = Disassembler() if options.stage == "machine" else None
+    recorder = Recorder(Compilation(source))
+    recorder.start(is_eager=True)
+    outcome, facts = _run(options, recorder.compilation, recorder)
+    stages = Stages({"graph": list(recorder.graph())})
+    if disassembler:
+        stages.rows["machine"] = list(recorder.machine(disassembler))
+    if options.json:
+        _write_json(terminal, _stage_facts(source, stages) | facts)
+        return outcome.status
+    _complain(terminal, outcome.error)
+    display.show_stage(terminal, source, options.stage, stages.rows[options.stage])
+    if not stages.rows[options.stage]:
+        terminal.line("Nothing was compiled: a function must be called, or a loop turn, about ten times.")
+    return outcome.status
+
+
+def _hot(options: argparse.Namespace, terminal: Terminal) -> int:
+    recorder = Recorder(Compilation(Source.read(options.file)), options.all)
+    recorder.start(is_eager=False)
+    outcome, facts = _run(options, recorder.compilation, recorder)
+    summaries, setbacks = list(recorder.summaries()), recorder.setbacks()
+    if options.json:
+        left = [vars(setback) | {"count": count} for setback, count in setbacks]
+        _write_json(terminal, {"compiled": [vars(summary) for summary in summaries], "left": left, **facts})
+    else:
+        _complain(terminal, outcome.error)
+        display.show_hot(terminal, recorder.compilation.source, summaries, setbacks)
+    return outcome.status
 
 
 def _steps(options: argparse.Namespace, terminal: Terminal) -> int:
@@ -143,6 +179,8 @@ def _tour(options: argparse.Namespace, terminal: Terminal) -> int:
     compilation = Compilation(source)
     stages = run_stages(compilation, "registers")
     facts = _stage_facts(source, stages)
+    if not stages.error and options.jit:
+        facts["stages"] |= tour.record_compiled_run(source.path, options.arguments)
     if not stages.error:
         facts |= tour.record_run(compilation, options.arguments, options.limit)
     if options.json:
@@ -165,7 +203,7 @@ def _count(text: str) -> int:
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="imugi -m imugi",
-        description="See what the tokenizer, parser, compiler, interpreter and allocator do with a program.",
+        description="See what the tokenizer, parser, compiler, interpreter, JIT and allocator do with a program.",
     )
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
 
@@ -176,13 +214,14 @@ def _parser() -> argparse.ArgumentParser:
         command.add_argument("--color", choices=("auto", "always", "never"), default="auto", help="when to use colour")
         return command
 
-    show = add("show", _show, "show a stage of compilation beside the source")
-    show.add_argument("stage", choices=STAGES)
-    show.add_argument("file", metavar="FILE")
+    show = add("show", _show, "show a stage of compilation beside the source; graph and machine run the program")
+    show.add_argument("stage", choices=[*STAGES, *JIT_STAGES])
     steps = add("steps", _steps, "run a program, printing each instruction with the value stack")
     steps.add_argument("--limit", type=_count, metavar="N", help="stop the program after N instructions")
     lifetimes = add("lifetimes", _lifetimes, "run a program, and say where each of its objects was made and freed")
     lifetimes.add_argument("--all", action="store_true", help="include temporaries, functions and classes")
+    hot = add("hot", _hot, "run a program, and say what the JIT compiled and why it had to leave that code")
+    hot.add_argument("--all", action="store_true", help="include the modules that the program imports")
     add("startup", _startup, "time each step from main to the first instruction")
     page = add("tour", _tour, "write a web page with every stage of a program and its run")
     page.add_argument("-o", "--output", metavar="PAGE", help="where to write it (default: FILE's name with .html)")
@@ -193,7 +232,10 @@ def _parser() -> argparse.ArgumentParser:
         default=tour.DEFAULT_LIMIT,
         help="stop the program after N instructions (default: %(default)s)",
     )
-    for command in (steps, lifetimes, page):
+    page.add_argument(
+        "--jit", action="store_true", help="add the JIT's graphs and machine code, by running the program once more"
+    )
+    for command in (show, steps, lifetimes, hot, page):
         command.add_argument("file", metavar="FILE")
         command.add_argument(
             "arguments", nargs="*", metavar="ARGUMENT", help="for the program; put -- before any that start with -"
@@ -220,6 +262,9 @@ def main() -> int:
     except OSError as error:
         subject = "cannot write the output" if error.filename is None else error.filename
         print(f"imugi: {subject}: {error.strerror}", file=sys.stderr)
+        return _CANNOT_OPEN
+    except Unavailable as error:
+        print(f"imugi: {error}", file=sys.stderr)
         return _CANNOT_OPEN
     except REFUSALS as error:
         if options.json:

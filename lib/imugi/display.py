@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from imugi.capture import flush_streams
+from imugi.compiled import JIT_STAGES, Setback, Summary
 from imugi.lifetimes import Life
 from imugi.running import Cut
 from imugi.source import Source
@@ -61,10 +62,14 @@ class Terminal:
             )
 
 
+def _is_heading(row: Row) -> bool:
+    return row.name.endswith(":")
+
+
 def show_stage(terminal: Terminal, source: Source, stage: str, rows: list[Row]) -> None:
     is_tree = stage == "tree"
     lead_width = 0 if is_tree else max((width_of(row.lead) for row in rows), default=0)
-    name_width = 0 if is_tree else max((len(row.name) for row in rows), default=0)
+    name_width = 0 if is_tree else max((len(row.name) for row in rows if not _is_heading(row)), default=0)
     for index, (group, members) in enumerate(
         groupby(rows, key=lambda row: (row.group, row.instruction and row.instruction[0]))
     ):
@@ -73,10 +78,16 @@ def show_stage(terminal: Terminal, source: Source, stage: str, rows: list[Row]) 
         )
         shown_line = 0
         for row in members:
+            if _is_heading(row):
+                terminal.line(_MARGIN, terminal.paint(row.name, GREEN))
+                continue
             if row.span and row.span[0] != shown_line and row.span[0] <= len(source.lines):
                 shown_line = row.span[0]
                 terminal.source_line(source, shown_line)
-            lead = row.lead.rjust(lead_width) if row.instruction else pad(row.lead, lead_width)
+            elif shown_line and not row.span and stage in JIT_STAGES:
+                shown_line = 0
+                terminal.line(terminal.paint("     |", DIM))
+            lead = row.lead.rjust(lead_width) if row.instruction or stage in JIT_STAGES else pad(row.lead, lead_width)
             terminal.line(
                 _MARGIN + "  " * min(row.depth, _DEEPEST_INDENT),
                 terminal.paint(
@@ -141,3 +152,21 @@ def show_lifetimes(terminal: Terminal, lives: list[tuple[Life, int]]) -> None:
         for life, count in lives
     ]
     terminal.table(("made on", "object", "name", "bytes", "fate"), rows, ("", CYAN, GREEN, "", ""))
+
+
+def show_hot(terminal: Terminal, source: Source, summaries: list[Summary], setbacks: list[tuple[Setback, int]]) -> None:
+    def place(at: Summary | Setback) -> str:
+        return f"line {at.line}" if at.file == source.path else f"{os.path.basename(at.file)}:{at.line}"
+
+    if summaries:
+        compiled = [
+            (place(it), "a loop in " * it.is_loop + it.function, str(it.count), str(it.size), ", ".join(it.inlined))
+            for it in summaries
+        ]
+        terminal.table(("at", "compiled", "times", "bytes", "inlined"), compiled, ("", CYAN, "", "", GREEN))
+    else:
+        terminal.line("Nothing ran often enough to be compiled; that takes some thousands of calls or turns of a loop.")
+    if setbacks:
+        terminal.line()
+        left = [(place(it), it.function, str(count), it.reason) for it, count in setbacks]
+        terminal.table(("at", "left in", "times", "because"), left, ("", CYAN, "", ""))

@@ -20,6 +20,8 @@ _INTERRUPTED = 130
 class Listener:
     """None of these may keep a frame or a value: that would change when the program's objects are freed."""
 
+    needs_tracing = True  # Which keeps the program in the interpreter.
+
     def enter(self, frame: FrameType) -> None:
         """The frame starts or resumes."""
 
@@ -81,7 +83,7 @@ def _outcome_of(error: BaseException) -> Outcome:
 
 
 def _execute(code: CodeType, variables: dict[str, object], listeners: Sequence[Listener]) -> Outcome:
-    trace = _tracer(code.co_filename, listeners)
+    trace = _tracer(code.co_filename, listeners) if any(listener.needs_tracing for listener in listeners) else None
     threading.settrace(trace)
     try:
         sys.settrace(trace)

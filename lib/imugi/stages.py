@@ -85,9 +85,9 @@ class Compilation:
         return list(_all_code(compile(self.source.data, self.source.path, "exec", dont_inherit=True)))
 
     def instruction_span(self, instruction: dis.Instruction) -> Span | None:
-        return self._span_of(instruction.positions)
+        return self.span_of(instruction.positions)
 
-    def _span_of(self, at: dis.Positions | None) -> Span | None:
+    def span_of(self, at: dis.Positions | None) -> Span | None:
         return self.source.span(at.lineno, at.col_offset, at.end_lineno, at.end_col_offset) if at else None
 
     def tokens(self) -> Iterator[Row]:
@@ -112,7 +112,7 @@ class Compilation:
         except REFUSALS:
             codes = []
         for name in explain_names(self.source.data, self.source.path, codes):
-            span = self._span_of(name.positions) or self.source.span(name.line, None, name.line, None)
+            span = self.span_of(name.positions) or self.source.span(name.line, None, name.line, None)
             yield Row(name.kind, name.reason, span, lead=name.name, group=name.scope, warning=name.warning)
 
     def bytecode(self) -> Iterator[Row]:
@@ -136,7 +136,7 @@ class Compilation:
                 yield Row(
                     operation,
                     "".join(operands).replace(f', file "{code.co_filename}"', ""),
-                    self._span_of(dis.Positions(*positions[unit])),
+                    self.span_of(dis.Positions(*positions[unit])),
                     lead=position,
                     group=code.co_qualname,
                     instruction=(index, unit * _CODE_UNIT),

@@ -4,7 +4,15 @@
 
 const facts = JSON.parse(document.getElementById("data").textContent);
 const steps = facts.steps ?? [];
-const TITLES = { tokens: "Tokens", tree: "Tree", scopes: "Scopes", bytecode: "Bytecode", registers: "Register code" };
+const TITLES = {
+  tokens: "Tokens",
+  tree: "Tree",
+  scopes: "Scopes",
+  bytecode: "Bytecode",
+  registers: "Register code",
+  graph: "JIT graph",
+  machine: "Machine code",
+};
 const DEEPEST_INDENT = 40;
 const byId = (id) => document.getElementById(id);
 
@@ -118,6 +126,7 @@ function buildView(stage, entries) {
     entry.node.addEventListener("click", () => select(entry.span, (other) => other === entry));
     pane.append(entry.node);
   });
+  if (entries.length === 0 && (stage === "graph" || stage === "machine")) pane.append(row(piece("faint", "Nothing ran often enough.")));
   const view = { pane, entries, at: -1 };
   onVerticalKeys(pane, (direction) => entries[view.at + direction]?.node.click());
   views.push(view);

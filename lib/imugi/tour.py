@@ -1,11 +1,14 @@
 """One self-contained page with every stage of a program and its run."""
 
 import json
+import subprocess
+import sys
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from imugi.capture import Capture
+from imugi.disassembly import Unavailable
 from imugi.display import describe_fate
 from imugi.lifetimes import Life, Lifetimes
 from imugi.running import run
@@ -36,6 +39,16 @@ def record_run(compilation: Compilation, arguments: list[str], limit: int) -> di
         outcome = run(compilation.codes[0], arguments, listeners)
         ending = {"output": capture.take(), "freed": freed, "survivors": survivors, "limit": limit}
     return {"steps": steps, "ending": ending | asdict(outcome)}
+
+
+def record_compiled_run(path: str, arguments: list[str]) -> Any:
+    """The JIT's stages. They need a run of their own, since code that is being stepped through is never compiled."""
+    options = [f"-Xjit={sys._xoptions['jit']}"] if "jit" in sys._xoptions else []
+    command = [sys.executable, *options, "-m", "imugi", "show", "machine", "--json", path, "--", *arguments]
+    result = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False)
+    if not result.stdout:
+        raise Unavailable(result.stderr.strip().removeprefix("imugi: ") or "the program ended its process abruptly")
+    return json.loads(result.stdout)["stages"]
 
 
 def render(facts: dict[str, Any]) -> str:

@@ -32,6 +32,12 @@ void jit_configure(JitMode wanted, bool names_code) {
     if (mode != JIT_OFF) jit_threshold = mode == JIT_ON ? USUAL_THRESHOLD : EAGER_THRESHOLD;
 }
 
+bool jit_is_on(void) { return mode != JIT_OFF; }
+
+void jit_hasten(void) {
+    if (mode == JIT_ON) jit_configure(JIT_EAGER, report_names_code);
+}
+
 // Flags. They lie together, where an instruction can name them and a tracer can reach them all.
 
 enum { FLAG_COUNT = 1 << 16, FLAG_IS_TAKEN = 1 << 7 };
@@ -109,8 +115,11 @@ static void learn_from_exits(const Compilation *compilation) {
 void compilation_count_exit(Compilation *compilation, Exit *exit) {
     const JitRecord *record = compilation->routine->jit;
     if (!compilation->is_current || !teaches(exit->reason)) return;
-    report_exit(compilation, exit);
-    if (record->compilation_count >= MOST_COMPILATIONS || ++exit->count < patience(record)) return;
+    if (exit->count < patience(record)) {
+        exit->count++;
+        report_exit(compilation, exit);
+    }
+    if (record->compilation_count >= MOST_COMPILATIONS || exit->count < patience(record)) return;
     learn_from_exits(compilation);
     retire(compilation);
 }
@@ -160,10 +169,10 @@ static bool generate(Compilation *compilation) {
     VECTOR_EACH(dependency, &builder.dependencies) {
         if (!watch_add(&compilation->watcher, dependency->subject, dependency->name)) return false;
     }
-    Value listing = report_graph(&builder.graph);
-    bool is_done = machine_generate(&builder.graph, compilation, &compilation->machine);
-    report_compilation(is_done ? compilation : NULL, listing);
-    return is_done;
+    OWNED Value listing = report_graph(&builder.graph);
+    if (!machine_generate(&builder.graph, compilation, &compilation->machine)) return false;
+    report_compilation(compilation, &builder.graph, listing);
+    return true;
 }
 
 static Compilation *compile(Routine *routine, const Site *entry) {
@@ -189,6 +198,7 @@ static Outcome refuse(Routine *routine, Instruction *ip, int32_t countdown) {
 }
 
 static Outcome give_up(Routine *routine, Instruction *ip) {
+    if (!routine->jit->is_refused) report_refusal(routine);
     routine->jit->is_refused = true;
     return refuse(routine, ip, INT32_MAX);
 }

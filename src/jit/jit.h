@@ -15,9 +15,17 @@ void jit_configure(JitMode mode, bool names_code);
 // How many times the code has been compiled.
 int jit_compilation_count(const Code *code);
 
+// Whether it is on; and makes it eager from now on, if it is.
+bool jit_is_on(void);
+void jit_hasten(void);
+
 // Has what the JIT does appended to `log`, a list; or to nothing, if that is VALUE_EMPTY. The entries are
 //
-//     ("compiled", code, line of the loop or None, [inlined code], graph as text, address, machine code as bytes)
+//     ("compiled", code, line of the loop or None, [inlined code], graph as text, address, machine code as bytes,
+//      [the place of each line of the graph], [(offset in the machine code, place)])
 //     ("left", code, code that the exit is in, line, reason, instruction)
 //     ("spoilt", code)
+//     ("refused", code)
+//
+// A place is None, or a code object and the index of a unit of its bytecode.
 void jit_set_log(Value log);

@@ -6,6 +6,12 @@
 // constants, counting from -1.
 typedef int32_t Location;
 
+// Where a node's code starts; or with NO_REF, code that belongs to no node.
+typedef struct {
+    uint32_t offset;
+    Ref node;
+} Landmark;
+
 typedef struct {
     void *code;  // From code_memory_allocate.
     size_t size;
@@ -14,6 +20,7 @@ typedef struct {
     RoutineEntry *checked_entry, *checked_resumption;
     ExitTable exits;  // Those that are needed, with Locations.
     VECTOR(uint64_t) constants;
+    VECTOR(Landmark) landmarks;  // Only if the graph is reported. Of two at one offset, the later holds.
 } MachineCode;
 
 // Whether this processor can run what is generated.

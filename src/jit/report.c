@@ -31,9 +31,16 @@ static Value line_of(const Routine *routine, const Site *site) {
     return small_int(code_line_at(routine->code, (int)site->unit));
 }
 
-Value report_graph(const Graph *graph) {
+static Value text_and_nodes(Thread *t, const Graph *graph) {
+    OWNED Value nodes = TRY(list_new(t));
+    Value text = graph_listing(t, graph, nodes);
+    return TUPLE_OWNED(t, text, take(&nodes));
+}
+
+Value report_graph(Graph *graph) {
     if (is_empty(event_log)) return VALUE_EMPTY;
-    Value listing = graph_listing(current_thread, graph);
+    Value listing = text_and_nodes(current_thread, graph);
+    graph->is_reported = !is_error(listing);
     if (is_error(listing)) error_clear(current_thread);
     return is_error(listing) ? VALUE_EMPTY : listing;
 }
@@ -58,15 +65,45 @@ static Value inlined_codes(Thread *t, const ExitTable *table) {
     return take(&codes);
 }
 
-void report_compilation(const Compilation *compilation, Value listing) {
-    OWNED Value graph = listing;
-    if (compilation && report_names_code) name_for_perf(compilation);
-    if (!compilation || is_empty(graph)) return;
+static Value place_of(Thread *t, const MachineCode *machine, const Graph *graph, Ref ref) {
+    if (!ref) return VALUE_NONE;
+    Origin origin = node_at(graph, ref)->origin;
+    const Routine *routine = machine->exits.inlinings.items[origin.inlining].routine;
+    return TUPLE_OWNED(t, code_of(routine), small_int(routine->sites[origin.site].unit));
+}
+
+static Value places_of_nodes(Thread *t, const MachineCode *machine, const Graph *graph, Value nodes) {
+    OWNED Value places = TRY(list_new(t));
+    for (ssize_t i = 0; i < as_list(nodes)->length; i++) {
+        Value place = TRY(place_of(t, machine, graph, (Ref)small_int_value(as_list(nodes)->items[i])));
+        TRY(list_append_owned(t, places, place));
+    }
+    return take(&places);
+}
+
+static Value places_of_landmarks(Thread *t, const MachineCode *machine, const Graph *graph) {
+    OWNED Value places = TRY(list_new(t));
+    VECTOR_EACH(landmark, &machine->landmarks) {
+        Value pair = TRY(TUPLE_OWNED(t, small_int(landmark->offset), place_of(t, machine, graph, landmark->node)));
+        TRY(list_append_owned(t, places, pair));
+    }
+    return take(&places);
+}
+
+void report_compilation(const Compilation *compilation, const Graph *graph, Value listing) {
+    if (report_names_code) name_for_perf(compilation);
+    if (is_empty(listing)) return;
     const Routine *routine = compilation->routine;
     const MachineCode *machine = &compilation->machine;
     LOG(str_intern_c(t, "compiled"), code_of(routine),
         compilation->entry ? line_of(routine, compilation->entry) : VALUE_NONE, inlined_codes(t, &machine->exits),
-        retain(graph), small_int((intptr_t)machine->code), bytes_from(t, machine->code, machine->size));
+        retain(tuple_items(listing)[0]), small_int((intptr_t)machine->code),
+        bytes_from(t, machine->code, machine->size), places_of_nodes(t, machine, graph, tuple_items(listing)[1]),
+        places_of_landmarks(t, machine, graph));
+}
+
+void report_refusal(const Routine *routine) {
+    if (!is_empty(event_log)) LOG(str_intern_c(t, "refused"), code_of(routine));
 }
 
 void report_exit(const Compilation *compilation, const Exit *exit) {
@@ -94,7 +131,7 @@ void report_fault(const Graph *graph, const char *fault) {
     const Code *code = graph->exits.inlinings.items[0].routine->code;
     const char *name = str_is_ascii(code->qualified_name) ? str_data(code->qualified_name) : "?";
     fprintf(stderr, "The JIT's graph for %s, at line %d, has %s.\n", name, code->first_line, fault);
-    OWNED Value listing = graph_listing(current_thread, graph);
+    OWNED Value listing = graph_listing(current_thread, graph, VALUE_EMPTY);
     if (!is_error(listing) && str_is_ascii(listing)) fputs(str_data(listing), stderr);
     abort();
 }

@@ -4,10 +4,10 @@
 
 extern bool report_names_code;
 
-// The graph as text if there is a log, or else VALUE_EMPTY; to be passed on to the next, which consumes it.
-Value report_graph(const Graph *graph);
-// `compilation` is NULL if it has failed.
-void report_compilation(const Compilation *compilation, Value listing);
+// Comes before the machine code is made, and gives what the next one needs after that.
+Value report_graph(Graph *graph);
+void report_compilation(const Compilation *compilation, const Graph *graph, Value listing);
+void report_refusal(const Routine *routine);
 void report_exit(const Compilation *compilation, const Exit *exit);
 void report_spoiling(const Compilation *compilation);
 // Unless `fault` is NULL, prints it with the graph and aborts.

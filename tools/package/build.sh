@@ -40,6 +40,7 @@ Maintainer: The Imugi project
 Installed-Size: $size
 Depends: libc6 (>= $(getconf GNU_LIBC_VERSION | cut -d ' ' -f 2)), libgmp10, $(loaded_libraries)
 Recommends: ca-certificates, tzdata
+Suggests: libcapstone4 | libcapstone5
 Section: python
 Priority: optional
 Description: Python 3.12 with a register interpreter and a JIT

@@ -372,6 +372,7 @@ void loop_close(Builder *b, LoopMemory *loop, const Site *site, Arrival *arrival
 // Makes `site` the current one.
 static inline void begin_site(Builder *b, const Site *site) {
     b->site = site;
+    b->graph.origin = (Origin){(uint16_t)b->scope->inlining, (uint16_t)(site - b->scope->routine->sites)};
     b->ip = b->resumption = instruction_of(b->scope, site);
 }
 

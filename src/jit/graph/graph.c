@@ -79,6 +79,7 @@ void graph_jump(Graph *graph, int32_t target, const Move *moves, size_t count) {
 
 static Ref store_node(Graph *graph, Node *node, int32_t block) {
     node->block = block;
+    node->origin = graph->origin;
     if (!node->facts.kinds) node->facts = node_is_float(node) ? facts_of_kinds(MAY_BE_FLOAT) : NO_FACTS;
     if (vector_push(&graph->nodes, *node)) return (Ref)graph->nodes.count - 1;
     graph->lacks_memory = true;

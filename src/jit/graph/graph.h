@@ -42,6 +42,11 @@ static inline Condition opposite_condition(Condition condition) { return conditi
 
 enum { MOST_INPUTS = 6 };
 
+// The instruction that a node was made for: in which inlining, and at which of its routine's sites.
+typedef struct {
+    uint16_t inlining, site;
+} Origin;
+
 typedef struct {
     uint8_t kind, detail, scale;
     Ref inputs[MOST_INPUTS];
@@ -54,6 +59,7 @@ typedef struct {
     Ref twin;        // The previous node in its bucket of the table that finds twins.
     Ref equal;       // If set, the node is in no block, and only says that such a load would give this.
     int32_t lesson;  // The latest of what has been learnt of it in other blocks.
+    Origin origin;
     Facts facts;
 } Node;
 
@@ -94,9 +100,11 @@ typedef struct {
     ExitTable exits;
     int32_t entries[ENTRY_KIND_COUNT];  // Blocks, or zero.
     int32_t current;                    // The block being filled.
+    Origin origin;                      // Of what is being added.
     Ref twins[TWIN_BUCKETS];
     bool has_tight_loop;  // One that calls nothing but leaves.
     bool has_calls;       // Other than of leaves.
+    bool is_reported;     // So its machine code is to have landmarks.
     bool lacks_memory;
 } Graph;
 
@@ -154,7 +162,8 @@ Ref graph_simplify(Graph *graph, const Node *node);
 typedef enum { NEVER_HOLDS, ALWAYS_HOLDS, MAY_HOLD } Certainty;
 Certainty graph_decide(const Graph *graph, Condition condition, Ref left, Ref right);
 
-// The graph as text, a node to a line (listing.c).
-Value graph_listing(Thread *t, const Graph *graph);
+// The graph as text, a node or the head of a block to a line (listing.c). Each line's node, or zero, is appended to
+// the list `nodes`, unless that is VALUE_EMPTY.
+Value graph_listing(Thread *t, const Graph *graph, Value nodes);
 // What is wrong with the finished graph, or NULL (verifier.c).
 const char *graph_find_fault(const Graph *graph);

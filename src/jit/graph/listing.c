@@ -2,6 +2,7 @@
 #include "jit/graph/liveness.h"
 #include "object/error.h"
 #include "object/function.h"
+#include "object/list.h"
 #include "object/str_builder.h"
 
 typedef struct {
@@ -85,15 +86,22 @@ static const char *role_of(const Graph *graph, int32_t index) {
     return block_at(graph, index)->is_aside ? " (aside)" : "";
 }
 
-Value graph_listing(Thread *t, const Graph *graph) {
+static Value note_line(Thread *t, Value nodes, Ref ref) {
+    return is_empty(nodes) ? VALUE_NONE : list_append_owned(t, nodes, small_int(ref));
+}
+
+Value graph_listing(Thread *t, const Graph *graph, Value nodes) {
     SCOPED_ARENA Arena arena = {0};
     STR_BUILDER(out);
     Listing listing = {t, &out, graph};
     if (!liveness_find(&listing.liveness, graph, &arena)) return raise_memory_error(t);
     VECTOR_EACH(block, &graph->order) {
         TRY(str_builder_format(t, &out, "block %d%s:\n", *block, role_of(graph, *block)));
+        TRY(note_line(t, nodes, NO_REF));
         for (Ref ref = block_at(graph, *block)->first; ref; ref = node_at(graph, ref)->next) {
-            if (listing.liveness.values[ref].is_needed) TRY(list_node(&listing, ref));
+            if (!listing.liveness.values[ref].is_needed) continue;
+            TRY(list_node(&listing, ref));
+            TRY(note_line(t, nodes, ref));
         }
     }
     return str_builder_finish(t, &out);

@@ -52,6 +52,15 @@ static void emit_conditional(Emission *g, const Node *node, Ref load) {
     emit_branch(assembler_of(g), code, (int)node->constant);
 }
 
+// Until the sections have been laid out, a landmark has a label for its offset.
+static void add_landmark(Emission *g, Ref node) {
+    if (!g->allocator.graph->is_reported) return;
+    Assembler *a = assembler_of(g);
+    int label = new_label(a);
+    bind_label(a, label);
+    a->lacks_memory |= !vector_push(&g->code->landmarks, (Landmark){(uint32_t)label, node});
+}
+
 // Gives the next node.
 static Ref emit_node(Emission *g, Ref ref) {
     Ref next = next_needed(g, node_in(g, ref)->next), load = NO_REF;
@@ -62,6 +71,7 @@ static Ref emit_node(Emission *g, Ref ref) {
         next = next_needed(g, node_in(g, ref)->next);
     }
     const Node *node = node_in(g, ref);
+    add_landmark(g, ref);
     allocator_begin_node(&g->allocator, ref);
     switch (node->kind) {
         case NODE_GUARD:
@@ -90,6 +100,7 @@ static bool emit_block(Emission *g, size_t place, bool is_fallen_into) {
     const Graph *graph = g->allocator.graph;
     int32_t block = graph->order.items[place];
     Spot start = assembler_spot(a);
+    add_landmark(g, NO_REF);
     if (block == graph->entries[CALL_ENTRY]) emit_entry_checks(g, CALL_ENTRY);
     if (block == graph->entries[RESUMPTION_ENTRY]) emit_entry_checks(g, RESUMPTION_ENTRY);
     bind_label(a, block);
@@ -99,6 +110,7 @@ static bool emit_block(Emission *g, size_t place, bool is_fallen_into) {
     while (ref && node_in(g, ref)->kind != NODE_JUMP) ref = emit_node(g, ref);
     if (!ref) return false;
     int32_t target = (int32_t)node_in(g, ref)->constant;
+    add_landmark(g, ref);
     allocator_begin_node(&g->allocator, ref);
     emit_jump(g, place, target, start, is_fallen_into);
     return falls_into(graph, place, target);
@@ -116,6 +128,9 @@ static void emit_graph(Emission *g, void *owner) {
         a->section = section;
         falls_through[section] = emit_block(g, place, falls_through[section]);
     }
+    // What follows the blocks aside is the cold section.
+    a->section = ASIDE_SECTION;
+    add_landmark(g, NO_REF);
     emit_exit_paths(g, owner);
 }
 
@@ -157,6 +172,7 @@ bool machine_generate(Graph *graph, void *owner, MachineCode *code) {
     for (int kind = 0; kind < ENTRY_KIND_COUNT; kind++) code->entries[kind] = entry_at(&g, graph->entries[kind]);
     code->checked_entry = entry_at(&g, g.checked_entries[CALL_ENTRY]);
     code->checked_resumption = entry_at(&g, g.checked_entries[RESUMPTION_ENTRY]);
+    VECTOR_EACH(landmark, &code->landmarks) landmark->offset = (uint32_t)label_offset(a, (int)landmark->offset);
     keep_tables(code, &graph->exits);
     return true;
 }
@@ -165,4 +181,5 @@ void machine_code_free(MachineCode *code) {
     if (code->code) code_memory_free(code->code, code->size);
     exit_table_free(&code->exits);
     vector_free(&code->constants);
+    vector_free(&code->landmarks);
 }

@@ -63,6 +63,11 @@ static Value log_jit(Thread *t, Value module, const Arg *args) {
     if (!is_none(log) && !is_exact_list(log))
         return raise_error(t, &type_error_type, "the log must be a list or None, not %T", log);
     jit_set_log(is_none(log) ? VALUE_EMPTY : log);
+    return bool_from(jit_is_on());
+}
+
+static Value hasten_jit(Thread *t, Value module, const Arg *args) {
+    jit_hasten();
     return VALUE_NONE;
 }
 
@@ -85,7 +90,9 @@ static Value startup_steps(Thread *t, Value module, const Arg *args) {
 static const Method inspection_functions[] = {
     {"value_stack(frame, null, /)", value_stack,
      "During an opcode event, return the frame's stack, with null for empty slots."},
-    {"log_jit(log, /)", log_jit, "Have what the JIT does appended to a list; or with None, no longer."},
+    {"log_jit(log, /)", log_jit,
+     "Have what the JIT does appended to a list; or with None, no longer. Return whether it is on."},
+    {"hasten_jit()", hasten_jit, "Unless the JIT is off, have it compile code that has yet to run almost at once."},
     {"compilations(code: code, /)", compilations, "Return how many times the JIT has compiled the code."},
     {"variables(frame, /)", variables, "Return a new dict of the frame's bound variables."},
     {"register_code(code: code, /)", register_code,

@@ -90,3 +90,14 @@ def test_a_full_disk_is_reported():
 def test_page_never_overwrites_the_program():
     assert write_page("x = 1\n", "-o", "program.py").returncode == 2
     assert Path("program.py").read_text(encoding="utf-8") == "x = 1\n"
+
+
+@in_browser
+def test_selecting_a_node_links_its_graph_and_machine_code():
+    script = """
+        const tree = document.getElementById("tree");
+        while (texts("#tree .chosen .name")[0] !== "BinOp") press("ArrowDown", tree);
+        return [texts("#graph .linked .name"), texts("#machine .linked .name")];
+    """
+    graph, machine = ask_page("def f(x):\n    return x * x\nlist(map(f, [0.5] * 30))\n", script, "--jit")
+    assert "FLOAT_MULTIPLY" in graph and "mulsd" in machine
