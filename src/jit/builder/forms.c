@@ -87,7 +87,9 @@ static bool make_optional(Form *form) {
     int count = form->blueprint.field_count;
     form->blueprint.is_optional = true;
     form->facts = facts_join(form->facts, facts_of_kinds(MAY_BE_EMPTY));
-    form->fields[count] = (Form){KEPT_AS_INT, .leader = count, .facts = facts_of_int(span_of_number(1))};
+    // A loop's header has its phis already when a back edge is joined to it.
+    Ref phi = has_changed ? NO_REF : form->fields[count].phi;
+    form->fields[count] = (Form){KEPT_AS_INT, .leader = count, .phi = phi, .facts = facts_of_int(span_of_number(1))};
     for (int i = 0; i <= count; i++) form->fields[i].varies = true;
     return has_changed;
 }

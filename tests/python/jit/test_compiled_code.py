@@ -175,3 +175,13 @@ def test_an_inlined_generator_cannot_resume_itself():
         for _ in generator:
             source[0] = sources[turns]
             turns += 1
+
+
+def test_a_variable_that_a_loop_first_binds_is_still_bound_after_it():
+    def last_pair(count):
+        for i in range(count):
+            str(i)
+            pair = i, i + 1
+        return pair
+
+    assert [last_pair(3) for _ in range(HOT)] == [(2, 3)] * HOT
