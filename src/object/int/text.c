@@ -1,5 +1,6 @@
 // Ints to and from text. Bases other than powers of two are subject to int_max_str_digits.
 #include "object/bytes.h"
+#include "object/bytes/hex.h"
 #include "object/int/limbs.h"
 #include "object/number_text.h"
 #include "object/str.h"
@@ -29,7 +30,13 @@ int int_base_of_prefix(const char *cursor, const char *end) {
 
 // In a base that is a power of two, whose digits are the number's own bits.
 static size_t pack_bits(Limb *limbs, const char *start, const char *end, int digit_bits) {
+    enum { LIMB_HEX_DIGITS = 2 * sizeof(Limb) };
     size_t length = 0;
+    for (Limb bytes; digit_bits == HEX_DIGIT_BITS && end - start >= LIMB_HEX_DIGITS; end -= LIMB_HEX_DIGITS) {
+        if (hex_read_digits((uint8_t *)&bytes, (const uint8_t *)end - LIMB_HEX_DIGITS, sizeof bytes) < sizeof bytes)
+            break;
+        limbs[length++] = __builtin_bswap64(bytes);
+    }
     Limb limb = 0;
     for (int filled = 0; end > start;) {
         if (*--end == '_') continue;

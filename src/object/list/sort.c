@@ -1,4 +1,4 @@
-// list.sort. Where it can, it gives each key a rank: a 64-bit number that is lower only if the key is. A small
+// list.sort. Where it can, it gives each key a rank: a 64-bit number that is lower only if the key is. A short
 // int's or a float's rank says all there is to say. A text's holds a few characters, and a row's is that of one
 // item; keys that tie are ranked again on what comes next, or in the end compared with each other.
 #include "object/list/sort.h"
@@ -179,10 +179,7 @@ static void sort_by_comparing(Sorting *sorting, SortElement *elements, size_t co
 
 // The keys are known to be equal before `column`. `rounds` bounds the recursion, for keys that keep tying.
 static void sort_group(Sorting *sorting, SortElement *elements, size_t count, ssize_t column, int rounds) {
-    // Ranking a few costs more than comparing them.
-    enum { FEWEST_RANKED = 10 };
-    Ranking ranking =
-        count >= FEWEST_RANKED && rounds > 0 ? choose_ranking(sorting, elements, count, column) : (Ranking){RANK_NONE};
+    Ranking ranking = count > 1 && rounds > 0 ? choose_ranking(sorting, elements, count, column) : (Ranking){RANK_NONE};
     if (ranking.kind == RANK_NONE || !assign_ranks(sorting, &ranking, elements, count)) {
         sort_by_comparing(sorting, elements, count);
         return;
