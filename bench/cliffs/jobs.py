@@ -357,7 +357,7 @@ def huge_literal(size: int) -> None:
 
 @job(2_000)
 def many_keywords(size: int) -> None:
-    keywords = {f"k{i}": i for i in range(size)}
+    keywords: dict[str, Any] = {f"k{i}": i for i in range(size)}
     for _ in range(50):
         (lambda **given: dict(**given))(**keywords)
 
