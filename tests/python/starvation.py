@@ -40,6 +40,8 @@ class Famine:
         failure = _stress.starve(self.test, self.chain, self.failures)
         signal.setitimer(signal.ITIMER_REAL, 0)
         signal.signal(signal.SIGALRM, signal.SIG_IGN)
+        sys.settrace(None)  # The test's own tidying may have failed too.
+        sys.setprofile(None)
         if failure:
             self.chain, addresses, error = failure
             self.addresses[: len(addresses)] = addresses

@@ -8,6 +8,7 @@ Each program is then repeated, to look for leaks, and with each of its allocatio
 A finding is a process that dies, a SystemError or a leak. One that runs out of time was only asked for something huge.
 """
 
+import contextvars
 import ctypes
 import gc
 import mmap
@@ -177,8 +178,9 @@ def write_program(subject: str, first_name: str) -> list[CodeType]:
 
 def replay(program: list[CodeType]) -> None:
     try:
+        context = contextvars.Context()  # The thread's own would keep each variable that is set.
         for code in program:
-            run_code(code)
+            context.run(run_code, code)
     finally:
         forget_objects()
 
