@@ -16,9 +16,12 @@ static Instruction *finish_call(Thread *t, Frame *frame, Instruction *ip, Instru
     return continuation;
 }
 
-static Instruction *finish_without_result(Thread *t, Frame *frame, Instruction *ip, Value outcome, Instruction *then) {
-    if (same(outcome, VALUE_ENTERED)) return finish_call(t, frame, ip, then);
+Instruction *step_end_loop(Thread *t, Frame *frame, Instruction *ip, Value outcome) {
     return loop_has_ended(t, frame, ip, outcome) ? leave_loop(frame, ip) : NULL;
+}
+
+static Instruction *finish_without_result(Thread *t, Frame *frame, Instruction *ip, Value outcome, Instruction *then) {
+    return same(outcome, VALUE_ENTERED) ? finish_call(t, frame, ip, then) : step_end_loop(t, frame, ip, outcome);
 }
 
 static Instruction *resume(Thread *t, Frame *frame, Generator *generator, Value sent, Instruction *continuation) {

@@ -28,6 +28,8 @@ void jit_set_watched(bool is_watched);
 typedef Instruction *StepFunction(Thread *t, Frame *frame, Instruction *ip);
 // NULL for the instructions that leave their frame.
 extern StepFunction *const step_functions[OPERATION_COUNT];
+// The rest of a FOR_ITER's step, once its iterator has given VALUE_EXHAUSTED or an error.
+Instruction *step_end_loop(Thread *t, Frame *frame, Instruction *ip, Value outcome);
 
 // Runs a frame that has just been pushed and linked in its routine's compiled code, which takes it as unpushed.
 Outcome enter_compiled_body(Thread *t, Frame *frame);

@@ -203,11 +203,25 @@ static void next_zipped_items(Builder *b) {
     lend_pair(b, item, advance(b, cursors[RIGHT]));
 }
 
+static void next_by_table(Builder *b) {
+    prepare_step(b);
+    Ref iterator = known_as(b, left(b), MAY_BE_POINTER);
+    Ref table = load_afresh(b, load_afresh(b, iterator, FIELD(Object, type)), FIELD(Type, table));
+    Ref next = load_afresh(b, table, FIELD(TypeTable, next));
+    b->result.value = call_prepared(b, NODE_CALL, next, REFS(thread_pointer(b), iterator));
+    end_loop_if(b, IF_NO_BITS, plus(b, b->result.value, -TAG_SENTINEL), word(b, TAG_MASK), end_loop_by_outcome);
+    take_result(b, b->result.value, COMPLETES_PLAINLY, false);
+}
+
 bool lower_next(Builder *b) {
     bool saw_ascii = b->choice.operation == DO_FOR_ITER_ANY && (b->choice.c & SAW_ASCII) && may_guess(b);
     if (known_type(b, left(b)) == &str_ascii_iterator_type || saw_ascii) {
         guard_type(b, known_as(b, left(b), MAY_BE_POINTER), &str_ascii_iterator_type);
         next_in_sequence_of(b, &str_type);
+        return true;
+    }
+    if (b->choice.operation == DO_FOR_ITER_ANY) {
+        next_by_table(b);
         return true;
     }
     bool is_zip = b->choice.operation == DO_FOR_ITER_ZIP && saw_sequence(b, RIGHT);

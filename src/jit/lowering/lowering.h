@@ -45,6 +45,8 @@ void guess_old_value(Builder *b, Ref old, Ref replacement);
 bool may_meet_extensions(Builder *b);
 // Calls the interpreter's handler. A loop that is known to be at its end has nowhere else to go.
 void lower_step(Builder *b, bool ends_loop);
+// Ends the path on which the loop's iterator has given no item, but the sentinel in `result`.
+void end_loop_by_outcome(Builder *b);
 
 // Paths (choice.c, paths.c)
 

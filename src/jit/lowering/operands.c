@@ -181,6 +181,15 @@ static void follow_loop_step(Builder *b, Ref next, int32_t exit, bool has_ended)
     go_to(b, next_of(body));
 }
 
+void end_loop_by_outcome(Builder *b) {
+    Ref frame = frame_address(b, b->scope);
+    Ref next = call_prepared(b, NODE_CALL, ADDRESS(b, step_end_loop),
+                             REFS(thread_pointer(b), frame, ADDRESS(b, b->ip), b->result.value));
+    int32_t exit = add_exit(b, EXIT_STEPPED, COMPLETES_PLAINLY, next);
+    guard_unspoilt(b, exit);
+    follow_loop_step(b, next, exit, true);
+}
+
 void lower_step(Builder *b, bool ends_loop) {
     Instruction *ip = b->ip;
     prepare_step(b);

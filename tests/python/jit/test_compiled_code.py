@@ -185,3 +185,28 @@ def test_a_variable_that_a_loop_first_binds_is_still_bound_after_it():
         return pair
 
     assert [last_pair(3) for _ in range(HOT)] == [(2, 3)] * HOT
+
+
+def test_a_hot_loop_over_any_iterator_tells_its_end_from_an_error():
+    class Countdown:
+        def __init__(self, ending):
+            self.left, self.ending = 3, ending
+
+        def __iter__(self):
+            return self
+
+        def __next__(self):
+            self.left -= 1
+            if self.left < 0:
+                raise self.ending
+            return self.left
+
+    def total(items):
+        result = 0
+        for item in items:
+            result += item
+        return result
+
+    assert {total(Countdown(StopIteration)) + total({4, 5}) for _ in range(HOT)} == {12}
+    with raises(KeyError):
+        total(Countdown(KeyError))
