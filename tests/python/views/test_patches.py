@@ -32,7 +32,7 @@ def run(*command, **options):
 @only_imugi
 def test_patched_copy_has_new_keywords_a_new_statement_and_another_print():
     copy = Path("copy").resolve()
-    shutil.copytree(PROJECT, copy, ignore=shutil.ignore_patterns(".*", "build", "build-*", BUILD.name, "tests"))
+    shutil.copytree(PROJECT, copy, ignore=shutil.ignore_patterns(".*", "build", "build-*", BUILD.name))
     for patch in sorted((PROJECT / "examples" / "patches").glob("*.patch")):
         run("git", "apply", patch, cwd=copy)
     # With the options of the build under test, the compiler's cache already has all but the changed files.
