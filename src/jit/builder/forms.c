@@ -81,17 +81,17 @@ static bool has_only_numbers(const Form *form) {
     return true;
 }
 
-// Says whether that is a change.
+// Says whether that is a change. If it is not, the form may be a loop's, and must keep its phis.
 static bool make_optional(Form *form) {
-    bool has_changed = !form->blueprint.is_optional;
     int count = form->blueprint.field_count;
-    form->blueprint.is_optional = true;
+    bool has_changed = !form->blueprint.is_optional;
+    for (int i = 0; i <= count; i++) has_changed |= !form->fields[i].varies;
     form->facts = facts_join(form->facts, facts_of_kinds(MAY_BE_EMPTY));
-    // A loop's header has its phis already when a back edge is joined to it.
-    Ref phi = has_changed ? NO_REF : form->fields[count].phi;
-    form->fields[count] = (Form){KEPT_AS_INT, .leader = count, .phi = phi, .facts = facts_of_int(span_of_number(1))};
+    if (!has_changed) return false;
+    form->blueprint.is_optional = true;
+    form->fields[count] = (Form){KEPT_AS_INT, .leader = count, .facts = facts_of_int(span_of_number(1))};
     for (int i = 0; i <= count; i++) form->fields[i].varies = true;
-    return has_changed;
+    return true;
 }
 
 static Keeping common_keeping(const Form *a, const Form *b, bool varies) {

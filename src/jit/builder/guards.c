@@ -215,7 +215,10 @@ static Ref narrow_wide_int(Builder *b, Ref wide) {
 Ref guard_kinds(Builder *b, Ref value, unsigned kinds) {
     if (!(kinds_of(b, value) & ~kinds)) return value;
     if (kind_of(b, value) == NODE_WIDE && kinds & MAY_BE_INT) return narrow_wide_int(b, value);
+    Ref given = value;
     value = boxed(b, value);
+    // The guard is bound to fail, but what follows it is still built, and takes the operand for a word.
+    if (is_double(b, given)) slots_replace(b, given, borrowed(value));
     unsigned unwanted = kinds_of(b, value) & ~kinds;
     if (kinds == MAY_BE_INT) guard(b, IF_ANY_BITS, value, word(b, TAG_INT));
     if (kinds == MAY_BE_NUMBER) guard(b, IF_ANY_BITS, value, word(b, TAG_NUMBER_MASK));
@@ -234,7 +237,7 @@ Ref guard_type(Builder *b, Ref value, Type *type) {
     if (type == &int_type || type == &float_type) {
         return guard_kinds(b, value, type == &int_type ? MAY_BE_INT : MAY_BE_FLOAT);
     }
-    value = guard_kinds(b, boxed(b, value), MAY_BE_POINTER);
+    value = guard_kinds(b, is_double(b, value) ? value : boxed(b, value), MAY_BE_POINTER);
     guard(b, IF_EQUAL, load_type(b, value), ADDRESS(b, type));
     if (type == &bool_type) return known_as(b, value, MAY_BE_BOOL);
     bool keeps_type = !(type->flags & TYPE_MODULE_SUBCLASS) && (!(type->flags & TYPE_HEAP) || depend_on_type(b, type));

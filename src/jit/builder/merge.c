@@ -124,7 +124,8 @@ static void conform_slot(Builder *b, int index, const Form *form, Moves *moves) 
     }
     int count = form->blueprint.field_count;
     for (int i = 0; i < count; i++) conform_slot(b, field_slot(virtual_number(b, object), i), &form->fields[i], moves);
-    if (form->blueprint.is_optional) add_move(b, moves, &form->fields[count], virtual_presence(b, object));
+    if (form->blueprint.is_optional && form->fields[count].phi)
+        add_move(b, moves, &form->fields[count], virtual_presence(b, object));
 }
 
 static void jump_in_form(Builder *b, const Form *forms, int linked_count, int32_t target) {

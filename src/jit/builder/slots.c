@@ -101,7 +101,19 @@ static bool may_inherit_count(const Builder *b, Ref value) {
     return false;
 }
 
+// Whether one dying slot may be its only owner in the heap, so that it would be freed before another that is dying.
+static bool may_die_out_of_turn(const Builder *b, Ref value) {
+    int end = b->state.slot_count;
+    return end - b->scope->slot_end >= 2 && may_need_count(b, value) && is_empty(literal_of(b, value)) &&
+           find_holder(b, value, HELD_BORROWED, end) == NO_HOLDER &&
+           find_holder(b, value, HELD_COUNTED, end) == NO_HOLDER;
+}
+
 void let_go(Builder *b, Slot slot) {
+    if (slot.holding == HELD_BORROWED && may_die_out_of_turn(b, slot.value)) {
+        add_retain(b, slot.value);
+        slot.holding = HELD_COUNTED;
+    }
     bool is_borrowed = slot.holding == HELD_BORROWED;
     bool counts = may_need_count(b, slot.value) &&
                   (is_borrowed ? may_inherit_count(b, slot.value) : slot.holding == HELD_COUNTED);
@@ -110,7 +122,7 @@ void let_go(Builder *b, Slot slot) {
 
 // A literal is kept alive by something that cannot let go of it unnoticed.
 static void count_what_is_borrowed(Builder *b) {
-    for (int i = lowest_slot(&b->state); i < b->scope->slot_end; i++) {
+    for (int i = lowest_slot(&b->state); i < b->state.slot_count; i++) {
         Ref value = slot_at(b, i)->value;
         if (!value || slot_at(b, i)->holding != HELD_BORROWED || !is_empty(literal_of(b, value))) continue;
         if (may_need_count(b, value) && find_holder(b, value, HELD_COUNTED, b->scope->slot_end) == NO_HOLDER) {

@@ -1,6 +1,7 @@
 """Compiled code must be indistinguishable from the interpreter, however its assumptions break."""
 
 import sys
+import textwrap
 import threading
 
 from support import only_imugi, raises, run_python
@@ -177,16 +178,6 @@ def test_an_inlined_generator_cannot_resume_itself():
             turns += 1
 
 
-def test_a_variable_that_a_loop_first_binds_is_still_bound_after_it():
-    def last_pair(count):
-        for i in range(count):
-            str(i)
-            pair = i, i + 1
-        return pair
-
-    assert [last_pair(3) for _ in range(HOT)] == [(2, 3)] * HOT
-
-
 def test_a_hot_loop_over_any_iterator_tells_its_end_from_an_error():
     class Countdown:
         def __init__(self, ending):
@@ -210,3 +201,44 @@ def test_a_hot_loop_over_any_iterator_tells_its_end_from_an_error():
     assert {total(Countdown(StopIteration)) + total({4, 5}) for _ in range(HOT)} == {12}
     with raises(KeyError):
         total(Countdown(KeyError))
+
+
+def eager_output(source):
+    result = run_python("-X", "jit=eager", "-c", textwrap.dedent(source))
+    assert result.returncode == 0, result.stderr[:200]
+    return result.stdout
+
+
+def test_a_variable_that_a_loop_first_binds_is_still_bound_after_it():
+    program = """
+        def last_range(start, stop):
+            for i in range(start, stop):
+                items = (item for item in "ab")
+                numbers = range(4)
+            return numbers
+        print({last_range(0, 16) for _ in range(20)})
+    """
+    assert eager_output(program) == "{range(0, 4)}\n"
+
+
+def test_a_variable_that_may_be_unbound_passes_through_an_inner_loop():
+    program = """
+        def last_of_while(count):
+            i = 0
+            while (i := i + 1) < count:
+                pair = i & 3, 1
+                if i: continue
+                str(i)
+            return pair
+        print({last_of_while(16) for _ in range(20)})
+    """
+    assert eager_output(program) == "{(3, 1)}\n"
+
+
+def test_a_value_guessed_to_be_a_float_may_go_on_to_where_ints_are_added():
+    program = """
+        def total(x, m, n):
+            return max(x, n), m + (n - 1)
+        print(set(map(total, [1.25] * 20, [5] * 20, [2] * 20)))
+    """
+    assert eager_output(program) == "{(2, 6)}\n"

@@ -28,3 +28,13 @@ def test_an_object_in_two_variables_is_freed_with_the_second():
     for _ in range(HOT):
         drop(Noisy(log, 1), Noisy(log, 2))
     assert log == [2, 1] * HOT
+
+
+def test_an_item_in_a_variable_outlives_its_container():
+    def drop(container, second):
+        item = container[0]  # noqa: F841
+
+    log = []
+    for _ in range(HOT):
+        drop([Noisy(log, 1)], Noisy(log, 2))
+    assert log == [2, 1] * HOT

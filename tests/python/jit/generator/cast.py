@@ -12,7 +12,7 @@ WORD = 2**64 - 1
 INFINITY = float("inf")
 NAN = float("nan")
 KINDS = (int, str)
-PLAIN = (int, float, str, dict, range)
+PLAIN = (int, float, str, range)
 
 
 class Point:
@@ -326,7 +326,9 @@ def describe(value):
     if isinstance(value, (tuple, list)):
         return [describe(item) for item in value]
     if isinstance(value, ROOT):
-        return vars(value).copy()
+        return describe(vars(value))
+    if isinstance(value, dict):
+        return [(key, describe(item)) for key, item in value.items()]
     return repr(value) if isinstance(value, PLAIN) else type(value).__name__
 
 
