@@ -56,26 +56,40 @@ class Famine:
             return f"The allocation that failed was in:\n{lines.read()}"
 
 
-def starve(test, failures):
-    """Fails each allocation that no earlier test has failed. One that starts threads would leave them running."""
-    started_threads.clear()
-    measure_gain(test)
-    if started_threads:
-        return
+def find_problems(test, failures):
+    """Fails each allocation that no earlier test has failed."""
     gc.freeze()  # So that measuring looks only at what is new.
-    problems = []
     deadline = time.process_time() + MOST_SECONDS_PER_TEST
-    # Half-made objects complain as they are finalised. A crash does not report through this.
-    stream, sys.stderr = sys.stderr, None
     while time.process_time() < deadline:
         famine = Famine(test, failures)
         try:
             if measure_gain(famine) and famine.chain:
                 check_for_leaks(famine)
         except AssertionError as problem:
-            problems.append(f"{problem}. {famine.describe()}")
+            yield f"{problem}. {famine.describe()}"
         if not famine.chain:
-            break
-    sys.stderr = stream
-    gc.unfreeze()
-    assert not problems, "\n".join(problems)
+            return
+
+
+def starve_and_exit(test, failures):
+    status = 1
+    try:
+        sys.stderr = None  # Half-made objects complain as they are finalised.
+        problems = "".join(find_problems(test, failures))
+        os.write(2, problems.encode())
+        status = 1 if problems else 0
+    finally:
+        os._exit(status)
+
+
+def starve(test, failures):
+    """A test that is cut short does not tidy up, so this happens in a child. One that starts threads is left out."""
+    started_threads.clear()
+    measure_gain(test)
+    if started_threads or hasattr(test, "reason_not_to_starve"):
+        return
+    child = os.fork()
+    if child == 0:
+        starve_and_exit(test, failures)
+    status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+    assert status == 0, f"with allocations failing, the test ended with status {status}"

@@ -43,6 +43,16 @@ def runs_once(reason):
     return mark
 
 
+def never_starved(reason):
+    """Marks a test that is bound to leak if an allocation fails, so that IMUGI_STARVE leaves it out."""
+
+    def mark(test):
+        test.reason_not_to_starve = reason
+        return test
+
+    return mark
+
+
 def run_python(*arguments, **options):
     """Runs this interpreter anew and returns the CompletedProcess, with its output as text."""
     import subprocess

@@ -4,7 +4,7 @@ import sys
 import threading
 import weakref
 
-from support import IS_IMUGI, only_imugi, raises, run_python, runs_once
+from support import IS_IMUGI, never_starved, only_imugi, raises, run_python, runs_once
 
 # Elsewhere these tests need the package itself.
 try:
@@ -138,6 +138,7 @@ def test_dropping_a_suspended_greenlet_unwinds_it():
     assert len(log) == 2
 
 
+@never_starved("a greenlet that cannot be unwound keeps its frames")
 def test_a_subclass_with_a_finaliser_is_unwound_too():
     log = []
 
@@ -258,6 +259,7 @@ def test_a_hot_greenlet_sees_what_changed_while_it_waited():
     assert child.switch() == 5_000 + 1_000
 
 
+@never_starved("a greenlet that cannot be unwound keeps its frames")
 def test_finalisers_switch_in_the_midst_of_hot_code():
     class Yielding:
         def __del__(self):
