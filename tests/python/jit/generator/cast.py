@@ -137,6 +137,20 @@ class Key:
         return "Key"
 
 
+class Countdown:
+    def __init__(self, left):
+        self.left = left
+
+    def __iter__(self):
+        return self
+
+    def __next__(self):
+        self.left -= 1
+        if self.left < 0:
+            raise StopIteration
+        return refuse(self.left + 1 + len(log) % 64)
+
+
 class Trap:
     """Does something when it is freed."""
 
@@ -270,6 +284,11 @@ def relay(source):
             yield item
 
 
+def delegate(source):
+    result = yield from source
+    yield result or 0
+
+
 def chained(n):
     yield -1
     yield from upto(n)
@@ -322,13 +341,13 @@ def plunge(n):
 # Looking at frames
 
 
-def describe(value):
-    if isinstance(value, (tuple, list)):
-        return [describe(item) for item in value]
+def describe(value, depth=4):
+    if depth and isinstance(value, (tuple, list)):
+        return [describe(item, depth - 1) for item in value]
     if isinstance(value, ROOT):
-        return describe(vars(value))
-    if isinstance(value, dict):
-        return [(key, describe(item)) for key, item in value.items()]
+        return describe(vars(value), depth)
+    if depth and isinstance(value, dict):
+        return [(key, describe(item, depth - 1)) for key, item in value.items()]
     return repr(value) if isinstance(value, PLAIN) else type(value).__name__
 
 
