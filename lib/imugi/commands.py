@@ -71,9 +71,9 @@ def _show(options: argparse.Namespace, terminal: Terminal) -> int:
 def _run(options: argparse.Namespace, compilation: Compilation, listener: Listener) -> tuple[Outcome, dict[str, Any]]:
     """With --json, what the program prints goes into the document instead of among its lines."""
     if not options.json:
-        return run(compilation.codes[0], options.arguments, [listener]), {}
+        return run(compilation.codes[0], [options.file, *options.arguments], [listener]), {}
     with Capture() as capture:
-        outcome = run(compilation.codes[0], options.arguments, [listener])
+        outcome = run(compilation.codes[0], [options.file, *options.arguments], [listener])
         return outcome, {"output": capture.take(), **asdict(outcome)}
 
 
@@ -182,7 +182,7 @@ def _tour(options: argparse.Namespace, terminal: Terminal) -> int:
     if not stages.error and options.jit:
         facts["stages"] |= tour.record_compiled_run(source.path, options.arguments)
     if not stages.error:
-        facts |= tour.record_run(compilation, options.arguments, options.limit)
+        facts |= tour.record_run(compilation, [options.file, *options.arguments], options.limit)
     if options.json:
         _write_json(terminal, facts)
         return 0

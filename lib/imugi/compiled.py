@@ -23,11 +23,11 @@ type Place = tuple[CodeType, int] | None
 _REASONS = {
     "unexplored": "this had never run when the code was compiled",
     "unboxable": "a float was too large, too small or NaN, and needed memory of its own",
-    "finalizer": "freeing an object ran Python code, such as __del__",
+    "finalizer": "freeing an object ran other code, such as a __del__ or an extension's",
 }
 # What a wrong guess means, by how the name of the instruction starts.
 _SURPRISES = {
-    ("BINARY", "UNARY"): "a number outgrew its range, a divisor was not positive, or an operand had another type",
+    ("BINARY", "UNARY"): "an operand had another type, a number outgrew its range, or a divisor was not positive",
     ("COMPARE", "BRANCH_COMPARE"): "a comparison met another type",
     ("CONTAINS", "BRANCH_CONTAINS"): "`in` met another type of container or key",
     ("BRANCH_TRUTH", "NOT"): "a condition had another type",

@@ -104,17 +104,27 @@ def leave(status: int) -> NoReturn:
     sys.exit(status)
 
 
-def run(code: CodeType, arguments: Sequence[str], listeners: Sequence[Listener]) -> Outcome:
+def _end_forked_child(outcome: Outcome) -> NoReturn:
+    """Only the first process is reported on."""
+    sys.stderr.write(outcome.error)
+    flush_streams()
+    os._exit(outcome.status)
+
+
+def run(code: CodeType, argv: Sequence[str], listeners: Sequence[Listener]) -> Outcome:
     main = types.ModuleType("__main__")
     vars(main).update(
         __file__=code.co_filename, __cached__=None, __annotations__={}, __builtins__=sys.modules["builtins"]
     )
     sys.modules["__main__"] = main
-    sys.argv[:] = [code.co_filename, *arguments]
+    sys.argv[:] = argv
     if not sys.flags.safe_path:
         sys.path[0] = os.path.dirname(os.path.realpath(code.co_filename))
     listening = list(listeners)
+    process = os.getpid()
     outcome = _execute(code, vars(main), listening)
+    if os.getpid() != process:
+        _end_forked_child(outcome)
     if not outcome.was_cut:
         threading._shutdown()  # type: ignore[attr-defined]  # Ends thread pools and waits for threads, as exiting does.
     threading.settrace(None)

@@ -18,7 +18,7 @@ from imugi.steps import Step, Stepper
 DEFAULT_LIMIT = 5000
 
 
-def record_run(compilation: Compilation, arguments: list[str], limit: int) -> dict[str, Any]:
+def record_run(compilation: Compilation, argv: list[str], limit: int) -> dict[str, Any]:
     """The steps, each with what it printed and freed, and how the program ended."""
     steps: list[dict[str, Any]] = []
     freed: list[str] = []
@@ -36,7 +36,7 @@ def record_run(compilation: Compilation, arguments: list[str], limit: int) -> di
     with Capture() as capture:
         # Lifetimes comes first, so that what an instruction freed is known when its step is complete.
         listeners = [Lifetimes(note_life, includes_all=False), Stepper(compilation, note_step, limit)]
-        outcome = run(compilation.codes[0], arguments, listeners)
+        outcome = run(compilation.codes[0], argv, listeners)
         ending = {"output": capture.take(), "freed": freed, "survivors": survivors, "limit": limit}
     return {"steps": steps, "ending": ending | asdict(outcome)}
 

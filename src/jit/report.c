@@ -45,6 +45,15 @@ Value report_graph(Graph *graph) {
     return is_error(listing) ? VALUE_EMPTY : listing;
 }
 
+static const char *printable(Value name) {
+    Thread *t = current_thread;
+    Value pending = error_take(t);
+    const char *text = str_to_c(t, name);
+    error_clear(t);
+    error_restore(t, pending);
+    return text && !strchr(text, '\n') ? text : "?";
+}
+
 // perf looks for this file by the process's number.
 static void name_for_perf(const Compilation *compilation) {
     const Code *code = compilation->routine->code;
@@ -52,9 +61,8 @@ static void name_for_perf(const Compilation *compilation) {
     snprintf(path, sizeof path, "/tmp/perf-%d.map", (int)getpid());
     FILE *map = fopen(path, "ae");
     if (!map) return;
-    const char *name = str_is_ascii(code->qualified_name) ? str_data(code->qualified_name) : "?";
-    fprintf(map, "%lx %zx py::%s:%d\n", (uintptr_t)compilation->machine.code, compilation->machine.size, name,
-            code->first_line);
+    fprintf(map, "%lx %zx py::%s:%s:%d\n", (uintptr_t)compilation->machine.code, compilation->machine.size,
+            printable(code->qualified_name), printable(code->filename), code->first_line);
     fclose(map);
 }
 

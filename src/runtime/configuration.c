@@ -178,7 +178,8 @@ static bool is_legacy_locale(void) {
 static Status read_jit_mode(Configuration *settings) {
     const char *option = extra_option(settings, "jit");
     const char *mode = option ? option + (*option == '=') : configuration_variable(settings, "IMUGI_JIT");
-    settings->names_compiled_code = extra_option(settings, "perf") != NULL;
+    const char *perf = configuration_variable(settings, "PYTHONPERFSUPPORT");
+    settings->names_compiled_code = extra_option(settings, "perf") || (perf && strcmp(perf, "0") != 0);
     static const char *const names[] = {
         [JIT_ON] = "on", [JIT_OFF] = "off", [JIT_EAGER] = "eager", [JIT_RESTLESS] = "restless"};
     for (JitMode named = 0; named < COUNT_OF(names); named++) {

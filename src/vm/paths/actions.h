@@ -179,7 +179,11 @@ ALWAYS_INLINE Value set_dict_item(Step *step) {
     return outcome;
 }
 
-ALWAYS_INLINE Value set_any_item(Step *step) { return item_set(step->t, step->left, step->right, step->third); }
+// The container has the count that it would have on 3.12's stack, by which a __setitem__ may tell a temporary.
+ALWAYS_INLINE Value set_any_item(Step *step) {
+    OWNED Value held = owns_operand(step->ip, LEFT) ? VALUE_EMPTY : retain(step->left);
+    return item_set(step->t, step->left, step->right, step->third);
+}
 
 ALWAYS_INLINE Value slice_simply(Step *step, Value (*slice)(Thread *, Value, ssize_t, ssize_t), ssize_t length) {
     ssize_t start = is_small_int(step->right) ? slice_clamp(small_int_value(step->right), length) : 0;

@@ -78,7 +78,7 @@ def test_hot_names_what_was_inlined():
 def test_hot_gives_the_line_and_reason_of_each_departure():
     left = facts("hot", SQUARES + "total([3, 0.5])\n제곱 = abs\n")["left"]
     reasons = {(entry["line"], entry["function"]): entry["reason"] for entry in left}
-    assert reasons[2, "제곱"].endswith("an operand had another type")
+    assert reasons[2, "제곱"].startswith("an operand had another type")
     assert reasons[4, "total"] == "a global, class or function that it took for constant was changed"
 
 
@@ -124,3 +124,23 @@ def test_the_tour_runs_a_program_twice_only_when_asked_for_the_jit():
     stages = facts("tour --jit", source)["stages"]
     assert stages["graph"] and stages["machine"]
     assert Path("runs").read_text() == "xxx"
+
+
+@needs_jit
+def test_hot_reports_once_when_the_program_forks():
+    report = facts("hot", "import os\nif os.fork(): os.wait()\nprint('both')\n")
+    assert report["output"] == "both\nboth\n"
+
+
+@needs_jit
+def test_the_program_has_its_name_as_it_was_typed():
+    assert facts("hot", "import sys\nprint(sys.argv)\n")["output"] == "['program.py']\n"
+
+
+@needs_jit
+def test_perf_is_told_the_name_and_file_of_compiled_code():
+    Path("program.py").write_text(SQUARES + "import os\nprint(os.getpid())\n", encoding="utf-8")
+    names = Path(f"/tmp/perf-{int(run_python('-X', 'jit=on', '-X', 'perf', 'program.py').stdout)}.map")
+    text = names.read_text(encoding="utf-8")
+    names.unlink()
+    assert f" py::제곱:{os.path.abspath('program.py')}:1\n" in text

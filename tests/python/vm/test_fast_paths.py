@@ -4,6 +4,7 @@ import builtins
 import math
 import operator
 import random
+import sys
 import types
 
 from support import raises
@@ -259,3 +260,20 @@ def test_a_long_str_is_left_alone_when_its_store_fails():
             guarded.is_frozen = number == 100
             guarded.text += "0123456789"
     assert len(guarded.text) == 1000
+
+
+def test_an_item_setter_can_tell_a_temporary_container_by_its_count():
+    class Table:
+        def __setitem__(self, key, counts):
+            counts[key].add(sys.getrefcount(self))
+
+    def store(tables, counts):
+        table = Table()
+        table["variable"] = counts
+        tables[0]["item"] = counts
+        Table()["temporary"] = counts
+
+    tables, counts = [Table()], {"variable": set(), "item": set(), "temporary": set()}
+    for _ in range(10_000):
+        store(tables, counts)
+    assert counts == {"variable": {4}, "item": {4}, "temporary": {3}}
