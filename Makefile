@@ -71,7 +71,7 @@ format:
 	@tools/lint/lint.sh --format
 
 lint: $(BUILD)/build.ninja
-	@$(NINJA) generate
+	@$(NINJA) generate sysconfig_header
 	@tools/lint/lint.sh $(BUILD)
 
 regen-pegen: $(BUILD)/build.ninja

@@ -19,3 +19,5 @@ add_custom_command(
     VERBATIM)
 
 add_custom_target(sysconfig ALL DEPENDS "${config_header}" lib/makefile.stamp)
+# For the linter, which needs no interpreter.
+add_custom_target(sysconfig_header DEPENDS "${config_header}")

@@ -3,7 +3,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "cli/options.h"
 #include "object/bytes.h"
 #include "object/error.h"
 #include "object/operations.h"
