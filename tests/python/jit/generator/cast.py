@@ -352,7 +352,8 @@ def describe(value, depth=4):
 
 
 def is_shown(name):
-    return len(name) <= 5 and name not in ("hooks", "traps", "log")
+    """A module's variables are among all these globals, whose names are longer; and `len` may have been replaced."""
+    return not name[5:] and name not in ("hooks", "traps", "log")
 
 
 def describe_frame(frame):

@@ -83,7 +83,11 @@ class Writer:
         return self.fill(form, depth - has_end)
 
     def fill(self, form, depth):
-        return re.sub(r"<(\w+)>", lambda match: self.expand(match[1], depth), form)
+        while True:
+            text = re.sub(r"<(\w+)>", lambda match: self.expand(match[1], depth), form)
+            # A comprehension's iterable may not have :=.
+            if ":=" not in text or " for " not in form:
+                return text
 
     def statement(self, depth):
         if "jump" in self.forms and self.random.random() < 0.1:
