@@ -72,7 +72,8 @@ static Value read_value(Departure *d, const Debt *debt) {
 
 static Value make_value(Departure *d, const Debt *debt, const Value *made, Value **top) {
     if (debt_reads_value(debt)) return read_value(d, debt);
-    if (debt->source == OWED_AGAIN) return retain(made[debt->where]);
+    // What was made for an object that then could not be is gone again.
+    if (debt->source == OWED_AGAIN) return d->lacks_memory ? VALUE_NONE : retain(made[debt->where]);
     if (debt->source == OWED_OBJECT) {
         const Blueprint *blueprint = &d->compilation->machine.exits.blueprints.items[debt->where];
         *top -= blueprint_part_count(blueprint);

@@ -40,8 +40,11 @@ static Debt debt_for_unmade(Reckoning *r, Ref value) {
     if (node_is_float(&node)) return (Debt){OWED_DOUBLE, .where = value};
     if (node.kind == NODE_WIDE) return (Debt){OWED_WIDE, .where = node.inputs[0]};
     if (node.kind == NODE_DEFERRED) {
+        // The operation frees what was made for its operands, so no later debt may refer to that.
+        size_t made_count = r->made_count;
         owe(r, borrowed(node.inputs[0]), stack);
         owe(r, borrowed(node.inputs[1]), stack);
+        r->made_count = made_count;
         return (Debt){OWED_OPERATION, .where = node.detail};
     }
     const Blueprint *blueprint = blueprint_of(b, value);

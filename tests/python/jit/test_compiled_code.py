@@ -242,3 +242,16 @@ def test_a_value_guessed_to_be_a_float_may_go_on_to_where_ints_are_added():
         print(set(map(total, [1.25] * 20, [5] * 20, [2] * 20)))
     """
     assert eager_output(program) == "{(2, 6)}\n"
+
+
+def test_a_large_int_that_is_also_an_operand_survives_leaving():
+    def churn(count):
+        state = kept = 1
+        for i in range(count):
+            state += 5
+            if i == count - 1:
+                return state - kept, [state + n for n in range(9)][0] - kept
+            state = (state * 0x9E3779B97F4A7C15 | 2**63) & 2**64 - 1
+            kept = state
+
+    assert churn(3 * HOT) == (5, 5)
