@@ -134,7 +134,7 @@ Value greenlet_set_parent(Thread *t, Value self, Value parent) {
 
 static Value get_frame(Thread *t, Value self) {
     const Stack *stack = greenlet_state(self)->stack;
-    if (!stack || thread_running(self) || !stack->frames.frame) return VALUE_NONE;
+    if (!stack || is_dead(self) || thread_running(self) || !stack->frames.frame) return VALUE_NONE;
     return frame_object(t, stack->frames.frame);
 }
 

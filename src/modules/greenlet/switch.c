@@ -11,6 +11,7 @@
 #include "object/tuple.h"
 #include "object/upcalls.h"
 #include "runtime/lifecycle.h"
+#include "runtime/system.h"
 #include "runtime/threads.h"
 #include "vm/generator.h"
 
@@ -281,6 +282,16 @@ bool greenlet_descends_from(Value self, Value ancestor) {
     return !is_empty(self);
 }
 
+// One that has stored a reference to itself gets another GreenletExit when that is dropped.
+static void note_survival(Thread *t, Value self) {
+    if (as_object(self)->count > 1) {
+        greenlet_state(self)->was_finalized = false;
+        prefix_of(as_object(self))->marks &= ~MARK_FINALIZED;
+    } else {
+        stderr_write(t, "GreenletExit did not kill %R\n", self);
+    }
+}
+
 // The greenlet becomes a child of the current one, so that control comes back here.
 void greenlet_finalize(Thread *t, Value self) {
     GreenletState *state = greenlet_state(self);
@@ -296,4 +307,5 @@ void greenlet_finalize(Thread *t, Value self) {
     OWNED Value former_parent = state->parent;
     state->parent = retain(family->current);
     release(greenlet_throw(t, self, VALUE_EMPTY, VALUE_EMPTY, VALUE_EMPTY));
+    if (state->phase == GREENLET_ACTIVE) note_survival(t, self);
 }

@@ -1,5 +1,7 @@
+import contextlib
 import contextvars
 import gc
+import io
 import sys
 import threading
 import weakref
@@ -271,3 +273,33 @@ def test_finalisers_switch_in_the_midst_of_hot_code():
 
     first, second = greenlet(churn), greenlet(churn)
     assert [(first.switch(), second.switch()) for _ in range(8_001)] == [(n, n) for n in range(8_000)] + [(None, None)]
+
+
+def test_one_that_revives_itself_is_told_to_exit_again():
+    kept, exits = [], []
+
+    def cling():
+        try:
+            back()
+        except GreenletExit:
+            kept.append(getcurrent())
+        try:
+            back()
+        except GreenletExit:
+            exits.append(id(getcurrent()))
+
+    greenlet(cling).switch()
+    identity = id(kept[0])
+    kept.clear()
+    assert exits == [identity]
+
+
+def test_one_that_ignores_its_exit_is_reported():
+    def ignore():
+        with contextlib.suppress(GreenletExit):
+            back()
+        back()
+
+    with contextlib.redirect_stderr(io.StringIO()) as report:
+        greenlet(ignore).switch()
+    assert report.getvalue().startswith("GreenletExit did not kill <greenlet.greenlet object at ")
