@@ -19,6 +19,7 @@
 #include "object/function.h"
 #include "object/int/limbs.h"
 #include "object/list.h"
+#include "object/struct_sequence.h"
 #include "object/upcalls.h"
 #include "object/watch.h"
 #include "runtime/teardown.h"
@@ -77,16 +78,29 @@ bool boxes_are_identical(Value left, Value right) {
     return !(is_canonical_int(left) && is_canonical_int(right)) && int_compare(left, right) == 0;
 }
 
-// The runtime borrows from tuples without counting, so an int that a box replaces in one lasts as long as the box.
+// An int with limbs lasts as long as any box of it: its address is the box's id, and the runtime, which borrows from
+// tuples without counting, may still be using one that a box has replaced.
 static AddressMap originals;
 
 void box_forget(Object *box) { release(value_of(address_map_remove(&originals, (uintptr_t)box))); }
 
+Value box_original(Value v) {
+    Object *original = has_type(v, &int_type) ? address_map_find(&originals, v.bits) : NULL;
+    return original ? value_of(original) : v;
+}
+
+// NULL if memory ran out.
+static PyObject *box_big_int(Value original) {
+    OWNED Value box = digit_int_new(current_thread, &int_type, original);
+    if (is_error(box) || !address_map_add(&originals, box.bits, as_object(original))) return NULL;
+    retain(original);
+    return as_object(take(&box));
+}
+
 static bool box_big_int_in_place(Value *slot) {
-    OWNED Value box = digit_int_new(current_thread, &int_type, *slot);
-    if (is_error(box) || !address_map_add(&originals, box.bits, as_object(*slot))) return false;
-    *slot = take(&box);
-    return true;
+    PyObject *box = box_big_int(*slot);
+    if (box) replace(slot, value_of(box));
+    return box != NULL;
 }
 
 // Exposure
@@ -126,14 +140,24 @@ static bool expose_values(Value *values, size_t count) {
     return true;
 }
 
-// An AttributeError, say, may hold anything at all, and extensions read only `args` and a StopIteration's `value`.
+// An AttributeError, say, may hold anything at all, so only the fields that extensions read are exposed.
 static bool expose_exception(Value exception) {
     if (!expose_values(&as_exception(exception)->args, 1)) return false;
+    if (is_instance_of(exception, &os_error_type))
+        return expose_values(&AS(OSError, exception)->number, FIELD_COUNT(OSError, number, second_filename));
+    if (is_instance_of(exception, &system_exit_type)) return expose_values(&AS(SystemExit, exception)->code, 1);
     return !is_instance_of(exception, &stop_iteration_type) || expose_values(&AS(StopIteration, exception)->value, 1);
 }
 
+// A struct sequence has hidden fields after its last item.
+ALWAYS_INLINE size_t tuple_field_count(Value tuple) {
+    const TypeTable *table = as_object(tuple)->type->table;
+    bool is_struct_sequence = !is_exact_tuple(tuple) && table->traverse == struct_sequence_traverse;
+    return is_struct_sequence ? ((const StructSequenceTable *)table)->field_count : (size_t)tuple_length(tuple);
+}
+
 ALWAYS_INLINE bool expose_fields(Value v) {
-    if (is_tuple(v)) return expose_values(tuple_items(v), tuple_length(v));
+    if (is_tuple(v)) return expose_values(tuple_items(v), tuple_field_count(v));
     if (is_list(v)) return list_length(v) == 0 || expose_values(list_items(v), list_length(v));
     if (is_slice(v)) return expose_values(&as_slice(v)->start, FIELD_COUNT(Slice, start, step));
     if (is_exception(v)) return expose_exception(v);
@@ -179,8 +203,7 @@ PyObject *exposed_or_boxed(Value v) {
     } else if (object->type != &int_type) {
         if (!expose(object)) object = NULL;
     } else if (is_big_int(v)) {
-        Value box = digit_int_new(current_thread, &int_type, v);
-        object = is_error(box) ? NULL : as_object(box);
+        object = box_big_int(v);
     }
     return LIKELY(object) ? object : fail_for_memory(VALUE_EMPTY);
 }
@@ -256,6 +279,10 @@ int failure_to_c(void) {
 
 Value raise_silent_failure(Thread *t) {
     return raise_error(t, &system_error_type, "error return without exception set");
+}
+
+Value raise_unsuitable_argument(Thread *t) {
+    return raise_error(t, &type_error_type, "bad argument type for built-in operation");
 }
 
 Value raise_bad_internal_call(Thread *t) {

@@ -118,6 +118,8 @@ COLD _Noreturn void abort_for_lack_of_memory(void);
 
 // Misuse by an extension
 
+// TypeError: "bad argument type for built-in operation".
+COLD Value raise_unsuitable_argument(Thread *t);
 // SystemError: "bad argument to internal function".
 COLD Value raise_bad_internal_call(Thread *t);
 // SystemError: "null argument to internal routine", unless an exception is already pending.

@@ -172,7 +172,7 @@ Value module_from_definition(Thread *t, PyModuleDef *definition, Value spec) {
 }
 
 static Value name_of(Thread *t, Value module) {
-    if (!is_module(module)) return raise_error(t, &type_error_type, "bad argument type for built-in operation");
+    if (!is_module(module)) return raise_unsuitable_argument(t);
     Value name = dict_find_name(module_dict(module), NAME(__name__));
     return !is_empty(name) && is_str(name) ? retain(name) : raise_error(t, &system_error_type, "nameless module");
 }
@@ -236,7 +236,7 @@ API PyObject *PyState_FindModule(PyModuleDef *definition) {
 
 static Value check_module(Thread *t, PyObject *object) {
     if (is_module(value_of(object))) return value_of(object);
-    return raise_error(t, &type_error_type, "bad argument type for built-in operation");
+    return raise_unsuitable_argument(t);
 }
 
 API PyModuleDef *PyModule_GetDef(PyObject *module) {

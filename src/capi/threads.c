@@ -127,7 +127,13 @@ static PyObject *dict_in(Value *slot) {
 
 API PyObject *PyThreadState_GetDict(void) { return attached_thread ? dict_in(&attached_thread->public_dict) : NULL; }
 API PyObject *_PyThreadState_GetDict(PyThreadState *t) { return dict_in(&t->public_dict); }
-API uint64_t PyThreadState_GetID(PyThreadState *t) { return (uintptr_t)t; }
+
+API uint64_t PyThreadState_GetID(PyThreadState *t) {
+    static _Atomic uint64_t last_serial;
+    if (t->runtime->serial == 0) t->runtime->serial = ++last_serial;
+    return t->runtime->serial;
+}
+
 API void PyThreadState_EnterTracing(PyThreadState *t) { t->tracing_depth++; }
 API void PyThreadState_LeaveTracing(PyThreadState *t) { t->tracing_depth--; }
 API PyThreadState *PyThreadState_Next(PyThreadState *t) { return t->next; }

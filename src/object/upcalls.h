@@ -84,6 +84,8 @@ Value foreign_item_at(Thread *t, Value sequence, ssize_t index);
 Type *foreign_dict_owner(Value dict);
 // binary_operation, for an instruction that may own its operands, which an extension may then reuse.
 Value foreign_operation(Thread *t, int op, Value left, Value right, bool owns_left, bool owns_right);
+// The int with limbs that `v` is a box of, or else `v`. Both are borrowed.
+Value box_original(Value v);
 // To be called when a box of more than two digits dies.
 void box_forget(Object *box);
 // member_descriptor_new, for an entry of __slots__ that must hold only what an extension can read.

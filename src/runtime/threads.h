@@ -24,6 +24,7 @@ typedef struct ThreadRuntime {
     Value async_exception;  // A class to be raised at the next safe point, or VALUE_EMPTY.
     Value event_loop;       // The asyncio loop that the thread is running, or VALUE_EMPTY.
     Value greenlets;        // Their Family, or VALUE_EMPTY.
+    uint64_t serial;        // Given when an extension first asks for it; zero until then.
 } ThreadRuntime;
 
 // Follow `next` for the others.

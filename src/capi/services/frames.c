@@ -106,8 +106,6 @@ API int PyTraceBack_Here(FrameObject *object) {
     return 0;
 }
 
-API PyObject *PyCode_NewEmpty(const char *filename, const char *name, int first_line);
-
 API void _PyTraceback_Add(const char *name, const char *filename, int line) {
     Thread *t = current_thread;
     OWNED Value pending = error_take(t);

@@ -5,9 +5,6 @@
 #include "modules/tracemalloc.h"
 #include "object/collector.h"
 
-API int PyGILState_Ensure(void);
-API void PyGILState_Release(int state);
-
 // Asking for nothing must still give a block of one's own.
 API void *PyMem_RawMalloc(size_t size) { return malloc(MAX(size, 1)); }
 API void *PyMem_RawCalloc(size_t count, size_t size) { return count && size ? calloc(count, size) : calloc(1, 1); }

@@ -14,8 +14,6 @@
 #include "vm/eval.h"
 #include "vm/frame.h"
 
-API void PyErr_Print(void);
-
 typedef struct {
     int flags;
     int feature_version;

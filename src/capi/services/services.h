@@ -2,6 +2,7 @@
 // These are its functions that the rest of the interface calls.
 #pragma once
 #include <signal.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <wchar.h>
 
@@ -20,6 +21,14 @@ API char *Py_EncodeLocale(const wchar_t *text, size_t *error_position);
 // The same, in memory from malloc, for a caller that may lack the global lock.
 API char *_Py_EncodeLocaleRaw(const wchar_t *text, size_t *error_position);
 API _Noreturn void _Py_FatalErrorFunc(const char *function, const char *message);
+
+API PyObject *PyCode_NewEmpty(const char *filename, const char *name, int first_line);
+API int PyGILState_Ensure(void);
+API void PyGILState_Release(int state);
+API void PyErr_Print(void);
+API PyObject *PyUnicode_FromFormatV(const char *format, va_list arguments);
+API PyObject *PyUnicode_FromWideChar(const wchar_t *text, Py_ssize_t length);
+API PyObject *_Py_VaBuildValue_SizeT(const char *format, va_list arguments);
 
 API sighandler_t PyOS_getsig(int number);
 API sighandler_t PyOS_setsig(int number, sighandler_t handler);

@@ -9,10 +9,6 @@
 #include "runtime/system.h"
 #include "runtime/warnings.h"
 
-API PyObject *PyUnicode_FromFormatV(const char *format, va_list arguments);
-API PyObject *PyUnicode_FromWideChar(const wchar_t *text, Py_ssize_t length);
-API PyObject *_Py_VaBuildValue_SizeT(const char *format, va_list arguments);
-
 // The result of `function(format, arguments)` for the arguments that follow `format`, as a Value.
 #define FORMATTED(t, function, format) result_from_c(t, WITH_REST(format, function(format, rest)))
 

@@ -157,6 +157,10 @@ void class_deallocate(PyObject *self) {
     if (self->type->table->finalize && PyObject_CallFinalizerFromDealloc(self) < 0) return;
     PyTypeObject *type = public_type_of(self), *base = type;
     weakrefs_notify(self);
+    if (UNLIKELY(type->tp_del)) {
+        type->tp_del(self);
+        if (self->count > 0) return;
+    }
     instance_clear(self);
     for (; base->tp_dealloc == class_deallocate; base = base->tp_base) members_clear(self, base->tp_members);
     if (type->tp_dictoffset > 0 && base->tp_dictoffset == 0) clear((Value *)((char *)self + type->tp_dictoffset));
@@ -174,7 +178,11 @@ API void PyObject_GC_Track(PyObject *object) {
 
 API void PyObject_GC_UnTrack(PyObject *object) { untracked(object); }
 API int PyObject_GC_IsTracked(PyObject *object) { return is_tracked(value_of(object)); }
-API int PyObject_IS_GC(PyObject *object) { return has_prefix(object); }
+
+API int PyObject_IS_GC(PyObject *object) {
+    inquiry is_collected = public_type_of(object)->tp_is_gc;
+    return has_prefix(object) && (!is_collected || is_collected(object));
+}
 
 API int PyObject_GC_IsFinalized(PyObject *object) {
     return has_prefix(object) && (prefix_of(object)->marks & MARK_FINALIZED);

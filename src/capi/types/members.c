@@ -169,8 +169,7 @@ static Value write_member(Thread *t, PyObject *object, const PyMemberDef *member
             *(char *)field = is_true(value);
             return VALUE_NONE;
         case FIELD_CHAR:
-            if (!is_str(value) || str_length(value) != 1 || !str_is_ascii(value))
-                return raise_error(t, &type_error_type, "bad argument type for built-in operation");
+            if (!is_str(value) || str_length(value) != 1 || !str_is_ascii(value)) return raise_unsuitable_argument(t);
             *(char *)field = (char)str_char_at(value, 0);
             return VALUE_NONE;
         case FIELD_STRING:

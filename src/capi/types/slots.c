@@ -9,7 +9,10 @@
 #include "capi/types/generic.h"
 #include "capi/types/lifetime.h"
 #include "capi/types/thunks.h"
+#include "capi/values/values.h"
+#include "modules/collections/collections.h"
 #include "object/type/special.h"
+#include "vm/eval.h"
 
 typedef struct {
     uint16_t entry;
@@ -134,7 +137,10 @@ void table_draw_from_slots(Type *type, bool are_own) {
 // From entries to slots
 
 // Python classes are sequences and mappings at once, but a built-in type is one or the other.
-static bool is_offered(const Correspondence *row, const TypeTable *table) {
+static bool is_offered(const Correspondence *row, const Type *type) {
+    const TypeTable *table = type->table;
+    // The other sequences have the slots of a mapping for the sake of slices, which a deque does not take.
+    if (type == &deque_type && row->place.suite == offsetof(PyTypeObject, tp_as_mapping)) return false;
     if (row->serve == serve_item) return table->get_item == dispatch_get_item || !table->is_only_mapping;
     if (row->serve == serve_store_item) return table->set_item == dispatch_set_item || !table->is_only_mapping;
     if (row->entry != ENTRY(length) || table->length == dispatch_length) return true;
@@ -166,7 +172,7 @@ static void *slot_for(const Correspondence *row, const Type *type) {
     if (!entry) return slot_for_declared(row, type);
     const Binding *used = thunk_examine(entry, row->use);
     if (used) return used->target;
-    if (!row->serve || !is_offered(row, type->table)) return NULL;
+    if (!row->serve || !is_offered(row, type)) return NULL;
     for (size_t i = 0; i < COUNT_OF(named_pairs); i++) {
         if (entry == named_pairs[i].entry) return named_pairs[i].slot;
     }
@@ -208,6 +214,8 @@ static void fill_static(PyTypeObject *type) {
     Suites suites = {0};
     attach(type, &suites);
     FOR_EACH_ROW(row) fill_slot(row, runtime_type(type));
+    if (runtime_type(type) == &generator_type || runtime_type(type) == &coroutine_type)
+        suites.async.am_send = PyIter_Send;
     type->tp_as_async = keep_suite(&suites.async, sizeof suites.async);
     type->tp_as_number = keep_suite(&suites.number, sizeof suites.number);
     type->tp_as_mapping = keep_suite(&suites.mapping, sizeof suites.mapping);

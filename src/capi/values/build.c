@@ -162,6 +162,8 @@ static Value build_group(Building *building, char closer) {
     return closer == '}' ? dict_from_items(t, items) : take(&items);
 }
 
+bool format_is_blank(const char *format) { return count_items(format, '\0') == 0; }
+
 Value build_value(Thread *t, const char *format, va_list arguments, Lengths lengths) {
     ssize_t count = count_items(format, '\0');
     if (count <= 0) return count == 0 ? VALUE_NONE : raise_unmatched(t);

@@ -61,7 +61,13 @@ static Value concatenate(Thread *t, TextKind kind, Value left, Value right) {
 
 API void PyBytes_Concat(PyObject **left, PyObject *right) {
     OWNED Value old = value_of(*left);
-    *left = *left && right ? to_c(concatenate(current_thread, TEXT_BYTES, old, value_of(right))) : NULL;
+    *left = NULL;
+    if (is_empty(old) || !right) return;
+    if (!is_exact_bytes(old) || !is_exact_bytes(value_of(right))) {
+        *left = to_c(concatenate(current_thread, TEXT_BYTES, old, value_of(right)));
+    } else if (status_to_c(bytes_append(current_thread, &old, value_of(right))) == 0) {
+        *left = as_object(take(&old));
+    }
 }
 
 API void PyBytes_ConcatAndDel(PyObject **left, PyObject *stolen) {

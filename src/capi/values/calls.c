@@ -7,7 +7,7 @@
 // A format that gives one tuple gives the arguments themselves.
 static PyObject *call_formatted(PyObject *callable, const char *format, va_list arguments, Lengths lengths) {
     EXPECT_GIVEN(NULL, callable);
-    if (!format || !*format) return PyObject_Vectorcall(callable, NULL, 0, NULL);
+    if (!format || format_is_blank(format)) return PyObject_Vectorcall(callable, NULL, 0, NULL);
     HELD PyObject *built = to_c(build_value(current_thread, format, arguments, lengths));
     if (!built) return NULL;
     if (is_tuple(value_of(built))) return PyObject_Call(callable, built, NULL);

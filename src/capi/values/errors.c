@@ -69,10 +69,6 @@ API PyObject *_PyErr_FormatFromCause(PyObject *type, const char *format, ...) {
 API void _PyErr_SetKeyError(PyObject *key) { status_to_c(raise_with(current_thread, &key_error_type, from_c(key))); }
 API PyObject *PyErr_NoMemory(void) { return to_c(raise_memory_error(current_thread)); }
 
-Value raise_unsuitable_argument(Thread *t) {
-    return raise_error(t, &type_error_type, "bad argument type for built-in operation");
-}
-
 API int PyErr_BadArgument(void) {
     status_to_c(raise_unsuitable_argument(current_thread));
     return 0;

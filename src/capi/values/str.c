@@ -4,6 +4,7 @@
 #include "capi/values/values.h"
 #include "object/name.h"
 #include "object/slice.h"
+#include "object/str/allocate.h"
 #include "object/text/text.h"
 
 typedef uint32_t Py_UCS4;
@@ -255,9 +256,22 @@ API PyObject *_PyUnicode_Copy(PyObject *s) {
     return copy_to_length(s, str_length(value_of(s)));
 }
 
+static bool can_lengthen(Value s, Py_ssize_t length) {
+    // The bound keeps the size in bytes, with its spare room, from overflowing.
+    if (length < str_length(s) || length > PTRDIFF_MAX / (ssize_t)sizeof(Py_UCS4)) return false;
+    return is_unseen(s) && (str_is_ascii(s) || !AS(WideStr, s)->utf8);
+}
+
+// Cython compiles `s += t` to this.
 API int PyUnicode_Resize(PyObject **s, Py_ssize_t length) {
     EXPECT(-1, s && *s && is_str(value_of(*s)) && length >= 0);
     if (length == str_length(value_of(*s))) return 0;
+    if (can_lengthen(value_of(*s), length)) {
+        Value grown = value_of(*s);
+        TRY_OR(-1, str_lengthen(current_thread, &grown, length - str_length(grown)));
+        *s = as_object(grown);
+        return 0;
+    }
     PyObject *copy = copy_to_length(*s, length);
     if (!copy) return -1;
     replace((Value *)s, value_of(copy));

@@ -64,7 +64,6 @@ API PyObject *PyStructSequence_New(Type *type) {
     return born_exposed(TRY_OR(NULL, struct_sequence_new(current_thread, type)));
 }
 
-// Exposure stops at the tuple's last item, and so leaves out the hidden fields.
 API PyObject *PyStructSequence_GetItem(Tuple *sequence, Py_ssize_t index) { return lend(&sequence->items[index]); }
 API void PyStructSequence_SetItem(Tuple *sequence, Py_ssize_t index, PyObject *stolen) {
     sequence->items[index] = value_of(stolen);

@@ -10,9 +10,6 @@
 #define EXPECT(failure, condition) TRY_OR(failure, (condition) ? VALUE_NONE : raise_bad_internal_call(current_thread))
 #define EXPECT_GIVEN(failure, condition) TRY_OR(failure, (condition) ? VALUE_NONE : raise_null_argument(current_thread))
 
-// TypeError: "bad argument type for built-in operation".
-COLD Value raise_unsuitable_argument(Thread *t);
-
 // kept_from_c, for a place that need not be exposed. Nobody counts on an immortal box being kept, so that is unboxed.
 ALWAYS_INLINE Value stored_from_c(PyObject *object) {
     return object && is_immortal(object) ? from_c(object) : kept_from_c(object);
@@ -44,6 +41,8 @@ enum { CONVERTER_CLEANS_UP = 0x20000 };
 typedef enum { LENGTHS_REFUSED, LENGTHS_ARE_SIZES } Lengths;
 COLD Value raise_refused_length(Thread *t);
 
+// Whether a format for Py_BuildValue has nothing but separators.
+bool format_is_blank(const char *format);
 // Py_VaBuildValue, whose result is not yet exposed.
 Value build_value(Thread *t, const char *format, va_list arguments, Lengths lengths);
 // Raises type(*value), type(value) or `value` itself, as suits it. `value` may be VALUE_EMPTY.
@@ -61,6 +60,7 @@ PyObject *PyObject_GetAttrString(PyObject *object, const char *name);
 PyObject *PyUnicode_FromOrdinal(int character);
 PyObject *_PyUnicode_FromId(_Py_Identifier *identifier);
 int PyDict_Next(PyObject *dict, Py_ssize_t *position, PyObject **key, PyObject **value);
+PySendResult PyIter_Send(PyObject *iterator, PyObject *value, PyObject **result);
 int PySequence_Check(PyObject *object);
 Py_ssize_t PySequence_Size(PyObject *sequence);
 PyObject *PySequence_GetItem(PyObject *sequence, Py_ssize_t index);

@@ -19,6 +19,7 @@
 #include "object/set.h"
 #include "object/slice.h"
 #include "object/str.h"
+#include "object/upcalls.h"
 #include "runtime/configuration.h"
 #include "runtime/import.h"
 #include "runtime/system.h"
@@ -96,7 +97,7 @@ static Value builtin_hash(Thread *t, Value module, const Arg *args) {
 
 // No two values share a word, whether it is an address or an immediate.
 static Value builtin_id(Thread *t, Value module, const Arg *args) {
-    OWNED Value identity = TRY(int_from_unsigned(t, without_box(args[0].value).bits));
+    OWNED Value identity = TRY(int_from_unsigned(t, box_original(without_box(args[0].value)).bits));
     TRY(AUDIT(t, "builtins.id", identity));
     return take(&identity);
 }

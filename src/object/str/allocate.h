@@ -53,3 +53,7 @@ ALWAYS_INLINE Value ascii_str_from(Thread *t, const char *text, size_t length) {
     copy_bytes(ascii_str_data(result), text, length);
     return result;
 }
+
+// Adds room for characters that the caller will write, in amortised constant time for each. `*s` must be the only
+// reference to an exact str that has cached no UTF-8; it may move. Gives None; on failure `*s` is unchanged.
+Value str_lengthen(Thread *t, Value *s, size_t added);

@@ -77,29 +77,35 @@ static bool can_extend(Value s, Value addition) {
     return str_width(addition) <= str_width(s) && !AS(WideStr, s)->utf8;
 }
 
-Value str_append(Thread *t, Value *left, Value right) {
-    // A short str is copied: that is as quick, and most are extended only once.
-    enum { SHORTEST_WITH_SPARE = 64, SPARE_FRACTION = 4 };
-    size_t added = str_length(right);
-    size_t length = str_length(*left) + added;
-    if (length < SHORTEST_WITH_SPARE || !can_extend(*left, right)) {
-        replace(left, TRY(str_concatenate(t, *left, right)));
-        return VALUE_NONE;
-    }
-    Str *str = as_str(*left);
+Value str_lengthen(Thread *t, Value *s, size_t added) {
+    enum { SPARE_FRACTION = 4 };
+    Str *str = as_str(*s);
+    size_t length = str->length + added;
     if (added > str->spare) {
         size_t spare = MIN(length / SPARE_FRACTION, UINT32_MAX);
-        size_t size = str_header_size(str_char_limit(*left)) + (length + spare + 1) * str->width;
+        size_t size = str_header_size(str_char_limit(*s)) + (length + spare + 1) * str->width;
         str = TRY_ALLOCATE(t, memory_resize(str, size));
         str->spare = spare;
-        *left = value_of(str);
+        *s = value_of(str);
     } else {
         str->spare -= added;
     }
-    void *end = chars_copy(str->width, chars_at(str->width, str_data(*left), str->length), str_chars(right));
-    chars_set(str->width, end, 0, 0);
+    chars_set(str->width, str_data(*s), length, 0);
     str->length = (ssize_t)length;
     str->hash = HASH_UNKNOWN;
+    return VALUE_NONE;
+}
+
+Value str_append(Thread *t, Value *left, Value right) {
+    // A short str is copied: that is as quick, and most are extended only once.
+    enum { SHORTEST_WITH_SPARE = 64 };
+    size_t kept = str_length(*left), added = str_length(right);
+    if (kept + added < SHORTEST_WITH_SPARE || !can_extend(*left, right)) {
+        replace(left, TRY(str_concatenate(t, *left, right)));
+        return VALUE_NONE;
+    }
+    TRY(str_lengthen(t, left, added));
+    chars_copy(str_width(*left), chars_at(str_width(*left), str_data(*left), kept), str_chars(right));
     return VALUE_NONE;
 }
 

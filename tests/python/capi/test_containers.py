@@ -1,4 +1,6 @@
 import collections
+import os
+import threading
 import weakref
 
 from building import load
@@ -137,3 +139,46 @@ def test_a_struct_sequence_hides_its_last_fields():
     assert (record, record.size, record.hidden) == ((0.0, 1.0), 0.0, 2.0)
     assert (type(record).__module__, type(record).n_unnamed_fields) == ("caller", 1)
     assert call("PyStructSequence_GetItem", "B:On", type(record)((1, 2, 0.5)), 2) == 0.5
+
+
+def test_numbers_in_exceptions_and_hidden_fields_are_objects():
+    error, leaving, status = OSError(2, "absent"), SystemExit(3), os.stat(".")
+    assert caller.read_number_fields(error, leaving, status) == (int, int, float)
+    assert (error.errno, leaving.code, str(error)) == (2, 3, "[Errno 2] absent")
+
+
+def test_a_deque_is_a_sequence_and_no_mapping():
+    queue = collections.deque("ab")
+    assert (call("PyMapping_Check", "i:O", queue), call("PySequence_Check", "i:O", queue)) == (0, 1)
+    assert call("PyObject_GetItem", "O:OO", queue, 1) == call("PySequence_GetItem", "O:On", queue, 1) == "b"
+
+
+def test_a_blank_format_passes_no_arguments():
+    assert call("PyObject_CallFunction", "O:Os", lambda *arguments: arguments, b" ") == ()
+
+
+def test_generators_and_coroutines_have_a_slot_to_send():
+    async def answer():
+        return 42
+
+    assert caller.send_by_slot(n for n in [7]) == (1, 7)
+    assert caller.send_by_slot(answer()) == (0, 42)
+
+
+def test_a_type_is_asked_about_collection_and_told_of_deletion():
+    assert caller.try_old_slots() == (0, 1)
+
+
+def test_threads_that_follow_one_another_have_different_ids():
+    ids = []
+
+    def note():
+        ids.append(call("PyThreadState_GetID", "k:k", call("PyThreadState_Get", "k:")))
+
+    for _ in range(5):
+        thread = threading.Thread(target=note)
+        thread.start()
+        thread.join()
+    note()
+    note()
+    assert len(set(ids)) == 6

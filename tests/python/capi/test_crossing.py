@@ -143,6 +143,7 @@ def test_a_number_is_still_itself_after_crossing():
         assert id(boxed(number)) == id(number)
     large = 2**100
     assert boxed(large) is large
+    assert id(boxed(large)) == id(crossing.identity(large)) == id(large)
     assert boxed(1) is not boxed(1.0) and boxed(float("nan")) is not math.nan
 
 

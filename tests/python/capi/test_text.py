@@ -90,3 +90,10 @@ def test_bytes_join_any_buffers():
     assert call("PyBytes_Repr", "O:Oi", b"it's", 0) == r"b'it\'s'"
     with raises(ValueError, "embedded null byte"):
         call("PyBytes_AsStringAndSize", "i:O>s0", b"a\0b")
+
+
+def test_text_that_grows_is_seldom_moved():
+    for part in ["plain", "café", "한글", "a😀", b"bytes"]:
+        grow = caller.grow_bytes if isinstance(part, bytes) else caller.grow_str
+        grown, moves = grow([part] * 4000)
+        assert grown == part * 4000 and moves < 1000

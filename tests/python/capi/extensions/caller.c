@@ -219,6 +219,70 @@ static PyObject *read_array(PyObject *module, PyObject *object) {
     return Py_BuildValue("Cy#", array->type->code, array->items, array->header.ob_size * array->type->size);
 }
 
+// As Cython compiles `s += part`. Gives the result, and how often it moved.
+static PyObject *grow_str(PyObject *module, PyObject *parts) {
+    PyObject *s = PyUnicode_New(0, 0);
+    long moves = 0;
+    for (Py_ssize_t i = 0; s && i < PyList_GET_SIZE(parts); i++) {
+        PyObject *part = PyList_GET_ITEM(parts, i);
+        uintptr_t before = (uintptr_t)s;
+        Py_ssize_t length = PyUnicode_GET_LENGTH(s), added = PyUnicode_GET_LENGTH(part);
+        if (i == 0) {
+            Py_SETREF(s, Py_NewRef(part));
+        } else if (PyUnicode_Resize(&s, length + added) < 0 ||
+                   PyUnicode_CopyCharacters(s, length, part, 0, added) < 0) {
+            Py_CLEAR(s);
+        }
+        moves += (uintptr_t)s != before;
+    }
+    return Py_BuildValue("Nl", s, moves);
+}
+
+static PyObject *grow_bytes(PyObject *module, PyObject *parts) {
+    PyObject *bytes = PyBytes_FromString("");
+    long moves = 0;
+    for (Py_ssize_t i = 0; i < PyList_GET_SIZE(parts); i++) {
+        uintptr_t before = (uintptr_t)bytes;
+        PyBytes_Concat(&bytes, PyList_GET_ITEM(parts, i));
+        moves += (uintptr_t)bytes != before;
+    }
+    return Py_BuildValue("Nl", bytes, moves);
+}
+
+static PyObject *read_number_fields(PyObject *module, PyObject *const *arguments, Py_ssize_t count) {
+    PyObject *number = ((PyOSErrorObject *)arguments[0])->myerrno, *code = ((PySystemExitObject *)arguments[1])->code;
+    PyObject *hidden = ((PyTupleObject *)arguments[2])->ob_item[PyTuple_GET_SIZE(arguments[2])];
+    return PyTuple_Pack(3, Py_TYPE(number), Py_TYPE(code), Py_TYPE(hidden));
+}
+
+static PyObject *send_by_slot(PyObject *module, PyObject *generator) {
+    PyObject *result;
+    sendfunc send = (sendfunc)PyType_GetSlot(Py_TYPE(generator), Py_am_send);
+    PySendResult outcome = send(generator, Py_None, &result);
+    return Py_BuildValue("iN", outcome, result);
+}
+
+static long deletion_count;
+static void count_deletion(PyObject *self) { deletion_count++; }
+static int deny_collection(PyObject *self) { return 0; }
+static int traverse_type(PyObject *self, visitproc visit, void *argument) {
+    return visit((PyObject *)Py_TYPE(self), argument);
+}
+
+// What PyObject_IS_GC says of an instance, and how often tp_del runs as it dies.
+static PyObject *try_old_slots(PyObject *module, PyObject *unused) {
+    PyType_Slot slots[] = {
+        {Py_tp_del, count_deletion}, {Py_tp_is_gc, deny_collection}, {Py_tp_traverse, traverse_type}, {0}};
+    PyObject *type = PyType_FromSpec(&(PyType_Spec){"caller.Old", sizeof(PyObject), 0, Py_TPFLAGS_HAVE_GC, slots});
+    PyObject *instance = type ? PyObject_CallNoArgs(type) : NULL;
+    Py_XDECREF(type);
+    if (!instance) return NULL;
+    int is_collected = PyObject_IS_GC(instance);
+    deletion_count = 0;
+    Py_DECREF(instance);
+    return Py_BuildValue("il", is_collected, deletion_count);
+}
+
 static PyMethodDef functions[] = {
     {"call", (PyCFunction)call_by_name, METH_FASTCALL},
     {"make_record", make_record, METH_NOARGS},
@@ -227,6 +291,11 @@ static PyMethodDef functions[] = {
     {"make_blank_frame", (PyCFunction)make_blank_frame, METH_FASTCALL},
     {"report_call", report_call, METH_O},
     {"read_array", read_array, METH_O},
+    {"grow_str", grow_str, METH_O},
+    {"grow_bytes", grow_bytes, METH_O},
+    {"read_number_fields", (PyCFunction)read_number_fields, METH_FASTCALL},
+    {"send_by_slot", send_by_slot, METH_O},
+    {"try_old_slots", try_old_slots, METH_NOARGS},
     {"walk_dict", walk_dict, METH_O},
     {"write_all", write_all, METH_O},
     {"fetch_and_restore", fetch_and_restore, METH_O},
