@@ -98,6 +98,8 @@ static Value sample_receiver(Builder *b, StandIn *stand_in) {
     bool needs_shape = (type->flags & TYPE_SHAPED) && instruction_family(ip) != DO_LOAD_SUPER_METHOD;
     int64_t shape = needs_shape ? known_shape(b, receiver) : SHAPE_DICT;
     if (shape == UNKNOWN_SHAPE && type == seen) shape = ip->detail;
+    // After a guard that cannot pass, what is known of the shape may be of another class.
+    if (shape != SHAPE_DICT && shape >= type->table->shape_count) return VALUE_EMPTY;
     return shape == UNKNOWN_SHAPE ? VALUE_EMPTY : sample_of_type(type, (uint32_t)shape, stand_in);
 }
 

@@ -255,3 +255,23 @@ def test_a_large_int_that_is_also_an_operand_survives_leaving():
             kept = state
 
     assert churn(3 * HOT) == (5, 5)
+
+
+def test_one_object_may_pass_sites_that_have_seen_different_classes():
+    program = """
+        class Wide:
+            def __init__(self):
+                for n in range(25): setattr(self, f"a{n}", n)
+                self.x = 1
+        class Narrow:
+            def __init__(self): self.x = 2
+            def __call__(self): return self.x
+        def both(thing, flag):
+            first = thing.x
+            return thing() if flag else first
+        narrow = Narrow()
+        for thing, flag in [(narrow, 1)] * 2 + [(Wide(), 0)] * 200:
+            total = sum(map(both, [thing], [flag]))
+        print(total)
+    """
+    assert eager_output(program) == "1\n"
