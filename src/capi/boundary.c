@@ -14,6 +14,7 @@
 #include "capi/types/slots.h"
 #include "capi/types/thunks.h"
 #include "object/builtin_function.h"
+#include "object/code.h"
 #include "object/collector.h"
 #include "object/exception.h"
 #include "object/function.h"
@@ -162,6 +163,7 @@ ALWAYS_INLINE bool expose_fields(Value v) {
     if (is_slice(v)) return expose_values(&as_slice(v)->start, FIELD_COUNT(Slice, start, step));
     if (is_exception(v)) return expose_exception(v);
     if (is_cell(v)) return expose_values(&as_cell(v)->value, 1);
+    if (has_type(v, &code_type)) return expose_values(&AS(Code, v)->constants, 1);
     callable_offer_vectorcall(v);
     return !is_bound_method(v) ||
            expose_values(&AS(BoundMethod, v)->function, FIELD_COUNT(BoundMethod, function, self));

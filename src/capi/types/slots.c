@@ -247,7 +247,7 @@ static void fill_vectorcall(Type *type) {
 
 void type_note_exposure(Type *type) {
     bool has_public_fields = (type->flags & (TYPE_LIST_SUBCLASS | TYPE_TUPLE_SUBCLASS | TYPE_EXCEPTION_SUBCLASS)) ||
-                             type == &int_type || type == &slice_type || type == &cell_type;
+                             type == &int_type || type == &slice_type || type == &cell_type || type == &code_type;
     if (has_public_fields || (own_vectorcall_offset(type) > 0 && type != &type_type)) type->flags |= TYPE_EXPOSABLE;
 }
 

@@ -182,3 +182,20 @@ def test_threads_that_follow_one_another_have_different_ids():
     note()
     note()
     assert len(set(ids)) == 6
+
+
+def test_the_constants_of_code_are_objects_and_it_still_runs():
+    def total(count):
+        result = 0
+        for n in range(count):
+            result += (n % 1000 in (7, 999)) + (n & 1) * 1180591620717411303424 + 3000
+        return result
+
+    def half():
+        return 0.5
+
+    assert caller.last_constant_type(half.__code__) is float and half() == 0.5
+    expected = total(20_000)
+    for function in [total, type(total)(total.__code__.replace(), {})]:
+        assert caller.last_constant_type(function.__code__) is int
+        assert function(20_000) == expected

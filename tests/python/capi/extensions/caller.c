@@ -255,6 +255,11 @@ static PyObject *read_number_fields(PyObject *module, PyObject *const *arguments
     return PyTuple_Pack(3, Py_TYPE(number), Py_TYPE(code), Py_TYPE(hidden));
 }
 
+static PyObject *last_constant_type(PyObject *module, PyObject *code) {
+    PyObject *constants = ((PyCodeObject *)code)->co_consts;
+    return Py_NewRef(Py_TYPE(PyTuple_GET_ITEM(constants, PyTuple_GET_SIZE(constants) - 1)));
+}
+
 static PyObject *send_by_slot(PyObject *module, PyObject *generator) {
     PyObject *result;
     sendfunc send = (sendfunc)PyType_GetSlot(Py_TYPE(generator), Py_am_send);
@@ -294,6 +299,7 @@ static PyMethodDef functions[] = {
     {"grow_str", grow_str, METH_O},
     {"grow_bytes", grow_bytes, METH_O},
     {"read_number_fields", (PyCFunction)read_number_fields, METH_FASTCALL},
+    {"last_constant_type", last_constant_type, METH_O},
     {"send_by_slot", send_by_slot, METH_O},
     {"try_old_slots", try_old_slots, METH_NOARGS},
     {"walk_dict", walk_dict, METH_O},
