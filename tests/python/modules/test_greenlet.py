@@ -294,6 +294,7 @@ def test_one_that_revives_itself_is_told_to_exit_again():
     assert exits == [identity]
 
 
+@runs_once("a greenlet that ignores its exit is kept for good")
 def test_one_that_ignores_its_exit_is_reported():
     def ignore():
         with contextlib.suppress(GreenletExit):
