@@ -277,7 +277,7 @@ static bool lower_call_length(Builder *b) { return lend(b, read_length(b, operan
 static bool lower_call_isinstance(Builder *b) {
     return lower_runtime_call(b, instance_check, &b->listed[0], &b->listed[1]), true;
 }
-static bool lower_call_append(Builder *b) { return lower_append(b, right(b), &b->listed[0]), true; }
+static bool lower_call_append(Builder *b) { return lower_call_of_append(b, right(b), &b->listed[0]), true; }
 
 static bool lower_call_type(Builder *b) {
     lend(b, known_as(b, type_pointer(b, operand_boxed(b, b->listed[0])), MAY_BE_STATIC | MAY_BE_OBJECT));

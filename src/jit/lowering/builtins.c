@@ -222,7 +222,7 @@ static Ref exact_self(Builder *b, Operand self, Type *type) {
 
 LOWERING(lower_list_append) {
     Ref list = may_guess(b) ? exact_self(b, *arguments[0], &list_type) : NO_REF;
-    if (list) lower_append(b, list, arguments[1]);
+    if (list) lower_call_of_append(b, list, arguments[1]);
     return list;
 }
 

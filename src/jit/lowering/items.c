@@ -67,6 +67,12 @@ void lower_append(Builder *b, Ref list, Operand *item) {
     lend(b, literal(b, VALUE_NONE));
 }
 
+// The interpreter polls at such a call, so a collection that making the item has asked for must not come later.
+void lower_call_of_append(Builder *b, Ref list, Operand *item) {
+    if (kinds_of(b, operand_boxed(b, *item)) & MAY_BE_OBJECT) guard_no_interrupt(b);
+    lower_append(b, list, item);
+}
+
 // The runtime may shrink the list.
 void lower_pop(Builder *b, Ref list) {
     Ref item = call_leaf(b, list_pop, REFS(thread_pointer(b), list, word(b, -1)));

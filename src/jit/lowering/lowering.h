@@ -103,6 +103,7 @@ void guard_ascii(Builder *b, Ref str);
 // One if two strs are equal, and zero if not.
 Ref are_equal_strs(Builder *b, Ref left, Ref right);
 void lower_append(Builder *b, Ref list, Operand *item);
+void lower_call_of_append(Builder *b, Ref list, Operand *item);
 void lower_pop(Builder *b, Ref list);
 // Whether to guess that a search for it needs no Python code. On that guess, the dict's value for it or VALUE_EMPTY.
 bool is_likely_plain_key(Builder *b, Operand key);

@@ -1,5 +1,9 @@
 """Compiled code leaves counts and objects out, yet finalisers run at the same moments and in the same order."""
 
+import gc
+
+from support import only_imugi
+
 HOT = 10_000
 
 
@@ -38,3 +42,23 @@ def test_an_item_in_a_variable_outlives_its_container():
     for _ in range(HOT):
         drop([Noisy(log, 1)], Noisy(log, 2))
     assert log == [2, 1] * HOT
+
+
+@only_imugi
+def test_a_collection_that_appending_asks_for_comes_before_the_loops_test():
+    collections, late = [], []
+
+    def fill():
+        kept = []
+        collections.clear()
+        while not collections:
+            late.append(len(collections))
+            kept.append([])
+
+    gc.callbacks.append(lambda phase, details: collections.append(phase))
+    try:
+        for _ in range(20):
+            fill()
+    finally:
+        gc.callbacks.pop()
+    assert not any(late)
