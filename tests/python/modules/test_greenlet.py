@@ -275,6 +275,7 @@ def test_finalisers_switch_in_the_midst_of_hot_code():
     assert [(first.switch(), second.switch()) for _ in range(8_001)] == [(n, n) for n in range(8_000)] + [(None, None)]
 
 
+@never_starved("a greenlet that cannot be unwound keeps its frames")
 def test_one_that_revives_itself_is_told_to_exit_again():
     kept, exits = [], []
 
