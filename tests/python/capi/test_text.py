@@ -2,7 +2,7 @@ import pathlib
 
 from building import load
 
-from support import raises
+from support import is_sanitized, raises
 
 caller = load("caller")
 call = caller.call
@@ -96,4 +96,5 @@ def test_text_that_grows_is_seldom_moved():
     for part in ["plain", "café", "한글", "a😀", b"bytes"]:
         grow = caller.grow_bytes if isinstance(part, bytes) else caller.grow_str
         grown, moves = grow([part] * 4000)
-        assert grown == part * 4000 and moves < 1000
+        assert grown == part * 4000
+        assert moves < 1000 or is_sanitized()  # The sanitizer's realloc always moves.
