@@ -93,6 +93,15 @@ static Value ctypes_addressof(Thread *t, Value module, const Arg *args) {
     return address_to_int(t, as_data(args[0].value)->memory);
 }
 
+static Value ctypes_object_at(Thread *t, Value module, const Arg *args) {
+    if (!is_int(args[0].value)) return raise_error(t, &type_error_type, "an integer is required");
+    Object *address = (Object *)int_low_bits(args[0].value);
+    if (!address) return raise_error(t, &value_error_type, "PyObject is NULL");
+    OWNED Value object = retain(foreign_value_of(address));
+    TRY(AUDIT(t, "ctypes.PyObj_FromPtr", object));
+    return take(&object);
+}
+
 static Value ctypes_resize(Thread *t, Value module, const Arg *args) {
     TRY(require_data(t, "resize", args[0].value));
     return data_resize(t, args[0].value, args[1].index);
@@ -175,6 +184,7 @@ static const Method ctypes_functions[] = {
     {"byref(obj, offset: bound = 0, /)", ctypes_byref,
      "Give the address of an instance, in a form that serves only as an argument."},
     {"addressof(obj, /)", ctypes_addressof, "Give the address of an instance's memory, as an int."},
+    {"PyObj_FromPtr(address, /)", ctypes_object_at, "Give the living object whose id is this."},
     {"resize(obj, size: index, /)", ctypes_resize, "Change the size of an instance's memory, which may move."},
     {"POINTER(type, /)", ctypes_pointer_class, "Give the class of pointers to a C type."},
     {"pointer(obj, /)", ctypes_pointer, "Make a pointer to an instance."},

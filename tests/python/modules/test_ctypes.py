@@ -1,3 +1,4 @@
+import _ctypes
 import errno
 import gc
 import pickle
@@ -168,3 +169,8 @@ def test_callback_runs_on_a_thread_that_c_started():
     libc.pthread_create(byref(thread), None, body, c_void_p(41))
     libc.pthread_join(thread, byref(result))
     assert result.value == 42
+
+
+def test_an_object_is_found_again_by_its_id():
+    for thing in ([1], "text", 7, 2.5, 10**30, None):
+        assert _ctypes.PyObj_FromPtr(id(thing)) is thing
