@@ -40,7 +40,8 @@ static Value make_object(Departure *d, const Blueprint *blueprint, const Value *
     if (blueprint->is_optional && same(fields[blueprint->field_count], small_int(0))) return VALUE_EMPTY;
     Object *object = object_allocate(blueprint->space, blueprint->type, blueprint->size);
     if (!object) {
-        release_slots(fields, blueprint->field_count);
+        // Not at once, since a later debt may borrow one of them.
+        for (int i = 0; i < blueprint->field_count; i++) d->released[d->released_count++] = fields[i];
         d->lacks_memory = true;
         return VALUE_NONE;
     }
@@ -72,8 +73,7 @@ static Value read_value(Departure *d, const Debt *debt) {
 
 static Value make_value(Departure *d, const Debt *debt, const Value *made, Value **top) {
     if (debt_reads_value(debt)) return read_value(d, debt);
-    // What was made for an object that then could not be is gone again.
-    if (debt->source == OWED_AGAIN) return d->lacks_memory ? VALUE_NONE : retain(made[debt->where]);
+    if (debt->source == OWED_AGAIN) return retain(made[debt->where]);
     if (debt->source == OWED_OBJECT) {
         const Blueprint *blueprint = &d->compilation->machine.exits.blueprints.items[debt->where];
         *top -= blueprint_part_count(blueprint);
@@ -200,12 +200,45 @@ static Instruction *complete(Thread *t, Frame *frame, Completion completion, Val
     }
 }
 
-// A yield's site counts the slot of the value to be sent, which must then hold something.
-static Instruction *raise_for_lack_of_memory(Thread *t, Frame *frame, Instruction *ip) {
-    if (ip && ip->operation == DO_YIELD && ip->a != ip->b) frame->registers[ip->a] = VALUE_NONE;
-    if (ip) frame->ip = ip;
-    raise_memory_error(t);
-    return NULL;
+// Unwinding releases the slots that the instruction's site counts, and takes those above them to have been consumed.
+static void consume_slots(Frame *frame, int first, int count) {
+    int counted_end = (int)frame->routine->variable_count + routine_site(frame->routine, frame->ip)->depth;
+    for (int i = MAX(first, counted_end); i < first + count; i++) release(frame->registers[i]);
+}
+
+static void consume_owned(Frame *frame, const uint16_t *operands, int count) {
+    for (int i = 0; i < count; i++) {
+        if (owns_operand(frame->ip, i)) consume_slots(frame, operands[i], 1);
+    }
+}
+
+// Leaves the frame as if an instruction that has not begun had raised.
+static void abandon_instruction(Frame *frame, Instruction *ip) {
+    enum { CALLEE_SLOTS = 2 };
+    frame->ip = ip;
+    // A yield's site counts the slot of the value to be sent, which must then hold something.
+    if (ip->operation == DO_YIELD && ip->a != ip->b) frame->registers[ip->a] = VALUE_NONE;
+    switch (instruction_family(ip)) {
+        case DO_MOVE:
+        case DO_RELEASE: consume_slots(frame, ip->b, 1); break;
+        case DO_BUILD_TUPLE:
+        case DO_BUILD_LIST: consume_slots(frame, ip->b, ip->c); break;
+        case DO_SMALL_TUPLE: consume_owned(frame, ip->operands, ip->c); break;
+        case DO_CALL:
+            consume_owned(frame, ip->operands, ip->c);
+            if (ip->flags & OWNS_CALLEE) consume_slots(frame, ip->b, 1);
+            break;
+        case DO_CALL_METHOD:
+            consume_owned(frame, ip->operands, ip->c);
+            consume_slots(frame, ip->d, CALLEE_SLOTS);
+            break;
+        case DO_CALL_SLOTS: consume_slots(frame, ip->d, CALLEE_SLOTS + ip->c); break;
+        case DO_CALL_UNPACKING: consume_slots(frame, ip->d + 1, 1 + ip->c); break;
+        default: {
+            const uint16_t operands[] = {ip->b, ip->c, ip->d};
+            consume_owned(frame, operands, COUNT_OF(operands));
+        }
+    }
 }
 
 // Where the innermost frame goes on, or NULL if it is to raise.
@@ -219,8 +252,14 @@ static Instruction *find_resumption(Departure *d, Thread *t) {
         if (polls && is_error(interrupts_handle(t))) replace(&d->operand, VALUE_ERROR);
         ip = complete(t, frame, d->exit->completion, d->operand);
     }
-    if (d->lacks_memory) return raise_for_lack_of_memory(t, frame, ip);
-    return d->exit->reason == EXIT_POLL && is_error(interrupts_handle(t)) ? NULL : ip;
+    if (d->lacks_memory) {
+        if (ip) abandon_instruction(frame, ip);
+        raise_memory_error(t);
+        return NULL;
+    }
+    if (d->exit->reason != EXIT_POLL || !is_error(interrupts_handle(t))) return ip;
+    if (frame->ip == ip) abandon_instruction(frame, ip);
+    return NULL;
 }
 
 static NOINLINE Outcome go_on(Departure *d) {

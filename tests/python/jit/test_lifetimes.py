@@ -1,8 +1,10 @@
 """Compiled code leaves counts and objects out, yet finalisers run at the same moments and in the same order."""
 
 import gc
+import signal
+import weakref
 
-from support import only_imugi
+from support import never_starved, only_imugi, raises
 
 HOT = 10_000
 
@@ -62,3 +64,27 @@ def test_a_collection_that_appending_asks_for_comes_before_the_loops_test():
     finally:
         gc.callbacks.pop()
     assert not any(late)
+
+
+@never_starved("it uses the timer that the runner does")
+def test_a_signal_that_raises_at_an_append_loses_neither_the_list_nor_the_item():
+    class Item:
+        pass
+
+    def fill(items):
+        signal.setitimer(signal.ITIMER_REAL, 0.001)
+        while True:
+            items.append((items, items))
+
+    former = signal.signal(signal.SIGALRM, signal.default_int_handler)
+    try:
+        for _ in range(30):
+            items = [Item()]
+            first = weakref.ref(items[0])
+            with raises(KeyboardInterrupt):
+                fill(items)
+            del items
+            gc.collect()
+            assert first() is None
+    finally:
+        signal.signal(signal.SIGALRM, former)
