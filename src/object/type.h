@@ -62,8 +62,10 @@ typedef struct TypeTable {
     // released at the end, with no code. The functions below see to whatever else the object owns.
     FieldRun fields;
     void (*traverse)(Object *self, Visitor *visitor);
-    void (*clear)(Object *self);              // Drops references to break a cycle; the object must stay usable.
-    void (*destroy)(Object *self);            // Releases what it owns, but not the object's own memory.
+    void (*clear)(Object *self);    // Drops references to break a cycle; the object must stay usable.
+    void (*destroy)(Object *self);  // Releases what it owns, but not the object's own memory.
+    // Follows the finaliser, even a subclass's, each time that the object is about to die. It may resurrect too.
+    void (*wind_up)(Thread *t, Value self);
     void (*finalize)(Thread *t, Value self);  // __del__: runs once, first, and may resurrect.
     // For the hottest types, and never inherited: does all of object_destroy for an exact instance.
     void (*dispose)(Object *self);

@@ -56,21 +56,8 @@ static void greenlet_clear(Object *self) {
     clear(&state->outermost_handled);
 }
 
-// A subclass's __del__ takes the place of the finaliser, so a plain greenlet takes over the state and dies in its turn.
-static bool bequeath(Thread *t, GreenletState *state) {
-    if (!state->stack || state->was_finalized || is_empty(state->main) || !greenlet_state(state->main)->family)
-        return false;
-    Interlude interlude = interlude_begin(t);
-    Value successor = object_new(t, &greenlet_type, 0);
-    if (!is_error(successor)) AS(Greenlet, successor)->state = state;
-    release(successor);
-    interlude_end(t, interlude);
-    return !is_error(successor);
-}
-
 static void greenlet_destroy(Object *self) {
     GreenletState *state = ((Greenlet *)self)->state;
-    if (bequeath(current_thread, state)) return;
     greenlet_clear(self);
     if (state->stack) stack_free(state->stack);
     release(state->parent);
@@ -257,6 +244,7 @@ static TypeTable greenlet_table = {
     .traverse = greenlet_traverse,
     .clear = greenlet_clear,
     .destroy = greenlet_destroy,
+    .wind_up = greenlet_finalize,
     .finalize = greenlet_finalize,
     .create = greenlet_create,
     .initializer = {"greenlet(run=?, parent=None)", greenlet_initialize},

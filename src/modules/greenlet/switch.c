@@ -286,7 +286,6 @@ bool greenlet_descends_from(Value self, Value ancestor) {
 static void note_survival(Thread *t, Value self) {
     if (as_object(self)->count > 1) {
         greenlet_state(self)->was_finalized = false;
-        prefix_of(as_object(self))->marks &= ~MARK_FINALIZED;
     } else {
         stderr_write(t, "GreenletExit did not kill %R\n", self);
     }
@@ -295,7 +294,7 @@ static void note_survival(Thread *t, Value self) {
 // The greenlet becomes a child of the current one, so that control comes back here.
 void greenlet_finalize(Thread *t, Value self) {
     GreenletState *state = greenlet_state(self);
-    if (state->phase != GREENLET_ACTIVE || greenlet_is_main(self)) return;
+    if (state->phase != GREENLET_ACTIVE || state->was_finalized || greenlet_is_main(self)) return;
     Family *family = greenlet_family_of(self);
     if (!family) return;
     if (family->thread != t) {

@@ -62,16 +62,23 @@ void interlude_end(Thread *t, Interlude interlude) {
     }
 }
 
-void object_finalize(Thread *t, Object *object) {
-    if (!object->type->table->finalize) return;
-    if (has_prefix(object)) {
-        if (prefix_of(object)->marks & MARK_FINALIZED) return;
-        prefix_of(object)->marks |= MARK_FINALIZED;
-    }
+static void run_finalizer(Thread *t, void (*finalizer)(Thread *, Value), Object *object) {
     Interlude interlude = interlude_begin(t);
-    object->type->table->finalize(t, value_of(object));
+    finalizer(t, value_of(object));
     if (error_is_pending(t)) report_unraisable(t, NULL, value_of(object));
     interlude_end(t, interlude);
+}
+
+void object_finalize(Thread *t, Object *object) {
+    if (!object->type->table->finalize) return;
+    ssize_t count = object->count;
+    if (!has_prefix(object) || !(prefix_of(object)->marks & MARK_FINALIZED)) {
+        if (has_prefix(object)) prefix_of(object)->marks |= MARK_FINALIZED;
+        run_finalizer(t, object->type->table->finalize, object);
+    } else if (!is_tracked(value_of(object))) {
+        return;  // The collector may have cleared it, and its class.
+    }
+    if (object->type->table->wind_up && object->count <= count) run_finalizer(t, object->type->table->wind_up, object);
 }
 
 // Lends the object a reference while its finaliser runs. False if that has stored others.

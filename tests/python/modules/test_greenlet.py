@@ -158,6 +158,30 @@ def test_a_subclass_with_a_finaliser_is_unwound_too():
     assert log == ["finalised", "unwound"]
 
 
+@never_starved("a greenlet that cannot be unwound keeps its frames")
+def test_one_that_its_finaliser_revives_unwinds_later_as_itself():
+    log, kept = [], []
+
+    def wait():
+        try:
+            back()
+        finally:
+            log.append((type(getcurrent()).__name__, getcurrent().label))
+
+    class Reviving(greenlet):
+        def __del__(self):
+            log.append("finalised")
+            kept.append(self)
+
+    child = Reviving(wait)
+    child.label = "mine"
+    child.switch()
+    del child
+    assert log == ["finalised"] and not kept[0].dead
+    kept.clear()
+    assert log == ["finalised", ("Reviving", "mine")]
+
+
 def test_greenlets_that_start_one_another_without_end_meet_the_recursion_limit():
     def start_another():
         greenlet(start_another).switch()
