@@ -284,19 +284,20 @@ Value call_async_context_enter(Thread *t, Value *slot) {
     return call_vector(t, method, NULL, 0, VALUE_EMPTY);
 }
 
-static Value complete_operator(Thread *t, const Instruction *instruction, const Value operands[2], Value returned) {
-    if (is_not_implemented(returned)) {
+static Value complete_operator(Thread *t, const Instruction *instruction, const Value *registers, Value returned) {
+    bool is_store = instruction_family(instruction) == DO_SET_ITEM;
+    const Value *operands = &registers[is_store ? instruction->a : instruction->d];
+    if (is_not_implemented(returned) && !is_store) {
         BinaryOp op = binary_operator(instruction);
         returned = raise_unsupported_operands(t, op, is_in_place(instruction), operands[0], operands[1]);
     }
-    release_all(operands, 2);
+    release_all(operands, is_store ? 3 : 2);
     return returned;
 }
 
 Value call_complete_slowly(Thread *t, Frame *caller, uint64_t traits, Value returned) {
-    const Value *waiting = &caller->registers[caller->ip->d];
-    if (traits & FRAME_OPERATES) return complete_operator(t, caller->ip, waiting, returned);
-    OWNED Value instance = *waiting;
+    if (traits & FRAME_OPERATES) return complete_operator(t, caller->ip, caller->registers, returned);
+    OWNED Value instance = caller->registers[caller->ip->d];
     OWNED Value result = TRY(returned);
     if (!is_none(result)) return raise_error(t, &type_error_type, "__init__() should return None, not '%T'", result);
     return take(&instance);

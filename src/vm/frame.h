@@ -13,7 +13,7 @@ enum {
     FRAME_STARTS_CHUNK = 1 << 2,
     FRAME_HAS_EXTRAS = 1 << 3,   // `locals` or `object` is set.
     FRAME_INITIALIZES = 1 << 4,  // An __init__, whose instance waits in the caller's register `d`.
-    FRAME_OPERATES = 1 << 5,     // An operator method, whose operands wait in the caller's registers from `d`.
+    FRAME_OPERATES = 1 << 5,     // An operator method, whose operands wait in the caller's registers.
     FRAME_NEEDS_COMPLETING = FRAME_INITIALIZES | FRAME_OPERATES,
 };
 

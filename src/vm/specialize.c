@@ -141,16 +141,6 @@ static unsigned observe_method(Instruction *ip, Value owner, Value name) {
     return ip->version && !is_empty(ip->cached) && is_function(ip->cached) ? RESOLVED_METHOD : FOUND_NOTHING;
 }
 
-// Its path spares a reference to the container, so that is not for a method which reads reference counts.
-static unsigned observe_item_setter(const Step *step) {
-    if (observe_method(step->ip, step->left, NAME(__setitem__)) != RESOLVED_METHOD) return FOUND_NOTHING;
-    Value names = as_code(as_function(step->ip->cached)->code)->names;
-    for (ssize_t i = 0; i < tuple_length(names); i++) {
-        if (same(tuple_items(names)[i], NAME(getrefcount))) return FOUND_NOTHING;
-    }
-    return RESOLVED_METHOD;
-}
-
 static unsigned observe_truth(const Step *step) {
     if (table_of(step->left)->truth) return observe_method(step->ip, step->left, NAME(__bool__));
     return observe_method(step->ip, step->left, NAME(__len__)) == RESOLVED_METHOD ? FOUND_LEN : FOUND_NOTHING;
@@ -219,7 +209,7 @@ static Observation observe(const Step *step, Operation family) {
         case DO_GET_ITEM_K: return (Observation){observe_binary_method(step, NAME(__getitem__))};
         case DO_BINARY:
         case DO_BINARY_K: return (Observation){observe_operator(step)};
-        case DO_SET_ITEM: return (Observation){observe_item_setter(step)};
+        case DO_SET_ITEM: return (Observation){observe_method(step->ip, step->left, NAME(__setitem__))};
         case DO_COMPARE:
         case DO_BRANCH_COMPARE: {
             Value name = comparison_method_name(family == DO_COMPARE ? step->ip->number : step->ip->d);

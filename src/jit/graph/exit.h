@@ -29,6 +29,7 @@ typedef enum {
     COMPLETES_PLAINLY,      // It is the instruction's result.
     COMPLETES_INITIALIZER,  // It must be None, and the result waits in register `d`.
     COMPLETES_OPERATOR,     // It may be NotImplemented, and the operands wait in the registers from `d`.
+    COMPLETES_STORE,        // It is dropped, and a __setitem__'s operands wait in the registers from `a`.
     COMPLETES_TRUTH,        // Its truth is the result.
     COMPLETES_RESUMPTION,   // It is the next item, unless the instruction's generator has now finished.
     // The same for a call of one of these, whose answer so far waits in register `d`, and its generator in the next.

@@ -219,9 +219,7 @@ static bool lower_enter_item_method(Builder *b) {
     return call_special(b, b->choice.cached, COMPLETES_PLAINLY, OPERANDS(&b->left, &b->right));
 }
 
-static bool lower_enter_item_setter(Builder *b) {
-    return call_special(b, b->choice.cached, COMPLETES_PLAINLY, OPERANDS(&b->left, &b->right, &b->third));
-}
+static bool lower_enter_item_setter(Builder *b) { return call_item_setter(b, b->choice.cached); }
 
 static bool lower_contains_by_method(Builder *b) {
     return call_special(b, b->choice.cached, COMPLETES_TRUTH, OPERANDS(&b->right, &b->left));

@@ -151,11 +151,11 @@ bool call_special(Builder *b, Value function, Completion completion, Operand *co
     return make_call(b, &call, function);
 }
 
-// Leaves a value in the `index`th of the call's slots, where its completion will look for it, and gives that slot.
+// Leaves a value in a register, where its completion will look for it, and gives that slot.
 static Operand leave_waiting(Builder *b, const Call *call, int index, Slot value) {
-    register_write(b, b->ip->d + index, value);
-    if (!call->routine) slot_count(b, slot_of_register(b, b->ip->d + index));
-    return register_operand(b, b->ip->d + index, false);
+    register_write(b, index, value);
+    if (!call->routine) slot_count(b, slot_of_register(b, index));
+    return register_operand(b, index, false);
 }
 
 bool call_operator(Builder *b, Value function, bool is_reflected) {
@@ -163,8 +163,20 @@ bool call_operator(Builder *b, Value function, bool is_reflected) {
     Call call = {.arguments = {&waiting[is_reflected], &waiting[!is_reflected]}, 2, .completion = COMPLETES_OPERATOR};
     if (!call_begin(b, &call, function)) return false;
     Slot first = operand_move(b, &b->left), second = operand_move(b, &b->right);
-    waiting[LEFT] = leave_waiting(b, &call, LEFT, first);
-    waiting[RIGHT] = leave_waiting(b, &call, RIGHT, second);
+    waiting[LEFT] = leave_waiting(b, &call, b->ip->d, first);
+    waiting[RIGHT] = leave_waiting(b, &call, b->ip->d + 1, second);
+    call_finish(b, &call);
+    return true;
+}
+
+bool call_item_setter(Builder *b, Value function) {
+    Operand waiting[3];
+    Call call = {.arguments = {&waiting[1], &waiting[2], &waiting[0]}, 3, .completion = COMPLETES_STORE};
+    if (!call_begin(b, &call, function)) return false;
+    Slot value = operand_move(b, &b->third), container = operand_move(b, &b->left), key = operand_move(b, &b->right);
+    waiting[0] = leave_waiting(b, &call, b->ip->a, value);
+    waiting[1] = leave_waiting(b, &call, b->ip->a + 1, container);
+    waiting[2] = leave_waiting(b, &call, b->ip->a + 2, key);
     call_finish(b, &call);
     return true;
 }
@@ -213,7 +225,7 @@ bool call_class(Builder *b, Type *type, Call *call) {
     if (!call_begin(b, call, initializer)) return false;
     Slot made = new_instance(b, type, call->routine);
     if (instruction_family(b->ip) != DO_CALL) operand_drop(b, &b->left);
-    instance = leave_waiting(b, call, 0, made);
+    instance = leave_waiting(b, call, b->ip->d, made);
     call_finish(b, call);
     return true;
 }

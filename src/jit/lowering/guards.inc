@@ -212,3 +212,6 @@ LEFT_TO_THE_CALL(plain_class)
 LEFT_TO_THE_CALL(plain_getter)
 LEFT_TO_THE_CALL(plain_setter)
 LEFT_TO_THE_CALL(plain_class_method)
+
+// Its path's action is right for anything.
+static void require_of_foreign_type(Builder *b, Operand operand) {}

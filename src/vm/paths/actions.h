@@ -179,10 +179,12 @@ ALWAYS_INLINE Value set_dict_item(Step *step) {
     return outcome;
 }
 
-// The container has the count that it would have on 3.12's stack, by which a __setitem__ may tell a temporary.
+// The operands have the counts that they would have on 3.12's stack, by which a __setitem__ may tell a temporary.
 ALWAYS_INLINE Value set_any_item(Step *step) {
-    OWNED Value held = owns_operand(step->ip, LEFT) ? VALUE_EMPTY : retain(step->left);
-    return item_set(step->t, step->left, step->right, step->third);
+    OWNED Value key = take_operand(step->ip, RIGHT, step->right);
+    OWNED Value container = take_operand(step->ip, LEFT, step->left);
+    OWNED Value value = take_operand(step->ip, THIRD, step->third);
+    return item_set(step->t, container, key, value);
 }
 
 ALWAYS_INLINE Value slice_simply(Step *step, Value (*slice)(Thread *, Value, ssize_t, ssize_t), ssize_t length) {

@@ -195,6 +195,8 @@ ALWAYS_INLINE bool native_method_holds(const Step *step) {
 }
 
 // An instance of an extension's own type, such as a function that Cython compiled.
+ALWAYS_INLINE bool is_of_foreign_type(Value v) { return has_type_flag(v, TYPE_FOREIGN); }
+
 ALWAYS_INLINE bool is_foreign_callable(Value v) {
     unsigned long kind = type_of(v)->flags & (TYPE_FOREIGN | TYPE_TYPE_SUBCLASS);
     return kind == TYPE_FOREIGN && is_callable(v);

@@ -66,7 +66,6 @@ ALWAYS_INLINE Value enter_on_operands(Step *step, Value function, int count) {
     Frame *callee = push_arguments(step, hold(function), true, hold(step->left), 0);
     if (UNLIKELY(!callee)) return VALUE_ERROR;
     if (count > RIGHT) callee->registers[RIGHT] = hold(step->right);
-    if (count > THIRD) callee->registers[THIRD] = hold(step->third);
     frame_unbind_from(callee, count);
     return entered(step, callee);
 }
@@ -75,7 +74,23 @@ ALWAYS_INLINE Value enter_setter(Step *step) {
     return enter_on_operands(step, AS(Property, step->ip->cached)->setter, 2);
 }
 
-ALWAYS_INLINE Value enter_item_setter(Step *step) { return enter_on_operands(step, step->ip->cached, 3); }
+// The operands wait in the caller's registers as on 3.12's stack, since a method may tell a temporary by its count.
+ALWAYS_INLINE Frame *enter_item_setter(Step *step) {
+    Frame *callee = push_arguments(step, hold(step->ip->cached), true, hold(step->left), 0);
+    if (UNLIKELY(!callee)) {
+        step_drop_operands(step, READS_B_C_D);
+        return NULL;
+    }
+    callee->registers[RIGHT] = hold(step->right);
+    callee->registers[THIRD] = hold(step->third);
+    frame_unbind_from(callee, 3);
+    callee->traits |= FRAME_OPERATES;
+    Value *waiting = &step->frame->registers[step->ip->a];
+    waiting[0] = take_operand(step->ip, THIRD, step->third);
+    waiting[1] = take_operand(step->ip, LEFT, step->left);
+    waiting[2] = take_operand(step->ip, RIGHT, step->right);
+    return callee;
+}
 
 ALWAYS_INLINE Value enter_instance(Step *step) {
     return entered(step, enter_filling_defaults(step, hold(step->ip->cached), true, take_callee(step)));

@@ -185,7 +185,9 @@ static void translate_item_store(Emitter *e) {
     Operand operands[4];
     stack_pop_operands(e, operands, 3);
     operands[3] = operands[0];
-    emit_reading(e, DO_SET_ITEM, operands + 1, 3)->flags |= RESULT_IS_DISCARDED;
+    Instruction *instruction = emit_reading(e, DO_SET_ITEM, operands + 1, 3);
+    instruction->a = next_register(e);
+    instruction->flags |= RESULT_IS_DISCARDED;
 }
 
 // Operators and branches

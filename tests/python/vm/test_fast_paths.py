@@ -262,18 +262,44 @@ def test_a_long_str_is_left_alone_when_its_store_fails():
     assert len(guarded.text) == 1000
 
 
-def test_an_item_setter_can_tell_a_temporary_container_by_its_count():
+def test_an_item_setter_can_tell_temporaries_by_their_counts():
+    count, seen = sys.getrefcount, {}
+
+    def note(table, key, value):
+        seen.setdefault(case, set()).add((count(table), count(key), count(value)))
+
+    class Short:
+        def __setitem__(self, key, value):
+            note(self, key, value)
+
+    class Recursive(Short):
+        def __setitem__(self, key, value):
+            if key is not None:
+                self[None] = None
+                note(self, key, value)
+
+    for kind in Short, Recursive:
+        tables, key, value = [kind()], object(), object()
+        for _ in range(10_000):
+            table = kind()
+            case = "variables"
+            table[key] = value
+            case = "item"
+            tables[0][object()] = value
+            case = "temporaries"
+            kind()[object()] = object()
+    assert seen == {"variables": {(5, 5, 5)}, "item": {(5, 4, 5)}, "temporaries": {(4, 4, 4)}}
+
+
+def test_an_item_setter_lets_go_of_its_operands_however_it_ends():
     class Table:
-        def __setitem__(self, key, counts):
-            counts[key].add(sys.getrefcount(self))
+        def __setitem__(self, key, value):
+            return [NotImplemented, None][key]
 
-    def store(tables, counts):
-        table = Table()
-        table["variable"] = counts
-        tables[0]["item"] = counts
-        Table()["temporary"] = counts
-
-    tables, counts = [Table()], {"variable": set(), "item": set(), "temporary": set()}
-    for _ in range(10_000):
-        store(tables, counts)
-    assert counts == {"variable": {4}, "item": {4}, "temporary": {3}}
+    table, value, failures = Table(), object(), 0
+    for i in range(10_000):
+        try:
+            table[i % 2 + i // 9_000] = value
+        except IndexError:
+            failures += 1
+    assert (failures, sys.getrefcount(table), sys.getrefcount(value)) == (500, 2, 2)
