@@ -1,4 +1,5 @@
-"""Times calls into binary extensions, in nanoseconds each. Run it with Imugi and with CPython, NumPy being on the path.
+"""Times calls into binary extensions, in nanoseconds each. Run it with Imugi and with CPython, with NumPy, pandas
+and Pillow on the path.
 
 imugi bench/crossings.py [NAME...]
 """
@@ -15,6 +16,9 @@ REPEATS = 5
 SETUP = """
 small, grid, large = numpy.arange(10.0), numpy.ones((3, 3)), numpy.ones(100_000)
 point, thing, items = kinds.Point(), object(), list(range(10_000))
+crossing.count_of(items)
+image = Image.new("RGB", (512, 512), (10, 20, 30))
+pixels, moment, hour = image.load(), pandas.Timestamp(2024, 5, 6), pandas.Timedelta(hours=1)
 """
 # Each statement, and how many ordinary turns one of its own is worth.
 CASES = {
@@ -25,6 +29,8 @@ CASES = {
     "method": ("point.itself()", 1),
     "member": ("point.x", 1),
     "construct": ("kinds.Point(1.5, 2)", 1),
+    "construct_with_keywords": ("kinds.Point(x=1.5, y=2)", 1),
+    "set_of_crossed_list": ("set(items)", 1000),
     "array_item": ("grid[1, 2]", 1),
     "array_slice": ("small[1:5]", 1),
     "array_add": ("small + small", 1),
@@ -32,16 +38,23 @@ CASES = {
     "array_from_list": ("numpy.array([i, 2, 3.5])", 1),
     "array_mean": ("numpy.mean(small)", 10),
     "large_array_formula": ("(large * large + large) * 2 - large", 1000),
+    "read_pixel": ("pixels[i & 511, 300]", 1),
+    "write_pixel": ("pixels[i & 511, 300] = (i & 255, 2, 3)", 1),
+    "get_pixel": ("image.getpixel((i & 511, 300))", 2),
+    "make_timestamp": ("pandas.Timestamp(2024, 5, 6, i & 15)", 10),
+    "make_timedelta": ("pandas.Timedelta(days=i & 1023)", 20),
+    "add_to_timestamp": ("moment + hour", 10),
+    "subtract_timestamps": ("moment - moment", 10),
 }
 
 
 def load_modules() -> dict[str, object]:
-    """NumPy, and two of the extensions that the tests use."""
+    """The packages, and two of the extensions that the tests use."""
     sys.path.insert(0, str(pathlib.Path(__file__).resolve().parents[1] / "tests/python/capi"))
     load = importlib.import_module("building").load
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         modules = {name: load(name, "-O2", "-DNDEBUG") for name in ("crossing", "kinds")}
-    return {"numpy": importlib.import_module("numpy"), **modules}
+    return modules | {name.split(".")[-1]: importlib.import_module(name) for name in ("numpy", "pandas", "PIL.Image")}
 
 
 def time_case(modules: dict[str, object], statement: str, turns: int) -> float:
@@ -59,7 +72,7 @@ def main() -> None:
     modules = load_modules()
     for name in sys.argv[1:] or CASES:
         statement, weight = CASES[name]
-        print(f"{name:20} {time_case(modules, statement, TURNS // weight):10.1f}")
+        print(f"{name:24} {time_case(modules, statement, TURNS // weight):10.1f}")
 
 
 if __name__ == "__main__":

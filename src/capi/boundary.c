@@ -52,16 +52,20 @@ static void make_shared_ints(void) {
     }
 }
 
-ALWAYS_INLINE PyObject *box_int(int64_t n) {
-    if (n >= LEAST_SHARED_INT && n <= GREATEST_SHARED_INT) return &shared_ints[n - LEAST_SHARED_INT].header;
-    uint64_t magnitude = magnitude_of(n);
-    size_t length = 1 + (magnitude >> INT_DIGIT_BITS != 0) + (magnitude >> 2 * INT_DIGIT_BITS != 0);
+ALWAYS_INLINE PyObject *box_digits(int64_t n, size_t length) {
     DigitInt *box = object_allocate(SPACE_PLAIN, &int_type, offsetof(DigitInt, digits) + length * sizeof(uint32_t));
     if (UNLIKELY(!box)) return NULL;
     box->tag = digit_tag(length, n);
     uint32_t *digits = box->digits;
-    for (size_t i = 0; i < length; i++) digits[i] = magnitude >> i * INT_DIGIT_BITS & DIGIT_MASK;
+    for (size_t i = 0; i < length; i++) digits[i] = magnitude_of(n) >> i * INT_DIGIT_BITS & DIGIT_MASK;
     return &box->header;
+}
+
+ALWAYS_INLINE PyObject *box_int(int64_t n) {
+    if (n >= LEAST_SHARED_INT && n <= GREATEST_SHARED_INT) return &shared_ints[n - LEAST_SHARED_INT].header;
+    uint64_t magnitude = magnitude_of(n);
+    if (magnitude <= DIGIT_MASK) return box_digits(n, 1);
+    return magnitude >> 2 * INT_DIGIT_BITS ? box_digits(n, 3) : box_digits(n, 2);
 }
 
 // NULL, with nothing raised, if memory ran out.
@@ -123,7 +127,7 @@ static void unmark(Object *object) {
     if (is_markable(object)) prefix_of(object)->marks &= ~MARK_EXPOSED;
 }
 
-static bool expose_values(Value *values, size_t count) {
+static NOINLINE bool expose_any_values(Value *values, size_t count) {
     for (Value *slot = values; slot < values + count; slot++) {
         if (!is_pointer(*slot)) {
             PyObject *box = box_immediate(*slot);
@@ -136,6 +140,25 @@ static bool expose_values(Value *values, size_t count) {
         } else if (!is_markable(as_object(*slot)) || !is_exposed(as_object(*slot))) {
             if (!vector_push(&found, as_object(*slot))) return false;
             mark(as_object(*slot));
+        }
+    }
+    return true;
+}
+
+ALWAYS_INLINE bool is_shared_int(Value v) {
+    return is_small_int(v) && small_int_value(v) >= LEAST_SHARED_INT && small_int_value(v) <= GREATEST_SHARED_INT;
+}
+
+ALWAYS_INLINE bool is_boxed_int(Value object) { return as_object(object)->type == &int_type && !is_big_int(object); }
+
+// Most values need neither an allocation nor the queue, and are seen to here with no call.
+ALWAYS_INLINE bool expose_values(Value *values, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        Value v = values[i];
+        if (is_shared_int(v)) {
+            values[i] = value_of(box_int(small_int_value(v)));
+        } else if (!is_object(v) || !(crosses_freely(v) || is_boxed_int(v))) {
+            return expose_any_values(values + i, count - i);
         }
     }
     return true;
@@ -180,10 +203,14 @@ static NOINLINE bool finish_exposure(Object *root, bool is_sound) {
     return is_sound;
 }
 
+// `is_sound` says whether the root's own fields were exposed.
+ALWAYS_INLINE bool conclude_exposure(Object *root, bool is_sound) {
+    return (is_sound && found.count == 0) || finish_exposure(root, is_sound);
+}
+
 static bool expose_afresh(Object *root) {
     mark(root);
-    bool is_sound = expose_fields(value_of(root));
-    return (is_sound && found.count == 0) || finish_exposure(root, is_sound);
+    return conclude_exposure(root, expose_fields(value_of(root)));
 }
 
 // False if memory ran out.
@@ -198,27 +225,51 @@ COLD static PyObject *fail_for_memory(Value owned) {
     return NULL;
 }
 
-PyObject *exposed_or_boxed(Value v) {
+static NOINLINE PyObject *allocate_box(Value immediate) {
+    PyObject *box = box_immediate(immediate);
+    return LIKELY(box) ? box : fail_for_memory(VALUE_EMPTY);
+}
+
+PyObject *number_to_c(Value immediate) {
+    return is_shared_int(immediate) ? box_int(small_int_value(immediate)) : allocate_box(immediate);
+}
+
+// Whether an object that does not cross freely has had all done to it that it needs.
+ALWAYS_INLINE bool is_ready_to_cross(Value v) {
+    return as_object(v)->type->flags & (TYPE_LIST_SUBCLASS | TYPE_TUPLE_SUBCLASS) ? is_exposed(as_object(v))
+                                                                                  : is_boxed_int(v);
+}
+
+static NOINLINE PyObject *make_ready_to_cross(Value v) {
     PyObject *object = as_object(v);
-    if (!is_pointer(v)) {
-        object = box_immediate(v);
-    } else if (object->type != &int_type) {
-        if (!expose(object)) object = NULL;
-    } else if (is_big_int(v)) {
+    if (object->type == &int_type) {
         object = box_big_int(v);
+    } else {
+        mark(object);
+        if (!conclude_exposure(object, expose_fields(v))) object = NULL;
     }
     return LIKELY(object) ? object : fail_for_memory(VALUE_EMPTY);
 }
 
+PyObject *exposed_or_boxed(Value v) {
+    if (!is_pointer(v)) return number_to_c(v);
+    return is_ready_to_cross(v) ? as_object(v) : make_ready_to_cross(v);
+}
+
+PyObject *tuple_to_c(Thread *t, const Value *values, size_t count) {
+    Value tuple = TRY_OR(NULL, tuple_from_values(t, values, count));
+    bool is_sound = conclude_exposure(born_exposed(tuple), expose_values(tuple_items(tuple), count));
+    return LIKELY(is_sound) ? as_object(tuple) : fail_for_memory(tuple);
+}
+
 static NOINLINE PyObject *object_to_c(Value owned) {
-    PyObject *object = exposed_or_boxed(owned);
+    PyObject *object = make_ready_to_cross(owned);
     if (object != as_object(owned)) release(owned);
     return object;
 }
 
 PyObject *to_c_slowly(Value owned) {
-    if (is_pointer(owned)) return is_empty(owned) ? NULL : object_to_c(owned);
-    if (LIKELY(owned.bits & TAG_NUMBER_MASK)) return exposed_or_boxed(owned);
+    if (is_pointer(owned)) return is_empty(owned) || is_ready_to_cross(owned) ? as_object(owned) : object_to_c(owned);
     if (is_error(owned)) failure_to_c();
     return NULL;
 }
@@ -255,11 +306,11 @@ enum { DEEPEST_RECLAIMED = 32 };
 static void reclaim_within(Value container, int depth) {
     prefix_of(as_object(container))->marks &= ~MARK_EXPOSED;
     Value *items = sequence_items(container);
-    for (ssize_t i = 0; i < sequence_length(container); i++) {
-        Value item = items[i];
+    for (Value *slot = items, *end = items + sequence_length(container); slot < end; slot++) {
+        Value item = *slot;
         if (!is_object(item)) continue;
-        items[i] = owned_from_c(as_object(item));
-        if (is_reclaimable(items[i]) && depth < DEEPEST_RECLAIMED) reclaim_within(item, depth + 1);
+        Value plain = *slot = owned_from_c(as_object(item));
+        if (is_reclaimable(plain) && depth < DEEPEST_RECLAIMED) reclaim_within(item, depth + 1);
     }
 }
 

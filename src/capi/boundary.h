@@ -55,9 +55,13 @@ ALWAYS_INLINE Value status_from_c(Thread *t, ssize_t status) {
 // Whether C can be given `v`, which is not empty, just as it is.
 ALWAYS_INLINE bool crosses_freely(Value v) { return is_pointer(v) && !(as_object(v)->type->flags & TYPE_EXPOSABLE); }
 
+// A box for an immediate. NULL if that raised.
+PyObject *number_to_c(Value immediate);
+
 PyObject *to_c_slowly(Value owned);
 // A new reference, consuming `owned`. NULL for VALUE_ERROR, VALUE_EMPTY and VALUE_EXHAUSTED, and if memory runs out.
 ALWAYS_INLINE PyObject *to_c(Value owned) {
+    if (owned.bits & TAG_NUMBER_MASK) return number_to_c(owned);
     return is_object(owned) && crosses_freely(owned) ? as_object(owned) : to_c_slowly(owned);
 }
 ALWAYS_INLINE PyObject *new_reference(Value borrowed) { return to_c(retain(borrowed)); }
@@ -109,6 +113,9 @@ ALWAYS_INLINE PyObject *born_exposed(Value container) {
     prefix_of(as_object(container))->marks |= MARK_EXPOSED;
     return as_object(container);
 }
+
+// A new tuple of the `values`, exposed. NULL if that raised.
+PyObject *tuple_to_c(Thread *t, const Value *values, size_t count);
 
 // The reverse of exposure, for a list or a tuple that C has made and given up: its numbers become immediates again.
 void reclaim(Value container);

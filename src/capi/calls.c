@@ -32,7 +32,7 @@ void loans_release(Loans *loans) {
 }
 
 Value arguments_pack(Thread *t, const Value *values, size_t count, Value names, Value *tuple, Value *dict) {
-    *tuple = value_of(to_c(tuple_from_values(t, values, count)));
+    *tuple = value_of(tuple_to_c(t, values, count));
     if (is_empty(*tuple)) return VALUE_ERROR;
     if (name_count(as_object(names)) > 0) *dict = TRY(keywords_to_dict(t, values + count, names));
     return VALUE_NONE;
@@ -74,16 +74,17 @@ ALWAYS_INLINE Value receive_values(Thread *t, Received *received, PyObject *cons
 }
 
 // Stores the names and a tuple of all the values, which holds them in case the callee changes the dict.
-static Value flatten(Thread *t, PyObject *const *arguments, size_t count, Value dict, Value *names, Value *values) {
+ALWAYS_INLINE Value flatten(Thread *t, Value (*convert)(PyObject *), PyObject *const *arguments, size_t count,
+                            Value dict, Value *names, Value *values) {
     *names = TRY(tuple_new(t, dict_length(dict)));
     *values = TRY(tuple_new(t, count + dict_length(dict)));
     Value *next = tuple_items(*values);
-    for (size_t i = 0; i < count; i++) *next++ = retain(value_of(arguments[i]));
+    for (size_t i = 0; i < count; i++) *next++ = retain(convert(arguments[i]));
     Value key, value;
     for (size_t position = 0, i = 0; dict_next(dict, &position, &key, &value); i++) {
         if (!is_str(key)) return raise_error(t, &type_error_type, "keywords must be strings");
         tuple_items(*names)[i] = retain(key);
-        *next++ = retain(value);
+        *next++ = retain(convert(as_object(value)));
     }
     return VALUE_NONE;
 }
@@ -93,17 +94,24 @@ ALWAYS_INLINE bool has_keywords_in(PyObject *dict) { return dict && dict_length(
 Value receive_with_dict(Thread *t, Received *received, PyObject *const *arguments, size_t count, PyObject *dict) {
     received->count = count;
     if (!has_keywords_in(dict)) return receive_values(t, received, arguments, count);
-    TRY(flatten(t, arguments, count, value_of(dict), &received->names, &received->holder));
+    TRY(flatten(t, from_c, arguments, count, value_of(dict), &received->names, &received->holder));
     received->values = tuple_items(received->holder);
-    reclaim(received->holder);
     return VALUE_NONE;
+}
+
+// Whether it is an extension's class or the __new__ of one, for which arguments would only have to be boxed again.
+ALWAYS_INLINE bool leads_back_to_c(Value callable) {
+    Value owner = is_builtin_function(callable) ? AS(BuiltinFunction, callable)->self : callable;
+    return !is_empty(owner) && is_type(owner) && (as_type(owner)->flags & TYPE_FOREIGN);
 }
 
 PyObject *vectorcall_runtime(PyObject *callable, PyObject *const *arguments, size_t flagged_count, PyObject *names) {
     Thread *t = current_thread;
     size_t count = count_of(flagged_count), keyword_count = name_count(names);
     RECEIVED(received);
-    TRY_OR(NULL, receive_values(t, &received, arguments, count + keyword_count));
+    received.values = (const Value *)arguments;
+    if (!leads_back_to_c(value_of(callable)))
+        TRY_OR(NULL, receive_values(t, &received, arguments, count + keyword_count));
     VectorFunction *call = callable->type == &function_type ? function_call : call_vector;
     return to_c(call(t, value_of(callable), received.values, count, keyword_count ? value_of(names) : VALUE_EMPTY));
 }
@@ -155,7 +163,7 @@ static PyObject *call_flattened(vectorcallfunc call, PyObject *callable, PyObjec
     size_t count = count_of(flagged_count);
     OWNED Value names = VALUE_EMPTY;
     OWNED Value values = VALUE_EMPTY;
-    TRY_OR(NULL, flatten(current_thread, arguments, count, value_of(dict), &names, &values));
+    TRY_OR(NULL, flatten(current_thread, kept_from_c, arguments, count, value_of(dict), &names, &values));
     return lend(&values) ? call(callable, (PyObject **)tuple_items(values), count, as_object(names)) : NULL;
 }
 

@@ -5,7 +5,7 @@
 #include "object/list.h"
 
 enum { TYPE_HAS_VECTORCALL = 1 << 11 };
-enum { FEW_CROSSING = 8 };
+enum { FEW_CROSSING = 12 };
 
 // To C
 

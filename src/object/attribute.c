@@ -20,8 +20,7 @@ ALWAYS_INLINE Value canonical(Value name) {
     return is_empty(interned) ? name : interned;
 }
 
-Value attribute_check_name(Thread *t, Value name) {
-    if (LIKELY(is_str(name))) return VALUE_NONE;
+Value raise_unfit_attribute_name(Thread *t, Value name) {
     return raise_error(t, &type_error_type, "attribute name must be string, not '%T'", name);
 }
 

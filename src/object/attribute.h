@@ -4,8 +4,11 @@
 #pragma once
 #include "object/instance.h"
 
+COLD Value raise_unfit_attribute_name(Thread *t, Value name);
 // Raises unless `name` is a str, as it must be in all that follow.
-Value attribute_check_name(Thread *t, Value name);
+ALWAYS_INLINE Value attribute_check_name(Thread *t, Value name) {
+    return LIKELY(has_type_flag(name, TYPE_STR_SUBCLASS)) ? VALUE_NONE : raise_unfit_attribute_name(t, name);
+}
 Value attribute_get(Thread *t, Value object, Value name);
 // VALUE_EMPTY in place of AttributeError, which is not even made if that can be avoided.
 Value attribute_find(Thread *t, Value object, Value name);

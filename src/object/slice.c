@@ -2,6 +2,7 @@
 #include "object/slice.h"
 
 #include "object/arity.h"
+#include "object/box.h"
 #include "object/collector.h"
 #include "object/error.h"
 #include "object/int.h"
@@ -20,8 +21,15 @@ Value slice_new(Thread *t, Value start, Value stop, Value step) {
 }
 
 static void slice_dispose(Object *self) {
+    Value *parts = &((Slice *)self)->start;
+    ssize_t left = values_release_shared(parts, PART_COUNT);
+    if (left == 0) {
+        object_deallocate(SPACE_COLLECTED, self);
+        return;
+    }
+    for (ssize_t i = left; i < PART_COUNT; i++) parts[i] = VALUE_NONE;
     if (!destruction_enter(self)) return;
-    values_release(&((Slice *)self)->start, PART_COUNT);
+    values_release(parts, left);
     object_deallocate(SPACE_COLLECTED, self);
     destruction_leave();
 }
@@ -37,6 +45,7 @@ static Value raise_zero_step(Thread *t) { return raise_error(t, &value_error_typ
 
 ALWAYS_INLINE Value convert_bound(Thread *t, Value bound, ssize_t *result) {
     if (is_none(bound)) return VALUE_NONE;
+    if (is_pointer(bound)) bound = object_without_box(bound);
     if (!is_small_int(bound)) TRY(check_bound(t, bound));
     return index_to_size(t, bound, NULL, result);
 }

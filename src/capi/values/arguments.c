@@ -35,27 +35,30 @@ static const char *plural(ssize_t count) { return count == 1 ? "" : "s"; }
 
 // Reading a format
 
-ALWAYS_INLINE Parameters read_format(const char *format) {
+ALWAYS_INLINE void read_format(const char *format, Parameters *parameters) {
     const char *start = format;
-    Parameters parameters = {.required = -1, .most_positional = -1};
+    int count = 0, required = -1, most_positional = -1;
     while (*format && *format != ':' && *format != ';') {
         if (*format == '|') {
-            parameters.required = parameters.count;
-            parameters.has_optional = true;
+            required = count;
             format++;
         } else if (*format == '$') {
-            parameters.most_positional = parameters.count;
+            most_positional = count;
             format++;
         } else {
-            parameters.count++;
+            count++;
             format = unit_end(format);
         }
     }
-    parameters.format_length = (int)(format - start);
-    if (*format) *(*format == ':' ? &parameters.name : &parameters.message) = format + 1;
-    if (parameters.required < 0) parameters.required = parameters.count;
-    if (parameters.most_positional < 0) parameters.most_positional = parameters.count;
-    return parameters;
+    *parameters = (Parameters){
+        .name = *format == ':' ? format + 1 : NULL,
+        .message = *format == ';' ? format + 1 : NULL,
+        .format_length = (int)(format - start),
+        .count = count,
+        .required = required < 0 ? count : required,
+        .most_positional = most_positional < 0 ? count : most_positional,
+        .has_optional = required >= 0,
+    };
 }
 
 // Gives their number.
@@ -101,7 +104,7 @@ static bool convert_all(const Parameters *parameters, Format format, PyObject *c
     int done = 0;
     for (; done < count; done++) {
         while (*parsing.format == '|' || *parsing.format == '$') parsing.format++;
-        if (!unit_convert(&parsing, arguments[done])) break;
+        if (!unit_convert_plainly(&parsing, arguments[done]) && !unit_convert(&parsing, arguments[done])) break;
     }
     va_end(parsing.targets);
     if (LIKELY(done == count)) return true;
@@ -122,7 +125,8 @@ COLD static Value raise_wrong_count(const Parameters *parameters, ssize_t count)
 }
 
 static int parse_vector(PyObject *const *arguments, ssize_t count, Format format, va_list targets) {
-    Parameters parameters = read_format(format.text);
+    Parameters parameters;
+    read_format(format.text, &parameters);
     if (count < parameters.required || count > parameters.count) TRY_OR(false, raise_wrong_count(&parameters, count));
     return convert_all(&parameters, format, arguments, count, targets);
 }
@@ -138,7 +142,8 @@ static int parse_tuple(PyObject *tuple, Format format, va_list targets) {
 }
 
 static int parse_lone(PyObject *argument, Format format, va_list targets) {
-    Parameters parameters = read_format(format.text);
+    Parameters parameters;
+    read_format(format.text, &parameters);
     if (parameters.count > 1 || parameters.has_optional) {
         TRY_OR(false, raise_error(current_thread, &system_error_type, "old style getargs format uses new features"));
     }
@@ -236,15 +241,18 @@ ALWAYS_INLINE Value bind(const Parameters *parameters, const Call *call, int req
     return stray ? raise_stray(parameters, value_of(stray)) : VALUE_NONE;
 }
 
-static int parse_call(Call call, Format format, const char *const *keywords, va_list targets) {
-    Parameters parameters = read_format(format.text);
+static int parse_call(const Call *call, Format format, const char *const *keywords, va_list targets) {
+    Parameters parameters;
+    read_format(format.text, &parameters);
     int named = read_keywords(&parameters, keywords);
     // Extensions get away with lists that do not match their formats, for as long as no call reaches the difference.
     parameters.count = MIN(parameters.count, named);
     parameters.required = MIN(parameters.required, named);
     parameters.most_positional = MIN(parameters.most_positional, named);
+    if (!call->dict && !call->names && call->count >= parameters.required && call->count <= parameters.most_positional)
+        return convert_all(&parameters, format, call->positional, call->count, targets);
     PyObject *bound[parameters.count + 1];
-    TRY_OR(false, bind(&parameters, &call, 0, bound));
+    TRY_OR(false, bind(&parameters, call, 0, bound));
     int count = parameters.count;
     while (count > 0 && !bound[count - 1]) count--;
     return convert_all(&parameters, format, bound, count, targets);
@@ -253,7 +261,7 @@ static int parse_call(Call call, Format format, const char *const *keywords, va_
 static int parse_tuple_and_dict(PyObject *tuple, PyObject *dict, Format format, const char *const *keywords,
                                 va_list targets) {
     EXPECT(false, tuple && is_tuple(value_of(tuple)) && (!dict || is_dict(value_of(dict))) && format.text && keywords);
-    return parse_call((Call){items_of(tuple), tuple_length(value_of(tuple)), dict}, format, keywords, targets);
+    return parse_call(&(Call){items_of(tuple), tuple_length(value_of(tuple)), dict}, format, keywords, targets);
 }
 
 // Each parser has two names; the headers choose the one with the suffix when PY_SSIZE_T_CLEAN is defined.
@@ -281,7 +289,7 @@ static int parse_tuple_and_dict(PyObject *tuple, PyObject *dict, Format format, 
     API int _PyArg_ParseStackAndKeywords##suffix(PyObject *const *arguments, Py_ssize_t count, PyObject *names,     \
                                                  _PyArg_Parser *parser, ...) {                                      \
         Call call = {arguments, count, .names = names};                                                             \
-        return WITH_REST(parser, parse_call(call, (Format){parser->format, lengths}, parser->keywords, rest));      \
+        return WITH_REST(parser, parse_call(&call, (Format){parser->format, lengths}, parser->keywords, rest));     \
     }                                                                                                               \
     API int _PyArg_VaParseTupleAndKeywordsFast##suffix(PyObject *tuple, PyObject *dict, _PyArg_Parser *parser,      \
                                                        va_list targets) {                                           \

@@ -5,6 +5,7 @@
 #include <wchar.h>
 
 #include "capi/values/values.h"
+#include "object/ascii.h"
 #include "object/bytes.h"
 #include "object/dict.h"
 #include "object/list.h"
@@ -29,6 +30,10 @@ static bool is_separator(char unit) { return unit == ' ' || unit == '\t' || unit
 static ssize_t count_items(const char *format, char closer) {
     ssize_t count = 0;
     for (int depth = 0; depth > 0 || *format != closer; format++) {
+        if (ascii_is_alpha(*format)) {
+            count += depth == 0;
+            continue;
+        }
         switch (*format) {
             case '\0': return -1;
             case '(':
@@ -134,6 +139,14 @@ static Value build_item(Building *building) {
     return carry_on(building, build_unit(building, unit));
 }
 
+// The same, but with no call for the commonest units.
+ALWAYS_INLINE Value build_next(Building *building) {
+    char unit = *building->format;
+    if (unit != 'i' && unit != 'B' && unit != 'b') return build_item(building);
+    building->format++;
+    return small_int(va_arg(building->arguments, int));
+}
+
 static Value raise_unmatched(Thread *t) { return raise_error(t, &system_error_type, "unmatched paren in format"); }
 
 static Value dict_from_items(Thread *t, Value items) {
@@ -145,13 +158,11 @@ static Value dict_from_items(Thread *t, Value items) {
     return take(&dict);
 }
 
-static Value build_group(Building *building, char closer) {
+static Value build_items(Building *building, ssize_t count, char closer) {
     Thread *t = building->t;
-    ssize_t count = count_items(building->format, closer);
-    if (count < 0) return raise_unmatched(t);
     OWNED Value items = carry_on(building, tuple_new(t, count));
     for (ssize_t i = 0; i < count; i++) {
-        OWNED Value item = build_item(building);
+        OWNED Value item = build_next(building);
         if (!is_none(items)) tuple_items(items)[i] = take(&item);
     }
     while (is_separator(*building->format)) building->format++;
@@ -162,6 +173,11 @@ static Value build_group(Building *building, char closer) {
     return closer == '}' ? dict_from_items(t, items) : take(&items);
 }
 
+static Value build_group(Building *building, char closer) {
+    ssize_t count = count_items(building->format, closer);
+    return count < 0 ? raise_unmatched(building->t) : build_items(building, count, closer);
+}
+
 bool format_is_blank(const char *format) { return count_items(format, '\0') == 0; }
 
 Value build_value(Thread *t, const char *format, va_list arguments, Lengths lengths) {
@@ -169,7 +185,7 @@ Value build_value(Thread *t, const char *format, va_list arguments, Lengths leng
     if (count <= 0) return count == 0 ? VALUE_NONE : raise_unmatched(t);
     Building building = {t, format, .lengths = lengths};
     va_copy(building.arguments, arguments);
-    OWNED Value result = count == 1 ? build_item(&building) : carry_on(&building, build_group(&building, '\0'));
+    OWNED Value result = count == 1 ? build_item(&building) : carry_on(&building, build_items(&building, count, '\0'));
     va_end(building.arguments);
     return building.has_failed ? error_restore(t, building.failure) : take(&result);
 }

@@ -137,7 +137,7 @@ API PyObject *_PyNamespace_New(PyObject *dict) { return to_c(namespace_new(curre
 
 // Borrowed.
 ALWAYS_INLINE Value name_from_c(Thread *t, PyObject *name) {
-    if (UNLIKELY(!is_str(value_of(name)))) TRY(attribute_check_name(t, value_of(name)));
+    TRY(attribute_check_name(t, value_of(name)));
     return value_of(name);
 }
 

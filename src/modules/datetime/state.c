@@ -38,8 +38,9 @@ Value check_time(Thread *t, Civil civil, Value zone) {
 }
 
 Value civil_update(Thread *t, Civil *civil, Field first, size_t count, const Arg *args) {
-    int *fields[] = {&civil->year,   &civil->month,  &civil->day,         &civil->hour,
-                     &civil->minute, &civil->second, &civil->microsecond, &civil->fold};
+    static const uint8_t offsets[] = {offsetof(Civil, year),        offsetof(Civil, month),  offsetof(Civil, day),
+                                      offsetof(Civil, hour),        offsetof(Civil, minute), offsetof(Civil, second),
+                                      offsetof(Civil, microsecond), offsetof(Civil, fold)};
     for (size_t i = 0; i < count; i++) {
         if (is_empty(args[i].value)) continue;
         int64_t value = small_int_value(args[i].value);
@@ -48,7 +49,7 @@ Value civil_update(Thread *t, Civil *civil, Field first, size_t count, const Arg
             return raise_error(t, &overflow_error_type, "signed integer is %s",
                                value > 0 ? "greater than maximum" : "less than minimum");
         }
-        *fields[first + i] = (int)value;
+        *(int *)((char *)civil + offsets[first + i]) = (int)value;
     }
     return VALUE_NONE;
 }

@@ -77,6 +77,7 @@ Value set_subtract(Thread *t, Value set, Value iterable) {
         set_clear(set);
         return VALUE_NONE;
     }
+    if (set_length(set) == 0 && is_any_set(iterable)) return set_tidy(t, set);
     bool is_much_larger = is_any_set(iterable) && set_length(iterable) / MUCH_LARGER > set_length(set);
     OWNED Value unwanted = is_much_larger ? TRY(set_intersection(t, set, iterable)) : retain(iterable);
     KEYS keys = keys_of(t, unwanted);

@@ -4,6 +4,7 @@
 // A search looks at a short run of neighbouring entries, then jumps to a place that more bits of the hash choose.
 #include "object/set/table.h"
 
+#include "object/box.h"
 #include "object/dict/table.h"
 #include "object/equality.h"
 #include "object/error.h"
@@ -368,7 +369,8 @@ static Value update_from_str(Thread *t, Value self, Value s) {
 
 static Value update_from_sequence(Thread *t, Value self, Value sequence) {
     for (ssize_t i = 0; i < sequence_length(sequence); i++) {
-        TRY(set_add(t, self, sequence_items(sequence)[i]));
+        Value key = sequence_items(sequence)[i];
+        TRY(set_add(t, self, UNLIKELY(is_exposed(as_object(sequence))) ? without_box(key) : key));
     }
     return VALUE_NONE;
 }
