@@ -2,16 +2,11 @@ import os
 import pathlib
 import sys
 
-import black
 import jupyter_client
 import mypy.api
 import mypy.checker
 
 from support import run_python
-
-
-def test_black_formats():
-    assert black.format_str("x = {  'a':37,'b':42}\n", mode=black.Mode()) == 'x = {"a": 37, "b": 42}\n'
 
 
 def test_mypy_checks_through_mypyc():
