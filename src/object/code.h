@@ -43,7 +43,7 @@ typedef struct Code {
     // The globals and builtins of every function that has this code, not owned; VALUE_EMPTY until there is one, and
     // None once they have differed.
     Value home_globals, home_builtins;
-    CodeUnit *units;    // The bytecode with its caches, while code_unpack is in force; otherwise NULL.
+    size_t packed_count;
     Value extras;       // What extensions have attached, or VALUE_EMPTY.
     CodeUnit packed[];  // The bytecode without its caches, which are always zero and make up two thirds of it.
 } Code;
@@ -58,13 +58,8 @@ extern Type code_type;
 ALWAYS_INLINE bool is_code(Value v) { return has_type(v, &code_type); }
 ALWAYS_INLINE Code *as_code(Value v) { return AS(Code, v); }
 
-// How many units there are in `packed`.
-size_t code_packed_count(const Code *code);
 // Writes all `unit_count` units.
 void code_copy_units(const Code *code, CodeUnit *units);
-// Fills in `units`, if that is NULL, for whatever must read the bytecode by index. It lasts until code_repack.
-Value code_unpack(Thread *t, Code *code);
-void code_repack(Code *code);
 
 enum { NO_LINE = -1 };
 // The line of the unit at `index` (half its byte offset), or NO_LINE; the first line if `index` is negative.

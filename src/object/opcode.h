@@ -2,7 +2,8 @@
 #pragma once
 #include "object/code.h"
 
-// Name, number, units of cache padding that follow it, which way it jumps, and how it changes the stack's depth.
+// Name, number, units of cache padding that follow it, which way it jumps, and how it changes the stack's depth:
+// by a number, which the argument or its lowest bit may alter, or in a way that VARIES more than that.
 #define BYTECODES(X)                                   \
     X(CACHE, 0, 0, NEXT, 0)                            \
     X(POP_TOP, 1, 0, NEXT, -1)                         \
@@ -45,7 +46,7 @@
     X(POP_EXCEPT, 89, 0, NEXT, -1)                     \
     X(STORE_NAME, 90, 0, NEXT, -1)                     \
     X(DELETE_NAME, 91, 0, NEXT, 0)                     \
-    X(UNPACK_SEQUENCE, 92, 1, NEXT, VARIES)            \
+    X(UNPACK_SEQUENCE, 92, 1, NEXT, -1 PLUS_ARGUMENT)            \
     X(FOR_ITER, 93, 1, FORWARD, 1)                     \
     X(UNPACK_EX, 94, 0, NEXT, VARIES)                  \
     X(STORE_ATTR, 95, 4, NEXT, -2)                     \
@@ -55,18 +56,18 @@
     X(SWAP, 99, 0, NEXT, 0)                            \
     X(LOAD_CONST, 100, 0, NEXT, 1)                     \
     X(LOAD_NAME, 101, 0, NEXT, 1)                      \
-    X(BUILD_TUPLE, 102, 0, NEXT, VARIES)               \
-    X(BUILD_LIST, 103, 0, NEXT, VARIES)                \
-    X(BUILD_SET, 104, 0, NEXT, VARIES)                 \
+    X(BUILD_TUPLE, 102, 0, NEXT, 1 LESS_ARGUMENT)               \
+    X(BUILD_LIST, 103, 0, NEXT, 1 LESS_ARGUMENT)                \
+    X(BUILD_SET, 104, 0, NEXT, 1 LESS_ARGUMENT)                 \
     X(BUILD_MAP, 105, 0, NEXT, VARIES)                 \
-    X(LOAD_ATTR, 106, 9, NEXT, VARIES)                 \
+    X(LOAD_ATTR, 106, 9, NEXT, 0 PLUS_BIT)                 \
     X(COMPARE_OP, 107, 1, NEXT, -1)                    \
     X(IMPORT_NAME, 108, 0, NEXT, -1)                   \
     X(IMPORT_FROM, 109, 0, NEXT, 1)                    \
     X(JUMP_FORWARD, 110, 0, FORWARD, 0)                \
     X(POP_JUMP_IF_FALSE, 114, 0, FORWARD, -1)          \
     X(POP_JUMP_IF_TRUE, 115, 0, FORWARD, -1)           \
-    X(LOAD_GLOBAL, 116, 4, NEXT, VARIES)               \
+    X(LOAD_GLOBAL, 116, 4, NEXT, 1 PLUS_BIT)               \
     X(IS_OP, 117, 0, NEXT, -1)                         \
     X(CONTAINS_OP, 118, 0, NEXT, -1)                   \
     X(RERAISE, 119, 0, NEXT, -1)                       \
@@ -80,7 +81,7 @@
     X(LOAD_FAST_CHECK, 127, 0, NEXT, 1)                \
     X(POP_JUMP_IF_NOT_NONE, 128, 0, FORWARD, -1)       \
     X(POP_JUMP_IF_NONE, 129, 0, FORWARD, -1)           \
-    X(RAISE_VARARGS, 130, 0, NEXT, VARIES)             \
+    X(RAISE_VARARGS, 130, 0, NEXT, 0 LESS_ARGUMENT)             \
     X(GET_AWAITABLE, 131, 0, NEXT, 0)                  \
     X(MAKE_FUNCTION, 132, 0, NEXT, VARIES)             \
     X(BUILD_SLICE, 133, 0, NEXT, VARIES)               \
@@ -91,8 +92,8 @@
     X(STORE_DEREF, 138, 0, NEXT, -1)                   \
     X(DELETE_DEREF, 139, 0, NEXT, 0)                   \
     X(JUMP_BACKWARD, 140, 0, BACKWARD, 0)              \
-    X(LOAD_SUPER_ATTR, 141, 1, NEXT, VARIES)           \
-    X(CALL_FUNCTION_EX, 142, 0, NEXT, VARIES)          \
+    X(LOAD_SUPER_ATTR, 141, 1, NEXT, -2 PLUS_BIT)           \
+    X(CALL_FUNCTION_EX, 142, 0, NEXT, -2 LESS_BIT)          \
     X(LOAD_FAST_AND_CLEAR, 143, 0, NEXT, 1)            \
     X(EXTENDED_ARG, 144, 0, NEXT, 0)                   \
     X(LIST_APPEND, 145, 0, NEXT, -1)                   \
@@ -103,13 +104,13 @@
     X(RESUME, 151, 0, NEXT, 0)                         \
     X(MATCH_CLASS, 152, 0, NEXT, -2)                   \
     X(FORMAT_VALUE, 155, 0, NEXT, VARIES)              \
-    X(BUILD_CONST_KEY_MAP, 156, 0, NEXT, VARIES)       \
-    X(BUILD_STRING, 157, 0, NEXT, VARIES)              \
+    X(BUILD_CONST_KEY_MAP, 156, 0, NEXT, 0 LESS_ARGUMENT)       \
+    X(BUILD_STRING, 157, 0, NEXT, 1 LESS_ARGUMENT)              \
     X(LIST_EXTEND, 162, 0, NEXT, -1)                   \
     X(SET_UPDATE, 163, 0, NEXT, -1)                    \
     X(DICT_MERGE, 164, 0, NEXT, -1)                    \
     X(DICT_UPDATE, 165, 0, NEXT, -1)                   \
-    X(CALL, 171, 3, NEXT, VARIES)                      \
+    X(CALL, 171, 3, NEXT, -1 LESS_ARGUMENT)                      \
     X(KW_NAMES, 172, 0, NEXT, 0)                       \
     X(CALL_INTRINSIC_1, 173, 0, NEXT, 0)               \
     X(CALL_INTRINSIC_2, 174, 0, NEXT, -1)              \
@@ -130,33 +131,29 @@ typedef enum { GOES_NEXT, GOES_FORWARD, GOES_BACKWARD } JumpKind;
 typedef struct {
     const char *name;  // NULL if no instruction has this number.
     uint8_t caches;
-    uint8_t jump;   // A JumpKind.
-    int8_t effect;  // See bytecode_stack_effect.
+    uint8_t jump;      // A JumpKind.
+    bool is_straight;  // It is known, and always leads to the next instruction.
+    int8_t effect;     // See bytecode_stack_effect.
+    int8_t added_bits, taken_bits;
 } BytecodeInfo;
 extern const BytecodeInfo bytecode_info[BYTECODE_COUNT];
 
-enum { VARIES = INT8_MAX };  // In place of an effect that depends on the argument.
+enum { VARIES = INT8_MAX };
 int bytecode_varying_effect(int opcode, int argument);
 
 // The change in the stack's depth, which in 3.12 is the same whether or not the instruction jumps.
 static inline int bytecode_stack_effect(int opcode, int argument) {
-    int effect = bytecode_info[opcode].effect;
-    return effect == VARIES ? bytecode_varying_effect(opcode, argument) : effect;
+    const BytecodeInfo *info = &bytecode_info[opcode];
+    if (UNLIKELY(info->effect == VARIES)) return bytecode_varying_effect(opcode, argument);
+    return info->effect + (argument & info->added_bits) - (argument & info->taken_bits);
 }
 
 // Whether control never reaches the next instruction.
-static inline bool bytecode_ends_flow(int opcode) {
-    switch (opcode) {
-        case BC_RETURN_VALUE:
-        case BC_RETURN_CONST:
-        case BC_RAISE_VARARGS:
-        case BC_RERAISE:
-        case BC_JUMP_FORWARD:
-        case BC_JUMP_BACKWARD:
-        case BC_JUMP_BACKWARD_NO_INTERRUPT: return true;
-        default: return false;
-    }
-}
+#define BYTECODE_ENDS_FLOW(opcode)                                                                                     \
+    ((opcode) == BC_RETURN_VALUE || (opcode) == BC_RETURN_CONST || (opcode) == BC_RAISE_VARARGS ||                     \
+     (opcode) == BC_RERAISE || (opcode) == BC_JUMP_FORWARD || (opcode) == BC_JUMP_BACKWARD ||                          \
+     (opcode) == BC_JUMP_BACKWARD_NO_INTERRUPT)
+static inline bool bytecode_ends_flow(int opcode) { return BYTECODE_ENDS_FLOW(opcode); }
 
 // The index of the unit after the instruction at `index` and its caches.
 static inline int bytecode_next(int opcode, int index) { return index + 1 + bytecode_info[opcode].caches; }

@@ -126,7 +126,7 @@ void shape_note_spill(Type *type, Shape *shape) {
 static void collect_stores(Type *type, const Code *code, Shape *guess) {
     if (code->argument_count == 0) return;
     bool has_self = false;
-    for (size_t i = 0, count = code_packed_count(code); i < count && guess->count < MAX_INLINE_SLOTS; i++) {
+    for (size_t i = 0, count = code->packed_count; i < count && guess->count < MAX_INLINE_SLOTS; i++) {
         CodeUnit unit = code->packed[i];
         if (has_self && unit.opcode == BC_STORE_ATTR && unit.argument < tuple_length(code->names)) {
             Value name = tuple_items(code->names)[unit.argument];

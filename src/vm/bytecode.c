@@ -2,15 +2,15 @@
 // that knows the stack's depth at each label, and can leave out what nothing reaches.
 #include "vm/bytecode.h"
 
-#include "base/vector.h"
-#include "object/error.h"
+#include <string.h>
 
 typedef struct {
     const Code *code;
     UnitFacts *units;
-    VECTOR(int) waiting;  // Labels whose code has not been followed yet.
-    int deepest;
-    bool is_malformed, lacks_memory;
+    int *waiting;  // Labels whose code has not been followed yet.
+    size_t waiting_count;
+    unsigned deepest;  // A negative depth counts as a huge one.
+    bool is_malformed;
 } Survey;
 
 int bytecode_first_visible(const Code *code) {
@@ -21,54 +21,65 @@ int bytecode_first_visible(const Code *code) {
     return unit < code->unit_count ? unit : 0;
 }
 
+static void index_units(const Code *code, UnitFacts *units) {
+    memset(units, 0, (size_t)code->unit_count * sizeof(UnitFacts));
+    size_t count = code->packed_count;
+    for (uint32_t index = 0; index < count; index++) {
+        units->index = index;
+        units += 1 + bytecode_info[code->packed[index].opcode].caches;
+    }
+}
+
 // Notes that control arrives at `unit`, and says whether it is the first time.
-static bool arrive(Survey *survey, int unit, int depth) {
-    if (unit < 0 || unit >= survey->code->unit_count || depth < 0 || depth > UINT16_MAX) {
+ALWAYS_INLINE bool arrive(Survey *survey, int unit, unsigned depth) {
+    if (UNLIKELY((size_t)unit >= (size_t)survey->code->unit_count)) {
         survey->is_malformed = true;
         return false;
     }
     UnitFacts *facts = &survey->units[unit];
-    if (facts->depth != UNREACHED) {
+    if (facts->is_reached) {
         survey->is_malformed |= facts->depth != depth;
         return false;
     }
-    facts->depth = depth;
+    facts->is_reached = true;
+    facts->depth = (uint16_t)depth;
     survey->deepest = MAX(survey->deepest, depth);
     return true;
 }
 
-static void add_label(Survey *survey, int unit, int depth) {
-    if (arrive(survey, unit, depth) && !vector_push(&survey->waiting, unit)) survey->lacks_memory = true;
+ALWAYS_INLINE void add_label(Survey *survey, int unit, unsigned depth) {
+    if (arrive(survey, unit, depth)) {
+        bool is_cache = unit > 0 && survey->units[unit].index == 0;
+        survey->is_malformed |= is_cache;
+        if (!is_cache) survey->waiting[survey->waiting_count++] = unit;
+    }
     if (!survey->is_malformed) survey->units[unit].is_label = true;
 }
 
-static void follow(Survey *survey, int unit) {
-    for (int depth = survey->units[unit].depth;;) {
-        Decoded instruction = bytecode_decode(survey->code, unit);
-        if (!bytecode_info[instruction.opcode].name) return;
+ALWAYS_INLINE void follow(Survey *survey, int unit) {
+    const CodeUnit *packed = &survey->code->packed[survey->units[unit].index];
+    unsigned depth = survey->units[unit].depth;
+    do {
+        Decoded at = bytecode_decode(survey->code, unit, packed);
         // 3.12 does not count the value that a new generator is first sent.
-        bool starts_generator = instruction.opcode == BC_RETURN_GENERATOR;
-        depth += starts_generator ? 1 : bytecode_stack_effect(instruction.opcode, instruction.argument);
-        if (bytecode_jumps(instruction)) {
-            add_label(survey, bytecode_destination(instruction), instruction.opcode == BC_FOR_ITER ? depth - 2 : depth);
+        depth += (unsigned)bytecode_stack_effect(at.opcode, at.argument) + (at.opcode == BC_RETURN_GENERATOR);
+        if (!bytecode_info[at.opcode].is_straight) {
+            if (bytecode_jumps(at)) add_label(survey, bytecode_destination(at), depth - 2 * (at.opcode == BC_FOR_ITER));
+            if (!bytecode_jumps(at) || bytecode_ends_flow(at.opcode)) return;
         }
-        unit = instruction.next;
-        if (bytecode_ends_flow(instruction.opcode) || !arrive(survey, unit, depth)) return;
-    }
+        unit = at.next;
+        packed = at.following;
+    } while (arrive(survey, unit, depth));
 }
 
-Value bytecode_survey(Thread *t, const Code *code, UnitFacts *units) {
-    for (ssize_t unit = 0; unit < code->unit_count; unit++) units[unit] = (UnitFacts){.depth = UNREACHED};
-    Survey survey = {.code = code, .units = units};
-    Handler handler;
-    for (size_t position = 0; code_next_handler(code, &position, &handler);) {
-        add_label(&survey, handler.target, handler.depth + handler.pushes_offset + 1);
+int bytecode_survey(const Code *code, UnitFacts *units, const Landing *landings, size_t landing_count, int *waiting) {
+    index_units(code, units);
+    Survey survey = {.code = code, .units = units, .waiting = waiting};
+    for (size_t i = 0; i < landing_count; i++) {
+        const Handler *handler = &landings[i].handler;
+        add_label(&survey, handler->target, (unsigned)handler->depth + handler->pushes_offset + 1);
     }
-    if (arrive(&survey, 0, 0)) follow(&survey, 0);
-    while (survey.waiting.count > 0) follow(&survey, vector_pop(&survey.waiting));
-    vector_free(&survey.waiting);
-
-    if (survey.lacks_memory) return raise_memory_error(t);
-    if (survey.is_malformed) return raise_error(t, &system_error_type, "malformed bytecode in %R", code->name);
-    return small_int(survey.deepest);
+    if (arrive(&survey, 0, 0)) waiting[survey.waiting_count++] = 0;
+    while (survey.waiting_count > 0) follow(&survey, waiting[--survey.waiting_count]);
+    return survey.is_malformed || survey.deepest > UINT16_MAX ? -1 : (int)survey.deepest;
 }

@@ -8,17 +8,22 @@ typedef struct {
     int unit;   // Of the opcode itself.
     int next;
     int opcode, argument;
+    const CodeUnit *following;  // Where `next` is in Code.packed.
 } Decoded;
 
-// The code must be unpacked, as it is while it is being translated and once it has been traced.
-ALWAYS_INLINE Decoded bytecode_decode(const Code *code, int start) {
+// The instruction at `start`, which is `packed`.
+ALWAYS_INLINE Decoded bytecode_decode(const Code *code, int start, const CodeUnit *packed) {
     int unit = start;
-    unsigned argument = code->units[unit].argument;
-    while (code->units[unit].opcode == BC_EXTENDED_ARG && unit + 1 < code->unit_count) {
-        argument = argument << 8 | code->units[++unit].argument;
+    unsigned argument = packed->argument;
+    while (UNLIKELY(packed->opcode == BC_EXTENDED_ARG) && unit + 1 < code->unit_count) {
+        argument = (argument << 8 | (++packed)->argument) & INT32_MAX;
+        unit++;
     }
-    int opcode = code->units[unit].opcode;
-    return (Decoded){start, unit, bytecode_next(opcode, unit), opcode, (int)(argument & INT32_MAX)};
+    return (Decoded){start, unit, bytecode_next(packed->opcode, unit), packed->opcode, (int)argument, packed + 1};
+}
+
+ALWAYS_INLINE Decoded bytecode_at(const Code *code, const UnitFacts *units, int start) {
+    return bytecode_decode(code, start, &code->packed[units[start].index]);
 }
 
 ALWAYS_INLINE bool bytecode_jumps(Decoded instruction) { return bytecode_info[instruction.opcode].jump != GOES_NEXT; }
@@ -32,5 +37,6 @@ ALWAYS_INLINE int bytecode_destination(Decoded instruction) {
 // The first RESUME. What comes before it sets the frame up, and is shown to no program.
 int bytecode_first_visible(const Code *code);
 
-// Fills in each unit's `depth` and `is_label`, and gives the greatest depth as an int.
-Value bytecode_survey(Thread *t, const Code *code, UnitFacts *units);
+// Fills in all of `units` but their positions, and gives the greatest depth; or -1 if the code is malformed.
+// `waiting` is room for a number for each instruction.
+int bytecode_survey(const Code *code, UnitFacts *units, const Landing *landings, size_t landing_count, int *waiting);

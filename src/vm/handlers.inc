@@ -183,8 +183,12 @@ HANDLER(SEND) {
 
 // The rows
 
+// Most code runs only once, and then a choice of path would be wasted.
 #define FAMILY(name, ...) \
-    HANDLER(name) { MISS(); }
+    HANDLER(name) { \
+        if (ip->misses++ == 0) RUN(DO_##name##_ANY); \
+        MISS(); \
+    }
 #define GENERAL(name, function, inputs, outputs)                                                         \
     HANDLER(name) {                                                                                      \
         frame->ip = ip;                                                                                  \

@@ -69,7 +69,7 @@ static bool learn(Kinds *kinds, int unit, Kinds stack) {
 static bool spread_kinds(const Routine *routine, Kinds *kinds) {
     bool has_learnt = false;
     for (Decoded at = {.next = 0}; at.next < routine->code->unit_count;) {
-        at = bytecode_decode(routine->code, at.next);
+        at = bytecode_at(routine->code, routine->units, at.next);
         Kinds before = kinds[at.start];
         if (before == KINDS_UNKNOWN) continue;
         Kinds after = kinds_after(before, at);
@@ -196,7 +196,7 @@ Value trace_jump(Thread *t, FrameObject *object, Value wanted) {
     while (spread_kinds(frame->routine, analysis.kinds)) continue;
 
     int here = frame_unit(frame);
-    while (here > 0 && code->units[here - 1].opcode == BC_EXTENDED_ARG) here--;
+    while (!frame->routine->units[here].is_reached) here--;  // To its first EXTENDED_ARG.
     int target = (int)small_int_value(TRY(choose_target(t, code, analysis, analysis.kinds[here], (int)line)));
     TRY(bind_all_variables(t, frame));
     pop_down_to(t, frame, analysis.kinds[here], depth_of(analysis.kinds[target]));

@@ -53,7 +53,6 @@ void routine_free(Routine *routine) {
     while (routine) {
         Routine *unfused = routine->unfused;
         if (routine->jit) jit_forget(routine);
-        free(routine->units);
         free(routine->points);
         monitor_free(routine->monitor);
         free(routine);

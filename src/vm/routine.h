@@ -25,13 +25,13 @@ typedef struct {
     uint32_t position;  // Of the handler's target.
 } Landing;
 
-// What the unfused translation keeps about each bytecode unit that starts an instruction.
+// What translation learns of each unit of the bytecode, and the unfused one keeps. It is all zeros for a cache.
 typedef struct {
-    uint32_t position;
-    int32_t depth;  // Before the instruction; UNREACHED if nothing leads to it.
-    bool is_label;
+    uint32_t index;     // In Code.packed.
+    uint32_t position;  // In a fused translation, only of a label.
+    uint16_t depth;     // Before the instruction.
+    bool is_reached, is_label;
 } UnitFacts;
-enum { UNREACHED = -1 };
 
 // How compiled code ends: with the frame's result; or with VALUE_UNFINISHED and the instruction to go on at, which
 // is NULL if an exception is pending.

@@ -358,7 +358,6 @@ static void leave_hints(const Step *step, Operation family, Observation seen) {
 
 Operation specialize(Thread *t, Frame *frame, Instruction *ip) {
     Operation family = instruction_family(ip), any = family_facts[family].any;
-    if (ip->operation == family && ip->misses++ == 0) return any;
     if (ip->operation == any) {
         ip->misses = MISS_LIMIT - CHANCES_AFTER_RETRY;
     } else if (ip->misses < MISS_LIMIT) {

@@ -83,15 +83,15 @@ static void fill_points(Routine *routine, const int *lines) {
     const Code *code = routine->code;
     int first_visible = bytecode_first_visible(code), previous_line = NO_LINE;
     for (Decoded at = {.next = 0}; at.next < code->unit_count;) {
-        at = bytecode_decode(code, at.next);
+        at = bytecode_at(code, routine->units, at.next);
         const UnitFacts *facts = &routine->units[at.start];
         int line = lines[at.unit];
         bool is_shown = at.start >= first_visible && shows_line(at.opcode);
-        if (facts->depth != UNREACHED && at.start >= first_visible) {
+        if (facts->is_reached && at.start >= first_visible) {
             bool may_start_line = is_shown && line != NO_LINE && (line != previous_line || facts->is_label);
             EventSet events = events_of(at) | (may_start_line ? EVENT_BIT(LINE) : 0);
             routine->points[facts->position / sizeof(Value)] = (TracePoint){
-                true, may_start_line, (uint8_t)at.opcode, (uint16_t)facts->depth, at.start, at.unit, at.argument,
+                true, may_start_line, (uint8_t)at.opcode, facts->depth, at.start, at.unit, at.argument,
                 line, events};
         }
         if (is_shown) previous_line = line;
@@ -122,10 +122,11 @@ static Value find_boundary(Thread *t, Frame *frame, const Instruction *ip, Bound
         return VALUE_NONE;
     }
     TRY(translate_to_boundary(t, frame_code_of(frame), position, boundary));
+    const Routine *unfused = boundary->exists ? routine_unfused(t, frame_code_of(frame)) : NULL;
+    if (!unfused) return boundary->exists ? VALUE_ERROR : VALUE_NONE;
     // Nor may a loop at the very start of a function pass through it a second time.
     bool is_starting = frame->ip->operation == DO_START_GENERATOR;
-    if (boundary->exists && !is_starting && frame_code_of(frame)->units[boundary->unit].opcode == BC_RESUME)
-        boundary->unit++;
+    if (!is_starting && bytecode_at(unfused->code, unfused->units, boundary->unit).opcode == BC_RESUME) boundary->unit++;
     return VALUE_NONE;
 }
 
@@ -229,7 +230,7 @@ static Value tell_tools_of_outcome(Thread *t, FrameObject *object, int unit, boo
     OWNED Value callee = take(&object->pending_callee);
     OWNED Value first = take(&object->pending_argument);
     object->pending_unit = 0;
-    Decoded at = bytecode_decode(frame_code_of(frame), origin);
+    Decoded at = bytecode_at(frame_code_of(frame), frame_code_of(frame)->routine->unfused->units, origin);
     if (is_empty(callee)) return has_raised ? VALUE_NONE : TELL_TOOLS(t, frame, origin, EVENT_BRANCH, offset_of(unit));
     // Otherwise the call was one that turned monitoring off, and it ended long ago.
     if (unit != (has_raised ? origin : at.next)) return VALUE_NONE;

@@ -184,28 +184,10 @@ static size_t pack(const CodeUnit *units, size_t count, CodeUnit *packed) {
     return packed_count;
 }
 
-size_t code_packed_count(const Code *code) {
-    size_t count = 0;
-    for (int i = 0; i < code->unit_count; count++) i = bytecode_next(code->packed[count].opcode, i);
-    return count;
-}
-
 void code_copy_units(const Code *code, CodeUnit *units) {
     memset(units, 0, (size_t)code->unit_count * sizeof(CodeUnit));
     const CodeUnit *next = code->packed;
     for (int i = 0; i < code->unit_count; i = bytecode_next(next++->opcode, i)) units[i] = *next;
-}
-
-Value code_unpack(Thread *t, Code *code) {
-    if (code->units) return VALUE_NONE;
-    code->units = TRY_ALLOCATE(t, malloc(((size_t)code->unit_count + 1) * sizeof(CodeUnit)));
-    code_copy_units(code, code->units);
-    return VALUE_NONE;
-}
-
-void code_repack(Code *code) {
-    free(code->units);
-    code->units = NULL;
 }
 
 // With nothing filled in but the packed bytecode.
@@ -216,7 +198,10 @@ static Code *code_allocate(const CodeUnit *units, size_t count) {
     if (!packed) return NULL;
     size_t size = pack(units, count, packed) * sizeof(CodeUnit);
     Code *code = object_allocate(SPACE_COLLECTED, &code_type, sizeof(Code) + size);
-    if (code) memcpy(code->packed, packed, size);
+    if (code) {
+        memcpy(code->packed, packed, size);
+        code->packed_count = size / sizeof(CodeUnit);
+    }
     if (packed != few) free(packed);
     return code;
 }
@@ -235,6 +220,7 @@ Value code_new(Thread *t, const CodeParts *parts) {
     *code = (Code){
         .header = code->header,
         .unit_count = (ssize_t)(parts->bytecode_size / sizeof(CodeUnit)),
+        .packed_count = code->packed_count,
         .constants = retain(parts->constants),
         .names = retain(parts->names),
         .exception_table = retain(parts->exception_table),

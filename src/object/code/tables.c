@@ -203,7 +203,7 @@ void exception_table_append(Buffer *table, Handler handler) {
 }
 
 // Negative if the table ends too soon or the number is absurd.
-static int read_item(Value table, size_t *position) {
+ALWAYS_INLINE int read_item(Value table, size_t *position) {
     enum { LARGEST_BEFORE_SHIFT = INT32_MAX >> (GROUP_BITS + 1) };
     int number = 0;
     while (*position < (size_t)bytes_length(table) && number <= LARGEST_BEFORE_SHIFT) {

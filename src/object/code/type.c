@@ -16,7 +16,6 @@ static void code_destroy(Object *self) {
         watch_alert(code, VALUE_EMPTY);
         routine_free(code->routine);
     }
-    code_repack(code);
     const Value owned[] = {code->constants,      code->names,          code->exception_table,
                            code->variable_names, code->variable_kinds, code->filename,
                            code->name,           code->qualified_name, code->line_table,
@@ -24,7 +23,7 @@ static void code_destroy(Object *self) {
     for (size_t i = 0; i < COUNT_OF(owned); i++) release(owned[i]);
 }
 
-static size_t packed_size(const Code *code) { return code_packed_count(code) * sizeof(CodeUnit); }
+static size_t packed_size(const Code *code) { return code->packed_count * sizeof(CodeUnit); }
 
 static Value code_repr(Thread *t, Value self) {
     const Code *code = as_code(self);

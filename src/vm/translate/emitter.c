@@ -1,25 +1,5 @@
 #include "vm/translate/emitter.h"
 
-enum { LONGEST_INSTRUCTION = sizeof(Instruction) / sizeof(uint64_t) };
-
-Instruction *emit_bare(Emitter *e, Operation operation) {
-    e->last_freedom = 0;
-    Site site = {emitter_position(e), (uint32_t)e->current.unit, (uint16_t)e->depth, (uint16_t)~e->unsettled};
-    if (!vector_reserve(&e->words, LONGEST_INSTRUCTION) || !vector_push(&e->sites, site)) {
-        e->lacks_memory = true;
-        return &e->scratch;
-    }
-    e->last_position = site.position;
-    e->words.count += operation_facts[operation].words;
-    Instruction *instruction = instruction_at(e->words.items, site.position);
-    *instruction = (Instruction){.operation = operation};
-    return instruction;
-}
-
-void emit_target(Emitter *e, int unit, bool is_exit) {
-    if (!vector_push(&e->fixups, (Fixup){e->last_position, unit, is_exit})) e->lacks_memory = true;
-}
-
 // The stack
 
 static void set_slot(Emitter *e, int index, Slot slot) {
@@ -29,7 +9,7 @@ static void set_slot(Emitter *e, int index, Slot slot) {
 }
 
 // Gives `target` a reference of its own to what `slot` stands for.
-static void emit_copy(Emitter *e, uint16_t target, Slot slot) {
+ALWAYS_INLINE void emit_copy(Emitter *e, uint16_t target, Slot slot) {
     Instruction *copy = emit_bare(e, slot.kind == SLOT_CONSTANT ? DO_COPY_CONSTANT : DO_COPY);
     copy->a = target;
     copy->b = slot.source;
@@ -44,33 +24,38 @@ static void emit_move(Emitter *e, uint16_t target, uint16_t source) {
     if (target >= e->code->variable_count) move->flags = RESULT_IS_TEMPORARY;
 }
 
-void stack_push(Emitter *e, Slot slot) {
-    if (slot.kind != SLOT_OWNED && (!e->fuses || e->depth >= TRACKED_SLOTS)) {
-        emit_copy(e, next_register(e), slot);
-        slot.kind = SLOT_OWNED;
-    }
-    set_slot(e, e->depth++, slot);
+void stack_push_slowly(Emitter *e, Slot slot) {
+    emit_copy(e, next_register(e), slot);
+    stack_push_owned(e, 1);
 }
 
 void stack_settle_slowly(Emitter *e, int from, int to) {
-    for (int slot = MAX(from, 0); slot < MIN(to, TRACKED_SLOTS) && e->unsettled >> slot; slot++) {
-        if (is_settled(e, slot)) continue;
+    unsigned range = (1U << MAX(MIN(to, TRACKED_SLOTS), 0)) - 1;
+    range &= ~0U << MAX(MIN(from, TRACKED_SLOTS), 0);
+    while (e->unsettled & range) {
+        int slot = __builtin_ctz(e->unsettled & range);
         emit_copy(e, slot_register(e, slot), e->slots[slot]);
-        set_slot(e, slot, (Slot){.kind = SLOT_OWNED});
+        e->unsettled &= ~(1U << slot);
     }
 }
 
 void stack_settle_readers(Emitter *e, uint16_t source) {
-    for (int index = 0; e->unsettled >> index; index++) {
-        Slot slot = slot_at(e, index);
-        if (slot.kind == SLOT_PENDING && slot.source == source) stack_settle(e, index, index + 1);
+    for (unsigned rest = e->unsettled; rest; rest &= rest - 1) {
+        int index = __builtin_ctz(rest);
+        if (e->slots[index].kind == SLOT_PENDING && e->slots[index].source == source) stack_settle(e, index, index + 1);
     }
 }
 
-void stack_reset(Emitter *e, int depth) {
-    e->depth = depth;
+void emitter_begin_label(Emitter *e, bool is_fallen_into) {
+    UnitFacts *facts = &e->units[e->current.start];
+    if (is_fallen_into) {
+        emitter_offer_boundary(e);
+        stack_settle(e, 0, e->depth);
+    }
+    e->depth = facts->depth;
     e->unsettled = 0;
     e->last_freedom = 0;
+    facts->position = e->position;
 }
 
 // Redirecting the last result
@@ -80,9 +65,9 @@ static bool is_unpack(const Instruction *instruction) {
 }
 
 // The last instruction, if the top of the stack is its result and it allows `freedom`; or else NULL.
-static Instruction *producer_of_top(Emitter *e, unsigned freedom) {
+ALWAYS_INLINE Instruction *producer_of_top(Emitter *e, unsigned freedom) {
     if (!(e->last_freedom & freedom) || stack_peek(e, 1).kind != SLOT_OWNED) return NULL;
-    Instruction *last = instruction_at(e->words.items, e->last_position);
+    Instruction *last = instruction_at(e->instructions, e->last_position);
     uint16_t target = is_unpack(last) ? last->operands[e->unpacked_targets] : last->a;
     return target == next_register(e) - 1 ? last : NULL;
 }
@@ -90,7 +75,7 @@ static Instruction *producer_of_top(Emitter *e, unsigned freedom) {
 // The last instruction has taken over the current one's work, so the boundary after it lies further on.
 static void absorb_current(Emitter *e) {
     e->last_freedom = 0;
-    if (e->boundary && emitter_position(e) == e->boundary_position) e->boundary->exists = false;
+    if (e->boundary && e->position == e->boundary_position) e->boundary->exists = false;
 }
 
 void stack_discard(Emitter *e) {
@@ -165,7 +150,7 @@ void stack_swap(Emitter *e, int distance) {
 }
 
 void emitter_note_boundary(Emitter *e) {
-    if (e->boundary->exists || emitter_position(e) != e->boundary_position) return;
+    if (e->boundary->exists || e->position != e->boundary_position) return;
     *e->boundary = (Boundary){.exists = true, .unit = e->current.start, .depth = e->depth};
     for (int slot = 0; slot < MIN(e->depth, TRACKED_SLOTS); slot++) e->boundary->slots[slot] = slot_at(e, slot);
 }

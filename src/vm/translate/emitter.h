@@ -3,8 +3,10 @@
 // Loading a variable or a constant emits nothing: the slot only remembers what it stands for, and the
 // instruction that pops it reads the original. A slot is settled, that is filled and owned, when that no
 // longer works: at a jump or a label, under an exception handler, and before its variable is reassigned.
+//
+// So each instruction of the bytecode leads to two at most: its own, and one that fills the slot that it has pushed.
+// Room is made for that many beforehand, and nothing that emits can fail.
 #pragma once
-#include "base/vector.h"
 #include "vm/bytecode.h"
 #include "vm/translate.h"
 
@@ -17,14 +19,18 @@ typedef struct {
 // What the bytecode that follows may still change about the result of the last instruction.
 enum { RESULT_MAY_MOVE = 1 << 0, RESULT_MAY_BE_DISCARDED = 1 << 1 };
 
+enum { MOST_EMITTED_EACH = 2 };
+
 typedef struct {
     Code *code;
     bool fuses;
+    int tracked_depth;  // TRACKED_SLOTS if it fuses, and otherwise zero.
     UnitFacts *units;
-    VECTOR(uint64_t) words;
-    VECTOR(Site) sites;
-    VECTOR(Fixup) fixups;
-    VECTOR(Landing) landings;
+    char *instructions;
+    uint32_t position;  // How many bytes of them there are.
+    Site *sites, *sites_end;
+    Fixup *fixups, *fixups_end;
+    Landing *landings, *landings_end;
 
     Decoded current;
     int depth;
@@ -39,8 +45,7 @@ typedef struct {
     Boundary *boundary;  // Wanted at `boundary_position`; or NULL.
     uint32_t boundary_position;
 
-    Instruction scratch;  // Written in place of the code once memory has run out.
-    bool lacks_memory, is_malformed;
+    bool is_malformed;
 } Emitter;
 
 typedef struct {
@@ -48,28 +53,22 @@ typedef struct {
     bool is_owned;
 } Operand;
 
-static inline uint32_t emitter_position(const Emitter *e) { return (uint32_t)(e->words.count * sizeof(uint64_t)); }
 static inline uint16_t slot_register(const Emitter *e, int slot) { return (uint16_t)(e->code->variable_count + slot); }
 // The register of the slot that the next push will take.
 static inline uint16_t next_register(const Emitter *e) { return slot_register(e, e->depth); }
 
-// Appends a zeroed instruction, whose site is the stack as it is now. The pointer lasts until the next one.
-Instruction *emit_bare(Emitter *e, Operation operation);
-// Has the last instruction jump to `unit`, by its `exit` or else by its `number`.
-void emit_target(Emitter *e, int unit, bool is_exit);
-
-void stack_push(Emitter *e, Slot slot);
+void stack_push_slowly(Emitter *e, Slot slot);
 void stack_settle_slowly(Emitter *e, int from, int to);
 // Settles the slots that stand for `source`, which is about to change.
 void stack_settle_readers(Emitter *e, uint16_t source);
-// Starts afresh at a label, with every slot owned.
-void stack_reset(Emitter *e, int depth);
 
 // POP_TOP, STORE_FAST and SWAP, which often need only change where the last instruction puts its result.
 void stack_discard(Emitter *e);
 void stack_store(Emitter *e, uint16_t variable);
 void stack_swap(Emitter *e, int distance);
 
+// Starts afresh at the current instruction, a label, with every slot owned.
+void emitter_begin_label(Emitter *e, bool is_fallen_into);
 // Records the state before the current instruction, if this is the place that was asked for.
 void emitter_note_boundary(Emitter *e);
 
@@ -77,6 +76,24 @@ void emitter_note_boundary(Emitter *e);
 
 ALWAYS_INLINE void emitter_offer_boundary(Emitter *e) {
     if (UNLIKELY(e->boundary)) emitter_note_boundary(e);
+}
+
+// Appends a zeroed instruction, whose site is the stack as it is now.
+ALWAYS_INLINE Instruction *emit_bare(Emitter *e, Operation operation) {
+    uint32_t position = e->position;
+    Instruction *instruction = instruction_at(e->instructions, position);
+    assert((char *)(instruction + 1) <= (char *)e->sites && (char *)(e->sites_end + 1) <= (char *)e->fixups);
+    *e->sites_end++ = (Site){position, (uint32_t)e->current.unit, (uint16_t)e->depth, (uint16_t)~e->unsettled};
+    e->last_freedom = 0;
+    e->last_position = position;
+    e->position = position + operation_facts[operation].words * sizeof(Value);
+    *instruction = (Instruction){.operation = operation};
+    return instruction;
+}
+
+// Has the last instruction jump to `unit`, by its `exit` or else by its `number`.
+ALWAYS_INLINE void emit_target(Emitter *e, int unit, bool is_exit) {
+    *e->fixups_end++ = (Fixup){e->last_position, unit, is_exit};
 }
 
 // emit_bare, with the `count` operands in `b`, `c` and `d`.
@@ -91,15 +108,27 @@ ALWAYS_INLINE Instruction *emit_reading(Emitter *e, Operation operation, const O
 }
 
 ALWAYS_INLINE bool is_settled(const Emitter *e, int slot) {
-    return slot >= TRACKED_SLOTS || !(e->unsettled >> slot & 1);
+    return (unsigned)slot >= TRACKED_SLOTS || !(e->unsettled >> slot & 1);
 }
 
 ALWAYS_INLINE Slot slot_at(const Emitter *e, int slot) {
-    return slot < 0 || is_settled(e, slot) ? (Slot){.kind = SLOT_OWNED} : e->slots[slot];
+    return is_settled(e, slot) ? (Slot){.kind = SLOT_OWNED} : e->slots[slot];
 }
 
 // The slot `distance` below the top, which is at distance one.
 ALWAYS_INLINE Slot stack_peek(const Emitter *e, int distance) { return slot_at(e, e->depth - distance); }
+
+// Pushes a slot that is not owned.
+ALWAYS_INLINE void stack_push(Emitter *e, Slot slot) {
+    int depth = e->depth;
+    if (UNLIKELY(depth >= e->tracked_depth)) {
+        stack_push_slowly(e, slot);
+        return;
+    }
+    e->slots[depth] = slot;
+    e->unsettled |= 1U << depth;
+    e->depth = depth + 1;
+}
 
 ALWAYS_INLINE void stack_push_owned(Emitter *e, int count) { e->depth += count; }
 
@@ -108,13 +137,17 @@ ALWAYS_INLINE void stack_push_result(Emitter *e, Instruction *instruction, unsig
     instruction->a = next_register(e);
     instruction->flags |= RESULT_IS_TEMPORARY;
     stack_push_owned(e, 1);
-    if (e->fuses && !e->lacks_memory) e->last_freedom = freedom;
+    if (e->fuses) e->last_freedom = freedom;
 }
 
 ALWAYS_INLINE void stack_drop(Emitter *e, int count) {
-    e->is_malformed |= count > e->depth;
-    e->depth = MAX(e->depth - count, 0);
-    if (e->depth < TRACKED_SLOTS) e->unsettled &= (1U << e->depth) - 1;
+    int depth = e->depth - count;
+    if (UNLIKELY(depth < 0)) {
+        e->is_malformed = true;
+        depth = 0;
+    }
+    e->depth = depth;
+    if (LIKELY(depth < TRACKED_SLOTS)) e->unsettled &= (1U << depth) - 1;
 }
 
 // Pops `count` operands, deepest first. A constant is first put in its slot's register.

@@ -5,8 +5,8 @@
 
 // Arguments, checked so that a damaged .pyc cannot make the translator read out of bounds
 
-static int checked(Emitter *e, int index, ssize_t count) {
-    if (index < count) return index;
+ALWAYS_INLINE int checked(Emitter *e, int index, ssize_t count) {
+    if (LIKELY(index < count)) return index;
     e->is_malformed = true;
     return 0;
 }
@@ -19,15 +19,19 @@ static int name_argument(Emitter *e, int shift) {
     return checked(e, e->current.argument >> shift, tuple_length(e->code->names));
 }
 
-static Value constant_argument(Emitter *e) {
+ALWAYS_INLINE Value constant_argument(Emitter *e) {
     int index = checked(e, e->current.argument, tuple_length(e->code->constants));
     return e->is_malformed ? VALUE_NONE : tuple_items(e->code->constants)[index];
 }
 
 // The common forms
 
-static void push_constant(Emitter *e, Value constant) { stack_push(e, (Slot){SLOT_CONSTANT, .constant = constant}); }
-static void push_pending(Emitter *e, uint16_t source) { stack_push(e, (Slot){SLOT_PENDING, .source = source}); }
+ALWAYS_INLINE Decoded next_instruction(const Emitter *e) {
+    return bytecode_decode(e->code, e->current.next, e->current.following);
+}
+
+ALWAYS_INLINE void push_constant(Emitter *e, Value constant) { stack_push(e, (Slot){SLOT_CONSTANT, .constant = constant}); }
+ALWAYS_INLINE void push_pending(Emitter *e, uint16_t source) { stack_push(e, (Slot){SLOT_PENDING, .source = source}); }
 
 // An instruction that pops `count` operands and pushes nothing.
 ALWAYS_INLINE Instruction *consume(Emitter *e, Operation operation, int count) {
@@ -213,14 +217,14 @@ static CompareOp opposite_of(CompareOp op) {
 // If a branch on the current test's result follows, emits the two as one instruction. Otherwise NULL.
 static Instruction *fuse_branch(Emitter *e, Operation operation, Operation with_constant, bool is_negated) {
     if (!e->fuses || e->units[e->current.next].is_label) return NULL;
-    Decoded branch = bytecode_decode(e->code, e->current.next);
+    Decoded branch = next_instruction(e);
     if (branch.opcode != BC_POP_JUMP_IF_TRUE && branch.opcode != BC_POP_JUMP_IF_FALSE) return NULL;
 
     settle_below(e, 2);
     Instruction *instruction = consume_two(e, operation, with_constant);
     if ((branch.opcode == BC_POP_JUMP_IF_FALSE) != is_negated) instruction->flags |= JUMPS_IF_FALSE;
     emit_target(e, bytecode_destination(branch), false);
-    e->current.next = branch.next;
+    e->units[branch.start].is_reached = false;  // It needs no translating now.
     return instruction;
 }
 
@@ -260,18 +264,17 @@ static void translate_loop_head(Emitter *e) {
 
 // A jump back to a FOR_ITER becomes a copy of it, which saves an instruction each time round.
 static void translate_back_edge(Emitter *e) {
-    Decoded target = bytecode_decode(e->code, bytecode_destination(e->current));
+    Decoded target = bytecode_at(e->code, e->units, bytecode_destination(e->current));
     if (!e->fuses || target.opcode != BC_FOR_ITER || target.start >= e->current.start) {
         translate_jump(e, DO_LOOP);
         return;
     }
     settle_below(e, 0);
     Instruction *copy = emit_bare(e, DO_FOR_ITER);
-    if (e->lacks_memory) return;
     uint32_t head = e->units[target.start].position;
-    memcpy(copy, instruction_at(e->words.items, head), WORDS_FOR_ITER * sizeof(Value));
+    memcpy(copy, instruction_at(e->instructions, head), WORDS_FOR_ITER * sizeof(Value));
     copy->number += (int32_t)(head - e->last_position);
-    vector_last(&e->sites).unit = (uint32_t)target.unit;
+    e->sites_end[-1].unit = (uint32_t)target.unit;
     emit_target(e, bytecode_destination(target), true);
 }
 
@@ -290,7 +293,7 @@ static void translate_unpack(Emitter *e) {
     // The first item ends on top of the stack.
     for (int i = 0; i < count; i++) instruction->operands[i] = (uint16_t)(next_register(e) - 1 - i);
     e->unpacked_targets = 0;
-    if (!e->lacks_memory) e->last_freedom = RESULT_MAY_MOVE;
+    e->last_freedom = RESULT_MAY_MOVE;
 }
 
 static void translate_build(Emitter *e, Operation operation) {
@@ -381,14 +384,15 @@ static void translate_return(Emitter *e) {
 // What is thrown in is raised with None where the value sent would be, so the site counts that slot.
 static void push_sent(Emitter *e, Instruction *instruction) {
     stack_push_result(e, instruction, RESULT_MAY_BE_DISCARDED);
-    if (!e->lacks_memory) vector_last(&e->sites).depth++;
+    e->sites_end[-1].depth++;
 }
 
 // Whether the code is a generator expression's, with a plain loop over its argument.
 static bool loops_over_argument(const Code *code) {
     if (code->argument_count != 1 || str_char_at(tuple_items(code->variable_names)[0], 0) != '.') return false;
-    for (ssize_t i = 0; i < code->unit_count && code->units[i].opcode != BC_GET_ANEXT; i++) {
-        if (code->units[i].opcode == BC_FOR_ITER) return true;
+    const CodeUnit *next = code->packed;
+    for (int unit = 0; unit < code->unit_count && next->opcode != BC_GET_ANEXT; unit = bytecode_next(next++->opcode, unit)) {
+        if (next->opcode == BC_FOR_ITER) return true;
     }
     return false;
 }
@@ -402,7 +406,7 @@ static void translate_generator_start(Emitter *e) {
 static void translate_yield(Emitter *e) {
     settle_below(e, 1);
     Instruction *instruction = consume(e, DO_YIELD, 1);
-    Decoded resume = bytecode_decode(e->code, e->current.next);
+    Decoded resume = next_instruction(e);
     instruction->c = resume.opcode == BC_RESUME && resume.argument >= RESUME_AFTER_YIELD_FROM;
     push_sent(e, instruction);
 }
@@ -420,8 +424,8 @@ static void translate_reraise(Emitter *e) {
     consume(e, DO_RERAISE, 1)->c = (uint16_t)e->current.argument;
 }
 
-void translate_instruction(Emitter *e) {
-    switch (e->current.opcode) {
+ALWAYS_INLINE void translate_instruction(Emitter *e, int opcode) {
+    switch (opcode) {
         case BC_NOP:
         case BC_RESUME: break;
         case BC_POP_TOP: stack_discard(e); break;
@@ -492,5 +496,47 @@ void translate_instruction(Emitter *e) {
         case BC_SEND: translate_send(e); break;
         case BC_RERAISE: translate_reraise(e); break;
         default: translate_general(e); break;
+    }
+}
+
+// The pass
+
+// The handler that covers the current instruction, which can differ only from the unit `until` on.
+typedef struct {
+    const Landing *next;  // The first that has not ended.
+    int until;
+    int depth;  // Of the slots that it keeps; zero if there is none.
+} Cover;
+
+static Cover find_cover(const Emitter *e, const Landing *next) {
+    while (next < e->landings_end && next->handler.end <= e->current.unit) next++;
+    if (next == e->landings_end) return (Cover){next, INT32_MAX, 0};
+    if (e->current.unit < next->handler.start) return (Cover){next, MIN(next->handler.start, next->handler.end), 0};
+    return (Cover){next, next->handler.end, next->handler.depth};
+}
+
+void translate_instructions(Emitter *e) {
+    bool is_watched = UNLIKELY(!e->fuses || e->boundary);
+    Cover cover = {e->landings};
+    int previous_opcode = BC_RETURN_CONST;
+    const Code *code = e->code;
+    UnitFacts *units = e->units;
+    for (Decoded at = {.following = code->packed}; at.next < code->unit_count && !e->is_malformed;) {
+        at = bytecode_decode(code, at.next, at.following);
+        UnitFacts *facts = &units[at.start];
+        if (!facts->is_reached) continue;
+        e->current = at;
+        if (facts->is_label) emitter_begin_label(e, !bytecode_ends_flow(previous_opcode));
+        if (is_watched) {
+            facts->position = e->position;
+            emitter_offer_boundary(e);
+        }
+        if (UNLIKELY(at.unit >= cover.until)) cover = find_cover(e, cover.next);
+        // A handler's slots must be settled wherever it may be entered from.
+        if (UNLIKELY(cover.depth)) stack_settle(e, 0, cover.depth);
+        previous_opcode = at.opcode;
+        translate_instruction(e, at.opcode);
+        // A tracer must be able to stop at each of the bytecode's instructions.
+        if (is_watched && !e->fuses && e->position == facts->position) emit_bare(e, DO_NOTHING);
     }
 }

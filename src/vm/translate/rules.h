@@ -2,5 +2,5 @@
 #pragma once
 #include "vm/translate/emitter.h"
 
-// Translates `e->current`. If that fuses the instruction after it, `e->current.next` is moved past both.
-void translate_instruction(Emitter *e);
+// Translates all that the survey has reached. If the code proves malformed, `e->current` is where.
+void translate_instructions(Emitter *e);
