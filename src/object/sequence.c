@@ -47,16 +47,23 @@ Value sequence_index_of_key(Thread *t, Value key, const char *kind, ssize_t *ind
 
 // Searching
 
+ALWAYS_INLINE bool differs_from_small_int(Value item, Value wanted) {
+    if (comparing_of(item) != COMPARES_INT) return false;
+    item = int_shortened(item);
+    return is_small_int(item) ? !same(item, wanted)
+                              : (AS(DigitInt, item)->tag & INT_HAS_LIMBS) || int_compare(item, wanted) != 0;
+}
+
 // The first index from `start` on whose item is not plainly different from `wanted`; or `stop`.
 ALWAYS_INLINE ssize_t skip_plain_mismatches(const Value *items, Value wanted, ssize_t start, ssize_t stop) {
     if (is_small_int(wanted)) {
         while (start < stop && is_small_int(items[start]) && !same(items[start], wanted)) start++;
-        for (; start < stop; start++) {
-            Value item = without_box(items[start]);
-            if (!is_small_int(item) || same(item, wanted)) break;
-        }
+        while (start < stop && differs_from_small_int(items[start], wanted)) start++;
     } else if (is_exact_str(wanted)) {
         while (start < stop && is_exact_str(items[start]) && !str_equal(items[start], wanted)) start++;
+        while (start < stop && comparing_of(items[start]) == COMPARES_STR && !str_equal(items[start], wanted)) start++;
+    } else if (is_exact_bytes(wanted)) {
+        while (start < stop && is_exact_bytes(items[start]) && !bytes_equal(items[start], wanted)) start++;
     } else if (comparing_of(wanted) == COMPARES_IDENTITY) {
         while (start < stop && table_of(items[start])->compare == object_type.table->compare &&
                !same(items[start], wanted))

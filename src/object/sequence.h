@@ -11,7 +11,8 @@ ALWAYS_INLINE void values_copy(Value *destination, const Value *source, size_t c
 }
 
 ALWAYS_INLINE void values_copy_range(Value *destination, const Value *source, const SliceRange *range) {
-    for (ssize_t i = 0; i < range->count; i++) destination[i] = retain(source[range->start + i * range->step]);
+    ssize_t start = range->start, step = range->step, count = range->count;
+    for (ssize_t i = 0; i < count; i++) destination[i] = retain(source[start + i * step]);
 }
 
 ALWAYS_INLINE void values_visit(Visitor *visitor, const Value *values, size_t count) {

@@ -184,10 +184,10 @@ HANDLER(SEND) {
 // The rows
 
 // Most code runs only once, and then a choice of path would be wasted.
-#define FAMILY(name, ...) \
-    HANDLER(name) { \
+#define FAMILY(name, ...)                            \
+    HANDLER(name) {                                  \
         if (ip->misses++ == 0) RUN(DO_##name##_ANY); \
-        MISS(); \
+        MISS();                                      \
     }
 #define GENERAL(name, function, inputs, outputs)                                                         \
     HANDLER(name) {                                                                                      \

@@ -91,8 +91,7 @@ static void fill_points(Routine *routine, const int *lines) {
             bool may_start_line = is_shown && line != NO_LINE && (line != previous_line || facts->is_label);
             EventSet events = events_of(at) | (may_start_line ? EVENT_BIT(LINE) : 0);
             routine->points[facts->position / sizeof(Value)] = (TracePoint){
-                true, may_start_line, (uint8_t)at.opcode, facts->depth, at.start, at.unit, at.argument,
-                line, events};
+                true, may_start_line, (uint8_t)at.opcode, facts->depth, at.start, at.unit, at.argument, line, events};
         }
         if (is_shown) previous_line = line;
     }
@@ -126,7 +125,8 @@ static Value find_boundary(Thread *t, Frame *frame, const Instruction *ip, Bound
     if (!unfused) return boundary->exists ? VALUE_ERROR : VALUE_NONE;
     // Nor may a loop at the very start of a function pass through it a second time.
     bool is_starting = frame->ip->operation == DO_START_GENERATOR;
-    if (!is_starting && bytecode_at(unfused->code, unfused->units, boundary->unit).opcode == BC_RESUME) boundary->unit++;
+    if (!is_starting && bytecode_at(unfused->code, unfused->units, boundary->unit).opcode == BC_RESUME)
+        boundary->unit++;
     return VALUE_NONE;
 }
 

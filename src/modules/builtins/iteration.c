@@ -24,9 +24,13 @@ static Value builtin_all(Thread *t, Value module, const Arg *args) {
 
 // min and max
 
+ALWAYS_INLINE int order_quickly(Value left, Value right) {
+    int order = order_of_scalars(left, right);
+    return order == ORDER_UNDECIDED ? order_plainly(left, right) : order;
+}
+
 ALWAYS_INLINE Value beats(Thread *t, CompareOp op, Value challenger, Value best) {
-    int order = is_pointer(best) ? ORDER_UNDECIDED : order_of_scalars(challenger, best);
-    if (order == ORDER_UNDECIDED) order = order_plainly(challenger, best);
+    int order = order_quickly(challenger, best);
     if (order == ORDER_UNDECIDED) return compare_test(t, op, challenger, best);
     return bool_from(op == OP_LESS ? order < 0 : order > 0);
 }
@@ -48,6 +52,22 @@ ALWAYS_INLINE Value best_item(Thread *t, CompareOp op, Value iterable, Value key
     }
 }
 
+// The same for a list or a tuple that is not empty, and no key. Only the best so far is held.
+ALWAYS_INLINE Value best_in_sequence(Thread *t, CompareOp op, Value sequence) {
+    OWNED Value best = retain(sequence_items(sequence)[0]);
+    for (ssize_t i = 1; i < sequence_length(sequence); i++) {
+        Value item = sequence_items(sequence)[i];
+        int order = order_quickly(item, best);
+        if (LIKELY(order != ORDER_UNDECIDED)) {
+            if (op == OP_LESS ? order < 0 : order > 0) replace(&best, retain(item));
+            continue;
+        }
+        OWNED Value held = retain(item);
+        if (TRY_TEST(compare_test(t, op, held, best))) replace(&best, take(&held));
+    }
+    return take(&best);
+}
+
 ALWAYS_INLINE Value extreme(Thread *t, CompareOp op, const char *name, const Arg *args) {
     const Value *values = args[0].rest->values;
     size_t count = args[0].rest->count;
@@ -63,6 +83,8 @@ ALWAYS_INLINE Value extreme(Thread *t, CompareOp op, const char *name, const Arg
                            name);
     }
     OWNED Value candidates = count == 1 ? retain(values[0]) : TRY(tuple_from_values(t, values, count));
+    bool is_sequence = is_exact_list(candidates) || is_exact_tuple(candidates);
+    if (is_sequence && is_none(key) && sequence_length(candidates) > 0) return best_in_sequence(t, op, candidates);
     Value best = best_item(t, op, candidates, key);
     if (!is_empty(best)) return best;
     if (!is_empty(fallback)) return retain(fallback);

@@ -71,20 +71,27 @@ static Value cycle_constructor(Thread *t, Value type, const Arg *args) {
     return take(&self);
 }
 
+ALWAYS_INLINE Value cycle_next_saved(Cycle *cycle) {
+    ssize_t length = list_length(cycle->saved), index = cycle->index < length ? cycle->index : 0;
+    if (length == 0) return VALUE_EXHAUSTED;
+    cycle->index = index + 1;
+    return retain(list_items(cycle->saved)[index]);
+}
+
+static NOINLINE Value cycle_next_in_first_round(Thread *t, Cycle *cycle) {
+    OWNED Value item = NEXT_FROM_FIELD(t, cycle->iterator);
+    if (!is_ending(item)) {
+        if (!cycle->is_all_saved) TRY(list_append(t, cycle->saved, item));
+        return take(&item);
+    }
+    if (is_error(item)) TRY(iter_absorb_stop(t));
+    clear(&cycle->iterator);
+    return cycle_next_saved(cycle);
+}
+
 static Value cycle_next(Thread *t, Value self) {
     Cycle *cycle = AS(Cycle, self);
-    if (!is_empty(cycle->iterator)) {
-        OWNED Value item = NEXT_FROM_FIELD(t, cycle->iterator);
-        if (!is_ending(item)) {
-            if (!cycle->is_all_saved) TRY(list_append(t, cycle->saved, item));
-            return take(&item);
-        }
-        if (is_error(item)) TRY(iter_absorb_stop(t));
-        clear(&cycle->iterator);
-    }
-    if (list_length(cycle->saved) == 0) return VALUE_EXHAUSTED;
-    if (cycle->index >= list_length(cycle->saved)) cycle->index = 0;
-    return retain(list_items(cycle->saved)[cycle->index++]);
+    return is_empty(cycle->iterator) ? cycle_next_saved(cycle) : cycle_next_in_first_round(t, cycle);
 }
 
 static Value cycle_reduce(Thread *t, Value self, const Arg *args) {

@@ -5,7 +5,14 @@ typedef void GmpOperation(mpz_ptr result, mpz_srcptr left, mpz_srcptr right);
 
 static Value combine_signed(Thread *t, GmpOperation *operation, Operand *a, Operand *b) {
     TRY(gmp_secure_scratch(t, MAX(a->length, b->length)));
-    GMP_INTEGER(result);
+    // A short result would take longer to allocate than to work out.
+    enum { SHORT_LENGTH = 32 };
+    static mpz_t short_result;
+    static bool is_ready;
+    if (!is_ready) mpz_init(short_result);
+    is_ready = true;
+    GMP_INTEGER(long_result);
+    mpz_ptr result = MAX(a->length, b->length) <= SHORT_LENGTH ? short_result : long_result;
     operation(result, operand_integer(a), operand_integer(b));
     return int_from_gmp(t, result);
 }

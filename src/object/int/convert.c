@@ -122,6 +122,8 @@ uint64_t int_low_bits(Value v) {
 }
 
 bool int_fits_int64(Value v, int64_t *result) {
+    v = int_shortened(v);
+    if (is_big_int(v) && heap_length(v) > 1) return false;
     int64_t low = (int64_t)int_low_bits(v);
     if (!is_small_int(v) && (int_bit_length(v) > LIMB_BITS || (low < 0) != (int_sign(v) < 0))) return false;
     *result = low;
@@ -145,16 +147,10 @@ Value long_int_without_box(Value v) {
 
 #define ORDER_OF(left, right) (((left) > (right)) - ((left) < (right)))
 
-// The value of an immediate, or of a bool or an instance of a subclass that has one digit or none.
-ALWAYS_INLINE bool as_one_digit(Value v, int64_t *number) {
-    if (!is_small_int(v) && (heap_length(v) > 1 || (int_tag(v) & INT_HAS_LIMBS))) return false;
-    *number = is_small_int(v)  ? small_int_value(v)
-              : heap_length(v) ? int_sign(v) * (int64_t)AS(DigitInt, v)->digits[0]
-                               : 0;
-    return true;
-}
-
 static NOINLINE int compare_any_forms(Value left, Value right) {
+    left = without_box(left);
+    right = without_box(right);
+    if (is_small_int(left) && is_small_int(right)) return ORDER_OF(small_int_value(left), small_int_value(right));
     int sign = int_sign(left);
     if (sign != int_sign(right)) return ORDER_OF(sign, int_sign(right));
     size_t length = limb_count(left);
@@ -164,14 +160,10 @@ static NOINLINE int compare_any_forms(Value left, Value right) {
 }
 
 int int_compare(Value left, Value right) {
-    left = without_box(left);
-    right = without_box(right);
+    left = int_shortened(left);
+    right = int_shortened(right);
     if (is_small_int(left) && is_small_int(right)) return ORDER_OF(small_int_value(left), small_int_value(right));
-    if (UNLIKELY(!is_canonical_int(left) || !is_canonical_int(right))) {
-        int64_t first, second;
-        bool are_short = as_one_digit(left, &first) && as_one_digit(right, &second);
-        return are_short ? ORDER_OF(first, second) : compare_any_forms(left, right);
-    }
+    if (UNLIKELY(!is_canonical_int(left) || !is_canonical_int(right))) return compare_any_forms(left, right);
     // A BigInt lies beyond every immediate, and beyond every shorter BigInt.
     if (is_small_int(left) || (!is_small_int(right) && heap_length(left) < heap_length(right))) return -int_sign(right);
     if (is_small_int(right) || int_tag(left) != int_tag(right)) return int_sign(left);
@@ -193,6 +185,10 @@ int int_compare_double(Value left, double right) {
 }
 
 uint64_t int_leading_bits(Value v) {
+    if (is_big_int(v) && heap_length(v) > 1) {
+        const Limb *top = AS(BigInt, v)->limbs + heap_length(v) - 2;
+        return (Limb)(((UnsignedWide)top[1] << LIMB_BITS | top[0]) >> limb_bit_length(top[1]));
+    }
     size_t count = limb_count(v);
     if (count == 0) return 0;
     UnsignedWide top =
@@ -200,9 +196,7 @@ uint64_t int_leading_bits(Value v) {
     return (Limb)(top >> limb_bit_length((Limb)(top >> LIMB_BITS)));
 }
 
-Hash int_hash(Value v) {
-    int64_t number;
-    if (as_one_digit(v, &number)) return small_int_hash(small_int(number));
+static NOINLINE Hash hash_long(Value v) {
     Limb hash = 0;
     for (size_t index = is_big_int(v) ? heap_length(v) : limb_count(v); index-- > 0;) {
         // The modulus is one less than a power of two, so the bits above that power wrap round to the bottom.
@@ -212,6 +206,11 @@ Hash int_hash(Value v) {
         if (hash >= HASH_MODULUS) hash -= HASH_MODULUS;
     }
     return small_int_hash(small_int(int_sign(v) * (Hash)hash));
+}
+
+Hash int_hash(Value v) {
+    v = int_shortened(v);
+    return is_small_int(v) ? small_int_hash(v) : hash_long(v);
 }
 
 double int_to_fraction(Value v, int64_t *exponent) {
@@ -250,14 +249,18 @@ Value int_exact(Thread *t, Value v) {
     return big_int_finish(big, length, int_sign(v) < 0);
 }
 
+static NOINLINE Value apply_to_exact(Thread *t, BinaryFunction *operation, Value left, Value right) {
+    OWNED Value a = TRY(int_exact(t, without_box(left)));
+    OWNED Value b = TRY(int_exact(t, without_box(right)));
+    return operation(t, a, b);
+}
+
 Value int_apply_converted(Thread *t, BinaryFunction *operation, Value left, Value right) {
     if (!is_int(left) || !is_int(right)) return VALUE_NOT_IMPLEMENTED;
-    left = without_box(left);
-    right = without_box(right);
-    if (is_small_int(left) && is_small_int(right)) return operation(t, left, right);
-    OWNED Value a = TRY(int_exact(t, left));
-    OWNED Value b = TRY(int_exact(t, right));
-    return operation(t, a, b);
+    left = int_shortened(left);
+    right = int_shortened(right);
+    return is_small_int(left) && is_small_int(right) ? operation(t, left, right)
+                                                     : apply_to_exact(t, operation, left, right);
 }
 
 Value digit_int_new(Thread *t, Type *type, Value v) {
@@ -334,7 +337,11 @@ Value index_to_size_slowly(Thread *t, Value v, Type *overflow_error, ssize_t *re
 // The `count` bytes, at most a limb's worth, that start `offset` bytes from the least significant end.
 ALWAYS_INLINE Limb read_limb(const uint8_t *bytes, size_t length, bool is_little_endian, size_t offset, Limb fill) {
     Limb limb = fill;
-    for (size_t i = MIN(offset + sizeof(Limb), length); i-- > offset;) {
+    if (length - offset >= sizeof limb) {
+        memcpy(&limb, bytes + (is_little_endian ? offset : length - offset - sizeof limb), sizeof limb);
+        return is_little_endian ? le64toh(limb) : be64toh(limb);
+    }
+    for (size_t i = length; i-- > offset;) {
         limb = limb << CHAR_BIT | bytes[is_little_endian ? i : length - 1 - i];
     }
     return limb;

@@ -229,7 +229,8 @@ static Value divide_to_double(Thread *t, Value left, Value right, double *result
     OWNED Value quotient = VALUE_EMPTY;
     OWNED Value remainder = VALUE_EMPTY;
     TRY(int_divide(t, a, b, &quotient, &remainder));
-    *result = (double)ldexpl((long double)(int_low_bits(quotient) | int_sign(remainder)), (int)exponent);
+    int64_t bits = (int64_t)int_low_bits(quotient) | int_sign(remainder);
+    *result = exponent >= DBL_MIN_EXP ? ldexp((double)bits, (int)exponent) : (double)ldexpl(bits, (int)exponent);
     return VALUE_NONE;
 }
 

@@ -5,6 +5,7 @@
 #include "object/dict.h"
 #include "object/error.h"
 #include "object/int.h"
+#include "object/iterators.h"
 #include "object/range.h"
 #include "object/sequence.h"
 #include "object/set.h"
@@ -156,6 +157,19 @@ Value list_append_values(Thread *t, Value self, const Value *values, size_t coun
     return VALUE_NONE;
 }
 
+// Of a list or a tuple.
+static Value extend_from_iterator(Thread *t, List *list, SequenceIterator *iterator) {
+    if (is_empty(iterator->sequence)) return VALUE_NONE;
+    ssize_t count = sequence_length(iterator->sequence) - iterator->index;
+    if (count > 0) {
+        TRY(reserve(t, list, count));
+        values_copy(list->items + list->length, sequence_items(iterator->sequence) + iterator->index, count);
+        list->length += count;
+    }
+    clear(&iterator->sequence);
+    return VALUE_NONE;
+}
+
 static Value extend_from_set(Thread *t, List *list, Value set) {
     TRY(reserve(t, list, set_length(set)));
     Value key;
@@ -209,6 +223,10 @@ Value list_extend(Thread *t, Value self, Value iterable) {
     TRY(length_hint(t, iterable, 0, &expected));
     // A guess too large to be added to the length must be wrong.
     if (expected <= INT64_MAX - list->length) TRY(reserve(t, list, expected));
+    bool is_over_sequence = has_type(iterator, &list_iterator_type) || has_type(iterator, &tuple_iterator_type);
+    if (is_over_sequence && !is_exposed(list) && !same(AS(SequenceIterator, iterator)->sequence, self)) {
+        TRY(extend_from_iterator(t, list, AS(SequenceIterator, iterator)));
+    }
     for (Value item; !is_exhausted(item = TRY(iter_next(t, iterator)));) TRY(list_append_owned(t, self, item));
     trim(list);
     return VALUE_NONE;

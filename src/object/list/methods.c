@@ -40,8 +40,23 @@ static NOINLINE void list_dispose_with_items(List *list) {
     destruction_leave();
 }
 
+// A list such as `[None] * n` may end in a long run of one object. All of that but its first is released at once.
+static NOINLINE void release_last_run(List *list) {
+    const Value *items = list->items;
+    ssize_t length = list->length;
+    Value last = items[length - 1];
+    while (length > 1 && same(items[length - 2], last)) length--;
+    if (is_object(last)) {
+        TALLY_REFERENCES(as_object(last), length - list->length);
+        as_object(last)->count -= list->length - length;
+    }
+    list->length = length;
+}
+
 static void list_dispose(Object *self) {
+    enum { LONG_LIST = 64 };
     List *list = (List *)self;
+    if (UNLIKELY(list->length >= LONG_LIST)) release_last_run(list);
     list->length = values_release_shared(list->items, list->length);
     if (list->length > 0) {
         list_dispose_with_items(list);

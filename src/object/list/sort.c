@@ -44,11 +44,17 @@ typedef struct {
 
 // Ranks
 
+ALWAYS_INLINE bool read_short_int(Value part, int64_t *number) {
+    part = int_shortened(part);
+    *number = small_int_value(part);
+    return is_small_int(part) || int_fits_int64(part, number);
+}
+
 ALWAYS_INLINE unsigned sort_of(Value part) {
-    int64_t number = small_int_value(part);
+    int64_t number;
     switch (comparing_of(part)) {
         case COMPARES_INT:
-            if (!is_small_int(part) && !int_fits_int64(part, &number)) return SEEN_LONG_INT;
+            if (!read_short_int(part, &number)) return SEEN_LONG_INT;
             return int_is_exact_as_double(number) ? SEEN_INT : SEEN_WIDE_INT;
         case COMPARES_FLOAT: return isnan(float_value(part)) ? SEEN_OTHER : SEEN_FLOAT;
         case COMPARES_STR: return SEEN_STR;
@@ -137,8 +143,8 @@ ALWAYS_INLINE int64_t rank_of(const Ranking *ranking, Value part) {
     if (ranking->kind == RANK_LONG_INT) return long_int_rank(part);
     if (ranking->kind == RANK_FLOAT && is_float(part)) return float_rank(float_value(part));
     if (ranking->kind <= RANK_FLOAT) {
-        int64_t number = small_int_value(part);
-        if (!is_small_int(part)) int_fits_int64(part, &number);
+        int64_t number;
+        read_short_int(part, &number);
         return ranking->kind == RANK_INT ? number : float_rank((double)number);
     }
     size_t start = ranking->shared_prefix;
@@ -151,11 +157,11 @@ ALWAYS_INLINE int64_t rank_of(const Ranking *ranking, Value part) {
 static bool assign_ranks(const Sorting *sorting, const Ranking *ranking, SortElement *elements, size_t count) {
     enum { LONG_RUN = 256 };
     size_t rises = 0, falls = 0;
-    int64_t previous = rank_of(ranking, ranked_part(sorting, elements, ranking->column));
+    int64_t previous = 0;
     for (size_t i = 0; i < count; i++) {
         int64_t rank = elements[i].rank = rank_of(ranking, ranked_part(sorting, &elements[i], ranking->column));
-        rises += rank > previous;
-        falls += rank < previous;
+        rises += i > 0 && rank > previous;
+        falls += i > 0 && rank < previous;
         previous = rank;
     }
     bool is_mostly_ties = rises + falls < count / 2;

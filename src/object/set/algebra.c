@@ -112,10 +112,12 @@ Value set_toggle(Thread *t, Value set, Value iterable) {
         set_clear(set);
         return VALUE_NONE;
     }
-    // A key that came twice would be toggled back.
-    bool is_distinct = is_any_set(iterable) || is_exact_dict(iterable);
-    Value source = is_distinct ? retain(iterable) : TRY(set_from_iterable(t, iterable));
-    KEYS keys = {source, is_exact_dict(source) ? KEYS_OF_DICT : KEYS_OF_SET};
+    if (!is_exact_dict(iterable)) {
+        // A key that came twice would be toggled back.
+        OWNED Value distinct = is_any_set(iterable) ? retain(iterable) : TRY(set_from_iterable(t, iterable));
+        return set_toggle_from_set(t, set, distinct);
+    }
+    KEYS keys = {retain(iterable), KEYS_OF_DICT};
     while (TRY_TEST(keys_next(t, &keys))) {
         if (!TRY_TEST(set_discard_hashed(t, set, keys.entry))) TRY(set_add_hashed(t, set, keys.entry));
     }

@@ -104,7 +104,7 @@ static void set_break_cycles(Object *self) { set_clear(value_of(self)); }
 static void set_destroy(Object *self) {
     Set *set = (Set *)self;
     const SetEntry *entries = set->entries;
-    EACH_LIVE_ENTRY (i, entries, entries ? set->mask + 1 : 0) release(entries[i].key);
+    EACH_LIVE_ENTRY (i, entries, entries ? set->mask + 1 : 0, set->length) release(entries[i].key);
     if (set->entries != set->small_entries) memory_free(set->entries);
 }
 
@@ -138,7 +138,7 @@ static Value frozenset_hash(Thread *t, Value self, Hash *result) {
     Set *set = as_set(self);
     if (set->hash == HASH_UNKNOWN) {
         uint64_t state = ((uint64_t)set->length + 1) * LENGTH_FACTOR;
-        EACH_LIVE_ENTRY (i, set->entries, set->mask + 1) {
+        EACH_LIVE_ENTRY (i, set->entries, set->mask + 1, set->length) {
             uint64_t hash = set->entries[i].hash;
             state ^= (hash ^ KEY_SALT ^ hash << KEY_SHIFT) * key_factor;
         }

@@ -119,7 +119,7 @@ static Value resize(Thread *t, Set *set, size_t least) {
     }
     set->mask = size - 1;
     set->filled = set->length;
-    EACH_LIVE_ENTRY (i, old, old_size) place_entry(set, old[i]);
+    EACH_LIVE_ENTRY (i, old, old_size, set->length) place_entry(set, old[i]);
     if (!was_small) memory_free(old);
     return VALUE_NONE;
 }
@@ -171,8 +171,8 @@ static NOINLINE Value add_holding(Thread *t, Set *set, SetEntry entry) {
 ALWAYS_INLINE Value add_lent(Thread *t, Set *set, SetEntry entry) {
     SetProbe probe = set_probe_start(set, entry.hash);
     for (; !is_empty(probe.entry->key); set_probe_advance(&probe, set)) {
-        if (same(probe.entry->key, entry.key)) return VALUE_NONE;
-        if (probe.entry->hash == entry.hash || probe.entry->hash == REMOVED_HASH) return add_holding(t, set, entry);
+        if (LIKELY(probe.entry->hash != entry.hash && probe.entry->hash != REMOVED_HASH)) continue;
+        return same(probe.entry->key, entry.key) ? VALUE_NONE : add_holding(t, set, entry);
     }
     if (UNLIKELY(is_crowded(set, 1))) return add_holding(t, set, entry);
     *probe.entry = (SetEntry){retain(entry.key), entry.hash};
@@ -211,12 +211,15 @@ Value set_discard_hashed(Thread *t, Value set, SetEntry entry) {
 static NOINLINE Value hash_and_add(Thread *t, Set *set, Value lent) {
     Hash hash;
     const TypeTable *table = table_of(lent);
-    if (table->hash == int_type.table->hash) return add_lent(t, set, (SetEntry){lent, int_hash(lent)});
+    if (table->hash == int_type.table->hash) {
+        Value number = int_shortened(lent);
+        return add_lent(t, set, (SetEntry){lent, is_small_int(number) ? small_int_hash(number) : int_hash(lent)});
+    }
     if (table->hash == object_type.table->hash)
         return add_lent(t, set, (SetEntry){lent, hash_of_address(as_object(lent))});
     OWNED Value key = retain(lent);
     TRY(hash_of(t, key, &hash));
-    return add(t, set, (SetEntry){key, hash});
+    return add_lent(t, set, (SetEntry){key, hash});
 }
 
 Value set_add(Thread *t, Value set, Value key) {
@@ -268,10 +271,10 @@ bool set_next(Value set, size_t *position, Value *key) {
 void set_clear(Value self) {
     Set *set = as_set(self);
     SetEntry saved[SET_SMALL_SIZE], *entries = set->entries;
-    size_t size = set->mask + 1;
+    size_t size = set->mask + 1, length = set->length;
     if (entries == set->small_entries) entries = memcpy(saved, entries, sizeof saved);
     set_reset(set);
-    EACH_LIVE_ENTRY (i, entries, size) release(entries[i].key);
+    EACH_LIVE_ENTRY (i, entries, size, length) release(entries[i].key);
     if (entries != saved) memory_free(entries);
 }
 
@@ -295,7 +298,7 @@ static void fill_from_set(Set *set, const Set *from) {
     bool keeps_places = set->mask == from->mask && from->filled == from->length;
     const SetEntry *entries = from->entries;
     SetEntry *places = set->entries;
-    EACH_LIVE_ENTRY (i, entries, from->mask + 1) {
+    EACH_LIVE_ENTRY (i, entries, from->mask + 1, from->length) {
         retain(entries[i].key);
         if (keeps_places) {
             places[i] = entries[i];
@@ -341,6 +344,20 @@ Value set_select(Thread *t, Value result, Value walked, Value searched, bool wan
         TRY(add_lent(t, as_set(result), entry));
     }
     return VALUE_FALSE;
+}
+
+Value set_toggle_from_set(Thread *t, Value set, Value source) {
+    SetEntry entry;
+    for (SetSweep sweep = {0}; sweep_warily(as_set(source), &sweep, &entry);) {
+        OWNED Value key = retain(entry.key);
+        SetEntry *place;
+        if (TRY_TEST(search(t, as_set(set), entry, &place))) {
+            release(remove_entry(as_set(set), place));
+        } else {
+            TRY(add_lent(t, as_set(set), entry));
+        }
+    }
+    return VALUE_NONE;
 }
 
 static Value update_from_dict(Thread *t, Value self, Value source) {

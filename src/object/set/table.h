@@ -47,10 +47,11 @@ ALWAYS_INLINE bool set_sweep_next(SetSweep *sweep, size_t *index) {
     return true;
 }
 
-// Runs the statement that follows with the number of each live entry of a table that nothing can change meanwhile.
-#define EACH_LIVE_ENTRY(index, table, count)                             \
+// Runs the statement that follows with the number of each of the `live` entries of a table that nothing can change
+// meanwhile.
+#define EACH_LIVE_ENTRY(index, table, count, live)                       \
     for (SetSweep sweep_ = {table, count}; sweep_.size; sweep_.size = 0) \
-        for (size_t index; set_sweep_next(&sweep_, &index);)
+        for (size_t index, left_ = (live); left_ > 0 && set_sweep_next(&sweep_, &index); left_--)
 
 // An instance of `type` with the items of `iterable`, which may be VALUE_EMPTY.
 Value set_new_of_type(Thread *t, Type *type, Value iterable);
@@ -63,6 +64,8 @@ Value set_discard_hashed(Thread *t, Value set, SetEntry entry);
 // Finds the keys of the set `walked` whose being in the set `searched` is as `wanted`, and adds them to `result`. If
 // that is VALUE_EMPTY, it only says whether there is one.
 Value set_select(Thread *t, Value result, Value walked, Value searched, bool wanted);
+// set_toggle, for the keys of another set.
+Value set_toggle_from_set(Thread *t, Value set, Value source);
 // Rebuilds the table if many keys have been removed from it.
 Value set_tidy(Thread *t, Value set);
 void set_swap_tables(Value left, Value right);

@@ -34,6 +34,16 @@ ALWAYS_INLINE int compare_ascii(Value a, Value b) {
     return by_length;
 }
 
+enum { SHORT_TEXT = 16 };
+
+ALWAYS_INLINE int compare_short_ucs2(Chars left, Chars right) {
+    const uint16_t *first = left.data, *second = right.data;
+    for (size_t i = 1; i < MIN(left.length, right.length); i++) {
+        if (first[i] != second[i]) return first[i] - second[i];
+    }
+    return (left.length > right.length) - (left.length < right.length);
+}
+
 int str_compare(Value a, Value b) {
     if (LIKELY(as_str(a)->is_ascii & as_str(a)->is_compact & as_str(b)->is_ascii & as_str(b)->is_compact)) {
         return compare_ascii(a, b);
@@ -42,7 +52,10 @@ int str_compare(Value a, Value b) {
     Chars right = str_chars(b);
     // The first characters usually settle it. An empty str has its closing zero there, which sorts as it should.
     int order = (int)chars_get(left.width, left.data, 0) - (int)chars_get(right.width, right.data, 0);
-    return order ? order : chars_compare(&left, &right);
+    if (order) return order;
+    if (left.width == 2 && right.width == 2 && MIN(left.length, right.length) < SHORT_TEXT)
+        return compare_short_ucs2(left, right);
+    return chars_compare(&left, &right);
 }
 
 static bool chars_start_with(Chars chars, Chars prefix) {
@@ -83,11 +96,15 @@ ssize_t str_find_last_char(Value s, uint32_t character, ssize_t start, ssize_t s
     return start > stop ? -1 : chars_find_last_char(&chars, character, start, stop);
 }
 
-bool str_is_identifier(Value s) {
-    Chars chars = str_chars(s);
-    if (!unicode_is_identifier_start(chars_get(chars.width, chars.data, 0))) return false;
-    for (size_t i = 1; i < chars.length; i++) {
-        if (!unicode_is_identifier_continue(chars_get(chars.width, chars.data, i))) return false;
+ALWAYS_INLINE bool continues_identifier(int width, const void *data, size_t length) {
+    for (size_t i = 1; i < length; i++) {
+        if (!unicode_is_identifier_continue(chars_get(width, data, i))) return false;
     }
     return true;
+}
+
+bool str_is_identifier(Value s) {
+    Chars chars = str_chars(s);
+    return unicode_is_identifier_start(chars_get(chars.width, chars.data, 0)) &&
+           BY_WIDTH(chars.width, continues_identifier, chars.data, chars.length);
 }

@@ -30,7 +30,9 @@ ALWAYS_INLINE Decoded next_instruction(const Emitter *e) {
     return bytecode_decode(e->code, e->current.next, e->current.following);
 }
 
-ALWAYS_INLINE void push_constant(Emitter *e, Value constant) { stack_push(e, (Slot){SLOT_CONSTANT, .constant = constant}); }
+ALWAYS_INLINE void push_constant(Emitter *e, Value constant) {
+    stack_push(e, (Slot){SLOT_CONSTANT, .constant = constant});
+}
 ALWAYS_INLINE void push_pending(Emitter *e, uint16_t source) { stack_push(e, (Slot){SLOT_PENDING, .source = source}); }
 
 // An instruction that pops `count` operands and pushes nothing.
@@ -391,7 +393,8 @@ static void push_sent(Emitter *e, Instruction *instruction) {
 static bool loops_over_argument(const Code *code) {
     if (code->argument_count != 1 || str_char_at(tuple_items(code->variable_names)[0], 0) != '.') return false;
     const CodeUnit *next = code->packed;
-    for (int unit = 0; unit < code->unit_count && next->opcode != BC_GET_ANEXT; unit = bytecode_next(next++->opcode, unit)) {
+    for (int unit = 0; unit < code->unit_count && next->opcode != BC_GET_ANEXT;
+         unit = bytecode_next(next++->opcode, unit)) {
         if (next->opcode == BC_FOR_ITER) return true;
     }
     return false;

@@ -45,7 +45,8 @@ static Value run_emitter(Thread *t, Emitter *e) {
     TRY(make_room(t, e));
     read_handlers(e);
     // The survey is over before the first fixup is made.
-    int deepest = bytecode_survey(e->code, e->units, e->landings, (size_t)(e->landings_end - e->landings), (int *)e->fixups);
+    int deepest =
+        bytecode_survey(e->code, e->units, e->landings, (size_t)(e->landings_end - e->landings), (int *)e->fixups);
     if (deepest < 0) return raise_error(t, &system_error_type, "malformed bytecode in %R", e->code->name);
     int64_t registers = (int64_t)e->code->variable_count + deepest;
     if (registers > UINT16_MAX) {
@@ -116,7 +117,8 @@ Routine *translate(Thread *t, Code *code, bool fuses) {
 
 Value translate_to_boundary(Thread *t, Code *code, uint32_t position, Boundary *boundary) {
     boundary->exists = false;
-    __attribute__((cleanup(emitter_free))) Emitter emitter = {.code = code, .fuses = true, .boundary = boundary, .boundary_position = position};
+    __attribute__((cleanup(emitter_free)))
+    Emitter emitter = {.code = code, .fuses = true, .boundary = boundary, .boundary_position = position};
     TRY(run_emitter(t, &emitter));
     return VALUE_NONE;
 }

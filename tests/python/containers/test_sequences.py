@@ -162,3 +162,63 @@ def test_list_matches_a_model_under_random_edits():
         items[start:stop] = text
         model = model[:start] + text + model[stop:]
         assert "".join(items) == model
+
+
+def test_search_passes_over_other_forms_of_int_str_and_bytes():
+    class Number(int):
+        pass
+
+    class Text(str):
+        pass
+
+    class Anything(int):
+        def __eq__(self, other):
+            return True
+
+    numbers = [1 << 70, Number(0), Number(-3), True, Number(1 << 40), Number(1 << 70), 2.0, 7]
+    assert [numbers.index(wanted) for wanted in (0, -3, 1, 1 << 40, 2, 7)] == [1, 2, 3, 4, 6, 7]
+    assert 3 not in numbers and -(1 << 40) not in numbers
+    assert [1 << 70, Number(5), Anything(6)].index(9) == 2
+    assert ["a", Text("b"), "c", Text("d")].index("d") == 3
+    assert [b"a", b"ab", bytearray(b"ac"), b"ac"].index(b"ac") == 2
+
+
+def test_long_run_of_one_item_is_released_in_full():
+    class Mortal:
+        def __del__(self):
+            deaths.append(self.name)
+
+    for before in 0, 1, 70:
+        deaths = []
+        first, last = Mortal(), Mortal()
+        first.name, last.name = "first", "last"
+        items = [first] * before + [last] * 100
+        del first, last, items
+        assert deaths == (["last", "first"] if before else ["first", "last"])
+
+
+def test_extending_from_a_sequences_iterator_takes_the_rest_and_exhausts_it():
+    for kind in list, tuple:
+        source = kind(range(5))
+        iterator = iter(source)
+        next(iterator)
+        assert list(iterator) == [1, 2, 3, 4] and list(iterator) == []
+    source = [1, 2, 3]
+    iterator = iter(source)
+    next(iterator), next(iterator)
+    source.clear()
+    assert list(iterator) == []
+    source += [1, 2, 3]
+    assert list(iterator) == []
+
+
+def test_max_survives_a_comparison_that_empties_the_list():
+    class Destroyer:
+        def __gt__(self, other):
+            items.clear()
+            return True
+
+    items = [1, Destroyer(), 3]
+    assert type(max(items)) is Destroyer
+    assert max(["단어b", "단어ab", "단어", "단어b", "단a"]) == "단어b" and min(("단어a", "단어", "단어b")) == "단어"
+    assert type(max([1, 1.0, True])) is int and type(min((1.0, True, 1))) is float

@@ -147,3 +147,25 @@ def test_zero_padding_is_grouped_like_the_digits():
     assert format(1234, "08,") == "0,001,234"
     assert format(-255, "#012_b") == "-0b1111_1111"
     assert format(2**64, "*^+22X") == "**+10000000000000000**"
+
+
+def test_bytes_are_read_across_the_edges_of_words():
+    for length in 7, 8, 9, 15, 16, 17:
+        raw = bytes(range(200, 200 + length))
+        for order, ordered in ("little", raw), ("big", raw[::-1]):
+            unsigned = sum(byte << 8 * place for place, byte in enumerate(ordered))
+            assert int.from_bytes(raw, order) == unsigned
+            assert int.from_bytes(raw, order, signed=True) == unsigned - (1 << 8 * length)
+
+
+def test_signed_bitwise_results_stay_apart_at_any_length():
+    for bits in 130, 2047, 2049:
+        ones = (1 << bits) - 1
+        results = [-ones ^ ones, -ones | 6, -ones & ones << 1]
+        assert results == [-2, 7 - (1 << bits), 1 << bits]
+
+
+def test_true_division_rounds_once_on_both_sides_of_the_smallest_normal():
+    for exponent in range(955, 1080):
+        assert (2**53 + 1) / 2 ** (exponent + 53) == float.fromhex(f"0x1.00000000000008p-{exponent}")
+        assert (2**54 + 3) / 2 ** (exponent + 54) == float.fromhex(f"0x1.0000000000000cp-{exponent}")

@@ -1,8 +1,10 @@
 """Register code reads variables where they are and stores results where they go; no program may be able to tell."""
 
+import dis
 import sys
+import types
 
-from support import raises
+from support import only_imugi, raises
 
 
 class Noisy:
@@ -167,3 +169,29 @@ def test_python_recursion_needs_no_c_stack():
         assert depth(250_000) == 250_000
     finally:
         sys.setrecursionlimit(limit)
+
+
+def test_code_of_every_size_runs_with_each_slot_filled_apart():
+    for count in 1, 15, 16, 17, 100, 300, 3000:
+        source = f"lambda a, b: b.count({'(a, ' * min(count, 90)}{'a, ' * count}{')' * min(count, 90)})"
+        assert eval(source)(1, [1]) == 0
+        assert eval(f"lambda a: [{'a, 2, ' * count}]")(1) == [1, 2] * count
+
+
+@only_imugi
+def test_damaged_jumps_and_depths_are_refused():
+    def assemble(*instructions):
+        return b"".join(bytes([dis.opmap[name], argument]) for name, argument in instructions)
+
+    call = [("LOAD_GLOBAL", 0), *[("CACHE", 0)] * 4, ("RETURN_VALUE", 0)]
+    for instructions in (
+        [("JUMP_FORWARD", 9), *call],
+        [("JUMP_BACKWARD", 9), *call],
+        [("JUMP_FORWARD", 2), *call],
+        [("POP_TOP", 0), *call],
+        [("LOAD_CONST", 0), ("JUMP_BACKWARD", 2)],
+        call[:2],
+    ):
+        function = types.FunctionType((lambda: len).__code__.replace(co_code=assemble(*instructions)), {})
+        with raises(SystemError, "malformed bytecode in '<lambda>'"):
+            function()
