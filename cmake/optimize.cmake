@@ -10,14 +10,20 @@ target_compile_options(training_core PRIVATE -fprofile-generate)
 target_link_options(training_core PUBLIC -fprofile-generate)
 add_interpreter(imugi-training training_core)
 
-# GCC leaves each object's counts beside it, and looks for them there. Those that freezing left are dropped first.
-set(counted "${CMAKE_BINARY_DIR}/CMakeFiles/training_core.dir")
+# GCC keeps an object's counts under its dump name, and knows a static function by that name too. So both copies of a
+# source must have the same one, or only its public functions would find their counts.
+foreach(source IN LISTS core_sources generated_sources)
+    file(RELATIVE_PATH name "${CMAKE_SOURCE_DIR}" "${source}")
+    string(MAKE_C_IDENTIFIER "${name}" name)
+    set_property(SOURCE "${source}" APPEND PROPERTY COMPILE_OPTIONS -dumpbase "counts/${name}")
+endforeach()
+
+# The counts that freezing left are dropped first.
 file(GLOB training_programs CONFIGURE_DEPENDS bench/programs/*.py)
 add_custom_command(
     OUTPUT profile.stamp
-    COMMAND find "${counted}" -name *.gcda -delete
+    COMMAND "${CMAKE_COMMAND}" -E rm -rf counts
     COMMAND imugi-training -I "${CMAKE_SOURCE_DIR}/bench/run.py" --repeats 1 > training.log
-    COMMAND "${CMAKE_COMMAND}" -E chdir "${counted}" find . -name *.gcda -exec cp --parents -t ../core.dir {} +
     COMMAND touch profile.stamp
     DEPENDS imugi-training ${training_programs}
     COMMENT "Training on the programs in bench/"
