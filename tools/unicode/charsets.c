@@ -209,7 +209,7 @@ static void write_charset(FILE *output, const Source *source) {
 
     const char *name = source->name;
     unsigned wide_count = 0;
-    fprintf(output, "static const CharsetEntry %s_wide[] = {\n", name);
+    fprintf(output, "SELDOM_READ static const CharsetEntry %s_wide[] = {\n", name);
     write_wide(output, set->meanings, true, set->characters, &wide_count);
     write_wide(output, set->meanings, false, set->characters, &wide_count);
     fputs("{{0}}};\n", output);

@@ -115,9 +115,9 @@ void write_table(FILE *output, const char *name, const uint32_t *numbers, size_t
     Pool pool = {.item_size = TABLE_BLOCK_SIZE * sizeof *numbers};
     for (size_t i = 0; i < count / TABLE_BLOCK_SIZE; i++) blocks[i] = pool_add(&pool, numbers + i * TABLE_BLOCK_SIZE);
 
-    fprintf(output, "static const uint16_t %s_blocks", name);
+    fprintf(output, "SELDOM_READ static const uint16_t %s_blocks", name);
     write_numbers(output, "[]", blocks, count / TABLE_BLOCK_SIZE);
-    fprintf(output, "static const uint16_t %s_numbers", name);
+    fprintf(output, "SELDOM_READ static const uint16_t %s_numbers", name);
     write_numbers(output, "[]", (const uint32_t *)pool.items, pool.count * TABLE_BLOCK_SIZE);
     fprintf(output, "const CodePointTable %s = {%s_blocks, %s_numbers};\n", name, name, name);
 }

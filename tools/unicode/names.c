@@ -13,7 +13,7 @@ static size_t named_count;
 static void write_words(FILE *output, const Pool *words) {
     uint32_t *starts = checked(calloc(words->count, sizeof *starts));
     uint32_t start = 0;
-    fputs("const char word_texts[] =\n", output);
+    fputs("SELDOM_READ const char word_texts[] =\n", output);
     for (size_t i = 0; i < words->count; i++) {
         const char *word = words->items + i * WORD_SIZE;
         fprintf(output, "\"%s\\0\"\n", word);
@@ -21,7 +21,7 @@ static void write_words(FILE *output, const Pool *words) {
         start += strlen(word) + 1;
     }
     fputs(";\n", output);
-    write_numbers(output, "const uint32_t word_starts[]", starts, words->count);
+    write_numbers(output, "SELDOM_READ const uint32_t word_starts[]", starts, words->count);
     free(starts);
 }
 
@@ -29,7 +29,7 @@ static void write_named_characters(FILE *output) {
     static uint32_t numbers[MAX_WORDS_IN_ALL];
     size_t used = 0;
     Pool words = {.item_size = WORD_SIZE};
-    fputs("const NamedCharacter named_characters[] = {\n", output);
+    fputs("SELDOM_READ const NamedCharacter named_characters[] = {\n", output);
     for (size_t i = 0; i < named_count; i++) {
         fprintf(output, "{%u,%zu},\n", named[i]->first, used);
         for (const char *rest = named[i]->fields[FIELD_NAME]; *rest; rest += *rest == ' ') {
@@ -41,7 +41,7 @@ static void write_named_characters(FILE *output) {
         }
     }
     fprintf(output, "{0,%zu}};\nconst size_t named_character_count = %zu;\n", used, named_count);
-    write_numbers(output, "const uint16_t name_words[]", numbers, used);
+    write_numbers(output, "SELDOM_READ const uint16_t name_words[]", numbers, used);
     write_words(output, &words);
 }
 
@@ -55,7 +55,7 @@ static void write_order(FILE *output) {
     static uint32_t order[MAX_NAMES];
     for (size_t i = 0; i < named_count; i++) order[i] = i;
     qsort(order, named_count, sizeof *order, compare_by_name);
-    write_numbers(output, "const uint16_t characters_by_name[]", order, named_count);
+    write_numbers(output, "SELDOM_READ const uint16_t characters_by_name[]", order, named_count);
 }
 
 static void write_sequences(FILE *output, const char *table, Rows rows, size_t name_field) {

@@ -123,7 +123,7 @@ static void write_decompositions(FILE *output, const Rows *data) {
         pairs[pair_count++] = (Composition){characters[0], characters[1], row->first};
     }
     write_table(output, "decomposition_table", starts, CODE_POINT_COUNT);
-    write_numbers(output, "const uint32_t decompositions[]", parts, used);
+    write_numbers(output, "SELDOM_READ const uint32_t decompositions[]", parts, used);
     write_compositions(output, pairs, pair_count);
 }
 
