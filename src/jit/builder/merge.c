@@ -204,10 +204,11 @@ static bool complete_arrivals(Builder *b, const Site *site, Arrival **arrivals, 
     return true;
 }
 
-static bool join_arrivals(Builder *b, Form *forms, const Arrival *arrivals, Joining joining) {
+// `forms` may come to share what is put in the arena.
+static bool join_arrivals(Builder *b, Form *forms, const Arrival *arrivals, Joining joining, Arena *arena) {
     bool has_changed = false;
     for (const Arrival *arrival = arrivals; arrival; arrival = arrival->next) {
-        const Form *others = forms_of(b, &arrival->state, &b->pass_arena);
+        const Form *others = forms_of(b, &arrival->state, arena);
         if (others) has_changed |= forms_join(forms, others, arrival->state.slot_count, joining);
     }
     return has_changed;
@@ -224,9 +225,10 @@ static bool follow_escapes(const Builder *b, Form *forms, const Arrival *arrival
 }
 
 static void merge_several(Builder *b, const Arrival *arrivals) {
-    Form *forms = forms_of(b, &arrivals->state, &b->pass_arena);
+    SCOPED_ARENA Arena arena = {0};
+    Form *forms = forms_of(b, &arrivals->state, &arena);
     if (!forms) return;
-    join_arrivals(b, forms, arrivals->next, JOINING_FORWARD);
+    join_arrivals(b, forms, arrivals->next, JOINING_FORWARD, &arena);
     follow_escapes(b, forms, arrivals);
     int32_t dominator = arrivals->block;
     int linked_count = 0;
@@ -340,7 +342,7 @@ static bool deserves_peeling(const Builder *b, const LoopMemory *loop) {
 void loop_close(Builder *b, LoopMemory *loop, const Site *site, Arrival *arrivals) {
     if (!loop->forms || !complete_arrivals(b, site, &arrivals, true)) return;
     bool has_changed = note_effects(loop, arrivals);
-    has_changed |= join_arrivals(b, loop->forms, arrivals, JOINING_BACK_EDGE);
+    has_changed |= join_arrivals(b, loop->forms, arrivals, JOINING_BACK_EDGE, &b->pass_arena);
     has_changed |= follow_escapes(b, loop->forms, arrivals);
     if (deserves_peeling(b, loop)) {
         loop->is_peeled = b->needs_another_pass = true;

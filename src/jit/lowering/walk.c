@@ -241,7 +241,9 @@ bool build_graph(Builder *b) {
     Flow flow;
     if (!allocate_slots(b) || !find_flow(&flow, routine, b->entry ? b->entry : routine->sites, &b->arena)) return false;
     for (b->pass = 0; b->pass < MOST_PASSES && run_pass(b, flow); b->pass++) {
-        if (!b->needs_another_pass) return true;
+        if (b->needs_another_pass) continue;
+        arena_free(&b->pass_arena);  // Code generation can use its memory again.
+        return true;
     }
     return false;
 }
