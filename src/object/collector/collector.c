@@ -199,9 +199,12 @@ static size_t collect(Thread *t, int generation) {
     if (generation == OLDEST) pace.old_generation ^= GENERATION_OLD_EVEN ^ GENERATION_OLD_ODD;
     int survivors = generation == YOUNGEST ? GENERATION_MIDDLE : pace.old_generation;
 
-    WORK_LIST(garbage);
-    size_t examined = find_garbage(candidates, survivors, &garbage);
-    size_t found = dispose_of_garbage(t, &garbage, survivors);
+    size_t examined = 0, found = 0;
+    if (generation != YOUNGEST || census.may_have_young) {
+        WORK_LIST(garbage);
+        examined = find_garbage(candidates, survivors, &garbage);
+        found = dispose_of_garbage(t, &garbage, survivors);
+    }
 
     restart_counts(generation);
     if (generation == YOUNGEST) adapt_patience(examined, found);

@@ -34,6 +34,7 @@ typedef struct {
     ssize_t population;    // Collected objects, and a share for the bytes of each large block.
     ssize_t low_water;     // The least population since the last collection.
     ssize_t growth_limit;  // Growing by this much above it requests a collection.
+    bool may_have_young;   // If not, no page of collected objects is being allocated from either.
     uint32_t recent_pages;
     LargeBlock recent_blocks, old_blocks;  // Rings.
 } Census;

@@ -29,6 +29,9 @@ Census census = {
 static uint32_t usable_pages[SPACE_COUNT][HEAP_CLASS_COUNT];
 static size_t large_block_count;
 
+// Blocks of no size and of one grain are the same size, and share their usable pages.
+static uint32_t *usable_list(Space space, size_t size_class) { return &usable_pages[space][MAX(size_class, 1)]; }
+
 // The census
 
 static unsigned frees_until_usable(const Page *page) { return page->carved / USABLE_SHARE; }
@@ -59,6 +62,7 @@ static void request_collection_if_due(void) {
 }
 
 static void note_young_page(Page *page) {
+    census.may_have_young = true;
     page->generations |= ONLY(GENERATION_YOUNG);
     if (page->is_recent) return;
     page->is_recent = true;
@@ -78,6 +82,11 @@ static void ring_remove(LargeBlock *block) {
     block->next->previous = block->previous;
 }
 
+static void note_young_block(LargeBlock *block) {
+    census.may_have_young = true;
+    ring_add(&census.recent_blocks, block);
+}
+
 void object_track(Object *object) {
     prefix_of(object)->generation = GENERATION_YOUNG;
     Page *page = page_of(object);
@@ -87,10 +96,11 @@ void object_track(Object *object) {
     }
     LargeBlock *block = (LargeBlock *)((Value *)object - space_of(object->type)) - 1;
     ring_remove(block);
-    ring_add(&census.recent_blocks, block);
+    note_young_block(block);
 }
 
 void census_update(void) {
+    if (!census.may_have_young) return;
     for (Space space = SPACE_COLLECTED; space < SPACE_COUNT; space++) {
         for (size_t size_class = 0; size_class < HEAP_CLASS_COUNT; size_class++) {
             count_page(heap.current[space][size_class]);
@@ -110,12 +120,29 @@ static void forget_old_pages(void) {
     }
 }
 
+// A current page may gain young objects at any time, unnoticed. One that waits its turn again can be passed over by
+// collections for as long as its size is not wanted.
+static void retire_current_page(Page *page) {
+    Page **current = &heap.current[page->space][page->block_size / HEAP_GRAIN];
+    if (*current != page) {  // An observer has set it aside.
+        note_young_page(page);
+        return;
+    }
+    *current = &no_page;
+    count_page(page);
+    page->frees_until_review -= CURRENT_BIAS;
+    page->state = PAGE_USABLE;
+    page_list_push(usable_list(page->space, page->block_size / HEAP_GRAIN), page);
+    if (page->frees_until_review == 0) heap_review_page(page);
+}
+
 void census_note_promotion(GenerationSet from, int generation) {
+    if (from & ONLY(GENERATION_YOUNG)) census.may_have_young = false;
     for (uint32_t number = first_page(from); number != NO_PAGE; number = next_page(number, from)) {
         Page *page = page_at(number);
         if (!(page->generations & from)) continue;
         page->generations = (page->generations & ~from) | ONLY(generation);
-        if (page->state == PAGE_CURRENT) page->generations |= ONLY(GENERATION_YOUNG);
+        if (page->state == PAGE_CURRENT && (from & ONLY(GENERATION_YOUNG))) retire_current_page(page);
     }
     forget_old_pages();
     if ((from & RECENT_GENERATIONS) != RECENT_GENERATIONS) return;
@@ -210,7 +237,7 @@ static void *allocate_large(Space space, size_t size) {
     grow_population(weight_of(block) + (space != SPACE_PLAIN));
     if (space == SPACE_PLAIN) return tell_allocated(space, block, size);
     block->space = space;
-    ring_add(&census.recent_blocks, block);
+    note_young_block(block);
     return tell_allocated(space, block + 1, size);
 }
 
@@ -258,9 +285,6 @@ static Page *take_empty_page(Space space, size_t size_class) {
     return page;
 }
 
-// Blocks of no size and of one grain are the same size, and share their usable pages.
-static uint32_t *usable_list(Space space, size_t size_class) { return &usable_pages[space][MAX(size_class, 1)]; }
-
 // The page to allocate from now that the current one is full; or NULL.
 static Page *replace_current_page(Space space, size_t size_class) {
     uint32_t *usable = usable_list(space, size_class);
@@ -294,7 +318,8 @@ void *heap_allocate_slowly(Space space, size_t size) {
     size_t size_class = (size + HEAP_GRAIN - 1) / HEAP_GRAIN;
     Page *page = heap.current[space][size_class];
     count_page(page);
-    if (page == &no_page || !carve(page)) page = replace_current_page(space, size_class);
+    // A page that was retired may have nothing free.
+    while (page && !page->free && (page == &no_page || !carve(page))) page = replace_current_page(space, size_class);
     if (!page) return allocate_large(space, size);
     if (space != SPACE_PLAIN) request_collection_if_due();
     FreeBlock *block = page->free;

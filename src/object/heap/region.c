@@ -6,6 +6,7 @@
 // system places mappings from one end of the address space, and under such a limit never gets as far as these holes.
 #include "object/heap/region.h"
 
+#include <malloc.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 
@@ -14,6 +15,8 @@ enum {
     TABLE_GROWTH_BYTES = 64 << 10,
     HUGE_PAGES_FROM = 32 << 20,            // Below this size, a huge page would waste too great a share of memory.
     RESERVE_BYTES = 3 * GROWTH_BYTES / 4,  // Too little for the region to take, so it goes to malloc, for any size.
+    TRIM_SHARE = 8,
+    FIRST_TRIM = (3 << 20) / PAGE_BYTES,
     LEAST_SPARE_LIMIT = (4 << 20) / PAGE_BYTES,
     GREATEST_SPARE_LIMIT = (64 << 20) / PAGE_BYTES,
 };
@@ -27,9 +30,10 @@ static struct {
     uint32_t spare_count, used_count;
     // Rises each time a returned page is needed again, so that a program whose size swings stops paying for faults.
     uint32_t spare_limit;
-    bool has_holes;  // Whether a returned page may be unmapped.
-    void *reserve;   // Address space that is never touched; or NULL.
-} region = {.frontier = NO_PAGE + 1, .spare_limit = LEAST_SPARE_LIMIT};
+    uint32_t next_trim;  // A value of the frontier.
+    bool has_holes;      // Whether a returned page may be unmapped.
+    void *reserve;       // Address space that is never touched; or NULL.
+} region = {.frontier = NO_PAGE + 1, .spare_limit = LEAST_SPARE_LIMIT, .next_trim = FIRST_TRIM};
 
 uintptr_t region_size;
 
@@ -89,6 +93,12 @@ static bool region_grow(void) {
     return true;
 }
 
+// What malloc holds free is of no use to small objects. So each time that they have grown by a share, it is given back.
+static void trim_large_blocks(void) {
+    malloc_trim(0);
+    region.next_trim += region.next_trim / TRIM_SHARE;
+}
+
 Page *region_take_page(void) {
     Page *page;
     if (region.spare != NO_PAGE) {
@@ -103,6 +113,7 @@ Page *region_take_page(void) {
     } else {
         if (region.frontier >= heap.size / PAGE_BYTES && !region_grow()) return NULL;
         page = page_at(region.frontier++);
+        if (region.frontier == region.next_trim) trim_large_blocks();
     }
     region.used_count++;
     return page;

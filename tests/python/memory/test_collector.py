@@ -188,3 +188,18 @@ def test_an_owner_is_finalised_before_what_it_made():
     Owner()
     gc.collect()
     assert log == ["owner", "part"]
+
+
+def test_young_collections_find_a_cycle_made_after_idle_ones():
+    class Node:
+        pass
+
+    for size in (0, 10_000):
+        gc.collect()
+        assert [gc.collect(0) for _ in range(3)] == [0, 0, 0]
+        node = Node()
+        node.items = (node,) * (size + 1)
+        reference = weakref.ref(node)
+        del node
+        gc.collect(0)
+        assert reference() is None
