@@ -18,6 +18,7 @@ target_link_libraries(embedding_example PRIVATE core frozen_modules)
 # A host that knows only 3.12's own interface, for the tests.
 add_executable(interface_host tests/python/capi/extensions/host.c)
 target_include_directories(interface_host SYSTEM PRIVATE "${CMAKE_BINARY_DIR}/include/python3.12")
+target_compile_options(interface_host PRIVATE -Wno-deprecated-declarations)
 target_link_libraries(interface_host PRIVATE core frozen_modules)
 add_dependencies(interface_host sysconfig)
 

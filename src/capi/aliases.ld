@@ -80,6 +80,7 @@ PySet_Type = set_type;
 PySetIter_Type = set_iterator_type;
 PySlice_Type = slice_type;
 PyStaticMethod_Type = static_method_type;
+PyStdPrinter_Type = standard_printer_type;
 PySuper_Type = super_type;
 PyTraceBack_Type = traceback_type;
 PyTuple_Type = tuple_type;

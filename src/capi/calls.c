@@ -113,12 +113,15 @@ PyObject *vectorcall_runtime(PyObject *callable, PyObject *const *arguments, siz
     if (!leads_back_to_c(value_of(callable)))
         TRY_OR(NULL, receive_values(t, &received, arguments, count + keyword_count));
     VectorFunction *call = callable->type == &function_type ? function_call : call_vector;
+    if (call == function_call && UNLIKELY(!is_empty(((Function *)callable)->own_code))) call = function_call_undiverted;
     return to_c(call(t, value_of(callable), received.values, count, keyword_count ? value_of(names) : VALUE_EMPTY));
 }
 
+API __typeof__(vectorcall_runtime) _PyFunction_Vectorcall __attribute__((alias("vectorcall_runtime")));
+
 void callable_offer_vectorcall(Value callable) {
     if (is_function(callable)) {
-        as_function(callable)->public_call = vectorcall_runtime;
+        if (is_empty(as_function(callable)->own_code)) as_function(callable)->public_call = vectorcall_runtime;
     } else if (is_bound_method(callable)) {
         AS(BoundMethod, callable)->public_call = vectorcall_runtime;
     } else if (is_builtin_function(callable)) {

@@ -112,6 +112,8 @@ ALWAYS_INLINE Value receive_tuple(Thread *t, Received *received, PyObject *tuple
 
 // The vectorcall of anything that the runtime calls through its table.
 PyObject *vectorcall_runtime(PyObject *callable, PyObject *const *arguments, size_t flagged_count, PyObject *names);
+// What that does for a function whose calls an extension has taken over: it runs the function's own code.
+VectorFunction function_call_undiverted;
 // Fills in the public field where a function, a bound method or a method descriptor has its vectorcall.
 void callable_offer_vectorcall(Value callable);
 

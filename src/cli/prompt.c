@@ -13,6 +13,7 @@
 #include "object/name.h"
 #include "object/operations.h"
 #include "object/str.h"
+#include "object/upcalls.h"
 #include "runtime/configuration.h"
 #include "runtime/display.h"
 #include "runtime/streams.h"
@@ -66,29 +67,31 @@ static Value encode_prompt(Thread *t, Value name) {
     return is_error(bytes) ? retain(EMPTY_BYTES) : bytes;
 }
 
-static Value read_line(Thread *t, void *context, bool is_first) {
+static Value read_line(Thread *t, void *input, bool is_first) {
     OWNED Value prompt = encode_prompt(t, is_first ? NAME(ps1) : NAME(ps2));
-    OWNED Value line = console_read_line(t, bytes_data(prompt));
+    OWNED Value line = console_read_line(t, input, stdout, bytes_data(prompt));
     if (is_error(line) || bytes_length(line) == 0) stderr_write(t, "\n");
     TRY(line);
     return str_decode(t, bytes_data(line), bytes_length(line), configuration.stdio_encoding, NULL);
 }
 
-// VALUE_FALSE once the input has ended.
-static Value run_statement(Thread *t, CompileOptions *options) {
+Value prompt_run_statement(Thread *t, void *input, Value filename, int *flags) {
+    CompileOptions options = run_compile_options(filename, PARSE_INTERACTIVE);
+    options.flags = *flags;
     SCOPED_AST Ast tree = {0};
-    ParseOptions parsing = {
-        .filename = options->filename, .mode = options->mode, .flags = options->flags, .trace = options->trace};
-    if (!TRY_TEST(parse_prompt(t, &tree, read_line, NULL, &parsing))) return VALUE_FALSE;
-    OWNED Value code = TRY(compile_tree(t, &tree, options));
+    ParseOptions parsing = {.filename = filename, .mode = options.mode, .flags = options.flags, .trace = options.trace};
+    if (!TRY_TEST(parse_prompt(t, &tree, read_line, input, &parsing))) return VALUE_FALSE;
+    OWNED Value code = TRY(compile_tree(t, &tree, &options));
+    *flags = options.flags;
     TRY(run_code(t, code));
     return VALUE_TRUE;
 }
 
-Value prompt_run(Thread *t) {
+Value prompt_run_file(Thread *t, void *input, Value filename, int *flags) {
     TRY_DISCARD(dict_set_default(t, sys_dict, NAME(ps1), TRY(str_intern_c(t, ">>> "))));
     TRY_DISCARD(dict_set_default(t, sys_dict, NAME(ps2), TRY(str_intern_c(t, "... "))));
-    CompileOptions options = run_compile_options(TRY(str_intern_c(t, "<stdin>")), PARSE_INTERACTIVE);
-    while (!is_false(run_statement(t, &options))) TRY(survive(t));
+    while (!is_false(prompt_run_statement(t, input, filename, flags))) TRY(survive(t));
     return VALUE_NONE;
 }
+
+Value prompt_run(Thread *t) { return prompt_run_file(t, stdin, TRY(str_intern_c(t, "<stdin>")), &(int){0}); }

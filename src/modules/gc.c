@@ -58,7 +58,7 @@ static Value gc_get_stats(Thread *t, Value module, const Arg *args) {
         OWNED Value statistics = TRY(dict_new(t));
         TRY(dict_set_owned(t, statistics, "collections", small_int(generation->collections)));
         TRY(dict_set_owned(t, statistics, "collected", small_int(generation->collected)));
-        TRY(dict_set_owned(t, statistics, "uncollectable", small_int(0)));
+        TRY(dict_set_owned(t, statistics, "uncollectable", small_int(generation->uncollectable)));
         TRY(list_append(t, result, statistics));
     }
     return take(&result);

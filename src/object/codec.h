@@ -37,6 +37,9 @@ Value str_to_charmap(Thread *t, Value s, const char *errors, Value mapping);
 // The mapping for str_to_charmap that undoes `table`, a str with the character of each byte.
 Value charmap_invert(Thread *t, Value table);
 
+// str.translate, but a character that maps to None is a fault.
+Value str_translate_with_handler(Thread *t, Value s, Value table, const char *errors);
+
 // The escapes of str and bytes literals. `*first_invalid` is left NULL, or points just past the backslash of the
 // first escape that is unknown or is an octal above 0o377; warning of it is up to the caller.
 Value unicode_escapes_to_str(Thread *t, const char *data, size_t size, const char *errors, size_t *consumed,

@@ -8,7 +8,7 @@ enum { GENERATION_COUNT = 3 };
 
 typedef struct {
     ssize_t threshold, count;
-    ssize_t collections, collected;
+    ssize_t collections, collected, uncollectable;
 } Generation;
 
 enum {

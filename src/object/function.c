@@ -7,6 +7,7 @@
 #include "object/error.h"
 #include "object/module.h"
 #include "object/name.h"
+#include "object/reports.h"
 #include "object/str.h"
 #include "object/tuple.h"
 #include "object/upcalls.h"
@@ -52,6 +53,10 @@ static void alert_watchers(const Function *function) {
     if (UNLIKELY(prefix_of(function)->marks & MARK_WATCHED)) watch_alert(function, VALUE_EMPTY);
 }
 
+static void announce(FunctionEvent event, Value function, Value value) {
+    if (UNLIKELY(reports.function)) reports.function(event, function, is_given(value) ? value : VALUE_EMPTY);
+}
+
 Value function_new(Thread *t, Value code, Value globals) {
     Function *function = TRY_ALLOCATE(t, object_allocate(SPACE_COLLECTED, &function_type, sizeof(Function)));
     ModuleCells cells = module_cells_of(globals);
@@ -66,6 +71,7 @@ Value function_new(Thread *t, Value code, Value globals) {
         .module = cells.name ? retain(*cells.name) : VALUE_EMPTY,
     };
     note_home(function);
+    announce(FUNCTION_CREATED, value_of(function), VALUE_EMPTY);
     return value_of(function);
 }
 
@@ -118,7 +124,17 @@ static Value get_audited(Thread *t, Value self, Value name, const Value *field) 
     return retain_or_none(*field);
 }
 
-static Value get_code(Thread *t, Value self) { return get_audited(t, self, NAME(__code__), &as_function(self)->code); }
+static Value get_code(Thread *t, Value self) {
+    TRY(AUDIT(t, "object.__getattr__", self, NAME(__code__)));
+    return retain(function_shown_code(as_function(self)));
+}
+
+void function_replace_code(Function *function, Value code) {
+    alert_watchers(function);
+    OWNED Value old = function->code;
+    function->code = retain(code);
+    note_home(function);
+}
 
 static Value set_code(Thread *t, Value self, Value code) {
     Function *function = as_function(self);
@@ -131,10 +147,9 @@ static Value set_code(Thread *t, Value self, Value code) {
         return raise_error(t, &value_error_type, "%U() requires a code object with %zd free vars, not %d",
                            function->name, cell_count, as_code(code)->free_count);
     }
-    alert_watchers(function);
-    OWNED Value old = function->code;
-    function->code = retain(code);
-    note_home(function);
+    announce(FUNCTION_CODE_MODIFIED, self, code);
+    if (!is_empty(function->own_code)) return foreign_function_divert(t, self, code);
+    function_replace_code(function, code);
     return VALUE_NONE;
 }
 
@@ -158,6 +173,7 @@ static Value get_defaults(Thread *t, Value self) {
 
 static Value set_defaults(Thread *t, Value self, Value value) {
     TRY(audit_change(t, self, NAME(__defaults__), value));
+    if (!is_given(value) || is_tuple(value)) announce(FUNCTION_DEFAULTS_MODIFIED, self, value);
     alert_watchers(as_function(self));
     return set_optional(t, &as_function(self)->defaults, NAME(__defaults__), &tuple_type, value);
 }
@@ -168,6 +184,7 @@ static Value get_keyword_defaults(Thread *t, Value self) {
 
 static Value set_keyword_defaults(Thread *t, Value self, Value value) {
     TRY(audit_change(t, self, NAME(__kwdefaults__), value));
+    if (!is_given(value) || is_dict(value)) announce(FUNCTION_KEYWORD_DEFAULTS_MODIFIED, self, value);
     alert_watchers(as_function(self));
     return set_optional(t, &as_function(self)->keyword_defaults, NAME(__kwdefaults__), &dict_type, value);
 }

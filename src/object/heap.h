@@ -19,7 +19,7 @@ enum {
     MARK_FINALIZED = 1 << 0,          // Its finaliser has run, and never runs again.
     MARK_WEAKLY_REFERENCED = 1 << 1,  // It has an entry in the table of weak references.
     MARK_EXPOSED = 1 << 2,            // An extension may read its fields, so they hold no immediates.
-    MARK_WATCHED = 1 << 3,            // A function that may have watchers (watch.h).
+    MARK_WATCHED = 1 << 3,            // A function that may have watchers (watch.h); a dict that reports (reports.h).
 };
 
 ALWAYS_INLINE Prefix *prefix_of(const void *object) { return (Prefix *)object - 1; }

@@ -16,6 +16,7 @@ Value struct_sequence_new(Thread *t, Type *type) {
     const StructSequenceTable *layout = layout_of(type);
     size_t size = sizeof(Tuple) + layout->field_count * sizeof(Value);
     Tuple *tuple = TRY_ALLOCATE(t, object_allocate(SPACE_COLLECTED, type, size));
+    if (type->flags & TYPE_HEAP) object_retain(&type->header);
     tuple->length = (ssize_t)layout->visible_count;
     for (size_t i = 0; i < layout->field_count; i++) tuple->items[i] = VALUE_NONE;
     return value_of(tuple);

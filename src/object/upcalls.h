@@ -95,6 +95,19 @@ Value foreign_slot_new(Thread *t, Type *owner, const struct Member *member);
 struct NativeTarget;
 Value foreign_method_call(Thread *t, const struct NativeTarget *target, const void *definition, Value self,
                           const Value *values, size_t count, Value names);
+// The same for a slot wrapper that an extension has made.
+Value foreign_wrapper_call(Thread *t, const void *wrapper, Value self, const Value *values, size_t count, Value names);
+// Sets the own_code of a function whose calls an extension takes over.
+Value foreign_function_divert(Thread *t, Value function, Value code);
+// Whether an object of a collected type with TYPE_FOREIGN_LAYOUT has a Prefix: its type may have static instances too.
+bool foreign_object_is_collected(const Object *object);
+// What an extension's hook opens for io.open_code; or VALUE_EMPTY if there is no hook.
+Value foreign_open_code(Thread *t, Value path);
+// What an extension's line editor reads from two FILEs that are terminals, as bytes; or VALUE_EMPTY if there is none.
+Value foreign_edit_line(Thread *t, void *input, void *output, const char *prompt);
+// The modules that a host program has added. Each table ends with a row that has no name; the second may be NULL.
+const struct HostModule *host_modules(void);
+const struct FrozenModule *host_frozen_modules(void);
 // The two halves of importing an extension.
 Value extension_create(Thread *t, Value spec, int open_flags);
 Value extension_execute(Thread *t, Value module);
@@ -114,3 +127,8 @@ struct Configuration;
 struct Status options_parse(struct Configuration *settings, int count, char **arguments);
 // Its last: runs the program that the configuration names, and shuts down.
 int run_configured_program(void);
+// Reads one statement from a FILE, with prompts, and runs it in __main__; VALUE_FALSE once the input has ended.
+// `flags` are the compiler's, and gain the future statements that it meets.
+Value prompt_run_statement(Thread *t, void *input, Value filename, int *flags);
+// The same until the input ends. Raises only SystemExit.
+Value prompt_run_file(Thread *t, void *input, Value filename, int *flags);

@@ -5,6 +5,8 @@
 
 #include <limits.h>
 
+#include "object/reports.h"
+
 enum { BUCKET_BITS = 11, NAME_BITS = 15 };
 
 typedef struct Watch {
@@ -18,6 +20,7 @@ typedef struct Watch {
 static Watch *buckets[1 << BUCKET_BITS];
 static uint8_t rewritten_names[(1 << NAME_BITS) / CHAR_BIT];
 void (*write_owed_frames)(void);
+Reports reports;
 
 static size_t top_bits(uint64_t key, int count) { return key * UINT64_C(0x9E3779B97F4A7C15) >> (64 - count); }
 

@@ -72,11 +72,11 @@ static void read_flags(Configuration *settings) {
     settings->no_user_site = settings->no_user_site > 0;
     settings->unbuffered = unbuffered;
     settings->safe_path |= configuration_variable(settings, "PYTHONSAFEPATH") != NULL;
-    settings->dev_mode = is_switched_on(settings, "dev", "PYTHONDEVMODE");
-    settings->fault_handler = settings->dev_mode || is_switched_on(settings, "faulthandler", "PYTHONFAULTHANDLER");
-    settings->import_time = is_switched_on(settings, "importtime", "PYTHONPROFILEIMPORTTIME");
-    settings->no_debug_ranges = is_switched_on(settings, "no_debug_ranges", "PYTHONNODEBUGRANGES");
-    settings->warn_default_encoding = is_switched_on(settings, "warn_default_encoding", "PYTHONWARNDEFAULTENCODING");
+    settings->dev_mode |= is_switched_on(settings, "dev", "PYTHONDEVMODE");
+    settings->fault_handler |= settings->dev_mode || is_switched_on(settings, "faulthandler", "PYTHONFAULTHANDLER");
+    settings->import_time |= is_switched_on(settings, "importtime", "PYTHONPROFILEIMPORTTIME");
+    settings->no_debug_ranges |= is_switched_on(settings, "no_debug_ranges", "PYTHONNODEBUGRANGES");
+    settings->warn_default_encoding |= is_switched_on(settings, "warn_default_encoding", "PYTHONWARNDEFAULTENCODING");
     settings->show_reference_count = extra_option(settings, "showrefcount");
     if (!settings->check_hash_based_pycs) settings->check_hash_based_pycs = "default";
 
@@ -174,7 +174,6 @@ static bool is_legacy_locale(void) {
     return strcmp(name, "C") == 0 || strcmp(name, "POSIX") == 0;
 }
 
-// PEP 540.
 static Status read_jit_mode(Configuration *settings) {
     const char *option = extra_option(settings, "jit");
     const char *mode = option ? option + (*option == '=') : configuration_variable(settings, "IMUGI_JIT");
@@ -189,7 +188,9 @@ static Status read_jit_mode(Configuration *settings) {
     return STATUS_FAILURE("-X jit and IMUGI_JIT must be off, on, eager or restless");
 }
 
+// PEP 540.
 static Status read_utf8_mode(Configuration *settings) {
+    if (settings->has_utf8_mode) return STATUS_SUCCESS;
     const char *option = extra_option(settings, "utf8");
     const char *variable = configuration_variable(settings, "PYTHONUTF8");
     if (option) {
@@ -221,10 +222,10 @@ static const char *locale_encoding(void) {
 }
 
 static Status read_encodings(Configuration *settings) {
-    setlocale(LC_CTYPE, "");
+    if (!settings->leaves_locale_alone) setlocale(LC_CTYPE, "");
     TRY_STATUS(read_jit_mode(settings));
     TRY_STATUS(read_utf8_mode(settings));
-    coerce_legacy_locale(settings);
+    if (!settings->leaves_locale_alone && !settings->keeps_legacy_locale) coerce_legacy_locale(settings);
     settings->filesystem_encoding = settings->utf8_mode ? "utf-8" : locale_encoding();
     if (!settings->filesystem_encoding) return OUT_OF_MEMORY;
 
@@ -243,7 +244,7 @@ static Status read_encodings(Configuration *settings) {
     return STATUS_SUCCESS;
 }
 
-Status configuration_complete(Configuration *settings) {
+Status configuration_read(Configuration *settings) {
     if (settings->isolated) {
         settings->ignore_environment = settings->no_user_site = 1;
         settings->safe_path = true;
@@ -254,6 +255,10 @@ Status configuration_complete(Configuration *settings) {
     TRY_STATUS(read_hash_seed(settings));
     TRY_STATUS(read_digit_limit(settings));
     TRY_STATUS(read_traced_frame_count(settings));
-    TRY_STATUS(read_warning_options(settings));
+    return read_warning_options(settings);
+}
+
+Status configuration_complete(Configuration *settings) {
+    TRY_STATUS(configuration_read(settings));
     return paths_compute(settings);
 }

@@ -30,6 +30,9 @@ typedef struct Configuration {
 
     const char *filesystem_encoding, *stdio_encoding, *stdio_errors;
 
+    // What a host program has decided. The first says that `utf8_mode` is settled.
+    bool has_utf8_mode, leaves_locale_alone, keeps_legacy_locale;
+
     const char *home;  // The prefix that a host program asks for, or NULL.
     const char *executable, *base_executable;
     const char *prefix;  // The folder that holds lib/python3.12.
@@ -42,6 +45,8 @@ extern Configuration configuration;
 
 // Completes a configuration that holds what the command line said, from the -X options, the environment and the locale.
 Status configuration_complete(Configuration *settings);
+// The same but for the paths.
+Status configuration_read(Configuration *settings);
 // An environment variable, unless it is empty or -E is in force: then NULL.
 const char *configuration_variable(const Configuration *settings, const char *name);
 // A copy of `text` that lasts as long as the process, or NULL.

@@ -2,13 +2,13 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "base/vector.h"
 #include "compiler/marshal.h"
 #include "object/dict.h"
 #include "object/error.h"
 #include "object/list.h"
 #include "object/name.h"
 #include "object/str.h"
+#include "object/upcalls.h"
 #include "runtime/configuration.h"
 #include "runtime/import.h"
 #include "runtime/system.h"
@@ -16,18 +16,8 @@
 
 // A host's modules
 
-typedef struct {
-    const char *name;
-    void *initializer;
-} HostModule;
-static VECTOR(HostModule) host_modules;
-
-bool host_module_add(const char *name, void *initializer) {
-    return vector_push(&host_modules, ((HostModule){name, initializer}));
-}
-
 void *host_module_find(Value name) {
-    VECTOR_EACH(module, &host_modules) {
+    for (const HostModule *module = host_modules(); module->name; module++) {
         if (str_equals_ascii(name, module->name)) return module->initializer;
     }
     return NULL;
@@ -50,7 +40,9 @@ Value native_module_names(Thread *t) {
     for (const ModuleEntry *entry = first_native_module; entry < end_of_native_modules; entry++) {
         TRY(list_append(t, names, TRY(str_intern_c(t, entry->name))));
     }
-    VECTOR_EACH(module, &host_modules) TRY(list_append(t, names, TRY(str_intern_c(t, module->name))));
+    for (const HostModule *module = host_modules(); module->name; module++) {
+        TRY(list_append(t, names, TRY(str_intern_c(t, module->name))));
+    }
     TRY(list_sort(t, names, VALUE_EMPTY, false));
     return list_to_tuple(t, names);
 }
@@ -101,6 +93,10 @@ static const FrozenModule *find_enabled(const char *name) {
 
 const FrozenModule *frozen_module_find(Value name) {
     if (!str_is_ascii(name) || strlen(str_data(name)) != (size_t)str_length(name)) return NULL;
+    for (const FrozenModule *frozen = host_frozen_modules(); frozen && frozen->name; frozen++) {
+        // A row with no code withholds the module of that name.
+        if (str_equals_ascii(name, frozen->name)) return frozen->code ? frozen : NULL;
+    }
     for (size_t i = 0; i < COUNT_OF(aliases); i++) {
         if (str_equals_ascii(name, aliases[i].name)) return find_enabled(aliases[i].original);
     }
@@ -116,6 +112,9 @@ Value frozen_module_names(Thread *t) {
     OWNED Value names = TRY(list_new(t));
     for (size_t i = 0; i < COUNT_OF(aliases); i++) TRY(list_if_frozen(t, names, aliases[i].name));
     for (const FrozenModule *frozen = frozen_modules; frozen->name; frozen++) {
+        TRY(list_if_frozen(t, names, frozen->name));
+    }
+    for (const FrozenModule *frozen = host_frozen_modules(); frozen && frozen->name; frozen++) {
         TRY(list_if_frozen(t, names, frozen->name));
     }
     return take(&names);

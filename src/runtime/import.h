@@ -37,19 +37,23 @@ Value native_module_names(Thread *t);
 Value native_module_create(Thread *t, const NativeModule *native);
 Value native_module_populate(Thread *t, Value module);
 
+typedef struct HostModule {
+    const char *name;
+    void *initializer;
+} HostModule;
+
 // The function that makes a module which a host program has added before start-up, as an extension's would; or NULL.
 void *host_module_find(Value name);
-// `name` must last. False if memory ran out.
-bool host_module_add(const char *name, void *initializer);
 
 // Frozen modules (embedded.c): Python modules whose marshalled code is in the executable.
 
-typedef struct {
+typedef struct FrozenModule {
     const char *name;
     const uint8_t *code;
-    size_t size;
-    bool is_package;
+    int size, is_package;
+    void *unused;
 } FrozenModule;
+PUBLIC_SIZE(FrozenModule, 32);
 
 // Ends with {0}. It is written by tools/freeze.
 extern const FrozenModule frozen_modules[];

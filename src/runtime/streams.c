@@ -15,6 +15,7 @@
 #include "object/name.h"
 #include "object/operations.h"
 #include "object/str.h"
+#include "object/upcalls.h"
 #include "runtime/configuration.h"
 #include "runtime/system.h"
 
@@ -106,21 +107,25 @@ ConsoleReader *console_line_editor;
 ALIASED int (*console_input_hook)(void);
 
 // Adds to `line` until it is complete or the input ends. False if a signal cut it short.
-static bool read_rest_of_line(Buffer *line) {
+static bool read_rest_of_line(FILE *input, Buffer *line) {
     if (console_input_hook) console_input_hook();
-    clearerr(stdin);
-    for (int byte = 0; byte != '\n' && (byte = getchar()) != EOF;) buffer_append_byte(line, byte);
-    return !ferror(stdin) || errno != EINTR;
+    clearerr(input);
+    for (int byte = 0; byte != '\n' && (byte = getc(input)) != EOF;) buffer_append_byte(line, byte);
+    return !ferror(input) || errno != EINTR;
 }
 
-Value console_read_line(Thread *t, const char *prompt) {
-    if (console_line_editor && isatty(STDIN_FILENO) && isatty(STDOUT_FILENO)) return console_line_editor(t, prompt);
+Value console_read_line(Thread *t, FILE *input, FILE *output, const char *prompt) {
+    if (isatty(fileno(input)) && isatty(fileno(output))) {
+        Value edited = foreign_edit_line(t, input, output, prompt);
+        if (!is_empty(edited)) return edited;
+        if (console_line_editor && input == stdin && output == stdout) return console_line_editor(t, prompt);
+    }
     fputs(prompt, stderr);
     SCOPED_BUFFER Buffer line = {0};
     for (bool is_complete = false; !is_complete;) {
         TRY(signals_check(t));
         global_lock_release(t);
-        is_complete = read_rest_of_line(&line);
+        is_complete = read_rest_of_line(input, &line);
         global_lock_acquire(t);
     }
     return line.failed ? raise_memory_error(t) : bytes_from(t, buffer_text(&line), line.length);

@@ -1,5 +1,7 @@
 // Standard input, output and error.
 #pragma once
+#include <stdio.h>
+
 #include "object/value.h"
 
 // Gives sys.stderr a stand-in that needs no import, for what importing has to say before there are streams.
@@ -16,5 +18,5 @@ extern ConsoleReader *console_line_editor;
 // An extension's function, such as a window's event loop, that is called without the global lock while a line is
 // awaited; or NULL.
 extern int (*console_input_hook)(void);
-// Through the editor, if there is one and both standard input and output are terminals.
-ConsoleReader console_read_line;
+// The same for any two files; through an editor, if there is one and both are terminals.
+Value console_read_line(Thread *t, FILE *input, FILE *output, const char *prompt);

@@ -59,7 +59,7 @@ static Value operand_at_store(const Frame *frame, const Route *route, uint16_t i
 static Value *dict_place(Thread *t, Value dict, Value key) {
     Hash hash;
     Value *cell = NULL;
-    if (!is_exact_dict(dict) || dict_may_ask_keys(dict) || as_dict(dict)->instance) return NULL;
+    if (!is_exact_dict(dict) || dict_may_ask_keys(dict) || as_dict(dict)->instance || dict_reports(dict)) return NULL;
     if (key_needs_kept_hash(key) || is_error(hash_of(t, key, &hash))) return NULL;
     dict_locate(t, dict, key, hash, &cell);
     if (cell) dict_note_new_value(as_dict(dict), key);

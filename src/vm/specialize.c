@@ -7,6 +7,7 @@
 // the guards of each path are tried in turn, exactly as its handler will try them.
 #include "vm/specialize.h"
 
+#include "object/reports.h"
 #include "object/upcalls.h"
 #include "object/watch.h"
 #include "vm/paths/method_paths.h"
@@ -65,6 +66,7 @@ static unsigned observe_global(const Step *step) {
 
 // A store that is cached writes the cell behind the dict's back, so the name must not be taken for a constant.
 static unsigned observe_global_store(const Step *step) {
+    if (dict_reports(step->frame->function->globals)) return FOUND_NOTHING;
     name_note_rewritten(step->frame->function->globals, step_name(step));
     return observe_global(step);
 }

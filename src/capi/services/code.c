@@ -75,6 +75,11 @@ API PyObject *PyCode_NewEmpty(const char *filename, const char *name, int first_
     return to_c(code_new(t, &parts));
 }
 
+// The compiler has done all that there is to do.
+API PyObject *PyCode_Optimize(PyObject *bytecode, PyObject *constants, PyObject *names, PyObject *line_table) {
+    return new_reference(value_of(bytecode));
+}
+
 API PyObject *PyCode_GetCode(Code *code) { return to_c(attribute_get(current_thread, value_of(code), NAME(co_code))); }
 
 static int unit_at(int byte_offset) { return byte_offset < 0 ? -1 : byte_offset / (int)sizeof(CodeUnit); }

@@ -4,6 +4,7 @@
 
 #include "capi/services/services.h"
 #include "object/upcalls.h"
+#include "runtime/paths.h"
 
 API Status PyStatus_Ok(void) { return STATUS_SUCCESS; }
 API Status PyStatus_Error(const char *message) { return (Status){STATUS_ERROR, .message = message}; }
@@ -27,16 +28,16 @@ typedef struct {
 } PyWideStringList;
 
 static void list_free(PyWideStringList *list) {
-    while (list->length > 0) free(list->items[--list->length]);
-    free(list->items);
+    while (list->length > 0) PyMem_RawFree(list->items[--list->length]);
+    PyMem_RawFree(list->items);
     list->items = NULL;
 }
 
 API Status PyWideStringList_Insert(PyWideStringList *list, Py_ssize_t index, const wchar_t *text) {
     if (index < 0) return STATUS_FAILURE("PyWideStringList_Insert index must be >= 0");
-    wchar_t **items = reallocarray(list->items, list->length + 1, sizeof *items);
+    wchar_t **items = PyMem_RawRealloc(list->items, (list->length + 1) * sizeof *items);
     if (items) list->items = items;
-    wchar_t *copy = items ? wcsdup(text) : NULL;
+    wchar_t *copy = items ? _PyMem_RawWcsdup(text) : NULL;
     if (!copy) return PyStatus_NoMemory();
     index = MIN(index, list->length);
     memmove(items + index + 1, items + index, (list->length++ - index) * sizeof *items);
@@ -73,8 +74,6 @@ typedef struct {
 } PyConfig;
 PUBLIC_SIZE(PyConfig, 432);
 
-enum { KIND_PYTHON = 2, KIND_ISOLATED };
-
 API void PyConfig_InitIsolatedConfig(PyConfig *config) {
     *config = (PyConfig){
         .kind = KIND_ISOLATED,
@@ -109,7 +108,7 @@ API void PyConfig_Clear(PyConfig *c) {
         &c->base_prefix,    &c->exec_prefix,          &c->base_exec_prefix,  &c->run_command,     &c->run_module,
         &c->run_filename};
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
-        free(*texts[i]);
+        PyMem_RawFree(*texts[i]);
         *texts[i] = NULL;
     }
     PyWideStringList *lists[] = {&c->orig_argv, &c->argv, &c->xoptions, &c->warnoptions, &c->module_search_paths};
@@ -118,9 +117,9 @@ API void PyConfig_Clear(PyConfig *c) {
 }
 
 API Status PyConfig_SetString(PyConfig *config, wchar_t **field, const wchar_t *text) {
-    wchar_t *copy = text ? wcsdup(text) : NULL;
+    wchar_t *copy = text ? _PyMem_RawWcsdup(text) : NULL;
     if (text && !copy) return PyStatus_NoMemory();
-    free(*field);
+    PyMem_RawFree(*field);
     *field = copy;
     return STATUS_SUCCESS;
 }
@@ -128,7 +127,7 @@ API Status PyConfig_SetString(PyConfig *config, wchar_t **field, const wchar_t *
 API Status PyConfig_SetBytesString(PyConfig *config, wchar_t **field, const char *text) {
     wchar_t *decoded = text ? Py_DecodeLocale(text, NULL) : NULL;
     Status status = text && !decoded ? PyStatus_NoMemory() : PyConfig_SetString(config, field, decoded);
-    free(decoded);
+    PyMem_RawFree(decoded);
     return status;
 }
 
@@ -142,19 +141,23 @@ API Status PyConfig_SetArgv(PyConfig *config, Py_ssize_t count, wchar_t **argume
     return PyConfig_SetWideStringList(config, &config->argv, count, arguments);
 }
 
-API Status PyConfig_SetBytesArgv(PyConfig *config, Py_ssize_t count, char **arguments) {
-    list_free(&config->argv);
-    for (Py_ssize_t i = 0; i < count; i++) {
-        TRY_STATUS(PyWideStringList_Append(&config->argv, L""));
-        TRY_STATUS(PyConfig_SetBytesString(config, &config->argv.items[i], arguments[i]));
+static Status set_decoded_list(PyWideStringList *list, size_t count, const char *const *texts) {
+    list_free(list);
+    for (size_t i = 0; i < count; i++) {
+        TRY_STATUS(PyWideStringList_Append(list, L""));
+        TRY_STATUS(PyConfig_SetBytesString(NULL, &list->items[i], texts[i]));
     }
     return STATUS_SUCCESS;
+}
+
+API Status PyConfig_SetBytesArgv(PyConfig *config, Py_ssize_t count, char **arguments) {
+    return set_decoded_list(&config->argv, count, (const char *const *)arguments);
 }
 
 // Starting from it. The texts that it gives to the runtime last as long as the process.
 
 static Status adopt_text(const char **field, const wchar_t *text) {
-    if (text) *field = _Py_EncodeLocaleRaw(text, NULL);
+    if (text) *field = lasting_text(text);
     return !text || *field ? STATUS_SUCCESS : STATUS_FAILURE("cannot encode a text of the configuration");
 }
 
@@ -166,69 +169,155 @@ static Status adopt_list(TextList *list, const PyWideStringList *texts) {
     return STATUS_SUCCESS;
 }
 
-static void adopt_numbers(Configuration *settings, const PyConfig *c) {
-    settings->isolated = c->isolated > 0;
-    settings->ignore_environment = !c->use_environment;
-    settings->no_site = !c->site_import;
-    settings->no_user_site = !c->user_site_directory;
-    settings->dont_write_bytecode = !c->write_bytecode;
-    settings->unbuffered = !c->buffered_stdio;
-    settings->no_debug_ranges = !c->code_debug_ranges;
-    settings->safe_path = c->safe_path;
-    settings->dev_mode = c->dev_mode > 0;
-    settings->fault_handler = c->faulthandler > 0;
-    settings->import_time = c->import_time;
-    settings->warn_default_encoding = c->warn_default_encoding;
-    settings->bytes_warning = c->bytes_warning;
-    settings->inspect = c->inspect;
-    settings->interactive = c->interactive;
-    settings->optimization_level = c->optimization_level;
-    settings->parser_debug = c->parser_debug;
-    settings->verbose = c->verbose;
-    settings->quiet = c->quiet;
-    settings->skips_first_line = c->skip_source_first_line;
-}
+// The fields that a PyConfig shares with the runtime's settings, by their names in each.
+#define NUMBERS(X)                                  \
+    X(isolated, isolated)                           \
+    X(safe_path, safe_path)                         \
+    X(dev_mode, dev_mode)                           \
+    X(faulthandler, fault_handler)                  \
+    X(import_time, import_time)                     \
+    X(warn_default_encoding, warn_default_encoding) \
+    X(bytes_warning, bytes_warning)                 \
+    X(inspect, inspect)                             \
+    X(interactive, interactive)                     \
+    X(optimization_level, optimization_level)       \
+    X(parser_debug, parser_debug)                   \
+    X(verbose, verbose)                             \
+    X(quiet, quiet)                                 \
+    X(skip_source_first_line, skips_first_line)
+#define OPPOSITES(X)                         \
+    X(use_environment, ignore_environment)   \
+    X(site_import, no_site)                  \
+    X(user_site_directory, no_user_site)     \
+    X(write_bytecode, dont_write_bytecode)   \
+    X(buffered_stdio, unbuffered)            \
+    X(use_frozen_modules, no_frozen_modules) \
+    X(code_debug_ranges, no_debug_ranges)
+#define TEXTS(X)                                   \
+    X(run_command, command)                        \
+    X(run_module, module)                          \
+    X(run_filename, script)                        \
+    X(check_hash_pycs_mode, check_hash_based_pycs) \
+    X(home, home)
+// These take the place of what the environment would decide.
+#define OVERRIDING_TEXTS(X)                     \
+    X(filesystem_encoding, filesystem_encoding) \
+    X(stdio_encoding, stdio_encoding)           \
+    X(stdio_errors, stdio_errors)               \
+    X(pycache_prefix, pycache_prefix)
+#define OPTION_LISTS(X)        \
+    X(xoptions, extra_options) \
+    X(warnoptions, warning_options)
+
+#define ADOPT_NUMBER(public, own) settings->own = MAX(config->public, 0);
+#define ADOPT_OPPOSITE(public, own) settings->own = !config->public;
+#define ADOPT_TEXT(public, own) TRY_STATUS(adopt_text(&settings->own, config->public));
+#define ADOPT_LIST(public, own) TRY_STATUS(adopt_list(&settings->own, &config->public));
 
 static Status adopt_arguments(Configuration *settings, const PyConfig *config) {
     if (config->parse_argv == 1 && config->argv.length > 0) {
-        static TextList given;
+        SCOPED_VECTOR TextList given = {0};
         TRY_STATUS(adopt_list(&given, &config->argv));
         return options_parse(settings, (int)given.count, (char **)given.items);
     }
-    TRY_STATUS(adopt_list(&settings->original_arguments, &config->argv));
+    TRY_STATUS(
+        adopt_list(&settings->original_arguments, config->orig_argv.length ? &config->orig_argv : &config->argv));
     return adopt_list(&settings->arguments, &config->argv);
 }
 
-// These take the place of what the environment and the library's place have decided.
-static Status adopt_overrides(Configuration *settings, const PyConfig *c) {
-    if (c->use_hash_seed >= 0) {
-        settings->has_hash_seed = c->use_hash_seed;
-        settings->hash_seed = (uint32_t)c->hash_seed;
+static void adopt_numbers(Configuration *settings, const PyConfig *config) {
+    NUMBERS(ADOPT_NUMBER)
+    OPPOSITES(ADOPT_OPPOSITE)
+}
+
+// What comes before the environment is read.
+static Status adopt(Configuration *settings, const PyConfig *config) {
+    adopt_numbers(settings, config);
+    preconfiguration_apply(settings, config->kind);
+    TEXTS(ADOPT_TEXT)
+    OPTION_LISTS(ADOPT_LIST)
+    return adopt_arguments(settings, config);
+}
+
+// And what comes after.
+static Status adopt_overrides(Configuration *settings, const PyConfig *config) {
+    if (config->use_hash_seed >= 0) {
+        settings->has_hash_seed = config->use_hash_seed;
+        settings->hash_seed = (uint32_t)config->hash_seed;
     }
-    if (c->int_max_str_digits >= 0) settings->int_max_str_digits = c->int_max_str_digits;
-    if (c->tracemalloc >= 0) settings->traced_frame_count = c->tracemalloc;
-    TRY_STATUS(adopt_text(&settings->stdio_encoding, c->stdio_encoding));
-    TRY_STATUS(adopt_text(&settings->stdio_errors, c->stdio_errors));
-    TRY_STATUS(adopt_text(&settings->pycache_prefix, c->pycache_prefix));
-    TRY_STATUS(adopt_text(&settings->executable, c->executable));
-    if (!c->module_search_paths_set) return STATUS_SUCCESS;
+    if (config->int_max_str_digits >= 0) settings->int_max_str_digits = config->int_max_str_digits;
+    if (config->tracemalloc >= 0) settings->traced_frame_count = config->tracemalloc;
+    if (config->perf_profiling >= 0) settings->names_compiled_code = config->perf_profiling;
+    OVERRIDING_TEXTS(ADOPT_TEXT)
+    return STATUS_SUCCESS;
+}
+
+static Status adopt_paths(Configuration *settings, const PyConfig *config) {
+    ADOPT_TEXT(executable, executable)
+    ADOPT_TEXT(base_executable, base_executable)
+    if (!config->module_search_paths_set) return STATUS_SUCCESS;
     settings->search_path.count = 0;
-    return adopt_list(&settings->search_path, &c->module_search_paths);
+    return adopt_list(&settings->search_path, &config->module_search_paths);
 }
 
 API Status Py_InitializeFromConfig(const PyConfig *config) {
-    Configuration *settings = &early_settings;
-    adopt_numbers(settings, config);
-    TRY_STATUS(adopt_text(&settings->home, config->home));
-    TRY_STATUS(adopt_text(&settings->command, config->run_command));
-    TRY_STATUS(adopt_text(&settings->module, config->run_module));
-    TRY_STATUS(adopt_text(&settings->script, config->run_filename));
-    TRY_STATUS(adopt_list(&settings->extra_options, &config->xoptions));
-    TRY_STATUS(adopt_list(&settings->warning_options, &config->warnoptions));
-    TRY_STATUS(adopt_arguments(settings, config));
+    TRY_STATUS(adopt(&early_settings, config));
     TRY_STATUS(host_complete_settings(config->program_name));
-    TRY_STATUS(adopt_overrides(settings, config));
+    TRY_STATUS(adopt_overrides(&early_settings, config));
+    TRY_STATUS(adopt_paths(&early_settings, config));
     return host_start(config->install_signal_handlers);
+}
+
+// Reading it: the same steps, whose outcome is written back. The paths are left to start-up.
+
+#define SHOW_NUMBER(public, own) config->public = settings->own;
+#define SHOW_OPPOSITE(public, own) config->public = !settings->own;
+#define SHOW_TEXT(public, own) TRY_STATUS(PyConfig_SetBytesString(config, &config->public, settings->own));
+#define SHOW_LIST(public, own) TRY_STATUS(set_decoded_list(&config->public, settings->own.count, settings->own.items));
+
+static void show_numbers(const Configuration *settings, PyConfig *config) {
+    NUMBERS(SHOW_NUMBER)
+    OPPOSITES(SHOW_OPPOSITE)
+    config->use_hash_seed = settings->has_hash_seed;
+    config->hash_seed = settings->hash_seed;
+    config->tracemalloc = settings->traced_frame_count;
+    config->perf_profiling = settings->names_compiled_code;
+    config->int_max_str_digits =
+        settings->int_max_str_digits < 0 ? INT_DEFAULT_MAX_STR_DIGITS : settings->int_max_str_digits;
+    if (config->parse_argv == 1) config->parse_argv = 2;  // Which says that it has been done.
+}
+
+static Status show_texts(const Configuration *settings, PyConfig *config) {
+    TEXTS(SHOW_TEXT)
+    OVERRIDING_TEXTS(SHOW_TEXT)
+    return config->filesystem_errors ? STATUS_SUCCESS
+                                     : PyConfig_SetString(config, &config->filesystem_errors, L"surrogateescape");
+}
+
+static Status read_into(Configuration *settings, PyConfig *config) {
+    TRY_STATUS(adopt(settings, config));
+    TRY_STATUS(configuration_read(settings));
+    TRY_STATUS(adopt_overrides(settings, config));
+    if (settings->arguments.count == 0 && !vector_push(&settings->arguments, "")) return PyStatus_NoMemory();
+    if (settings->script) settings->script = path_make_absolute(settings->script);
+    show_numbers(settings, config);
+    OPTION_LISTS(SHOW_LIST)
+    SHOW_LIST(orig_argv, original_arguments)
+    SHOW_LIST(argv, arguments)
+    return show_texts(settings, config);
+}
+
+void settings_free(Configuration *settings) {
+    TextList *lists[] = {&settings->original_arguments, &settings->arguments, &settings->warning_options,
+                         &settings->extra_options};
+    for (size_t i = 0; i < COUNT_OF(lists); i++) free(lists[i]->items);
+}
+
+API Status PyConfig_Read(PyConfig *config) {
+    Configuration settings = {0};
+    Status status = read_into(&settings, config);
+    settings_free(&settings);
+    return status;
 }
 
 API int Py_RunMain(void) { return run_configured_program(); }

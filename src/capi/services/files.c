@@ -1,8 +1,12 @@
 // File objects, paths and the marshal format.
+#include <unistd.h>
+
 #include "capi/services/services.h"
 #include "compiler/marshal.h"
 #include "modules/posix/path.h"
+#include "modules/posix/system_call.h"
 #include "object/bytes.h"
+#include "object/codec.h"
 #include "object/name.h"
 #include "object/tuple.h"
 #include "object/upcalls.h"
@@ -27,6 +31,25 @@ API PyObject *PyFile_FromFd(int descriptor, const char *name, const char *mode, 
                                  text_or_none(t, encoding), text_or_none(t, errors), text_or_none(t, newline),
                                  bool_from(closes)));
     return to_c(call_unpacking(t, open, arguments, VALUE_EMPTY));
+}
+
+static PyObject *(*open_code_hook)(PyObject *path, void *argument);
+static void *open_code_argument;
+
+API int PyFile_SetOpenCodeHook(PyObject *(*hook)(PyObject *, void *), void *argument) {
+    Thread *t = current_thread;
+    if (t && audit_is_active) TRY_OR(-1, audit_event(t, "setopencodehook", NULL, 0));
+    if (open_code_hook)
+        return t ? status_to_c(raise_error(t, &system_error_type, "failed to change existing open_code hook")) : -1;
+    open_code_hook = hook;
+    open_code_argument = argument;
+    return 0;
+}
+
+Value foreign_open_code(Thread *t, Value path) {
+    if (LIKELY(!open_code_hook)) return VALUE_EMPTY;
+    TRY(boundary_open(t));
+    return result_from_c(t, open_code_hook(as_object(path), open_code_argument));
 }
 
 API PyObject *PyFile_OpenCodeObject(PyObject *path) {
@@ -83,6 +106,49 @@ API void _PyObject_Dump(PyObject *object) {
     if (object)
         stderr_write(t, "object address  : %p\nobject refcount : %zd\nobject type name: %T\nobject repr     : %R\n",
                      object, object->count, v, v);
+}
+
+// A file that writes straight to standard output or error, for a host that has no io module yet.
+
+typedef struct {
+    Object header;
+    int descriptor;
+} Printer;
+
+static Value printer_write(Thread *t, Value self, const Arg *args) {
+    OWNED Value bytes = TRY(str_to_utf8(t, args[0].value, "backslashreplace"));
+    return small_int(TRY_BLOCKING(t, write(AS(Printer, self)->descriptor, bytes_data(bytes), bytes_length(bytes))));
+}
+
+static Value printer_do_nothing(Thread *t, Value self, const Arg *args) { return VALUE_NONE; }
+static Value printer_fileno(Thread *t, Value self, const Arg *args) { return small_int(AS(Printer, self)->descriptor); }
+static Value printer_isatty(Thread *t, Value self, const Arg *args) {
+    return bool_from(isatty(AS(Printer, self)->descriptor));
+}
+static Value printer_get_closed(Thread *t, Value self) { return VALUE_FALSE; }
+static Value printer_get_encoding(Thread *t, Value self) { return VALUE_NONE; }
+static Value printer_get_mode(Thread *t, Value self) { return NAME(w); }
+
+static Value printer_repr(Thread *t, Value self) {
+    return str_format(t, "<stdprinter(fd=%d) object at %p>", AS(Printer, self)->descriptor, as_object(self));
+}
+
+static const Method printer_methods[] = {
+    {"write($self, text: str, /)", printer_write}, {"flush($self, /)", printer_do_nothing},
+    {"close($self, /)", printer_do_nothing},       {"fileno($self, /)", printer_fileno},
+    {"isatty($self, /)", printer_isatty},          {0},
+};
+static const Getter printer_getters[] = {
+    {"closed", printer_get_closed}, {"encoding", printer_get_encoding}, {"mode", printer_get_mode}, {0}};
+static TypeTable printer_table = {.methods = printer_methods, .getters = printer_getters, .repr = printer_repr};
+STATIC_TYPE(standard_printer_type, .name = "stderrprinter", .basic_size = sizeof(Printer), .table = &printer_table);
+
+API PyObject *PyFile_NewStdPrinter(int descriptor) {
+    if (descriptor != STDOUT_FILENO && descriptor != STDERR_FILENO)
+        return to_c(raise_bad_internal_call(current_thread));
+    Value printer = TRY_OR(NULL, object_new(current_thread, &standard_printer_type, 0));
+    AS(Printer, printer)->descriptor = descriptor;
+    return as_object(printer);
 }
 
 // marshal

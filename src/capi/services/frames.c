@@ -67,6 +67,12 @@ API void PyFrame_LocalsToFast(FrameObject *object, int clears) {
     object->locals_were_shown = false;
 }
 
+// The frame within a frame object.
+
+API PyObject *PyUnstable_InterpreterFrame_GetCode(const Frame *frame) { return new_reference(frame_code(frame)); }
+API int PyUnstable_InterpreterFrame_GetLasti(const Frame *frame) { return frame_unit(frame) * (int)sizeof(CodeUnit); }
+API int PyUnstable_InterpreterFrame_GetLine(const Frame *frame) { return frame_line(frame); }
+
 // The running frame. What these give is borrowed.
 
 static PyObject *running_frame(Thread *t) {

@@ -8,6 +8,7 @@
 #include "object/tuple.h"
 #include "object/watch.h"
 #include "vm/generator.h"
+#include "vm/interpreter.h"
 
 API PyObject *PyFunction_NewWithQualName(PyObject *code, PyObject *globals, PyObject *qualified_name) {
     Value function = TRY_OR(NULL, function_new(current_thread, from_c(code), from_c(globals)));
@@ -22,7 +23,6 @@ API PyObject *PyFunction_New(PyObject *code, PyObject *globals) {
 #define LENDER(name, Structure, type, field) \
     API PyObject *name(PyObject *self) { return lend(&AS(Structure, TRY_OR(NULL, expect_type(self, type)))->field); }
 
-LENDER(PyFunction_GetCode, Function, &function_type, code)
 LENDER(PyFunction_GetGlobals, Function, &function_type, globals)
 LENDER(PyFunction_GetModule, Function, &function_type, module)
 LENDER(PyFunction_GetDefaults, Function, &function_type, defaults)
@@ -30,6 +30,10 @@ LENDER(PyFunction_GetKwDefaults, Function, &function_type, keyword_defaults)
 LENDER(PyFunction_GetClosure, Function, &function_type, closure)
 LENDER(PyMethod_Function, BoundMethod, &bound_method_type, function)
 LENDER(PyMethod_Self, BoundMethod, &bound_method_type, self)
+
+API PyObject *PyFunction_GetCode(PyObject *self) {
+    return lend_value(function_shown_code(as_function(TRY_OR(NULL, expect_type(self, &function_type)))));
+}
 
 API PyObject *PyFunction_GetAnnotations(PyObject *self) {
     Function *function = as_function(TRY_OR(NULL, expect_type(self, &function_type)));
@@ -95,6 +99,51 @@ API int PyCell_Set(PyObject *cell, PyObject *value) {
 }
 
 // Generators
+
+// A frame that PyFrame_New made has yet to run, so the generator starts in a new one that has the same variables.
+static Value generator_from_frame(Thread *t, const FrameObject *object, int kind) {
+    const Frame *model = object->frame;
+    const Code *code = frame_code_of(model);
+    if (!frame_object_owns_frame(object) || !(code->flags & kind) || code->free_count > 0) {
+        return raise_error(t, &system_error_type,
+                           "the frame must be new, and its code of that kind and with no closure");
+    }
+    TRY(stack_check(t, ""));
+    Frame *frame = frame_push(t, code->routine);
+    if (!frame) return VALUE_ERROR;
+    frame->function = as_function(retain(value_of(model->function)));
+    int parameter_count = code->argument_count + code->keyword_only_count +
+                          __builtin_popcount(code->flags & (CODE_VARARGS | CODE_VARKEYWORDS));
+    // Register code counts on every parameter having a value.
+    for (int i = 0; i < parameter_count; i++) frame->registers[i] = retain_or_none(model->registers[i]);
+    frame_unbind_from(frame, parameter_count);
+    frame_link(t, frame);
+    return interpret(t, frame, frame->ip, true);
+}
+
+// Steals the frame object. The names may be NULL.
+static PyObject *make_generator(FrameObject *object, int kind, PyObject *name, PyObject *qualified_name) {
+    OWNED Value stolen = value_of(object);
+    Generator *generator =
+        as_generator(TRY_OR(NULL, generator_from_frame(current_thread, AS(FrameObject, stolen), kind)));
+    if (name) replace(&generator->name, retain(value_of(name)));
+    if (qualified_name) replace(&generator->qualified_name, retain(value_of(qualified_name)));
+    return &generator->header;
+}
+
+API PyObject *PyGen_New(FrameObject *frame) { return make_generator(frame, CODE_GENERATOR, NULL, NULL); }
+
+API PyObject *PyGen_NewWithQualName(FrameObject *frame, PyObject *name, PyObject *qualified_name) {
+    return make_generator(frame, CODE_GENERATOR, name, qualified_name);
+}
+
+API PyObject *PyCoro_New(FrameObject *frame, PyObject *name, PyObject *qualified_name) {
+    return make_generator(frame, CODE_COROUTINE, name, qualified_name);
+}
+
+API PyObject *PyAsyncGen_New(FrameObject *frame, PyObject *name, PyObject *qualified_name) {
+    return make_generator(frame, CODE_ASYNC_GENERATOR, name, qualified_name);
+}
 
 API PyObject *PyGen_GetCode(Generator *generator) { return new_reference(generator->code); }
 API void _PyGen_Finalize(PyObject *generator) { generator_finalize(current_thread, value_of(generator)); }

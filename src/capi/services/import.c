@@ -1,6 +1,8 @@
 // Importing. The deeper work is importlib's.
 #include "runtime/import.h"
 
+#include <stdlib.h>
+
 #include "capi/services/services.h"
 #include "compiler/marshal.h"
 #include "object/attribute.h"
@@ -8,6 +10,7 @@
 #include "object/dict.h"
 #include "object/list.h"
 #include "object/name.h"
+#include "object/upcalls.h"
 #include "runtime/system.h"
 #include "vm/eval.h"
 
@@ -120,7 +123,7 @@ API PyObject *PyImport_ExecCodeModule(const char *name, PyObject *code) {
 }
 
 // 1 if it ran, and 0 if there is no such module.
-API int PyImport_ImportFrozenModuleObject(PyObject *name) {
+int PyImport_ImportFrozenModuleObject(PyObject *name) {
     const FrozenModule *frozen = is_str(from_c(name)) ? frozen_module_find(from_c(name)) : NULL;
     if (frozen) release(TRY_OR(-1, frozen_module_run(current_thread, frozen, from_c(name))));
     return frozen != NULL;
@@ -130,19 +133,37 @@ WITH_C_NAME(int, PyImport_ImportFrozenModule, -1, PyImport_ImportFrozenModuleObj
 
 // The machinery
 
+// A host may also point these at tables of its own. The runtime's modules are in neither: they have no such functions.
+static const HostModule no_modules[] = {{0}};
+API const HostModule *PyImport_Inittab = no_modules;
+API const FrozenModule *PyImport_FrozenModules;
+
+const HostModule *host_modules(void) { return PyImport_Inittab; }
+const FrozenModule *host_frozen_modules(void) { return PyImport_FrozenModules; }
+
+static size_t row_count(const HostModule *table) {
+    size_t count = 0;
+    while (table[count].name) count++;
+    return count;
+}
+
+API int PyImport_ExtendInittab(const HostModule *added) {
+    static HostModule *own_table;
+    size_t old_count = row_count(PyImport_Inittab), added_count = row_count(added);
+    HostModule *table = calloc(old_count + added_count + 1, sizeof *table);
+    if (!table) return -1;
+    memcpy(table, PyImport_Inittab, old_count * sizeof *table);
+    memcpy(table + old_count, added, added_count * sizeof *table);
+    free(own_table);
+    PyImport_Inittab = own_table = table;
+    return 0;
+}
+
 API int PyImport_AppendInittab(const char *name, void *initializer) {
-    return host_module_add(name, initializer) ? 0 : -1;
+    return PyImport_ExtendInittab((HostModule[]){{name, initializer}, {0}});
 }
 
-struct _inittab {
-    const char *name;
-    void *initializer;
-};
-
-API int PyImport_ExtendInittab(const struct _inittab *row) {
-    while (row->name && host_module_add(row->name, row->initializer)) row++;
-    return row->name ? -1 : 0;
-}
+API PyObject *PyInit__imp(void) { return to_c(import_module(current_thread, "_imp")); }
 
 static Value ask_path_hooks(Thread *t, Value path) {
     OWNED Value hooks = TRY(tuple_from_iterable(t, TRY(sys_require(t, NAME(path_hooks)))));

@@ -78,6 +78,20 @@ void publish_configuration(void) {
 
 Configuration early_settings;
 static wchar_t *program_name, *python_home, *module_path;
+static CodecNames stream_codec;
+
+char *lasting_text(const wchar_t *text) {
+    char *encoded = _Py_EncodeLocaleRaw(text, NULL), *copy = encoded ? configuration_copy(encoded) : NULL;
+    PyMem_RawFree(encoded);
+    return copy;
+}
+
+API int Py_SetStandardStreamEncoding(const char *encoding, const char *errors) {
+    if (current_thread) return -1;
+    stream_codec =
+        (CodecNames){encoding ? configuration_copy(encoding) : NULL, errors ? configuration_copy(errors) : NULL};
+    return (encoding && !stream_codec.encoding) || (errors && !stream_codec.errors) ? -1 : 0;
+}
 
 // A text is decoded once and kept, and is NULL before start-up.
 static wchar_t *decoded(wchar_t **kept, const char *text) {
@@ -144,15 +158,17 @@ API int _Py_IsInterpreterFinalizing(void *interpreter) { return runtime_is_final
 Status host_complete_settings(const wchar_t *program) {
     if (current_thread) return STATUS_FAILURE("Imugi cannot be started twice in one process");
     Configuration *settings = &early_settings;
-    if (!settings->home) settings->home = python_home ? _Py_EncodeLocaleRaw(python_home, NULL) : path_of_own_folder();
+    if (!settings->home) settings->home = python_home ? lasting_text(python_home) : path_of_own_folder();
     if (program && settings->original_arguments.count == 0) {
-        vector_push(&settings->original_arguments, _Py_EncodeLocaleRaw(program, NULL));
+        vector_push(&settings->original_arguments, lasting_text(program));
     }
     if (settings->arguments.count == 0) vector_push(&settings->arguments, "");
     TRY_STATUS(configuration_complete(settings));
+    if (stream_codec.encoding) settings->stdio_encoding = stream_codec.encoding;
+    if (stream_codec.errors) settings->stdio_errors = stream_codec.errors;
     if (!module_path) return STATUS_SUCCESS;
     settings->search_path.count = 0;
-    for (char *rest = _Py_EncodeLocaleRaw(module_path, NULL); rest;) {
+    for (char *rest = lasting_text(module_path); rest;) {
         vector_push(&settings->search_path, strsep(&rest, ":"));
     }
     return STATUS_SUCCESS;
@@ -173,6 +189,8 @@ API void Py_InitializeEx(int handles_signals) {
     if (Py_IsInitialized()) return;
 #define ADOPT(variable, field) early_settings.field = variable;
     FLAGS(ADOPT)
+    early_settings.has_utf8_mode = Py_UTF8Mode > 0;
+    preconfiguration_apply(&early_settings, KIND_PYTHON);
     Status status = host_complete_settings(program_name);
     if (status.kind == STATUS_OK) status = host_start(handles_signals);
     if (status.kind != STATUS_OK) _Py_FatalErrorFunc(status.function, status.message);
@@ -180,14 +198,13 @@ API void Py_InitializeEx(int handles_signals) {
 
 API void Py_Initialize(void) { Py_InitializeEx(true); }
 
-API int Py_FinalizeEx(void) { return !Py_IsInitialized() || runtime_finalize(current_thread, false) ? 0 : -1; }
+int Py_FinalizeEx(void) { return !Py_IsInitialized() || runtime_finalize(current_thread, false) ? 0 : -1; }
 API void Py_Finalize(void) { Py_FinalizeEx(); }
 API int Py_AtExit(void (*function)(void)) { return runtime_add_last_call(function) ? 0 : -1; }
 
-API _Noreturn void Py_Exit(int status) {
-    enum { FAILED_TO_FLUSH = 120 };
-    exit(Py_FinalizeEx() < 0 ? FAILED_TO_FLUSH : status);
-}
+enum { FAILED_TO_FLUSH = 120 };
+
+API _Noreturn void Py_Exit(int status) { exit(Py_FinalizeEx() < 0 ? FAILED_TO_FLUSH : status); }
 
 API int Py_BytesMain(int count, char **arguments) {
     if (current_thread) _Py_FatalErrorFunc(__func__, "Imugi cannot be started twice in one process");
@@ -197,21 +214,25 @@ API int Py_BytesMain(int count, char **arguments) {
 API int Py_Main(int count, wchar_t **arguments) {
     char *encoded[count + 1];
     for (int i = 0; i < count; i++) {
-        encoded[i] = _Py_EncodeLocaleRaw(arguments[i], NULL);
+        encoded[i] = lasting_text(arguments[i]);
         if (!encoded[i]) _Py_FatalErrorFunc(__func__, "cannot encode the command line");
     }
     encoded[count] = NULL;
     return Py_BytesMain(count, encoded);
 }
 
-// There is no second interpreter to be had, which is a failure that callers must allow for.
-API PyThreadState *Py_NewInterpreter(void) { return NULL; }
-API void *PyInterpreterState_New(void) { return NULL; }
-API void PyInterpreterState_Clear(void *interpreter) {
-    _Py_FatalErrorFunc(__func__, "cannot clear the main interpreter");
+// Runs the __main__ among the host's frozen modules, and leaves the whole command line to it.
+API int Py_FrozenMain(int count, char **arguments) {
+    for (int i = 0; i < count; i++) {
+        bool has_room = vector_push(&early_settings.arguments, arguments[i]) &&
+                        vector_push(&early_settings.original_arguments, arguments[i]);
+        if (!has_room) abort_for_lack_of_memory();
+    }
+    Py_Initialize();
+    int outcome = PyImport_ImportFrozenModuleObject(as_object(NAME(__main__)));
+    if (outcome == 0) Py_FatalError("the __main__ module is not frozen");
+    if (outcome < 0) PyErr_Print();
+    int status = outcome < 0;
+    if (configuration.inspect && isatty(STDIN_FILENO)) status = PyRun_AnyFile(stdin, "<stdin>") != 0;
+    return Py_FinalizeEx() < 0 ? FAILED_TO_FLUSH : status;
 }
-API void PyInterpreterState_Delete(void *interpreter) {
-    _Py_FatalErrorFunc(__func__, "cannot end the main interpreter");
-}
-API void _PyThreadState_Init(PyThreadState *thread) { _Py_FatalErrorFunc(__func__, "it is for internal use only"); }
-API void Py_EndInterpreter(PyThreadState *thread) { _Py_FatalErrorFunc(__func__, "cannot end the main interpreter"); }

@@ -1,34 +1,21 @@
-// The allocators. The raw ones are the C library's and need no lock; the others share the heap with objects.
-#include <stdlib.h>
-
+// Memory beyond the allocators: copies of texts, tracemalloc and the collector.
 #include "capi/services/services.h"
 #include "modules/tracemalloc.h"
 #include "object/collector.h"
 
-// Asking for nothing must still give a block of one's own.
-API void *PyMem_RawMalloc(size_t size) { return malloc(MAX(size, 1)); }
-API void *PyMem_RawCalloc(size_t count, size_t size) { return count && size ? calloc(count, size) : calloc(1, 1); }
-API void *PyMem_RawRealloc(void *block, size_t size) { return realloc(block, MAX(size, 1)); }
-API void PyMem_RawFree(void *block) { free(block); }
+// Copies of texts
 
-// The heap aligns a block as its size is aligned.
-static size_t block_size(size_t size) { return ALIGN_UP(MAX(size, 1), _Alignof(max_align_t)); }
+static void *copy_into(void *block, const void *text, size_t size) { return block ? memcpy(block, text, size) : NULL; }
 
-void *PyMem_Malloc(size_t size) { return size > PTRDIFF_MAX ? NULL : memory_allocate(block_size(size)); }
-void PyMem_Free(void *block) { memory_free(block); }
-API void *PyMem_Realloc(void *block, size_t size) {
-    return size > PTRDIFF_MAX ? NULL : memory_resize(block, block_size(size));
+char *_PyMem_Strdup(const char *text) { return copy_into(PyMem_Malloc(strlen(text) + 1), text, strlen(text) + 1); }
+API char *_PyMem_RawStrdup(const char *text) {
+    return copy_into(PyMem_RawMalloc(strlen(text) + 1), text, strlen(text) + 1);
 }
 
-API void *PyMem_Calloc(size_t count, size_t size) {
-    ssize_t total = 0;
-    return __builtin_mul_overflow(count, size, &total) ? NULL : memory_allocate_zeroed(block_size((size_t)total));
+wchar_t *_PyMem_RawWcsdup(const wchar_t *text) {
+    size_t size = (wcslen(text) + 1) * sizeof *text;
+    return copy_into(PyMem_RawMalloc(size), text, size);
 }
-
-API void *PyObject_Malloc(size_t size) { return PyMem_Malloc(size); }
-API void *PyObject_Calloc(size_t count, size_t size) { return PyMem_Calloc(count, size); }
-API void *PyObject_Realloc(void *block, size_t size) { return PyMem_Realloc(block, size); }
-API void PyObject_Free(void *block) { memory_free(block); }
 
 // Telling tracemalloc of memory that came from elsewhere. The caller need not hold the global lock.
 

@@ -1,57 +1,51 @@
-// Hooks that the interpreter never calls, since compiled code enters frames and changes dicts without telling anyone.
-// PyTorch names them, and would not load if they were absent. So they exist, and say no when they are asked to act.
+// What cannot exist in this design: a second interpreter, a hook that evaluates frames, and a heap made of arenas.
+// Extensions name these functions, and would not load if they were absent. So they exist, and say no.
 #include <sys/mman.h>
 
 #include "capi/services/services.h"
 #include "capi/types/adapters.h"
 #include "object/upcalls.h"
 
-// Watchers of dicts. One can be enrolled, but it cannot be given a dict.
-
-enum { MOST_WATCHERS = 8 };
-static bool is_enrolled[MOST_WATCHERS];
-
-API int PyDict_AddWatcher(void *callback) {
-    bool *vacancy = memchr(is_enrolled, false, sizeof is_enrolled);
-    if (!vacancy)
-        return status_to_c(raise_error(current_thread, &runtime_error_type, "no more dict watcher IDs available"));
-    *vacancy = true;
-    return (int)(vacancy - is_enrolled);
+// For a function that has no way to fail.
+static void warn_of_refusal(const char *text) {
+    Thread *t = current_thread;
+    if (!t) {
+        fprintf(stderr, "RuntimeWarning: %s\n", text);
+        return;
+    }
+    Value pending = error_take(t);
+    if (is_error(warn(t, &runtime_warning_type, 1, text))) report_unraisable(t, NULL, VALUE_EMPTY);
+    error_restore(t, pending);
 }
 
-static Value check_watcher(int number) {
-    if (number >= 0 && number < MOST_WATCHERS && is_enrolled[number]) return VALUE_NONE;
-    return raise_error(current_thread, &value_error_type, "No dict watcher set for ID %d", number);
+// Interpreters
+
+API Status Py_NewInterpreterFromConfig(PyThreadState **result, const void *config) {
+    *result = NULL;
+    return STATUS_FAILURE("Imugi has one interpreter in a process");
 }
 
-API int PyDict_ClearWatcher(int number) {
-    TRY_OR(-1, check_watcher(number));
-    is_enrolled[number] = false;
-    return 0;
+API PyThreadState *Py_NewInterpreter(void) { return NULL; }
+API void *PyInterpreterState_New(void) { return NULL; }
+API void PyInterpreterState_Clear(void *interpreter) {
+    _Py_FatalErrorFunc(__func__, "cannot clear the main interpreter");
 }
-
-API int PyDict_Watch(int number, PyObject *dict) {
-    TRY_OR(-1, check_watcher(number));
-    return status_to_c(raise_error(current_thread, &not_implemented_error_type, "Imugi cannot watch a dict"));
+API void PyInterpreterState_Delete(void *interpreter) {
+    _Py_FatalErrorFunc(__func__, "cannot end the main interpreter");
 }
-
-API int PyDict_Unwatch(int number, PyObject *dict) { return status_to_c(check_watcher(number)); }
+API void _PyThreadState_Init(PyThreadState *thread) { _Py_FatalErrorFunc(__func__, "it is for internal use only"); }
+API void Py_EndInterpreter(PyThreadState *thread) { _Py_FatalErrorFunc(__func__, "cannot end the main interpreter"); }
 
 // Evaluating frames
 
 API void *_PyInterpreterState_GetEvalFrameFunc(void *interpreter) { return _PyEval_EvalFrameDefault; }
 
-// It has no way to fail, so it warns.
 API void _PyInterpreterState_SetEvalFrameFunc(void *interpreter, void *function) {
     if (!function || function == _PyEval_EvalFrameDefault) return;
-    Thread *t = current_thread;
-    Value pending = error_take(t);
-    const char *text = "Imugi calls no frame evaluation hook, so the code runs as it would without one";
-    if (is_error(warn(t, &runtime_warning_type, 1, text))) report_unraisable(t, NULL, VALUE_EMPTY);
-    error_restore(t, pending);
+    warn_of_refusal("Imugi calls no frame evaluation hook, so the code runs as it would without one");
 }
 
-// Those hooks take memory for their own frames from this allocator.
+// Arenas. Those hooks take memory for their own frames from this allocator.
 
 typedef struct {
     void *context;
@@ -66,6 +60,11 @@ static void *map_pages(void *context, size_t size) {
 
 static void unmap_pages(void *context, void *block, size_t size) { munmap(block, size); }
 
-API void PyObject_GetArenaAllocator(PyObjectArenaAllocator *result) {
-    *result = (PyObjectArenaAllocator){NULL, map_pages, unmap_pages};
+static PyObjectArenaAllocator arena_allocator = {NULL, map_pages, unmap_pages};
+
+API void PyObject_GetArenaAllocator(PyObjectArenaAllocator *result) { *result = arena_allocator; }
+
+API void PyObject_SetArenaAllocator(const PyObjectArenaAllocator *allocator) {
+    arena_allocator = *allocator;
+    if (allocator->allocate != map_pages) warn_of_refusal("Imugi's heap is one region, so it asks for no arenas");
 }

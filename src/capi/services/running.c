@@ -14,11 +14,6 @@
 #include "vm/eval.h"
 #include "vm/frame.h"
 
-typedef struct {
-    int flags;
-    int feature_version;
-} PyCompilerFlags;
-
 enum { START_SINGLE = 256, START_FILE, START_EVAL, START_FUNCTION_TYPE = 345 };
 enum { SOURCE_IS_UTF8 = 0x100, IGNORE_CODING = 0x800 };
 
@@ -164,6 +159,20 @@ API PyObject *PyRun_FileExFlags(FILE *file, const char *filename, int start, PyO
     return to_c(run_text(t, buffer_text(&contents), filename, start, value_of(globals), from_c(locals), flags));
 }
 
+API PyObject *PyRun_FileEx(FILE *file, const char *filename, int start, PyObject *globals, PyObject *locals,
+                           int closes) {
+    return PyRun_FileExFlags(file, filename, start, globals, locals, closes, NULL);
+}
+
+API PyObject *PyRun_FileFlags(FILE *file, const char *filename, int start, PyObject *globals, PyObject *locals,
+                              PyCompilerFlags *flags) {
+    return PyRun_FileExFlags(file, filename, start, globals, locals, false, flags);
+}
+
+API PyObject *PyRun_File(FILE *file, const char *filename, int start, PyObject *globals, PyObject *locals) {
+    return PyRun_FileExFlags(file, filename, start, globals, locals, false, NULL);
+}
+
 // These run in __main__, and show whatever is raised.
 
 static PyObject *main_namespace(void) {
@@ -184,7 +193,7 @@ API int PyRun_SimpleStringFlags(const char *text, PyCompilerFlags *flags) {
 
 API int PyRun_SimpleString(const char *text) { return PyRun_SimpleStringFlags(text, NULL); }
 
-API int PyRun_SimpleFileExFlags(FILE *file, const char *filename, int closes, PyCompilerFlags *flags) {
+int PyRun_SimpleFileExFlags(FILE *file, const char *filename, int closes, PyCompilerFlags *flags) {
     Thread *t = current_thread;
     HELD PyObject *globals = as_object(retain(value_of(main_namespace())));
     if (!globals) return -1;
@@ -193,4 +202,11 @@ API int PyRun_SimpleFileExFlags(FILE *file, const char *filename, int closes, Py
     int status = report(PyRun_FileExFlags(file, filename, START_FILE, globals, globals, closes, flags));
     if (!is_named) release(TRY_OR(-1, dict_pop(t, value_of(globals), NAME(__file__))));
     return status;
+}
+
+API int PyRun_SimpleFileEx(FILE *file, const char *filename, int closes) {
+    return PyRun_SimpleFileExFlags(file, filename, closes, NULL);
+}
+API int PyRun_SimpleFile(FILE *file, const char *filename) {
+    return PyRun_SimpleFileExFlags(file, filename, false, NULL);
 }

@@ -123,7 +123,7 @@ static locale_t enter_file_system_locale(void) {
 
 wchar_t *Py_DecodeLocale(const char *text, size_t *length) {
     size_t size = strlen(text), count = 0;
-    wchar_t *result = calloc(size + 1, sizeof(wchar_t));
+    wchar_t *result = PyMem_RawCalloc(size + 1, sizeof(wchar_t));
     if (length) *length = (size_t)-1;
     if (!result) return NULL;
     locale_t former = enter_file_system_locale();
@@ -138,7 +138,7 @@ wchar_t *Py_DecodeLocale(const char *text, size_t *length) {
 }
 
 char *_Py_EncodeLocaleRaw(const wchar_t *text, size_t *error_position) {
-    char *result = calloc(wcslen(text) + 1, MB_LEN_MAX), *next = result;
+    char *result = PyMem_RawCalloc(wcslen(text) + 1, MB_LEN_MAX), *next = result;
     if (error_position) *error_position = (size_t)-1;
     locale_t former = enter_file_system_locale();
     for (size_t i = 0; result && text[i]; i++) {
@@ -150,7 +150,7 @@ char *_Py_EncodeLocaleRaw(const wchar_t *text, size_t *error_position) {
         next += MAX(used, 0);
         if (used >= 0) continue;
         if (error_position) *error_position = i;
-        free(result);
+        PyMem_RawFree(result);
         result = NULL;
     }
     uselocale(former);
@@ -159,8 +159,7 @@ char *_Py_EncodeLocaleRaw(const wchar_t *text, size_t *error_position) {
 
 char *Py_EncodeLocale(const wchar_t *text, size_t *error_position) {
     char *raw = _Py_EncodeLocaleRaw(text, error_position);
-    char *result = raw ? PyMem_Malloc(strlen(raw) + 1) : NULL;
-    if (result) strcpy(result, raw);
-    free(raw);
+    char *result = raw ? _PyMem_Strdup(raw) : NULL;
+    PyMem_RawFree(raw);
     return result;
 }

@@ -11,6 +11,7 @@
 #include "object/collector.h"
 #include "object/heap/region.h"
 #include "object/type/internal.h"
+#include "object/upcalls.h"
 #include "object/watch.h"
 #include "object/weakref.h"
 
@@ -177,12 +178,16 @@ API void PyObject_GC_Track(PyObject *object) {
 }
 
 API void PyObject_GC_UnTrack(PyObject *object) { untracked(object); }
-API int PyObject_GC_IsTracked(PyObject *object) { return is_tracked(value_of(object)); }
-
-API int PyObject_IS_GC(PyObject *object) {
-    inquiry is_collected = public_type_of(object)->tp_is_gc;
-    return has_prefix(object) && (!is_collected || is_collected(object));
+API int PyObject_GC_IsTracked(PyObject *object) {
+    return foreign_object_is_collected(object) && is_tracked(value_of(object));
 }
+
+bool foreign_object_is_collected(const Object *object) {
+    inquiry is_collected = public_type_of(object)->tp_is_gc;
+    return !is_collected || is_collected((PyObject *)object);
+}
+
+API int PyObject_IS_GC(PyObject *object) { return has_prefix(object) && foreign_object_is_collected(object); }
 
 API int PyObject_GC_IsFinalized(PyObject *object) {
     return has_prefix(object) && (prefix_of(object)->marks & MARK_FINALIZED);

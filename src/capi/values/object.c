@@ -12,7 +12,7 @@
 #include "object/namespace.h"
 #include "object/type/internal.h"
 #include "object/upcalls.h"
-#include "object/weakref.h"
+#include "object/weakref/registry.h"
 
 // Identity
 
@@ -233,3 +233,16 @@ API PyObject *PyWeakref_GetObject(PyObject *reference) {
 }
 
 API void _PyWeakref_ClearRef(WeakReference *reference) { weakref_detach(reference); }
+
+// The list is only to be read, and at once: the runtime keeps its head in a table that moves.
+API WeakReference **PyObject_GET_WEAKREFS_LISTPTR(PyObject *object) {
+    static WeakReference *none;
+    WeakReference **list = weak_reference_list(value_of(object));
+    return list ? list : &none;
+}
+
+API Py_ssize_t _PyWeakref_GetWeakrefCount(const WeakReference *reference) {
+    Py_ssize_t count = 0;
+    for (; reference; reference = reference->next) count++;
+    return count;
+}

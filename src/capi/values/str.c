@@ -2,6 +2,7 @@
 #include <wchar.h>
 
 #include "capi/values/values.h"
+#include "object/codec.h"
 #include "object/name.h"
 #include "object/slice.h"
 #include "object/str/allocate.h"
@@ -418,5 +419,8 @@ API PyObject *PyUnicode_RPartition(PyObject *s, PyObject *separator) {
     return CALL_STR_METHOD(NAME(rpartition), s, from_c(separator));
 }
 API PyObject *PyUnicode_Translate(PyObject *s, PyObject *table, const char *errors) {
-    return CALL_STR_METHOD(NAME(translate), s, from_c(table));
+    Thread *t = current_thread;
+    if (!is_str(value_of(s))) return to_c(raise_error(t, &type_error_type, "must be str, not %T", value_of(s)));
+    if (!table) return to_c(raise_unsuitable_argument(t));
+    return to_c(str_translate_with_handler(t, value_of(s), from_c(table), errors));
 }

@@ -1,10 +1,14 @@
-// Struct sequences. An extension's are made just as the runtime's own are declared, so they last for good.
+// Struct sequences. An extension's static ones are made just as the runtime's own are declared; the others are classes.
 #include "object/struct_sequence.h"
 
 #include <stdlib.h>
 
 #include "capi/values/values.h"
-#include "object/type/internal.h"
+#include "object/builtin_function.h"
+#include "object/codec.h"
+#include "object/dict.h"
+#include "object/name.h"
+#include "object/type/special.h"
 #include "object/upcalls.h"
 
 typedef struct {
@@ -50,14 +54,64 @@ API void PyStructSequence_InitType(Type *type, const PyStructSequence_Desc *desc
     PyStructSequence_InitType2(type, description);
 }
 
-API Type *PyStructSequence_NewType(const PyStructSequence_Desc *description) {
-    // The description need not outlive this call, so its name is kept after the type.
-    size_t name_size = strlen(description->name) + 1;
-    Type *type = calloc(1, sizeof *type + name_size);
-    if (!type) return (Type *)to_c(raise_memory_error(current_thread));
-    PyStructSequence_Desc lasting = *description;
-    lasting.name = memcpy(type + 1, description->name, name_size);
-    return PyStructSequence_InitType2(type, &lasting) == 0 ? type : NULL;
+static Value make_class(Thread *t, const PyStructSequence_Desc *description) {
+    const char *dot = strrchr(description->name, '.');
+    OWNED Value bases = TRY(TUPLE(t, value_of(&tuple_type)));
+    OWNED Value namespace = TRY(dict_new(t));
+    TRY(dict_set(t, namespace, NAME(__slots__), EMPTY_TUPLE));
+    if (description->doc) TRY(dict_set_owned(t, namespace, "__doc__", str_from_c(t, description->doc)));
+    Value module = dot ? str_decode(t, description->name, dot - description->name, NULL, NULL) : NAME(builtins);
+    TRY(dict_set_owned(t, namespace, "__module__", module));
+    OWNED Value class = TRY(class_new(t, dot ? dot + 1 : description->name, bases, namespace));
+    Type *type = as_type(class);
+    TRY(class_store(t, type, NAME(__slots__), VALUE_EMPTY));
+    // Only the C name has the module in it.
+    size_t size = strlen(description->name) + 1;
+    as_heap_type(type)->owned_name = TRY_ALLOCATE(t, memory_allocate(size));
+    type->name = memcpy(as_heap_type(type)->owned_name, description->name, size);
+    return take(&class);
+}
+
+// Gives a new subclass of tuple the operations of a struct sequence, as if it were a native type that declared them.
+static Value take_over(Thread *t, Type *type, const PyStructSequence_Desc *description) {
+    TypeTable *table = NULL;
+    TRY(make_table(t, description, &table));
+    TypeTable own = *table;
+    *table = *type->table;
+    free(type->table);
+    type->table = table;
+    table->traverse = own.traverse;
+    table->destroy = own.destroy;
+    table->repr = own.repr;
+    table->constructor = own.constructor;
+    table->constructor_signature = NULL;
+    table->create = NULL;
+    table_mark_own(table, ENTRY(repr));
+    table_mark_own(table, ENTRY(create));
+    type->flags = (type->flags & ~TYPE_SUBCLASSABLE) | TYPE_FOREIGN;
+    table->original = TRY_ALLOCATE(t, malloc(sizeof *table));
+    *table->original = *table;
+    table->original->original = NULL;
+    public_slots_update(type, ENTRY(repr));
+    public_slots_update(type, ENTRY(create));
+    return VALUE_NONE;
+}
+
+static Value fill_dict(Thread *t, Type *type) {
+    type_modified(type);
+    TRY(dict_set_owned(t, type->dict, "__new__",
+                       builtin_function_new(t, &native_new_method, value_of(type), VALUE_EMPTY)));
+    TRY(dict_set_owned(t, type->dict, "__reduce__", method_descriptor_new(t, type, struct_sequence_methods)));
+    TRY(special_methods_add_wrappers(t, type, type->dict));
+    return struct_sequence_populate(t, type, type->dict);
+}
+
+API PyObject *PyStructSequence_NewType(const PyStructSequence_Desc *description) {
+    Thread *t = current_thread;
+    OWNED Value class = TRY_OR(NULL, make_class(t, description));
+    TRY_OR(NULL, take_over(t, as_type(class), description));
+    TRY_OR(NULL, fill_dict(t, as_type(class)));
+    return to_c(take(&class));
 }
 
 API PyObject *PyStructSequence_New(Type *type) {

@@ -73,7 +73,7 @@ static Value read_from_terminal(Thread *t, Value prompt, const Terminal *input, 
     if (strlen(bytes_data(bytes)) != (size_t)bytes_length(bytes)) {
         return raise_error(t, &value_error_type, "input: prompt string cannot contain null characters");
     }
-    OWNED Value line = TRY(console_read_line(t, bytes_data(bytes)));
+    OWNED Value line = TRY(console_read_line(t, stdin, stdout, bytes_data(bytes)));
     size_t length = bytes_length(line);
     if (length == 0) return raise_with(t, &eof_error_type, VALUE_EMPTY);
     if (bytes_data(line)[length - 1] == '\n') length--;

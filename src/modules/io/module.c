@@ -82,6 +82,8 @@ static Value io_open(Thread *t, Value module, const Arg *args) {
 }
 
 static Value io_open_code(Thread *t, Value module, const Arg *args) {
+    Value hooked = foreign_open_code(t, args[0].value);
+    if (!is_empty(hooked)) return hooked;
     // Through the module, so that a program that replaces io.open sees these files too.
     return CALL_METHOD(t, module, NAME(open), args[0].value, NAME(rb));
 }

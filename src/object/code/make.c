@@ -11,6 +11,7 @@
 #include "object/float.h"
 #include "object/int.h"
 #include "object/opcode.h"
+#include "object/reports.h"
 #include "object/set.h"
 #include "object/str.h"
 #include "object/tuple.h"
@@ -241,6 +242,7 @@ Value code_new(Thread *t, const CodeParts *parts) {
         .qualified_name = retain(parts->qualified_name),
         .line_table = take(&line_table),
     };
+    if (UNLIKELY(reports.code_created)) reports.code_created(value_of(code));
     return value_of(code);
 }
 

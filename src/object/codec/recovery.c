@@ -16,7 +16,7 @@ HandlerKind handler_kind(const char *errors) {
     return kind;
 }
 
-static void recovery_free(Recovery *recovery) {
+void recovery_free(Recovery *recovery) {
     release(recovery->handler);
     release(recovery->exception);
 }
@@ -34,9 +34,11 @@ static Value describe_fault(Recovery *recovery, Type *type, Value object, size_t
     Thread *t = recovery->t;
     OWNED Value reason_text = TRY(str_from_c(t, reason));
     if (is_empty(recovery->exception)) {
-        OWNED Value encoding = TRY(str_from_c(t, recovery->encoding));
+        bool is_translating = type == &unicode_translate_error_type;
+        OWNED Value encoding = is_translating ? VALUE_EMPTY : TRY(str_from_c(t, recovery->encoding));
+        Value parts[] = {encoding, object, small_int(start), small_int(end), reason_text};
         recovery->exception =
-            TRY(CALL(t, value_of(type), encoding, object, small_int(start), small_int(end), reason_text));
+            TRY(call_vector(t, value_of(type), parts + is_translating, COUNT_OF(parts) - is_translating, VALUE_EMPTY));
     }
     UnicodeError *error = AS(UnicodeError, recovery->exception);
     error->start = (ssize_t)start;
@@ -52,6 +54,7 @@ static Value call_handler(Recovery *recovery, bool is_encoding, ssize_t *positio
     OWNED Value answer = TRY(CALL(t, recovery->handler, recovery->exception));
     const char *complaint = is_encoding ? "encoding error handler must return (str/bytes, int) tuple"
                                         : "decoding error handler must return (str, int) tuple";
+    if (!recovery->encoding) complaint = "translating error handler must return (str, int) tuple";
     if (!is_tuple(answer) || tuple_length(answer) != 2) return raise_error(t, &type_error_type, complaint);
     Value replacement = tuple_items(answer)[0];
     if (!is_str(replacement) && !(is_encoding && is_bytes(replacement)))
@@ -68,6 +71,14 @@ static Value resume_at(Thread *t, ssize_t wanted, size_t length, size_t *positio
     }
     *position = wanted;
     return VALUE_NONE;
+}
+
+Value translation_recover(Recovery *recovery, Value source, size_t *position, size_t end, const char *reason) {
+    TRY(describe_fault(recovery, &unicode_translate_error_type, source, *position, end, reason));
+    ssize_t wanted;
+    OWNED Value replacement = TRY(call_handler(recovery, false, &wanted));
+    TRY(resume_at(recovery->t, wanted, str_length(source), position));
+    return take(&replacement);
 }
 
 Value decoding_recover(Decoding *decoding, size_t end, const char *reason) {

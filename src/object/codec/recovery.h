@@ -46,6 +46,11 @@ ALWAYS_INLINE HandlerKind recovery_kind(Recovery *recovery) {
     return recovery->kind;
 }
 
+void recovery_free(Recovery *recovery);
+// For a translation, whose `encoding` is NULL. The characters from `*position` to `end` are at fault. Gives the
+// handler's replacement, a str, and moves the position.
+Value translation_recover(Recovery *recovery, Value source, size_t *position, size_t end, const char *reason);
+
 typedef struct {
     Recovery recovery;
     StrBuilder *out;

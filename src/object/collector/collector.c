@@ -167,6 +167,27 @@ static size_t release_garbage(Thread *t, const WorkList *garbage, int survivors)
     return count;
 }
 
+// An extension's tp_del cannot be run on a cycle, so what has one goes to gc.garbage, and all that it leads to lives
+// on. Returns how many objects that was.
+static size_t spare_uncollectable(Thread *t, const WorkList *garbage, int survivors) {
+    size_t count = 0;
+    VECTOR_EACH(object, garbage) {
+        if (!is_doomed(*object) || !(*object)->type->public_delete) continue;
+        count++;
+        if (is_empty(collector.garbage)) collector.garbage = list_new(t);
+        if (is_error(collector.garbage)) collector.garbage = VALUE_EMPTY;
+        if (is_empty(collector.garbage) || is_error(list_append(t, collector.garbage, value_of(*object)))) {
+            error_clear(t);
+            prefix_of(*object)->generation = survivors;
+        }
+    }
+    if (count == 0) return 0;
+    spare_resurrected(garbage, survivors);
+    count = 0;
+    VECTOR_EACH(object, garbage) count += !is_doomed(*object);
+    return count;
+}
+
 static size_t dispose_of_garbage(Thread *t, const WorkList *garbage, int survivors) {
     if (detach_weak_references(t, garbage, NULL)) {
         finalize_in_order(t, garbage);
@@ -190,7 +211,11 @@ static void restart_counts(int generation) {
     census.low_water = census.population;
 }
 
-static size_t collect(Thread *t, int generation) {
+typedef struct {
+    size_t collected, uncollectable;
+} Findings;
+
+static Findings collect(Thread *t, int generation) {
     if (collector.debug & COLLECTOR_DEBUG_STATS) {
         write_debug_text(t, str_format(t, "gc: collecting generation %d...\n", generation));
     }
@@ -199,10 +224,11 @@ static size_t collect(Thread *t, int generation) {
     if (generation == OLDEST) pace.old_generation ^= GENERATION_OLD_EVEN ^ GENERATION_OLD_ODD;
     int survivors = generation == YOUNGEST ? GENERATION_MIDDLE : pace.old_generation;
 
-    size_t examined = 0, found = 0;
+    size_t examined = 0, found = 0, uncollectable = 0;
     if (generation != YOUNGEST || census.may_have_young) {
         WORK_LIST(garbage);
         examined = find_garbage(candidates, survivors, &garbage);
+        if (extensions_are_loaded) uncollectable = spare_uncollectable(t, &garbage, survivors);
         found = dispose_of_garbage(t, &garbage, survivors);
     }
 
@@ -215,21 +241,23 @@ static size_t collect(Thread *t, int generation) {
     collector_reschedule();
     collector.generations[generation].collections++;
     collector.generations[generation].collected += (ssize_t)found;
+    collector.generations[generation].uncollectable += (ssize_t)uncollectable;
     if (collector.debug & COLLECTOR_DEBUG_STATS) {
-        write_debug_text(t, str_format(t, "gc: done, %zu unreachable, 0 uncollectable\n", found));
+        write_debug_text(
+            t, str_format(t, "gc: done, %zu unreachable, %zu uncollectable\n", found + uncollectable, uncollectable));
     }
-    return found;
+    return (Findings){found, uncollectable};
 }
 
-static Value describe_collection(Thread *t, int generation, size_t found) {
+static Value describe_collection(Thread *t, int generation, Findings found) {
     OWNED Value info = TRY(dict_new(t));
     TRY(dict_set(t, info, NAME(generation), small_int(generation)));
-    TRY(dict_set(t, info, NAME(collected), small_int((int64_t)found)));
-    TRY(dict_set(t, info, NAME(uncollectable), small_int(0)));
+    TRY(dict_set(t, info, NAME(collected), small_int((int64_t)found.collected)));
+    TRY(dict_set(t, info, NAME(uncollectable), small_int((int64_t)found.uncollectable)));
     return take(&info);
 }
 
-static void call_callbacks(Thread *t, Value phase, int generation, size_t found) {
+static void call_callbacks(Thread *t, Value phase, int generation, Findings found) {
     if (is_empty(collector.callbacks) || list_length(collector.callbacks) == 0) return;
     OWNED Value info = describe_collection(t, generation, found);
     if (is_error(info)) {
@@ -250,12 +278,12 @@ static ssize_t collect_exclusively(Thread *t, int generation, bool has_callbacks
     collector.is_running = true;
     collecting_thread = t;
     Interlude interlude = interlude_begin(t);
-    if (has_callbacks) call_callbacks(t, NAME(start), generation, 0);
-    size_t found = collect(t, generation);
+    if (has_callbacks) call_callbacks(t, NAME(start), generation, (Findings){0});
+    Findings found = collect(t, generation);
     if (has_callbacks) call_callbacks(t, NAME(stop), generation, found);
     interlude_end(t, interlude);
     collector.is_running = false;
-    return (ssize_t)found;
+    return (ssize_t)(found.collected + found.uncollectable);
 }
 
 ssize_t collector_collect(Thread *t, int generation) {

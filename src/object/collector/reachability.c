@@ -9,6 +9,7 @@
 #include "object/list.h"
 #include "object/shape.h"
 #include "object/tuple.h"
+#include "object/upcalls.h"
 
 enum { TALLY_SHIFT = 34 };
 #define TALLY_UNIT ((ssize_t)1 << TALLY_SHIFT)
@@ -118,10 +119,14 @@ ALWAYS_INLINE void traverse_with(Visitor *visitor, VisitFunction *function, Obje
 
 void object_traverse(Object *object, Visitor *visitor) { traverse_with(visitor, NULL, object); }
 
+static bool is_large_and_collected(const Object *object) {
+    return has_prefix(object) && (!(object->type->flags & TYPE_FOREIGN_LAYOUT) || foreign_object_is_collected(object));
+}
+
 // Asks the page first, which rules out strs and old objects without a visit to their memory.
 ALWAYS_INLINE bool is_candidate(const Search *search, const Object *object) {
     const Page *page = page_of(object);
-    bool may_be = LIKELY(page) ? page->generations & search->candidates : has_prefix(object);
+    bool may_be = LIKELY(page) ? page->generations & search->candidates : is_large_and_collected(object);
     return may_be && is_in_generations(object, search->candidates);
 }
 

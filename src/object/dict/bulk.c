@@ -49,6 +49,7 @@ Value dict_items(Thread *t, Value dict) { return list_parts(t, dict, DICT_ITEMS)
 
 // Fills a dict that is empty and not a view. The keys are known to differ, so none is compared.
 static Value fill_from(Thread *t, Dict *dict, Value source) {
+    dict_announce(dict, DICT_CLONED, source, VALUE_EMPTY);
     const Dict *from = as_dict(source);
     const DictTable *model = from->table;
     bool is_compact = !from->instance && (size_t)from->length * 2 > capacity_for_mask(model->mask);
@@ -69,7 +70,6 @@ static Value fill_from(Thread *t, Dict *dict, Value source) {
     table_free(dict->table);
     dict->table = table;
     dict->length = from->length;
-    dict_note_new_layout(dict, VALUE_EMPTY);
     return VALUE_NONE;
 }
 

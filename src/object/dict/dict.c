@@ -165,11 +165,11 @@ static NOINLINE Value make_room(Thread *t, Dict *dict, Value key) {
 
 // The key must be absent, and the dict not a view.
 ALWAYS_INLINE Value add_entry(Thread *t, Dict *dict, Value key, Hash hash, Value value) {
+    dict_announce(dict, DICT_ADDED, key, value);
     const DictTable *table = dict->table;
     if (UNLIKELY(table->room == 0 || (key_needs_kept_hash(key) && !table->keeps_hashes))) TRY(make_room(t, dict, key));
     table_append(dict->table, (DictEntry){retain(key), retain(value)}, hash);
     dict->length++;
-    dict_note_new_layout(dict, key);
     return VALUE_NONE;
 }
 
@@ -182,6 +182,11 @@ static NOINLINE Value add_key(Thread *t, Dict *dict, Value key, Hash hash, Value
     return add_entry(t, dict, key, hash, value);
 }
 
+ALWAYS_INLINE void set_entry(Dict *dict, ssize_t index, Value key, Value value) {
+    dict_announce(dict, DICT_MODIFIED, key, value);
+    replace(&dict->table->entries[index].value, retain(value));
+}
+
 static NOINLINE Value set_by_comparing(Thread *t, Dict *dict, Value key, Hash hash, Value value) {
     // These may only be lent by another container, which comparing can empty.
     OWNED Value held_key = retain(key);
@@ -189,8 +194,11 @@ static NOINLINE Value set_by_comparing(Thread *t, Dict *dict, Value key, Hash ha
     Value *cell;
     TRY(search(t, dict, held_key, hash, &cell));
     if (!cell) return add_key(t, dict, key, hash, value);
-    dict_note_new_value(dict, key);
-    replace(cell, take(&held_value));
+    if (dict->instance) {
+        replace(cell, take(&held_value));
+    } else {
+        set_entry(dict, (DictEntry *)(cell - 1) - dict->table->entries, key, held_value);
+    }
     return VALUE_NONE;
 }
 
@@ -199,8 +207,7 @@ Value dict_set_hashed(Thread *t, Value self, Value key, Hash hash, Value value) 
     ssize_t index = glance(dict, key, hash);
     if (index == KEY_ABSENT) return add_entry(t, dict, key, hash, value);
     if (index == KEY_UNCERTAIN) return set_by_comparing(t, dict, key, hash, value);
-    dict_note_new_value(dict, key);
-    replace(&dict->table->entries[index].value, retain(value));
+    set_entry(dict, index, key, value);
     return VALUE_NONE;
 }
 
@@ -285,13 +292,13 @@ Value dict_set_plainly(Value self, Value key, Value value) {
 
 // Leaves a hole, and gives what the entry owned.
 ALWAYS_INLINE DictEntry remove_entry(Dict *dict, uint32_t index) {
+    dict_announce(dict, DICT_DELETED, dict->table->entries[index].key, VALUE_EMPTY);
     DictTable *table = dict->table;
     DictEntry entry = table->entries[index];
     table_unlink(table, table_hash_at(table, index), index);
     table->entries[index] = (DictEntry){0};
     while (dict->first < table->used && is_empty(table->entries[dict->first].key)) dict->first++;
     dict->length--;
-    dict_note_new_layout(dict, entry.key);
     return entry;
 }
 
@@ -333,7 +340,7 @@ Value dict_pop_item(Thread *t, Value self, bool from_end) {
     DictEntry entry = remove_entry(dict, index);
     if (from_end) {
         // The holes are forgotten, so that the next pop need not pass them again.
-        table->used = index;
+        dict->table->used = index;
         dict->first = MIN(dict->first, index);
     }
     pair->items[0] = entry.key;

@@ -52,8 +52,7 @@ static void dict_break_cycles(Object *self) {
 
 static void dict_dispose(Object *self) {
     if (!destruction_enter(self)) return;
-    dict_release_entries((Dict *)self);
-    object_deallocate(SPACE_COLLECTED, self);
+    if (dict_release_entries((Dict *)self)) object_deallocate(SPACE_COLLECTED, self);
     destruction_leave();
 }
 

@@ -99,6 +99,11 @@ void dict_alert_watchers(Dict *dict, Value key, bool ends_layout) {
     if (!is_empty(name)) watch_alert(dict, name);
 }
 
+void dict_announce_slowly(Dict *dict, DictEvent event, Value key, Value value) {
+    if (dict_reports(value_of(dict))) reports.dict(event, value_of(dict), key, value);
+    dict_alert_watchers(dict, event == DICT_CLONED ? VALUE_EMPTY : key, event != DICT_MODIFIED);
+}
+
 Value dict_rebuild(Thread *t, Dict *dict, size_t count, size_t gap, bool keeps_hashes) {
     DictTable *old = dict->table;
     DictTable *table = TRY_ALLOCATE(t, table_new(count, keeps_hashes));
@@ -147,14 +152,31 @@ Value dict_untrim(Thread *t, Dict *dict, bool keeps_hashes) {
     return VALUE_NONE;
 }
 
-void dict_release_entries(Dict *dict) {
+ALWAYS_INLINE void release_entries(Dict *dict, uint32_t next_layout) {
     DictTable *table = dict->table;
     size_t first = dict->first;
-    if (UNLIKELY(dict->layout)) watch_alert(dict, VALUE_EMPTY);
     dict_reset(dict);
+    dict->layout = next_layout;
     for (size_t i = first, used = table->used; i < used; i++) {
         release(table->entries[i].key);
         release(table->entries[i].value);
     }
     table_free(table);
+}
+
+static NOINLINE bool release_watched_entries(Dict *dict) {
+    Value self = value_of(dict);
+    bool was_dying = dict->header.count == 0;
+    if (dict_reports(self))
+        dict_announce_slowly(dict, was_dying ? DICT_DESTROYED : DICT_CLEARED, VALUE_EMPTY, VALUE_EMPTY);
+    if (was_dying && dict->header.count > 0) return false;
+    watch_alert(dict, VALUE_EMPTY);
+    release_entries(dict, dict_reports(self) ? LAYOUT_LAPSED : 0);
+    return true;
+}
+
+bool dict_release_entries(Dict *dict) {
+    if (UNLIKELY(dict->layout)) return release_watched_entries(dict);
+    release_entries(dict, 0);
+    return true;
 }

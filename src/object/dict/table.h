@@ -14,6 +14,7 @@
 #include "object/equality.h"
 #include "object/error.h"
 #include "object/instance.h"
+#include "object/reports.h"
 
 typedef struct {
     Value key, value;
@@ -118,11 +119,18 @@ ALWAYS_INLINE void table_append(DictTable *table, DictEntry entry, Hash hash) {
 #define LAYOUT_LAPSED (LAYOUT_WATCHED - 1)
 
 ALWAYS_INLINE void dict_watch(Value dict) { as_dict(dict)->layout = LAYOUT_WATCHED; }
-ALWAYS_INLINE void dict_unwatch(Value dict) { as_dict(dict)->layout = 0; }
+ALWAYS_INLINE void dict_unwatch(Value dict) { as_dict(dict)->layout = dict_reports(dict) ? LAYOUT_LAPSED : 0; }
 void dict_alert_watchers(Dict *dict, Value key, bool ends_layout);
+void dict_announce_slowly(Dict *dict, DictEvent event, Value key, Value value);
 
-// Every change calls one of these two before any Python code can run. `key` is the one whose value is changed, added
-// or removed; VALUE_EMPTY if any may be; or None if entries only move.
+// To be called just before each change to the items, with what reports.h says of the event. The table may move
+// meanwhile, but its entries keep their numbers.
+ALWAYS_INLINE void dict_announce(Dict *dict, DictEvent event, Value key, Value value) {
+    if (UNLIKELY(dict->layout)) dict_announce_slowly(dict, event, key, value);
+}
+
+// These two are for a change that is no event, and come before any Python code can run. `key` is the one whose value
+// takes another form; VALUE_EMPTY if any may; or None if entries only move.
 ALWAYS_INLINE void dict_note_new_value(Dict *dict, Value key) {
     if (UNLIKELY(dict->layout)) dict_alert_watchers(dict, key, false);
 }
@@ -207,5 +215,5 @@ ALWAYS_INLINE void dict_reset(Dict *dict) {
     dict->layout = dict->first = 0;
 }
 
-// Empties a dict that is not a view.
-void dict_release_entries(Dict *dict);
+// Empties a dict that is not a view. False, with nothing done, if it was dying and the report of that has revived it.
+bool dict_release_entries(Dict *dict);

@@ -192,6 +192,14 @@ void heap_remove_observer(HeapObserver *observer) {
     heap.size = region_size;
 }
 
+static const HeapSupplier c_library = {malloc, calloc, realloc, free}, *supplier = &c_library;
+
+void heap_set_supplier(const HeapSupplier *wanted) {
+    static HeapObserver observer;
+    supplier = wanted ? wanted : &c_library;
+    (wanted ? heap_add_observer : heap_remove_observer)(&observer);
+}
+
 static void *tell_allocated(Space space, void *block, size_t size) {
     for (const HeapObserver *observer = observers; observer && block; observer = observer->next) {
         if (observer->allocated) observer->allocated(space, block, size);
@@ -221,7 +229,7 @@ static NOINLINE bool free_observed(Space space, void *block) {
 // bytes.
 static ssize_t weight_of(void *block) {
     enum { BYTES_PER_OBJECT = 2048 };
-    return (ssize_t)(malloc_usable_size(block) / BYTES_PER_OBJECT);
+    return supplier == &c_library ? (ssize_t)(malloc_usable_size(block) / BYTES_PER_OBJECT) : 0;
 }
 
 static void grow_population(ssize_t change) {
@@ -231,7 +239,7 @@ static void grow_population(ssize_t change) {
 
 static void *allocate_large(Space space, size_t size) {
     if (size > PTRDIFF_MAX / 2) return NULL;
-    LargeBlock *block = malloc(space == SPACE_PLAIN ? MAX(size, 1) : sizeof(LargeBlock) + size);
+    LargeBlock *block = supplier->allocate(space == SPACE_PLAIN ? MAX(size, 1) : sizeof(LargeBlock) + size);
     if (!block) return NULL;
     large_block_count++;
     grow_population(weight_of(block) + (space != SPACE_PLAIN));
@@ -249,7 +257,7 @@ void heap_free_large(Space space, void *block) {
         ring_remove(block);
     }
     change_population(-weight_of(block) - (space != SPACE_PLAIN));
-    free(block);
+    supplier->free(block);
 }
 
 // Small blocks
@@ -353,8 +361,8 @@ void heap_poison(const Page *page, void *block) {
 // Plain memory
 
 void *memory_allocate_zeroed(size_t size) {
-    if (size > HEAP_LARGEST_SMALL) {
-        void *block = size > PTRDIFF_MAX / 2 ? NULL : calloc(size, 1);
+    if (size > HEAP_LARGEST_SMALL || supplier != &c_library) {
+        void *block = size > PTRDIFF_MAX / 2 ? NULL : supplier->allocate_zeroed(MAX(size, 1), 1);
         large_block_count += block != NULL;
         grow_population(weight_of(block));
         return tell_allocated(SPACE_PLAIN, block, size);
@@ -367,7 +375,7 @@ static void *resize_large(void *block, size_t size) {
     if (size > PTRDIFF_MAX / 2) return NULL;
     tell_freed(SPACE_PLAIN, block);
     ssize_t old_weight = weight_of(block);
-    void *moved = realloc(block, MAX(size, 1));
+    void *moved = supplier->resize(block, MAX(size, 1));
     if (moved) grow_population(weight_of(moved) - old_weight);
     return tell_allocated(SPACE_PLAIN, moved, size);
 }

@@ -16,5 +16,17 @@ typedef struct HeapObserver {
 void heap_add_observer(HeapObserver *observer);
 void heap_remove_observer(HeapObserver *observer);
 
+// Where the blocks that are not in pages come from, with the contract of the C library's functions.
+typedef struct {
+    void *(*allocate)(size_t size);
+    void *(*allocate_zeroed)(size_t count, size_t size);
+    void *(*resize)(void *block, size_t size);
+    void (*free)(void *block);
+} HeapSupplier;
+
+// From now on all new blocks come from `supplier`, which is also given the large ones from before to resize and free.
+// NULL brings back the pages and the C library.
+void heap_set_supplier(const HeapSupplier *supplier);
+
 // Where the header of the object in a block would be. A block of SPACE_PLAIN need not hold one.
 ALWAYS_INLINE Object *heap_object_in(Space space, void *block) { return (Object *)((Value *)block + space); }

@@ -1,4 +1,5 @@
 // str.translate and str.maketrans.
+#include "object/codec/recovery.h"
 #include "object/dict.h"
 #include "object/int.h"
 #include "object/operations.h"
@@ -65,6 +66,32 @@ Value str_translate(Thread *t, Value self, const Arg *args) {
         }
         if (is_empty(memo.answers[character])) memo.answers[character] = TRY(look_up(t, args[0].value, character));
         append_answer(&out, memo.answers[character]);
+    }
+    return str_builder_finish(t, &out);
+}
+
+// Where the run of characters that map to None ends, as an int.
+static Value end_of_fault(Thread *t, Value s, Value table, ssize_t index) {
+    for (; index < str_length(s); index++) {
+        OWNED Value answer = TRY(look_up(t, table, str_char_at(s, index)));
+        if (!is_none(answer)) break;
+    }
+    return small_int(index);
+}
+
+Value str_translate_with_handler(Thread *t, Value s, Value table, const char *errors) {
+    if (handler_kind(errors) == HANDLER_IGNORE) return str_translate(t, s, &(Arg){.value = table});
+    __attribute__((cleanup(recovery_free))) Recovery recovery = {t, .errors = errors};
+    STR_BUILDER(out);
+    for (size_t position = 0; position < (size_t)str_length(s);) {
+        OWNED Value answer = TRY(look_up(t, table, str_char_at(s, position)));
+        if (is_none(answer)) {
+            size_t end = small_int_value(TRY(end_of_fault(t, s, table, (ssize_t)position + 1)));
+            answer = TRY(translation_recover(&recovery, s, &position, end, "character maps to <undefined>"));
+        } else {
+            position++;
+        }
+        append_answer(&out, answer);
     }
     return str_builder_finish(t, &out);
 }

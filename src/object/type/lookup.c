@@ -100,13 +100,18 @@ uint32_t type_version(Type *type) {
     return type->version;
 }
 
-void type_modified(Type *type) {
+static void end_versions(Type *type) {
     if (!type->version) return;
     watch_alert(type, VALUE_EMPTY);
     if (type_with_version(type->version)) recalled_types[type->version % RECALLED_TYPE_COUNT] = NULL;
     type->version = 0;
     dict_unwatch(type->dict);
-    FOR_EACH_SUBCLASS(link, type) type_modified(link->subclass);
+    FOR_EACH_SUBCLASS(link, type) end_versions(link->subclass);
+}
+
+void type_modified(Type *type) {
+    if (UNLIKELY(reports.type)) reports.type(type);
+    end_versions(type);
 }
 
 void types_modified_all(void) { type_modified(&object_type); }

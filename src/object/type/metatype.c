@@ -2,6 +2,7 @@
 #include "object/dict.h"
 #include "object/list.h"
 #include "object/name.h"
+#include "object/reports.h"
 #include "object/str.h"
 #include "object/type/special.h"
 #include "object/union.h"
@@ -37,7 +38,7 @@ Value class_store(Thread *t, Type *type, Value name, Value value) {
     Value *cell = dict_find_cell(type->dict, name);
     if (!cell && is_empty(value)) return VALUE_FALSE;
     bool may_be_special = str_starts_with_ascii(name, "__");
-    if (cell && !may_be_special && is_plain_value(*cell) && is_plain_value(value)) {
+    if (cell && !may_be_special && is_plain_value(*cell) && is_plain_value(value) && !class_reports(type)) {
         replace(cell, retain(value));
         return VALUE_TRUE;
     }
@@ -59,6 +60,7 @@ static Value type_set_attribute(Thread *t, Value self, Value name, Value value) 
     if (!str_is_interned(name)) name = TRY(str_intern(t, name));
     OWNED Value descriptor = retain(type_lookup_name(type_of(self), name));
     if (!is_empty(descriptor) && table_of(descriptor)->descriptor_set) {
+        if (class_reports(type)) type_modified(type);
         return table_of(descriptor)->descriptor_set(t, descriptor, self, value);
     }
     return TRY_TEST(class_store(t, type, name, value)) ? VALUE_NONE : raise_no_class_attribute(t, self, name);

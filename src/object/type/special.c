@@ -119,7 +119,7 @@ static Value search(Type *type, Value name) {
 
 // The static type whose own implementation of the row's method `found` is, if it suits instances of `type`.
 static Type *native_owner(Type *type, const SpecialMethod *row, Value found) {
-    bool is_wrapper = has_type(found, &slot_wrapper_type);
+    bool is_wrapper = has_type(found, &slot_wrapper_type) && AS(SlotWrapper, found)->special->wrapping != WRAP_FOREIGN;
     if (!is_wrapper && !is_method_descriptor(found)) return NULL;
     const Descriptor *descriptor = AS(Descriptor, found);
     if (!same(descriptor->name, row->name) || !type_is_subtype(type, descriptor->owner)) return NULL;

@@ -58,6 +58,7 @@ typedef enum {
     // With any:
     WRAP_CALL,
     WRAP_INITIALIZE,
+    WRAP_FOREIGN,  // An extension has made the wrapper, which stands for no entry.
 } Wrapping;
 
 typedef struct SpecialMethod {

@@ -5,6 +5,7 @@
 #include "object/memoryview.h"
 #include "object/str.h"
 #include "object/type/special.h"
+#include "object/upcalls.h"
 
 typedef struct {
     Object header;
@@ -123,6 +124,7 @@ static Value call_wrapper_on(Thread *t, const SlotWrapper *wrapper, Value self, 
                              Value names) {
     TypeTable *table = declared_table(wrapper->common.owner);
     Wrapping wrapping = wrapper->special->wrapping;
+    if (wrapping == WRAP_FOREIGN) return foreign_wrapper_call(t, wrapper, self, values, count, names);
     if (wrapping == WRAP_CALL) {
         TRY(stack_check(t, " while calling a Python object"));
         return table->call(t, self, values, count, names);
@@ -168,6 +170,7 @@ static const char *parameters_of(const SpecialMethod *special) {
     bool takes_key = special->offset == ENTRY(get_item) || special->offset == ENTRY(contains);
     switch (special->wrapping) {
         case WRAP_CALL:
+        case WRAP_FOREIGN:
         case WRAP_INITIALIZE: return "/, *args, **kwargs";
         case WRAP_GET_ATTRIBUTE:
         case WRAP_DELETE_ATTRIBUTE: return "name, /";

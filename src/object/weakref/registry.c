@@ -70,6 +70,8 @@ WeakReference *weakref_first(Value referent) {
     return *find_entry(referent);
 }
 
+WeakReference **weak_reference_list(Value referent) { return weakref_first(referent) ? find_entry(referent) : NULL; }
+
 Value weakref_get_first(Thread *t, Value referent) {
     WeakReference *first = weakref_first(referent);
     return first && first->header.count > 0 ? retain(value_of(first)) : VALUE_NONE;

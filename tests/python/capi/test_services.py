@@ -15,7 +15,7 @@ import weakref
 
 from building import load
 
-from support import only_imugi, raises, run_python, runs_once
+from support import raises, run_python, runs_once
 
 call = load("caller").call
 services = load("services")
@@ -23,14 +23,19 @@ FILE_INPUT, EVAL_INPUT = 257, 258
 HOME = os.getcwd()
 
 
-def test_all_that_the_headers_declare_of_the_stable_interface_is_exported():
+def declared_names(*options):
     source = '#define PyAPI_FUNC(type) EXPORTED\n#define PyAPI_DATA(type) EXPORTED\n#include "Python.h"\n'
-    source += '#include "structmember.h"'
-    command = ["cc", "-E", "-P", "-DPy_LIMITED_API=0x030c0000", "-I", sysconfig.get_path("include"), "-"]
+    source += '#include "structmember.h"\n#include "frameobject.h"\n#include "marshal.h"'
+    command = ["cc", "-E", "-P", *options, "-I", sysconfig.get_path("include"), "-"]
     text = subprocess.run(command, input=source, capture_output=True, text=True, check=True).stdout
-    names = set(re.findall(r"EXPORTED[^;]*?\b(_?Py\w+)", text))
-    assert len(names) > 800
-    assert sorted(name for name in names if not hasattr(ctypes.pythonapi, name)) == []
+    return set(re.findall(r"EXPORTED[^;]*?\b(_?Py\w+)", text))
+
+
+def test_all_that_the_headers_declare_of_the_stable_and_the_public_interface_is_exported():
+    stable = declared_names("-DPy_LIMITED_API=0x030c0000")
+    public = {name for name in declared_names() if name.startswith("Py")}
+    assert len(stable) > 800 and len(public - stable) > 200
+    assert sorted(name for name in stable | public if not hasattr(ctypes.pythonapi, name)) == []
 
 
 def test_c_adds_its_own_place_to_a_traceback():
@@ -256,26 +261,3 @@ def test_ctypes_calls_the_interface():
     encoded = encode("a\udcff", None)
     assert ctypes.string_at(encoded) == b"a\xff"
     function("PyMem_Free", None, ctypes.c_void_p)(encoded)
-
-
-@only_imugi
-def test_hooks_that_would_never_be_called_say_so():
-    watcher = call("PyDict_AddWatcher", "i:n", 1)
-    with raises(NotImplementedError, "Imugi cannot watch a dict"):
-        call("PyDict_Watch", "i:iO", watcher, {})
-    call("PyDict_ClearWatcher", "i:i", watcher)
-    with warnings.catch_warnings(record=True, action="always") as caught:
-        call("_PyInterpreterState_SetEvalFrameFunc", "v:0n", 1)
-    assert [each.category for each in caught] == [RuntimeWarning]
-
-
-@only_imugi
-def test_a_host_starts_the_interpreter_with_a_module_of_its_own():
-    def output_of(*arguments):
-        host = os.path.join(os.path.dirname(sys.executable), "interface_host")
-        return subprocess.run([host, *arguments], capture_output=True, text=True, check=True).stdout
-
-    assert output_of("__import__('host').answer()") == "0 1 42\n"
-    assert output_of("-c", "import host; print(host.answer(), host)") == "42 <module 'host' (built-in)>\n"
-    program = "import sys; print(sys.flags.optimize, sys.flags.hash_randomization, sys._xoptions, sys.argv)"
-    assert output_of("-c", program, "more") == "2 0 {'from': 'host'} ['-c', 'more']\n"

@@ -97,3 +97,13 @@ def test_the_examples_for_contributors_are_the_real_code():
     for path, example in examples:
         for excerpt in example.split("...\n"):
             assert excerpt in (PROJECT / path).read_text(encoding="utf-8"), f"{path} lacks:\n{excerpt}"
+
+
+@only_imugi
+def test_the_example_of_an_extension_builds_and_runs():
+    page = (PROJECT / "docs" / "extensions.md").read_text(encoding="utf-8")
+    source, commands = re.search(r"^```c\n(.*?)^```\s+```sh\n(.*?)^```", page, re.MULTILINE | re.DOTALL).groups()
+    Path("vowels.c").write_text(source, encoding="utf-8")
+    script = f'imugi() {{ "$0" "$@"; }}\n{commands}'
+    result = subprocess.run(["sh", "-ec", script, sys.executable], capture_output=True, text=True)
+    assert (result.stdout, result.stderr) == (commands.split("# ")[-1], "")
