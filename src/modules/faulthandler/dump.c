@@ -7,7 +7,12 @@
 #include "object/ascii.h"
 #include "object/code.h"
 #include "object/collector.h"
+#include "object/dict.h"
+#include "object/module.h"
+#include "object/name.h"
+#include "object/set.h"
 #include "object/str.h"
+#include "runtime/system.h"
 #include "runtime/threads.h"
 #include "vm/eval.h"
 
@@ -89,4 +94,32 @@ void dump_stacks(int descriptor, Thread *current, bool shows_all_threads) {
         dump_thread(descriptor, thread, thread == current);
     }
     if (thread) dump_text(descriptor, "\n...\n");
+}
+
+static bool is_standard(Value name) {
+    Value names = sys_find(NAME(stdlib_module_names)), standard;
+    if (is_empty(names) || !is_exact_frozenset(names)) return false;
+    for (size_t position = 0; set_next(names, &position, &standard);) {
+        if (is_str(standard) && str_equal(standard, name)) return true;
+    }
+    return false;
+}
+
+static bool is_machine_code(Value module) {
+    return is_module(module) && (AS(Module, module)->native || AS(Module, module)->public_state);
+}
+
+void dump_extensions(int descriptor) {
+    Value modules = sys_find(NAME(modules)), name, module;
+    if (is_empty(modules) || !is_dict(modules)) return;
+    size_t count = 0;
+    for (size_t position = 0; dict_next(modules, &position, &name, &module);) {
+        if (!is_str(name) || !is_machine_code(module) || is_standard(name)) continue;
+        dump_text(descriptor, count++ == 0 ? "\nExtension modules: " : ", ");
+        dump_str(descriptor, name);
+    }
+    if (count == 0) return;
+    dump_text(descriptor, " (total: ");
+    dump_number(descriptor, count, DECIMAL_BASE, 1);
+    dump_text(descriptor, ")\n");
 }

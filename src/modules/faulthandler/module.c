@@ -75,6 +75,7 @@ static void on_signal(int number) {
         dump_text(watch->destination.descriptor, "\n\n");
     }
     dump_stacks(watch->destination.descriptor, thread_find(pthread_self()), watch->shows_all_threads);
+    if (description) dump_extensions(watch->destination.descriptor);
     if (watch->passes_on) {
         raise(number);
         if (!description) sigaction(number, &own, NULL);
@@ -208,8 +209,10 @@ static Value dump_later(Thread *t, Value module, const Arg *args) {
 
 // Crashes on request, for testing what watches a process.
 
+static void forgo_core_file(void) { setrlimit(RLIMIT_CORE, &(struct rlimit){0}); }
+
 static Value crash(int number) {
-    setrlimit(RLIMIT_CORE, &(struct rlimit){0});
+    forgo_core_file();
     raise(number);
     return VALUE_NONE;
 }
@@ -220,6 +223,21 @@ static Value crash_segmentation(Thread *t, Value module, const Arg *args) {
 
 static Value crash_abort(Thread *t, Value module, const Arg *args) { return crash(SIGABRT); }
 static Value crash_arithmetic(Thread *t, Value module, const Arg *args) { return crash(SIGFPE); }
+
+// These two are real faults, where the others only send the signal.
+
+__attribute__((no_sanitize("undefined", "address"))) static Value crash_reading(Thread *t, Value module,
+                                                                                const Arg *args) {
+    const volatile int *volatile nowhere = NULL;
+    forgo_core_file();
+    return small_int(*nowhere);
+}
+
+__attribute__((no_sanitize("address"))) static _Noreturn Value crash_stack(Thread *t, Value module, const Arg *args) {
+    enum { STEP = 1024 };
+    forgo_core_file();
+    for (;;) *(volatile char *)alloca(STEP) = 0;
+}
 
 static const Method functions[] = {
     {"enable(file=None, all_threads: bool = True)", enable,
@@ -236,6 +254,8 @@ static const Method functions[] = {
     {"_sigsegv(release_gil: bool = False, /)", crash_segmentation, "Die of SIGSEGV."},
     {"_sigabrt()", crash_abort, "Die of SIGABRT."},
     {"_sigfpe()", crash_arithmetic, "Die of SIGFPE."},
+    {"_read_null()", crash_reading, "Die of reading address zero."},
+    {"_stack_overflow()", crash_stack, "Die of using up the C stack."},
     {0},
 };
 

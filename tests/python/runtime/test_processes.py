@@ -45,6 +45,21 @@ def test_a_fatal_signal_shows_the_python_stack():
     assert '  File "<string>", line 2 in doomed\n  File "<string>", line 3 in <module>\n' in result.stderr
 
 
+def test_real_faults_show_the_python_stack_even_with_no_c_stack_left():
+    for fault in ("_read_null", "_stack_overflow"):
+        result = run_python("-X", "faulthandler", "-c", f"import faulthandler\nfaulthandler.{fault}()")
+        assert result.returncode < 0
+        assert result.stderr.startswith("Fatal Python error: Segmentation fault\n")
+        assert '  File "<string>", line 2 in <module>\n' in result.stderr
+
+
+def test_a_fatal_signal_names_the_native_modules_that_are_not_standard():
+    program = "import faulthandler, sys\nsys.stdlib_module_names -= {%s}\nfaulthandler._sigabrt()"
+    report = run_python("-X", "faulthandler", "-c", program % "'sys', 'faulthandler', 'os'").stderr
+    assert "\nExtension modules: sys, faulthandler (total: 2)\n" in report
+    assert "Extension modules" not in run_python("-X", "faulthandler", "-c", program % "'os'").stderr
+
+
 def test_verbose_start_up_names_the_first_imports():
     assert "import '_thread'" in run_python("-v", "-c", "pass").stderr
 
