@@ -119,7 +119,7 @@ static Value socket_close(Thread *t, Value self, const Arg *args) {
     int descriptor = (int)small_int_value(socket_detach(t, self, NULL));
     // That the peer has gone is no news to one who is leaving too.
     if (descriptor < 0 || WITHOUT_LOCK(t, close(descriptor)) == 0 || errno == ECONNRESET) return VALUE_NONE;
-    return raise_os_error(t, VALUE_EMPTY, VALUE_EMPTY);
+    return raise_errno(t);
 }
 
 static void socket_finalize(Thread *t, Value self) {
@@ -149,7 +149,10 @@ static Value socket_listen(Thread *t, Value self, const Arg *args) {
 static Value socket_accept(Thread *t, Value self, const Arg *args) {
     const Socket *socket = AS(Socket, self);
     Address peer = BLANK_ADDRESS;
-    int descriptor = (int)TRY_SOCKET_CALL(t, socket, POLLIN, socket_deadline(socket),
+    int64_t deadline = socket_deadline(socket);
+    // A duplicate may have made the descriptor block, and this call has no flag against that.
+    if (deadline != NO_TIMEOUT) TRY(socket_wait(t, socket, POLLIN, deadline));
+    int descriptor = (int)TRY_SOCKET_CALL(t, socket, POLLIN, deadline,
                                           accept4(socket->descriptor, &peer.any, &peer.length, SOCK_CLOEXEC));
     Value result = TUPLE_OWNED(t, small_int(descriptor), address_to_value(t, &peer));
     if (is_error(result)) close(descriptor);

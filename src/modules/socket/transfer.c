@@ -5,10 +5,14 @@
 #include "modules/posix/arrays.h"
 #include "modules/socket/socket.h"
 
+// Whether a descriptor blocks is shared with its duplicates, so a timeout cannot count on that.
+static int flags_for(const Socket *socket, int flags) { return socket->timeout > 0 ? flags | MSG_DONTWAIT : flags; }
+
 // Gives the count. `sender` may be NULL.
 static Value receive(Thread *t, const Socket *socket, void *data, size_t size, int flags, Address *sender) {
     if (size == 0 && !sender) return small_int(0);
     if (sender) *sender = BLANK_ADDRESS;
+    flags = flags_for(socket, flags);
     return small_int(TRY_SOCKET_CALL(t, socket, POLLIN, socket_deadline(socket),
                                      recvfrom(socket->descriptor, data, size, flags, sender ? &sender->any : NULL,
                                               sender ? &sender->length : NULL)));
@@ -59,17 +63,18 @@ Value socket_recvfrom_into(Thread *t, Value self, const Arg *args) {
 Value socket_send(Thread *t, Value self, const Arg *args) {
     const Socket *socket = AS(Socket, self);
     const BufferView *view = args[0].buffer;
+    int flags = flags_for(socket, args[1].integer);
     return small_int(TRY_SOCKET_CALL(t, socket, POLLOUT, socket_deadline(socket),
-                                     send(socket->descriptor, view->data, view->length, args[1].integer)));
+                                     send(socket->descriptor, view->data, view->length, flags)));
 }
 
 Value socket_sendall(Thread *t, Value self, const Arg *args) {
     const Socket *socket = AS(Socket, self);
     const char *data = args[0].buffer->data;
     size_t size = args[0].buffer->length;
+    int flags = flags_for(socket, args[1].integer);
     for (int64_t deadline = socket_deadline(socket);;) {
-        size_t count =
-            TRY_SOCKET_CALL(t, socket, POLLOUT, deadline, send(socket->descriptor, data, size, args[1].integer));
+        size_t count = TRY_SOCKET_CALL(t, socket, POLLOUT, deadline, send(socket->descriptor, data, size, flags));
         if (count == size) return VALUE_NONE;
         data += count;
         size -= count;
@@ -86,7 +91,7 @@ Value socket_sendto(Thread *t, Value self, const Arg *args) {
         return raise_error(t, &type_error_type, "sendto() takes 2 or 3 arguments (%zu given)", count);
     SCOPED_VIEW BufferView view = {0};
     TRY(buffer_view_acquire(t, values[0], &view, BUFFER_SIMPLE));
-    int flags = count == 3 ? TRY_CONVERT(t, int, int_to_int, values[1]) : 0;
+    int flags = flags_for(socket, count == 3 ? TRY_CONVERT(t, int, int_to_int, values[1]) : 0);
     Address target;
     TRY(address_from_value(t, socket, values[count - 1], "sendto", &target));
     TRY(AUDIT(t, "socket.sendto", self, values[count - 1]));
@@ -119,7 +124,7 @@ static Value receive_message(Thread *t, Value self, const Arg *args, struct iove
     Address sender = BLANK_ADDRESS;
     struct msghdr message = {&sender.any, sender.length, pieces, count, ancillary.data, room};
     Value size = small_int(TRY_SOCKET_CALL(t, socket, POLLIN, socket_deadline(socket),
-                                           recvmsg(socket->descriptor, &message, args[2].integer)));
+                                           recvmsg(socket->descriptor, &message, flags_for(socket, args[2].integer))));
     sender.length = message.msg_namelen;
     return TUPLE_OWNED(t, bytes ? trim(t, bytes, size) : size, list_ancillary(t, &message),
                        small_int(message.msg_flags), address_to_value(t, &sender));
@@ -173,5 +178,5 @@ Value socket_sendmsg(Thread *t, Value self, const Arg *args) {
         target.length ? &target.any : NULL, target.length, views.pieces, views.count, ancillary.data, ancillary.length,
     };
     return small_int(TRY_SOCKET_CALL(t, socket, POLLOUT, socket_deadline(socket),
-                                     sendmsg(socket->descriptor, &message, args[2].integer)));
+                                     sendmsg(socket->descriptor, &message, flags_for(socket, args[2].integer))));
 }

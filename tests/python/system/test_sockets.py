@@ -27,6 +27,18 @@ def test_silent_peer_times_out_or_would_block():
             first.recv(1)
 
 
+def test_timeout_holds_after_a_duplicate_is_made_to_block():
+    first, second = socket.socketpair()
+    with first, second, socket.create_server(("127.0.0.1", 0)) as server:
+        for end in (first, server):
+            end.settimeout(0.01)
+            with end.dup() as duplicate:
+                duplicate.setblocking(True)
+        for wait in (lambda: first.recv(1), lambda: first.recvmsg(1), server.accept):
+            with raises(TimeoutError, "timed out"):
+                wait()
+
+
 def test_datagram_tells_its_sender():
     with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as end:
         end.bind("우편함")
