@@ -53,7 +53,9 @@ static Value perform(Thread *t, Connection *self, const Operation *operation, vo
                             tls.SSL_get_shutdown(self->native) == SSL_RECEIVED_SHUTDOWN;
         if (result > 0 || is_clean_end) return small_int(count);
         bool can_wait = (code == SSL_ERROR_WANT_READ || code == SSL_ERROR_WANT_WRITE) && socket && socket->timeout != 0;
-        if (!can_wait) return raise_connection_error(t, self, code, system_error);
+        // To 3.12 a reset is one more way for the peer to leave without notice, which `recv` reports as the end.
+        bool is_reset = operation->attempt == attempt_read && system_error == ECONNRESET;
+        if (!can_wait) return raise_connection_error(t, self, code, is_reset ? 0 : system_error);
         TRY(signals_check(t));
         TRY(wait_for(t, socket, code, deadline, operation));
     }

@@ -1,6 +1,7 @@
 import os
 import socket
 import ssl
+import struct
 import subprocess
 import threading
 
@@ -38,6 +39,24 @@ def test_trusted_server_is_described_and_heard():
     assert client.read() == b"hello"
     assert client.getpeercert()["subject"] == ((("commonName", "Imugi"),),)
     assert client.getpeercert()["subjectAltName"] == (("DNS", "imugi.test"), ("IP Address", "127.0.0.1"))
+
+
+def test_reset_reads_as_the_end():
+    client_context, server_context = contexts()
+
+    def serve():
+        with server_context.wrap_socket(listener.accept()[0], server_side=True) as server:
+            server.recv(1)
+            server.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", True, 0))
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        thread = threading.Thread(target=serve)
+        thread.start()
+        plain = socket.create_connection(listener.getsockname())
+        with client_context.wrap_socket(plain, server_hostname="imugi.test") as client:
+            client.send(b"x")
+            thread.join()
+            assert client.recv(1) == b""
 
 
 def test_unknown_authority_is_refused_by_default():
