@@ -16,7 +16,6 @@
 // For a large table that few programs read, which would otherwise be mapped along with its neighbours.
 #define SELDOM_READ __attribute__((section("imugi_tables")))
 #define UNUSED __attribute__((unused))
-#define FALLTHROUGH __attribute__((fallthrough))
 // Parameter number `text` is a printf format whose arguments start at number `first` (0: a va_list).
 #define PRINTF_LIKE(text, first) __attribute__((format(printf, text, first)))
 

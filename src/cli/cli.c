@@ -90,7 +90,7 @@ static Value run_script(Thread *t, Ending *ending) {
 }
 
 static Value run_standard_input(Thread *t) {
-    if (audit_is_active) TRY(audit_event(t, "cpython.run_stdin", NULL, 0));
+    TRY(audit_bare(t, "cpython.run_stdin"));
     if (!input_is_interactive()) return run_file(t, STDIN_FILENO, TRY(str_intern_c(t, "<stdin>")), false);
     configuration.inspect = 0;
     TRY(prompt_prepare(t, true));

@@ -36,7 +36,7 @@ static Value module_load(Thread *t, Value module, const Arg *args) {
     // Reading nothing shows whether the file is binary.
     OWNED Value sample = TRY(CALL_METHOD(t, args[0].value, NAME(read), small_int(0)));
     if (!is_bytes(sample)) return raise_error(t, &type_error_type, "file.read() returned not bytes but %T", sample);
-    if (audit_is_active) TRY(audit_event(t, "marshal.load", NULL, 0));
+    TRY(audit_bare(t, "marshal.load"));
     return marshal_load_file(t, args[0].value);
 }
 

@@ -91,7 +91,7 @@ static Value map_construct(Thread *t, Value type, const Arg *args) {
     if (descriptor != -1) map->descriptor = (int)TRY_SYSTEM(t, fcntl(descriptor, F_DUPFD_CLOEXEC, 0));
     if (descriptor == -1) flags |= MAP_ANONYMOUS;
     void *data = WITHOUT_LOCK(t, mmap(NULL, size, protection, flags, descriptor, offset));
-    if (data == MAP_FAILED) return raise_os_error(t, VALUE_EMPTY, VALUE_EMPTY);
+    if (data == MAP_FAILED) return raise_errno(t);
     *map = (Map){map->header, data, size, .offset = offset, map->descriptor, access, flags & MAP_SHARED};
     return take(&self);
 }
@@ -128,7 +128,7 @@ static Value map_resize(Thread *t, Value self, const Arg *args) {
     if (size == 0) return check_error_number(t, EINVAL);
     if (map->descriptor != -1) TRY_SYSTEM(t, ftruncate(map->descriptor, map->offset + size));
     void *data = mremap(map->data, map->size, size, MREMAP_MAYMOVE);
-    if (data == MAP_FAILED) return raise_os_error(t, VALUE_EMPTY, VALUE_EMPTY);
+    if (data == MAP_FAILED) return raise_errno(t);
     map->data = data;
     map->size = size;
     return VALUE_NONE;

@@ -46,7 +46,7 @@ static Value semaphore_create(Thread *t, Value type, const Arg *args) {
     Semaphore *semaphore = as_semaphore(self);
     if (!args[4].flag) semaphore->name = TRY(str_from_c(t, name));
     semaphore->handle = sem_open(name, O_CREAT | O_EXCL, S_IRUSR | S_IWUSR, args[1].integer);
-    if (semaphore->handle == SEM_FAILED) return raise_os_error(t, VALUE_EMPTY, VALUE_EMPTY);
+    if (semaphore->handle == SEM_FAILED) return raise_errno(t);
     if (args[4].flag) TRY_SYSTEM(t, sem_unlink(name));
     return take(&self);
 }
@@ -57,7 +57,7 @@ static Value semaphore_rebuild(Thread *t, Value type, const Arg *args) {
     if (!args[3].text) return raise_error(t, &value_error_type, "a semaphore with no name cannot be rebuilt");
     as_semaphore(self)->name = TRY(str_from_c(t, args[3].text));
     as_semaphore(self)->handle = sem_open(args[3].text, 0);
-    return as_semaphore(self)->handle == SEM_FAILED ? raise_os_error(t, VALUE_EMPTY, VALUE_EMPTY) : take(&self);
+    return as_semaphore(self)->handle == SEM_FAILED ? raise_errno(t) : take(&self);
 }
 
 static void semaphore_destroy(Object *self) {

@@ -81,7 +81,7 @@ static void seed_with_key(Random *random, const uint32_t *key, size_t length) {
 static Value seed_from_system(Thread *t, Random *random) {
     enum { KEY_LENGTH = 64 };  // So few bytes come whole and at once.
     uint32_t key[KEY_LENGTH];
-    if (getrandom(key, sizeof key, 0) < 0) return raise_os_error(t, VALUE_EMPTY, VALUE_EMPTY);
+    if (getrandom(key, sizeof key, 0) < 0) return raise_errno(t);
     seed_with_key(random, key, KEY_LENGTH);
     return VALUE_NONE;
 }

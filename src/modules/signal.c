@@ -55,7 +55,7 @@ static Value signal_signal(Thread *t, Value module, const Arg *args) {
                            "signal handler must be signal.SIG_IGN, signal.SIG_DFL, or a callable object");
     }
     TRY(signals_check(t));
-    if (!signal_install(number, action)) return raise_os_error(t, VALUE_EMPTY, VALUE_EMPTY);
+    if (!signal_install(number, action)) return raise_errno(t);
     Value former = signal_handlers[number];
     signal_handlers[number] = retain(handler);
     return is_empty(former) ? VALUE_NONE : former;

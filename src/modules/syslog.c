@@ -66,7 +66,7 @@ static Value syslog_syslog(Thread *t, Value module, const Arg *args) {
 }
 
 static Value syslog_closelog(Thread *t, Value module, const Arg *args) {
-    if (audit_is_active) TRY(audit_event(t, "syslog.closelog", NULL, 0));
+    TRY(audit_bare(t, "syslog.closelog"));
     if (!is_open) return VALUE_NONE;
     closelog();
     is_open = false;

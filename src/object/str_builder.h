@@ -76,7 +76,6 @@ void str_builder_append_escape(StrBuilder *builder, uint32_t character);
 Value str_builder_append_repr(Thread *t, StrBuilder *builder, Value v);
 // `format` is str_format's.
 Value str_builder_format(Thread *t, StrBuilder *builder, const char *format, ...);
-Value str_builder_vformat(Thread *t, StrBuilder *builder, const char *format, va_list arguments);
 
 // What was built. The builder is left empty.
 Value str_builder_finish(Thread *t, StrBuilder *builder);

@@ -45,6 +45,10 @@ void report_unraisable(Thread *t, const char *where, Value object);
 Value audit_event(Thread *t, const char *event, const Value *values, size_t count);
 extern bool audit_is_active;
 #define AUDIT(t, event, ...) (UNLIKELY(audit_is_active) ? audit_event(t, event, VALUES(__VA_ARGS__)) : VALUE_NONE)
+// The same for an event that has no arguments.
+static inline Value audit_bare(Thread *t, const char *event) {
+    return audit_is_active ? audit_event(t, event, NULL, 0) : VALUE_NONE;
+}
 // Sees to all of `pending_interrupts`: signal handlers, a turn for other threads, a collection.
 Value interrupts_handle(Thread *t);
 // Runs only the handlers of signals that have arrived: for long native loops, and after EINTR.

@@ -70,7 +70,7 @@ static void report_wakeup_error(Thread *t) {
     int error = atomic_exchange(&wakeup_error, 0);
     if (!error) return;
     errno = error;
-    raise_os_error(t, VALUE_EMPTY, VALUE_EMPTY);
+    raise_errno(t);
     report_unraisable(t, "when trying to write to the signal wakeup fd", VALUE_EMPTY);
 }
 

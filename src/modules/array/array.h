@@ -61,7 +61,6 @@ Value array_splice(Thread *t, Array *array, ssize_t start, ssize_t stop, ssize_t
 Value array_append_items(Thread *t, Array *array, const void *items, ssize_t count);
 // As list.insert does.
 Value array_insert(Thread *t, Array *array, ssize_t index, Value value);
-Value array_append_all(Thread *t, Array *array, Value iterable);
 Value array_extend(Thread *t, Array *array, Value iterable);
 // The index of the first item in the range that equals `value`, as an int; or None.
 Value array_find(Thread *t, const Array *array, Value value, ssize_t start, ssize_t stop);

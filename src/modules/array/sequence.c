@@ -85,7 +85,7 @@ Value array_insert(Thread *t, Array *array, ssize_t index, Value value) {
     return VALUE_NONE;
 }
 
-Value array_append_all(Thread *t, Array *array, Value iterable) {
+static Value array_append_all(Thread *t, Array *array, Value iterable) {
     OWNED Value iterator = TRY(iter_open(t, iterable));
     FOR_EACH(t, value, iterator) TRY(array_insert(t, array, SSIZE_MAX, value));
     return VALUE_NONE;

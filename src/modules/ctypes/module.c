@@ -167,7 +167,7 @@ static Value ctypes_call_function(Thread *t, Value module, const Arg *args) {
 }
 
 static Value ctypes_get_errno(Thread *t, Value module, const Arg *args) {
-    if (audit_is_active) TRY(audit_event(t, "ctypes.get_errno", NULL, 0));
+    TRY(audit_bare(t, "ctypes.get_errno"));
     return small_int(saved_errno);
 }
 

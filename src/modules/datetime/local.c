@@ -30,7 +30,7 @@ Value timestamp_read(Thread *t, Value timestamp, time_t *seconds, int *microseco
 }
 
 static Value civil_from_fields(Thread *t, const struct tm *fields, Civil *result) {
-    if (!fields) return raise_os_error(t, VALUE_EMPTY, VALUE_EMPTY);
+    if (!fields) return raise_errno(t);
     // A leap second reads as the one before it.
     *result = (Civil){(int)((int64_t)fields->tm_year + TM_FIRST_YEAR),
                       fields->tm_mon + 1,
@@ -97,7 +97,7 @@ Value local_instant(Thread *t, Civil civil, int64_t *result) {
 Value local_zone_at(Thread *t, int64_t instant) {
     time_t seconds = instant / SECOND - EPOCH / SECOND;
     struct tm fields;
-    if (!localtime_r(&seconds, &fields)) return raise_os_error(t, VALUE_EMPTY, VALUE_EMPTY);
+    if (!localtime_r(&seconds, &fields)) return raise_errno(t);
     OWNED Value offset = TRY(delta_from(t, fields.tm_gmtoff * SECOND));
     OWNED Value name = TRY(str_format(t, "%s", fields.tm_zone));
     return fixed_zone_new(t, offset, name);

@@ -122,7 +122,6 @@ Value decimal_invalid(Job *job, Conditions condition);
 // What an operation gives if an operand is a NaN; `y` may be NULL.
 Value decimal_pass_nan(Job *job, const Decimal *x, const Decimal *y);
 Value decimal_overflow(Job *job, bool is_negative);
-Value decimal_largest(Job *job, bool is_negative);
 // The coefficient that the finite `x` has at another exponent. Notes only INEXACT.
 Value coefficient_at(Job *job, const Decimal *x, int64_t exponent);
 

@@ -122,7 +122,7 @@ Value coefficient_at(Job *job, const Decimal *x, int64_t exponent) {
     return drop_digits(job, x->is_negative, x->coefficient, x->digits, exponent - x->exponent);
 }
 
-Value decimal_largest(Job *job, bool is_negative) {
+static Value decimal_largest(Job *job, bool is_negative) {
     OWNED Value power = TRY(power_of_ten(job->t, job->limits.precision));
     return decimal_exact(job->t, is_negative, int_subtract(job->t, power, small_int(1)), top_exponent(&job->limits));
 }

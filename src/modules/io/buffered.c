@@ -7,7 +7,7 @@
 #include "object/attribute.h"
 #include "runtime/lifecycle.h"
 
-Value buffered_require_attached(Thread *t, const Buffered *self) {
+static Value buffered_require_attached(Thread *t, const Buffered *self) {
     if (!is_empty(self->raw)) return VALUE_NONE;
     return raise_error(t, &value_error_type,
                        self->is_detached ? "raw stream has been detached" : "I/O operation on uninitialized object");

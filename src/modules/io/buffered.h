@@ -35,7 +35,6 @@ ALWAYS_INLINE bool buffered_is_surely_open(const Buffered *self) {
            AS(File, self->raw)->descriptor >= 0;
 }
 
-Value buffered_require_attached(Thread *t, const Buffered *self);
 Value buffered_is_closed(Thread *t, Buffered *self);
 // `complaint` is the message if it is closed.
 Value buffered_require_open(Thread *t, Buffered *self, const char *complaint);

@@ -78,7 +78,7 @@ static Value examine(Thread *t, File *file, Value name) {
     struct stat status = {0};
     // Some file systems cannot say; only a bad descriptor is worth an error.
     if (WITHOUT_LOCK(t, fstat(file->descriptor, &status)) < 0 && errno == EBADF) {
-        return raise_os_error(t, VALUE_EMPTY, VALUE_EMPTY);
+        return raise_errno(t);
     }
     if (S_ISDIR(status.st_mode)) {
         errno = EISDIR;
@@ -88,7 +88,7 @@ static Value examine(Thread *t, File *file, Value name) {
     file->block_size = status.st_blksize > 1 ? (int)status.st_blksize : DEFAULT_BUFFER_SIZE;
     TRY(attribute_set(t, value_of(file), NAME(name), name));
     if (file->is_appending && lseek(file->descriptor, 0, SEEK_END) < 0 && errno != ESPIPE) {
-        return raise_os_error(t, VALUE_EMPTY, VALUE_EMPTY);
+        return raise_errno(t);
     }
     return VALUE_NONE;
 }

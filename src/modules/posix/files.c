@@ -54,7 +54,7 @@ static Value posix_path_normpath(Thread *t, Value module, const Arg *args) {
 
 static Value working_folder(Thread *t, bool as_bytes) {
     char *path = WITHOUT_LOCK(t, getcwd(NULL, 0));
-    if (!path) return raise_os_error(t, VALUE_EMPTY, VALUE_EMPTY);
+    if (!path) return raise_errno(t);
     Value result = as_bytes ? bytes_from_c(t, path) : file_system_decode_c(t, path);
     free(path);
     return result;

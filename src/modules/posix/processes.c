@@ -83,18 +83,14 @@ static Value finish_fork(Thread *t, pid_t child, const char *function) {
     return small_int(child);
 }
 
-static Value audit_without_arguments(Thread *t, const char *event) {
-    return audit_is_active ? audit_event(t, event, NULL, 0) : VALUE_NONE;
-}
-
 static Value posix_fork(Thread *t, Value module, const Arg *args) {
-    TRY(audit_without_arguments(t, "os.fork"));
+    TRY(audit_bare(t, "os.fork"));
     TRY(fork_prepare(t));
     return finish_fork(t, fork(), "fork");
 }
 
 static Value posix_forkpty(Thread *t, Value module, const Arg *args) {
-    TRY(audit_without_arguments(t, "os.forkpty"));
+    TRY(audit_bare(t, "os.forkpty"));
     TRY(fork_prepare(t));
     int controller = -1;
     Value child = TRY(finish_fork(t, forkpty(&controller, NULL, NULL, NULL), "forkpty"));

@@ -9,12 +9,12 @@
 #include "object/set.h"
 
 // For the calls whose result can rightly be -1.
-#define TRY_BY_ERRNO(t, call)                                                           \
-    ({                                                                                  \
-        errno = 0;                                                                      \
-        int result_ = (call);                                                           \
-        if (result_ == -1 && errno) return raise_os_error(t, VALUE_EMPTY, VALUE_EMPTY); \
-        result_;                                                                        \
+#define TRY_BY_ERRNO(t, call)                              \
+    ({                                                     \
+        errno = 0;                                         \
+        int result_ = (call);                              \
+        if (result_ == -1 && errno) return raise_errno(t); \
+        result_;                                           \
     })
 
 static Value posix_nice(Thread *t, Value module, const Arg *args) {

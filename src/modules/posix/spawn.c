@@ -4,6 +4,7 @@
 
 #include "modules/posix/arrays.h"
 #include "modules/posix/posix.h"
+#include "modules/posix/signal_set.h"
 #include "object/iterators.h"
 
 // `complaints` has the messages for what is not a list, an empty list, and an empty first item.
@@ -53,7 +54,7 @@ static Value posix_execv(Thread *t, Value module, const Arg *args) {
     TRY(encode_arguments(t, &arguments, args[1].value, "execv", complaints));
     TRY(AUDIT(t, "os.exec", path.object, args[1].value, VALUE_NONE));
     execv(path.text, arguments.texts);
-    return raise_os_error(t, VALUE_EMPTY, VALUE_EMPTY);
+    return raise_errno(t);
 }
 
 static Value posix_execve(Thread *t, Value module, const Arg *args) {
@@ -110,20 +111,6 @@ static Value add_file_actions(Thread *t, posix_spawn_file_actions_t *actions, Va
     return VALUE_NONE;
 }
 
-static Value signals_from_iterable(Thread *t, Value iterable, sigset_t *signals) {
-    sigemptyset(signals);
-    OWNED Value iterator = TRY(iter_open(t, iterable));
-    FOR_EACH(t, item, iterator) {
-        ssize_t number;
-        TRY(index_to_size(t, item, NULL, &number));
-        if (number < 1 || number >= NSIG) {
-            return raise_error(t, &value_error_type, "signal number %zd out of range [1; %i]", number, NSIG - 1);
-        }
-        sigaddset(signals, (int)number);
-    }
-    return VALUE_NONE;
-}
-
 static Value set_scheduler(Thread *t, posix_spawnattr_t *attributes, Value scheduler, const char *function,
                            short *flags) {
     if (!is_tuple(scheduler) || tuple_length(scheduler) != 2) {
@@ -149,12 +136,12 @@ static Value set_attributes(Thread *t, posix_spawnattr_t *attributes, const Arg 
         flags |= POSIX_SPAWN_SETPGROUP;
     }
     if (!is_empty(args[BLOCKED].value)) {
-        TRY(signals_from_iterable(t, args[BLOCKED].value, &signals));
+        TRY(signal_set_from(t, args[BLOCKED].value, &signals));
         posix_spawnattr_setsigmask(attributes, &signals);
         flags |= POSIX_SPAWN_SETSIGMASK;
     }
     if (!is_empty(args[DEFAULTED].value)) {
-        TRY(signals_from_iterable(t, args[DEFAULTED].value, &signals));
+        TRY(signal_set_from(t, args[DEFAULTED].value, &signals));
         posix_spawnattr_setsigdefault(attributes, &signals);
         flags |= POSIX_SPAWN_SETSIGDEF;
     }

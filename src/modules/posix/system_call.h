@@ -45,7 +45,7 @@ static inline Value raise_failed_call(Thread *t, Value filename, Value second_fi
 static inline Value check_error_number(Thread *t, int number) {
     if (number == 0) return VALUE_NONE;
     errno = number;
-    return raise_os_error(t, VALUE_EMPTY, VALUE_EMPTY);
+    return raise_errno(t);
 }
 
 // Closes the descriptors from `first` to `last`. It may be called between fork and exec.

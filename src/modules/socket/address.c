@@ -15,8 +15,7 @@ Value raise_coded(Thread *t, Type *type, int code, const char *message) {
 
 Value check_lookup(Thread *t, int code) {
     if (code == 0) return VALUE_NONE;
-    return code == EAI_SYSTEM ? raise_os_error(t, VALUE_EMPTY, VALUE_EMPTY)
-                              : raise_coded(t, address_error, code, gai_strerror(code));
+    return code == EAI_SYSTEM ? raise_errno(t) : raise_coded(t, address_error, code, gai_strerror(code));
 }
 
 Value host_encode(Thread *t, Value host) {
@@ -127,7 +126,7 @@ static Value parse_packet(Thread *t, Value value, const char *function, Address 
     *address = (Address){.packet.sll_family = AF_PACKET, .length = sizeof address->packet};
     struct sockaddr_ll *packet = &address->packet;
     packet->sll_ifindex = (int)if_nametoindex(bytes_data(name));
-    if (packet->sll_ifindex == 0) return raise_os_error(t, VALUE_EMPTY, VALUE_EMPTY);
+    if (packet->sll_ifindex == 0) return raise_errno(t);
     packet->sll_protocol = htons(TRY_FIELD(t, value, PROTOCOL, function, "proto", UINT16_MAX));
     packet->sll_pkttype = TRY_FIELD(t, value, PACKET_KIND, function, "pkttype", UINT8_MAX);
     packet->sll_hatype = TRY_FIELD(t, value, HARDWARE_KIND, function, "hatype", UINT16_MAX);
@@ -160,8 +159,7 @@ Value address_host(Thread *t, const Address *address) {
     char text[INET6_ADDRSTRLEN];
     int family = address->any.sa_family;
     const void *host = family == AF_INET ? (const void *)&address->version4.sin_addr : &address->version6.sin6_addr;
-    return inet_ntop(family, host, text, sizeof text) ? str_from_c(t, text)
-                                                      : raise_os_error(t, VALUE_EMPTY, VALUE_EMPTY);
+    return inet_ntop(family, host, text, sizeof text) ? str_from_c(t, text) : raise_errno(t);
 }
 
 static Value describe_local(Thread *t, const Address *address) {

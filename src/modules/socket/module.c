@@ -15,7 +15,7 @@ static Value socket_socketpair(Thread *t, Value module, const Arg *args) {
 
 static Value socket_close_descriptor(Thread *t, Value module, const Arg *args) {
     if (WITHOUT_LOCK(t, close(args[0].integer)) == 0 || errno == ECONNRESET) return VALUE_NONE;
-    return raise_os_error(t, VALUE_EMPTY, VALUE_EMPTY);
+    return raise_errno(t);
 }
 
 static Value socket_dup(Thread *t, Value module, const Arg *args) {

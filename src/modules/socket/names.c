@@ -7,7 +7,7 @@
 #include "modules/socket/socket.h"
 
 static Value socket_gethostname(Thread *t, Value module, const Arg *args) {
-    if (audit_is_active) TRY(audit_event(t, "socket.gethostname", NULL, 0));
+    TRY(audit_bare(t, "socket.gethostname"));
     char name[HOST_NAME_MAX + 1];
     TRY_SYSTEM(t, gethostname(name, sizeof name));
     return file_system_decode_c(t, name);
@@ -44,8 +44,7 @@ static Value describe_host(Thread *t, const struct hostent *host) {
     }
     for (char **address = host->h_addr_list; *address; address++) {
         char text[INET6_ADDRSTRLEN];
-        if (!inet_ntop(host->h_addrtype, *address, text, sizeof text))
-            return raise_os_error(t, VALUE_EMPTY, VALUE_EMPTY);
+        if (!inet_ntop(host->h_addrtype, *address, text, sizeof text)) return raise_errno(t);
         TRY(list_append_owned(t, addresses, TRY(str_from_c(t, text))));
     }
     return TUPLE_OWNED(t, str_from_c(t, host->h_name), take(&aliases), take(&addresses));
@@ -233,7 +232,7 @@ static void free_interfaces(struct if_nameindex *const *interfaces) {
 
 static Value socket_if_nameindex(Thread *t, Value module, const Arg *args) {
     __attribute__((cleanup(free_interfaces))) struct if_nameindex *interfaces = if_nameindex();
-    if (!interfaces) return raise_os_error(t, VALUE_EMPTY, VALUE_EMPTY);
+    if (!interfaces) return raise_errno(t);
     OWNED Value list = TRY(list_new(t));
     for (const struct if_nameindex *entry = interfaces; entry->if_index; entry++) {
         TRY(list_append_owned(
@@ -252,7 +251,7 @@ static Value socket_if_indextoname(Thread *t, Value module, const Arg *args) {
     uint64_t index = TRY_CONVERT(t, uint64_t, int_to_uint64, args[0].value);
     if (index > UINT_MAX) return raise_error(t, &overflow_error_type, "index is too large");
     char name[IF_NAMESIZE];
-    return if_indextoname(index, name) ? file_system_decode_c(t, name) : raise_os_error(t, VALUE_EMPTY, VALUE_EMPTY);
+    return if_indextoname(index, name) ? file_system_decode_c(t, name) : raise_errno(t);
 }
 
 const Method socket_name_functions[] = {

@@ -174,14 +174,13 @@ static void connection_finalize(Thread *t, Value self) {
 }
 
 static Value database_open(Thread *t, Value name, bool is_uri, double timeout) {
-    enum { MILLISECONDS_PER_SECOND = 1000 };
     OWNED Value path = TRY(path_encode(t, name));
     OWNED Value self = TRY(object_new(t, &sqlite_database_type, 0));
     sqlite3 **handle = &AS(Database, self)->handle;
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | (is_uri ? SQLITE_OPEN_URI : 0);
     int code = SQL_UNLOCKED(t, libsqlite.sqlite3_open_v2(bytes_data(path), handle, flags, NULL));
     TRY(sqlite_check(t, *handle, code));
-    libsqlite.sqlite3_busy_timeout(*handle, timeout > 0 ? (int)MIN(timeout * MILLISECONDS_PER_SECOND, INT32_MAX) : 0);
+    libsqlite.sqlite3_busy_timeout(*handle, sqlite_milliseconds(timeout));
     return take(&self);
 }
 

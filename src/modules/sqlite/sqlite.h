@@ -49,6 +49,12 @@ extern _Thread_local Thread *sqlite_unlocked_thread;
         result_;                       \
     })
 
+// A length of time, as SQLite takes it.
+static inline int sqlite_milliseconds(double seconds) {
+    enum { MILLISECONDS_PER_SECOND = 1000 };
+    return seconds > 0 ? (int)MIN(seconds * MILLISECONDS_PER_SECOND, INT32_MAX) : 0;
+}
+
 // Errors (errors.c)
 
 typedef enum {

@@ -30,7 +30,6 @@ static Value copy_pages(Thread *t, const Backup *backup) {
 }
 
 static Value connection_backup(Thread *t, Value self, const Arg *args) {
-    enum { MILLISECONDS_PER_SECOND = 1000 };
     Value target = args[0].value;
     if (!is_instance_of(target, &sqlite_connection_type)) {
         return raise_error(t, &type_error_type, "backup() argument 'target' must be sqlite3.Connection, not %T",
@@ -39,9 +38,11 @@ static Value connection_backup(Thread *t, Value self, const Arg *args) {
     OWNED Value source = TRY(connection_enter(t, self));
     OWNED Value destination = TRY(connection_enter(t, target));
     if (same(target, self)) return raise_error(t, &value_error_type, "target cannot be the same connection instance");
-    double pause = args[4].real > 0 ? MIN(args[4].real * MILLISECONDS_PER_SECOND, INT32_MAX) : 0;
     Backup backup = {
-        .page_count = args[1].integer ? args[1].integer : -1, .pause = (int)pause, .progress = args[2].value};
+        .page_count = args[1].integer ? args[1].integer : -1,
+        .pause = sqlite_milliseconds(args[4].real),
+        .progress = args[2].value,
+    };
     if (!is_none(backup.progress) && !is_callable(backup.progress)) {
         return raise_error(t, &type_error_type, "progress argument must be a callable");
     }

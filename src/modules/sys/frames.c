@@ -13,10 +13,6 @@
 #include "runtime/threads.h"
 #include "vm/eval.h"
 
-static Value audit_plain(Thread *t, const char *event) {
-    return audit_is_active ? audit_event(t, event, NULL, 0) : VALUE_NONE;
-}
-
 static Value sys_getframe(Thread *t, Value module, const Arg *args) {
     Frame *frame = frame_at_depth(t, MAX(args[0].integer, 0));
     if (!frame) return raise_error(t, &value_error_type, "call stack is not deep enough");
@@ -32,7 +28,7 @@ static Value sys_getframemodulename(Thread *t, Value module, const Arg *args) {
 }
 
 static Value sys_current_frames(Thread *t, Value module, const Arg *args) {
-    TRY(audit_plain(t, "sys._current_frames"));
+    TRY(audit_bare(t, "sys._current_frames"));
     OWNED Value frames = TRY(dict_new(t));
     for (Thread *thread = first_thread; thread; thread = thread->next) {
         Frame *frame = frame_at_depth(thread, 0);
@@ -55,7 +51,7 @@ static Value sys_exc_info(Thread *t, Value module, const Arg *args) {
 }
 
 static Value sys_current_exceptions(Thread *t, Value module, const Arg *args) {
-    TRY(audit_plain(t, "sys._current_exceptions"));
+    TRY(audit_bare(t, "sys._current_exceptions"));
     OWNED Value exceptions = TRY(dict_new(t));
     for (Thread *thread = first_thread; thread; thread = thread->next) {
         OWNED Value exception = retain_or_none(error_being_handled(thread));
@@ -80,24 +76,24 @@ static Value set_on_all_threads(Thread *t, TracerSetter *set, Value function) {
 }
 
 static Value sys_settrace(Thread *t, Value module, const Arg *args) {
-    TRY(audit_plain(t, "sys.settrace"));
+    TRY(audit_bare(t, "sys.settrace"));
     trace_set_function(t, args[0].value);
     return VALUE_NONE;
 }
 
 static Value sys_setprofile(Thread *t, Value module, const Arg *args) {
-    TRY(audit_plain(t, "sys.setprofile"));
+    TRY(audit_bare(t, "sys.setprofile"));
     trace_set_profile(t, args[0].value);
     return VALUE_NONE;
 }
 
 static Value sys_settraceallthreads(Thread *t, Value module, const Arg *args) {
-    TRY(audit_plain(t, "sys.settrace"));
+    TRY(audit_bare(t, "sys.settrace"));
     return set_on_all_threads(t, trace_set_function, args[0].value);
 }
 
 static Value sys_setprofileallthreads(Thread *t, Value module, const Arg *args) {
-    TRY(audit_plain(t, "sys.setprofile"));
+    TRY(audit_bare(t, "sys.setprofile"));
     return set_on_all_threads(t, trace_set_profile, args[0].value);
 }
 
@@ -169,7 +165,7 @@ static Value set_hook(Thread *t, Value *field, Value hook, const char *name, con
     if (!is_none(hook) && !is_callable(hook)) {
         return raise_error(t, &type_error_type, "callable %s expected, got %T", name, hook);
     }
-    TRY(audit_plain(t, event));
+    TRY(audit_bare(t, event));
     replace(field, is_none(hook) ? VALUE_EMPTY : retain(hook));
     return VALUE_NONE;
 }

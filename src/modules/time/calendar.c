@@ -96,7 +96,7 @@ static Value date_at(Thread *t, Value seconds, struct tm *split(const time_t *, 
     } else {
         clock_gettime(CLOCK_REALTIME, &when);
     }
-    return split(&when.tv_sec, date) ? VALUE_NONE : raise_os_error(t, VALUE_EMPTY, VALUE_EMPTY);
+    return split(&when.tv_sec, date) ? VALUE_NONE : raise_errno(t);
 }
 
 static Value given_or_present_date(Thread *t, Value tuple, const char *function, struct tm *date) {
@@ -194,8 +194,7 @@ static Value time_strptime(Thread *t, Value module, const Arg *args) {
 static Value describe_zone(Thread *t, Value module) {
     time_t january = time(NULL) / SECONDS_PER_YEAR * SECONDS_PER_YEAR, july = january + SECONDS_PER_YEAR / 2;
     struct tm first, second;
-    if (!localtime_r(&january, &first) || !localtime_r(&july, &second))
-        return raise_os_error(t, VALUE_EMPTY, VALUE_EMPTY);
+    if (!localtime_r(&january, &first) || !localtime_r(&july, &second)) return raise_errno(t);
     const struct tm *winter = first.tm_gmtoff > second.tm_gmtoff ? &second : &first;
     const struct tm *summer = winter == &first ? &second : &first;
     TRY(module_add(t, module, "timezone", small_int(-winter->tm_gmtoff)));

@@ -74,10 +74,9 @@ void tls_on_message(int is_write, int version, int content_type, const void *dat
     if (content_type == SSL3_RT_HEADER && size > 2) version = bytes[1] << CHAR_BIT | bytes[2];
     OWNED Value face = public_face(native), message = bytes_from(t, data, size);
     if (is_error(message)) return;
-    release(CALL(t, callback, face,
-                 is_write ? NAME(write)
-                          : NAME(read), small_int(version), small_int(content_type),
-                                 small_int(message_type(content_type, bytes, size)), message));
+    Value direction = is_write ? NAME(write) : NAME(read);
+    int kind = message_type(content_type, bytes, size);
+    release(CALL(t, callback, face, direction, small_int(version), small_int(content_type), small_int(kind), message));
 }
 
 int tls_on_protocols(SSL *native, const unsigned char **chosen, unsigned char *chosen_size,

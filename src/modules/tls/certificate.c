@@ -7,7 +7,8 @@
     SCOPED_NATIVE(BIO, name, BIO_free_all, tls.BIO_new(tls.BIO_s_mem())); \
     if (!(name)) return raise_memory_error(t)
 
-Value bio_to_str(Thread *t, BIO *bio) {
+// What has been written to a memory BIO, as a str.
+static Value bio_to_str(Thread *t, BIO *bio) {
     char *data = NULL;
     long size = BIO_get_mem_data(bio, &data);
     return size > 0 ? str_from_utf8(t, data, size) : EMPTY_STR;

@@ -170,8 +170,6 @@ Value tls_encode_password(Thread *t, Value password, const char *complaint);
 Value certificate_describe(Thread *t, X509 *certificate, bool as_der);
 // A list of Certificates, after `first` unless that is NULL.
 Value certificate_list(Thread *t, X509 *first, STACK_OF(X509) * rest);
-// What has been written to a memory BIO, as a str.
-Value bio_to_str(Thread *t, BIO *bio);
 
 // Filling a context's store and choosing its own certificate (credentials.c).
 NativeFunction context_load_cert_chain, context_load_verify_locations, context_set_default_verify_paths;

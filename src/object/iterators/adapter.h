@@ -71,9 +71,6 @@ ALWAYS_INLINE Value reduction_of(Thread *t, Value self, Value arguments, Value s
     return tuple_from_owned(t, parts, is_empty(state) ? 2 : 3);
 }
 
-// The truth of predicate(item), or of the item itself if the predicate is None.
-Value predicate_accepts(Thread *t, Value predicate, Value item);
-
 // A function and an iterator, which is how filter and several of itertools start.
 typedef struct {
     Object header;

@@ -12,7 +12,8 @@ Value iterators_open(Thread *t, const Value *iterables, size_t count) {
     return take(&iterators);
 }
 
-Value predicate_accepts(Thread *t, Value predicate, Value item) {
+// The truth of predicate(item), or of the item itself if the predicate is None.
+static Value predicate_accepts(Thread *t, Value predicate, Value item) {
     if (is_none(predicate) || same(predicate, value_of(&bool_type))) return truth_of(t, item);
     return truth_of_owned(t, CALL(t, predicate, item));
 }

@@ -16,7 +16,8 @@ static TypeTable shared_table = {.traverse = shared_traverse, .clear = shared_re
 STATIC_TYPE(shared_buffer_type, .name = "managedbuffer", .basic_size = sizeof(SharedBuffer), .flags = TYPE_COLLECTED,
             .table = &shared_table);
 
-void view_pack_strides(BufferView *view) {
+// Sets the strides of a view that has a shape to those of C order.
+static void view_pack_strides(BufferView *view) {
     ssize_t stride = view->item_size;
     for (int i = view->dimension_count - 1; i >= 0; i--) {
         view->strides[i] = stride;

@@ -50,8 +50,6 @@ ALWAYS_INLINE Value view_check(Thread *t, Value self) {
 Value view_derive(Thread *t, Value self, const BufferView *model);
 // To be called when a new view's shape or strides have been changed.
 void view_update_layout(MemoryView *memory);
-// Sets the strides of a view that has a shape to those of C order.
-void view_pack_strides(BufferView *view);
 
 // Where the item or the row at `index` of `dimension` starts, given where that dimension does.
 ALWAYS_INLINE char *view_step(const BufferView *view, int dimension, const char *start, ssize_t index) {

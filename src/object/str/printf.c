@@ -141,7 +141,7 @@ static Value append_directive(Thread *t, StrBuilder *builder, const Directive *d
     return VALUE_NONE;
 }
 
-Value str_builder_vformat(Thread *t, StrBuilder *builder, const char *format, va_list arguments) {
+static Value str_builder_vformat(Thread *t, StrBuilder *builder, const char *format, va_list arguments) {
     va_list rest;
     va_copy(rest, arguments);
     Value outcome = VALUE_NONE;
