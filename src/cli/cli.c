@@ -181,8 +181,9 @@ int run_configured_program(void) {
     Ending ending = run(t);
     if (!runtime_finalize(t, true)) ending.status = EXIT_CANNOT_FLUSH;
 #ifdef IMUGI_DEBUG
-    if (configuration.show_reference_count)
+    if (configuration.show_reference_count) {
         fprintf(stderr, "[%zd refs, %zu blocks]\n", reference_total, heap_block_count());
+    }
 #endif
     return ending.was_interrupted ? die_of_interrupt() : ending.status;
 }

@@ -25,8 +25,9 @@ static void become_constant(Job *job, AstExpr *node, Value result) {
 static ssize_t spend_items(Value value, ssize_t budget) {
     if (!is_tuple(value)) return budget;
     budget -= tuple_length(value);
-    for (ssize_t i = 0; budget >= 0 && i < tuple_length(value); i++)
+    for (ssize_t i = 0; budget >= 0 && i < tuple_length(value); i++) {
         budget = spend_items(tuple_items(value)[i], budget);
+    }
     return budget;
 }
 

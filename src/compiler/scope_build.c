@@ -235,8 +235,9 @@ static void walk_function(Builder *builder, const AstStmt *node) {
     if (type_parameters->count > 0) {
         open_type_scope(builder, SCOPE_TYPE_PARAMETERS, name, type_parameters, &node->span);
         note_hidden(builder, HIDDEN_DEFAULTS, SYMBOL_PARAMETER, &node->span);
-        if (has_keyword_defaults(signature))
+        if (has_keyword_defaults(signature)) {
             note_hidden(builder, HIDDEN_KEYWORD_DEFAULTS, SYMBOL_PARAMETER, &node->span);
+        }
         walk_all(builder, type_parameters);
     }
     walk_parameter_annotations(builder, signature);

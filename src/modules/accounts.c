@@ -98,8 +98,9 @@ static Value grp_getgrnam(Thread *t, Value module, const Arg *args) {
 }
 
 static Value add_all_groups(Thread *t, Value list) {
-    for (const struct group *group; (group = getgrent());)
+    for (const struct group *group; (group = getgrent());) {
         TRY(list_append_owned(t, list, TRY(group_to_value(t, group))));
+    }
     return retain(list);
 }
 

@@ -102,8 +102,9 @@ static Value read_data(Thread *t, Value argument, Operand *data) {
 
 static Value warn_of_escape(Thread *t, const char *escape) {
     if (!escape) return VALUE_NONE;
-    if (ascii_is_octal(*escape))
+    if (ascii_is_octal(*escape)) {
         return warn(t, &deprecation_warning_type, 1, "invalid octal escape sequence '\\%.3s'", escape);
+    }
     return warn(t, &deprecation_warning_type, 1, "invalid escape sequence '\\%c'", (uint8_t)*escape);
 }
 

@@ -19,8 +19,9 @@ static Value gc_is_enabled(Thread *t, Value module, const Arg *args) { return bo
 
 static Value gc_collect(Thread *t, Value module, const Arg *args) {
     int generation = args[0].integer;
-    if (generation < 0 || generation >= GENERATION_COUNT)
+    if (generation < 0 || generation >= GENERATION_COUNT) {
         return raise_error(t, &value_error_type, "invalid generation");
+    }
     return small_int(collector_collect(t, generation));
 }
 
@@ -76,8 +77,9 @@ static Value gc_get_objects(Thread *t, Value module, const Arg *args) {
                            "generation parameter must be less than the number of available generations (%d)",
                            GENERATION_COUNT);
     }
-    if (generation < ALL_GENERATIONS)
+    if (generation < ALL_GENERATIONS) {
         return raise_error(t, &value_error_type, "generation parameter cannot be negative");
+    }
     SCOPED_VECTOR ObjectVector objects = {0};
     if (!collector_list_objects((int)generation, &objects)) return raise_memory_error(t);
     return list_of_objects(t, &objects);

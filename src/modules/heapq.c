@@ -14,8 +14,9 @@ ALWAYS_INLINE Value outranks(Thread *t, Order order, const List *heap, size_t fi
     Value left = heap->items[order == SMALLEST_FIRST ? first : second];
     Value right = heap->items[order == SMALLEST_FIRST ? second : first];
     Value answer = TRY(less_quickly(t, left, right));
-    if (UNLIKELY(heap->length != length))
+    if (UNLIKELY(heap->length != length)) {
         return raise_error(t, &runtime_error_type, "list changed size during iteration");
+    }
     return answer;
 }
 

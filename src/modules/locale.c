@@ -69,8 +69,9 @@ static Value locale_localeconv(Thread *t, Value module, const Arg *args) {
         TRY(dict_set_owned(t, dict, monetary_texts[i].name, decode(t, LC_MONETARY, monetary_texts[i].text)));
     }
     TRY(dict_set_owned(t, dict, "mon_grouping", grouping_list(t, conventions.mon_grouping)));
-    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
         TRY(dict_set_owned(t, dict, numbers[i].name, small_int(numbers[i].value)));
+    }
     TRY(dict_set_owned(t, dict, "decimal_point", decode(t, LC_NUMERIC, conventions.decimal_point)));
     TRY(dict_set_owned(t, dict, "thousands_sep", decode(t, LC_NUMERIC, conventions.thousands_sep)));
     TRY(dict_set_owned(t, dict, "grouping", grouping_list(t, conventions.grouping)));

@@ -46,15 +46,17 @@ static bool is_within(const Map *map, ssize_t start, ssize_t length) {
 static Value settle_access(Thread *t, int *access, int *flags, int *protection) {
     const int read_and_write = PROT_READ | PROT_WRITE;
     if (*access == ACCESS_DEFAULT) {
-        if ((*protection & read_and_write) != read_and_write)
+        if ((*protection & read_and_write) != read_and_write) {
             *access = *protection & PROT_WRITE ? ACCESS_WRITE : ACCESS_READ;
+        }
         return VALUE_NONE;
     }
     if (*flags != MAP_SHARED || *protection != read_and_write) {
         return raise_error(t, &value_error_type, "mmap can't specify both access and flags, prot.");
     }
-    if (*access < 0 || *access > ACCESS_COPY)
+    if (*access < 0 || *access > ACCESS_COPY) {
         return raise_error(t, &value_error_type, "mmap invalid access parameter.");
+    }
     if (*access == ACCESS_READ) *protection = PROT_READ;
     if (*access == ACCESS_COPY) *flags = MAP_PRIVATE;
     return VALUE_NONE;
@@ -145,8 +147,9 @@ static Value map_flush(Thread *t, Value self, const Arg *args) {
     const Map *map = TRY_MAP(t, self);
     if (is_empty(args[1].value)) length = map->size;
     if (!is_within(map, start, length)) return raise_error(t, &value_error_type, "flush values out of range");
-    if (map->access != ACCESS_READ && map->access != ACCESS_COPY)
+    if (map->access != ACCESS_READ && map->access != ACCESS_COPY) {
         TRY_SYSTEM(t, msync(map->data + start, length, MS_SYNC));
+    }
     return VALUE_NONE;
 }
 
@@ -325,8 +328,9 @@ static Value map_set_item(Thread *t, Value self, Value key, Value value) {
     if (is_empty(value)) return raise_error(t, &type_error_type, "mmap doesn't support item deletion");
     if (!has_index(value)) return raise_error(t, &type_error_type, "mmap item value must be an int");
     TRY(index_to_size(t, value, &type_error_type, &number));
-    if (number < 0 || number > UINT8_MAX)
+    if (number < 0 || number > UINT8_MAX) {
         return raise_error(t, &value_error_type, "mmap item value must be in range(0, 256)");
+    }
     TRY(locate(t, self, index, &byte));
     *byte = (char)number;
     return VALUE_NONE;

@@ -32,8 +32,9 @@ static bool is_mine(const Thread *t, const Semaphore *semaphore) {
 }
 
 static Value semaphore_new(Thread *t, Value type, int kind, int limit) {
-    if (kind != KIND_RECURSIVE_MUTEX && kind != KIND_SEMAPHORE)
+    if (kind != KIND_RECURSIVE_MUTEX && kind != KIND_SEMAPHORE) {
         return raise_error(t, &value_error_type, "unrecognized kind");
+    }
     Semaphore *semaphore = as_semaphore(TRY(object_new(t, as_type(type), 0)));
     semaphore->kind = kind;
     semaphore->limit = limit;
@@ -71,8 +72,9 @@ static Value wait_for(Thread *t, sem_t *handle, bool blocks, Value timeout) {
     if (!blocks) return VALUE_FALSE;
     double nanoseconds = seconds > 0 ? MIN(seconds * NANOSECONDS_PER_SECOND, (double)SMALL_INT_MAX) : 0;
     struct timespec deadline = timespec_from_nanoseconds(deadline_after((int64_t)nanoseconds));
-    if (BLOCKING(t, is_none(timeout) ? sem_wait(handle) : sem_clockwait(handle, CLOCK_MONOTONIC, &deadline)) == 0)
+    if (BLOCKING(t, is_none(timeout) ? sem_wait(handle) : sem_clockwait(handle, CLOCK_MONOTONIC, &deadline)) == 0) {
         return VALUE_TRUE;
+    }
     return errno == ETIMEDOUT && !error_is_pending(t) ? VALUE_FALSE : raise_failed_call(t, VALUE_EMPTY, VALUE_EMPTY);
 }
 

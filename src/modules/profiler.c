@@ -88,8 +88,9 @@ static Value begin_call(Thread *t, Profiler *profiler, Call call) {
     if (profiler->tallies_callees && profiler->calls.count > 0) {
         AddressMap *callees = &vector_last(&profiler->calls).function->callees;
         call.from_caller = address_map_find(callees, (uintptr_t)function);
-        if (!call.from_caller)
+        if (!call.from_caller) {
             call.from_caller = TRY_ALLOCATE(t, add_tally(callees, function, retain(function->subject)));
+        }
         call.from_caller->depth++;
     }
     function->depth++;
@@ -164,8 +165,9 @@ static void on_enter(Thread *t, Value self, const Frame *frame) {
 static void on_enter_native(Thread *t, Value self, const Frame *frame, Value callee, const Method *method) {
     OWNED Value held = retain(self);
     Profiler *profiler = as_profiler(held);
-    if (profiler->tallies_builtins && is_error(begin_native(t, profiler, frame, callee, method)))
+    if (profiler->tallies_builtins && is_error(begin_native(t, profiler, frame, callee, method))) {
         report_unraisable(t, NULL, self);
+    }
 }
 
 static void on_leave(Thread *t, Value self, const Frame *frame, bool is_native) {

@@ -42,8 +42,9 @@ static Value method_put(Thread *t, Value self, const Arg *args) {
 static Value take_item(Thread *t, SimpleQueue *queue, int64_t timeout) {
     int64_t deadline = timeout > 0 ? deadline_after(timeout) : 0;
     while (queue->items.length == 0) {
-        if (timeout == 0 || !TRY_TEST(lock_acquire(t, &queue->gate, timeout)))
+        if (timeout == 0 || !TRY_TEST(lock_acquire(t, &queue->gate, timeout))) {
             return raise_with(t, empty_error, VALUE_EMPTY);
+        }
         if (timeout > 0) timeout = deadline - monotonic_now();
         if (deadline > 0) timeout = MAX(timeout, 0);
     }

@@ -140,8 +140,9 @@ static Value random_getstate(Thread *t, Value self, const Arg *args) {
 static Value random_setstate(Thread *t, Value self, const Arg *args) {
     Value given = args[0].value;
     if (!is_tuple(given)) return raise_error(t, &type_error_type, "state vector must be a tuple");
-    if (tuple_length(given) != STATE_LENGTH + 1)
+    if (tuple_length(given) != STATE_LENGTH + 1) {
         return raise_error(t, &value_error_type, "state vector is the wrong size");
+    }
     uint32_t state[STATE_LENGTH];
     for (int i = 0; i < STATE_LENGTH; i++) {
         if (!is_int(tuple_items(given)[i])) return raise_error(t, &type_error_type, "an integer is required");

@@ -54,8 +54,9 @@ static Value limits_from_value(Thread *t, Value pair, struct rlimit *limits) {
 
 // Gives the limits that were in force. `pair` is None to leave them.
 static Value exchange_limits(Thread *t, pid_t process, int resource, Value pair) {
-    if (resource < 0 || resource >= RLIM_NLIMITS)
+    if (resource < 0 || resource >= RLIM_NLIMITS) {
         return raise_error(t, &value_error_type, "invalid resource specified");
+    }
     struct rlimit wanted, old;
     if (!is_none(pair)) TRY(limits_from_value(t, pair, &wanted));
     int result = prlimit(process, resource, is_none(pair) ? NULL : &wanted, &old);

@@ -99,8 +99,9 @@ static Value termios_tcgetwinsize(Thread *t, Value module, const Arg *args) {
 static Value termios_tcsetwinsize(Thread *t, Value module, const Arg *args) {
     int terminal = TRY_TERMINAL(t, args);
     OWNED Value pair = is_sequence(args[1].value) ? TRY(tuple_from_iterable(t, args[1].value)) : EMPTY_TUPLE;
-    if (tuple_length(pair) != 2)
+    if (tuple_length(pair) != 2) {
         return raise_error(t, &type_error_type, "tcsetwinsize, arg 2: must be a two-item sequence");
+    }
     uint64_t rows = TRY_OFFSET(t, tuple_items(pair)[0]), columns = TRY_OFFSET(t, tuple_items(pair)[1]);
     if (MAX(rows, columns) > USHRT_MAX) return raise_error(t, &overflow_error_type, "winsize value(s) out of range.");
     struct winsize size;

@@ -69,8 +69,9 @@ static void capture(Stack *stack) {
 static uintptr_t hash_of_stack(const Stack *stack) {
     enum { MULTIPLIER = 1000003 };
     uintptr_t hash = stack->depth;
-    for (int i = 0; i < stack->count; i++)
+    for (int i = 0; i < stack->count; i++) {
         hash = (hash * MULTIPLIER + stack->places[i].filename.bits) * MULTIPLIER + stack->places[i].line;
+    }
     return hash ? hash : 1;
 }
 

@@ -22,8 +22,9 @@ static Value warnings_warn(Thread *t, Value module, const Arg *args) {
     OWNED Value category = retain(TRY(choose_category(t, message, args[1].value)));
     for (ssize_t i = 0; i < tuple_length(prefixes); i++) {
         Value prefix = tuple_items(prefixes)[i];
-        if (!is_str(prefix))
+        if (!is_str(prefix)) {
             return raise_error(t, &type_error_type, "Found non-str '%T' in skip_file_prefixes.", prefix);
+        }
     }
     ssize_t stack_level = tuple_length(prefixes) > 0 ? MAX(args[2].index, 2) : args[2].index;
     Warning warning = {.message = message, .category = category, .source = args[3].value};

@@ -67,8 +67,9 @@ Value object_set_dict(Thread *t, Value object, Value dict) {
     const Type *type = type_of(object);
     if (type->dict_offset == 0) return raise_error(t, &attribute_error_type, "This object has no __dict__");
     if (is_empty(dict)) return raise_error(t, &type_error_type, "cannot delete __dict__");
-    if (!is_dict(dict))
+    if (!is_dict(dict)) {
         return raise_error(t, &type_error_type, "__dict__ must be set to a dictionary, not a '%T'", dict);
+    }
     if (type->flags & TYPE_SHAPED) return instance_set_dict(t, as_object(object), dict);
     replace(field_at(object, (size_t)type->dict_offset), retain(dict));
     return VALUE_NONE;
@@ -85,8 +86,9 @@ Value object_dict_unless_empty(Thread *t, Value object) {
 // If `takes_self` is not NULL, a method is left unbound and that is set.
 ALWAYS_INLINE Value give_from_class(Thread *t, Value found, Value object, bool *takes_self) {
     if (is_empty(found)) return VALUE_EMPTY;
-    if (!takes_self || !has_type_flag(found, TYPE_METHOD_DESCRIPTOR))
+    if (!takes_self || !has_type_flag(found, TYPE_METHOD_DESCRIPTOR)) {
         return descriptor_bind(t, found, object, type_of(object));
+    }
     *takes_self = true;
     return retain(found);
 }

@@ -28,8 +28,9 @@ COLD static Value target_prepare(Thread *t, NativeTarget *target, const Method *
 
 ALWAYS_INLINE Value target_call(Thread *t, NativeTarget *target, const Method *method, Value self, const Value *values,
                                 size_t count, Value names) {
-    if ((ssize_t)count == target->direct_count && is_empty(names))
+    if ((ssize_t)count == target->direct_count && is_empty(names)) {
         return target->function(t, self, (const Arg *)values);
+    }
     if (UNLIKELY(!target->signature)) {
         if (target->foreign_flags) return foreign_method_call(t, target, method, self, values, count, names);
         TRY(target_prepare(t, target, method));
@@ -213,8 +214,9 @@ Value method_descriptor_new(Thread *t, Type *owner, const Method *method) {
 }
 
 static Value method_bind_to(Thread *t, MethodDescriptor *descriptor, Value self) {
-    if (UNLIKELY(!descriptor->signature) && !descriptor->foreign_flags)
+    if (UNLIKELY(!descriptor->signature) && !descriptor->foreign_flags) {
         TRY(target_prepare(t, &descriptor->target, descriptor->method));
+    }
     return builtin_allocate(t, descriptor->method, descriptor->target, self, VALUE_EMPTY);
 }
 

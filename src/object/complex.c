@@ -94,15 +94,17 @@ Value complex_power(Thread *t, ComplexPair base, ComplexPair exponent) {
                          : complex_power_by_polar_form(base, exponent, &result))) {
         return raise_error(t, &zero_division_error_type, "0.0 to a negative or complex power");
     }
-    if (isinf(result.real) || isinf(result.imaginary))
+    if (isinf(result.real) || isinf(result.imaginary)) {
         return raise_error(t, &overflow_error_type, "complex exponentiation");
+    }
     return from_pair(t, result);
 }
 
 static Value divide(Thread *t, ComplexPair left, ComplexPair right) {
     ComplexPair result;
-    if (!complex_quotient(left, right, &result))
+    if (!complex_quotient(left, right, &result)) {
         return raise_error(t, &zero_division_error_type, "complex division by zero");
+    }
     return from_pair(t, result);
 }
 
@@ -192,8 +194,9 @@ static Value apply_complex_method(Thread *t, Value v) {
     if (is_exact_complex(v) || !is_pointer(v)) return retain(v);
     OWNED Value result = TRY(CALL_SPECIAL(t, v, NAME(__complex__)));
     if (is_empty(result)) return retain(v);
-    if (!is_complex(result))
+    if (!is_complex(result)) {
         return raise_error(t, &type_error_type, "__complex__ returned non-complex (type %T)", result);
+    }
     if (!is_exact_complex(result)) {
         TRY(warn(t, &deprecation_warning_type, 1,
                  "__complex__ returned non-complex (type %T).  The ability to return an instance of a strict subclass "
@@ -282,12 +285,14 @@ static Value complex_new(Thread *t, Value type, const Arg *args) {
     if (is_exact && is_exact_complex(first) && is_empty(second)) return retain(first);
     ComplexPair number = {0, 0};
     if (is_str(first)) {
-        if (!is_empty(second))
+        if (!is_empty(second)) {
             return raise_error(t, &type_error_type, "complex() can't take second arg if first is a string");
+        }
         TRY(read_text(t, first, &number));
     } else {
-        if (!is_empty(second) && is_str(second))
+        if (!is_empty(second) && is_str(second)) {
             return raise_error(t, &type_error_type, "complex() second arg can't be a string");
+        }
         TRY(combine_parts(t, first, second, &number));
     }
     if (is_exact) return from_pair(t, number);

@@ -12,8 +12,9 @@ static Value grow(Thread *t, IdentityTable *table) {
     if (table->capacity > 0) grown.capacity = table->capacity * (table->capacity < LARGE_CAPACITY ? GROWTH : 2);
     grown.entries = TRY_ALLOCATE(t, calloc(grown.capacity, sizeof(IdentityEntry)));
     for (size_t i = 0; i < table->capacity; i++) {
-        if (!is_empty(table->entries[i].object))
+        if (!is_empty(table->entries[i].object)) {
             *identity_table_slot(&grown, table->entries[i].object) = table->entries[i];
+        }
     }
     free(table->entries);
     *table = grown;

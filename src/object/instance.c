@@ -126,8 +126,9 @@ Value instance_delete(Thread *t, Object *instance, Value name) {
         return VALUE_TRUE;
     }
     OWNED Value removed = *slot_at(instance, shape, (size_t)index);
-    for (size_t i = (size_t)index + 1; i < shape->count; i++)
+    for (size_t i = (size_t)index + 1; i < shape->count; i++) {
         *slot_at(instance, shape, i - 1) = *slot_at(instance, shape, i);
+    }
     take_shape(instance, number);
     return VALUE_TRUE;
 }

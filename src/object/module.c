@@ -104,8 +104,9 @@ static bool spec_says(Thread *t, Value self, Value attribute, Value item) {
 
 COLD static Value raise_no_module_attribute(Thread *t, Value self, Value name) {
     OWNED Value module = retain(dict_find_name(module_dict(self), NAME(__name__)));
-    if (is_empty(module) || !is_str(module))
+    if (is_empty(module) || !is_str(module)) {
         return raise_error(t, &attribute_error_type, "module has no attribute '%U'", name);
+    }
     if (spec_says(t, self, NAME(_initializing), VALUE_EMPTY)) {
         return raise_error(
             t, &attribute_error_type,

@@ -238,8 +238,9 @@ Value complex_format(Thread *t, Value self, Value specification) {
     TRY(format_spec_parse(t, self, specification, 0, '>', &spec));
     if (spec.type != 0 && !is_one_of(spec.type, "fegFEGn")) return format_spec_raise_unknown_type(t, &spec, self);
     if (spec.fill == '0') return raise_bad_specification(t, "Zero padding is not allowed in complex format specifier");
-    if (spec.align == '=')
+    if (spec.align == '=') {
         return raise_bad_specification(t, "'=' alignment flag is not allowed in complex format specifier");
+    }
 
     ComplexPair number = complex_value(self);
     bool shows_real = spec.type != 0 || number.real != 0 || signbit(number.real);
@@ -262,12 +263,14 @@ Value complex_format(Thread *t, Value self, Value specification) {
 
 static Value format_character(Thread *t, const FormatSpec *spec, Value self) {
     if (spec->sign) return raise_bad_specification(t, "Sign not allowed with integer format specifier 'c'");
-    if (spec->alternate)
+    if (spec->alternate) {
         return raise_bad_specification(t, "Alternate form (#) not allowed with integer format specifier 'c'");
+    }
     int64_t code;
     TRY(int_to_int64(t, self, &code));
-    if (code < 0 || code > MAX_CODE_POINT)
+    if (code < 0 || code > MAX_CODE_POINT) {
         return raise_error(t, &overflow_error_type, "%%c arg not in range(0x110000)");
+    }
     OWNED Value character = TRY(str_from_char(t, (uint32_t)code));
     return pad_text(t, spec, character);
 }

@@ -48,8 +48,9 @@ ALWAYS_INLINE Value ask_operands(Thread *t, BinaryOp op, Value left, Value right
 }
 
 static Value repeat_with(Thread *t, Value (*repeat)(Thread *, Value, ssize_t), Value sequence, Value times) {
-    if (!has_index(times))
+    if (!has_index(times)) {
         return raise_error(t, &type_error_type, "can't multiply sequence by non-int of type '%T'", times);
+    }
     ssize_t count;
     TRY(index_to_size(t, times, &overflow_error_type, &count));
     return repeat(t, sequence, count);

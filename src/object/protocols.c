@@ -48,8 +48,9 @@ Value item_get(Thread *t, Value container, Value key) {
 Value item_set(Thread *t, Value container, Value key, Value value) {
     const TypeTable *table = table_of(container);
     if (LIKELY(table->set_item)) return table->set_item(t, container, key, value);
-    if (!is_empty(value))
+    if (!is_empty(value)) {
         return raise_error(t, &type_error_type, "'%T' object does not support item assignment", container);
+    }
     bool is_indexed = has_index(key) && (table->length || table->contains || has_type_flag(container, TYPE_HEAP));
     return raise_error(t, &type_error_type, "'%T' object %s support item deletion", container,
                        is_indexed ? "doesn't" : "does not");

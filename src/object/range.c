@@ -219,8 +219,9 @@ static Value range_slice(Thread *t, const Range *range, Value slice) {
 static Value range_get_item(Thread *t, Value self, Value key) {
     const Range *range = as_range(self);
     if (is_slice(key)) return range_slice(t, range, key);
-    if (!has_index(key))
+    if (!has_index(key)) {
         return raise_error(t, &type_error_type, "range indices must be integers or slices, not %T", key);
+    }
     OWNED Value index = TRY(index_of(t, key));
     if (int_sign(index) < 0) replace(&index, TRY(int_add(t, index, range->length)));
     if (int_sign(index) < 0 || int_compare(index, range->length) >= 0) {
@@ -235,8 +236,9 @@ static bool is_plain_int(Value v) { return is_exact_int(v) || is_bool(v); }
 // The index of the int, or VALUE_EMPTY.
 static Value find_int(Thread *t, const Range *range, Value item) {
     int direction = int_sign(range->step);
-    if (int_compare(item, range->start) == -direction || int_compare(range->stop, item) != direction)
+    if (int_compare(item, range->start) == -direction || int_compare(range->stop, item) != direction) {
         return VALUE_EMPTY;
+    }
     OWNED Value distance = TRY(int_subtract(t, item, range->start));
     OWNED Value index = VALUE_EMPTY;
     OWNED Value remainder = VALUE_EMPTY;

@@ -71,15 +71,17 @@ Value iterable_sum(Thread *t, Value iterable, Value start, Value first) {
     TRY(walk_start(t, &walk, iterable));
     OWNED Value total = retain(start);
     if (!is_small_int(total)) {
-        if (is_str(total))
+        if (is_str(total)) {
             return raise_error(t, &type_error_type, "sum() can't sum strings [use ''.join(seq) instead]");
+        }
         if (is_bytes(total) || is_bytearray(total)) {
             return raise_error(t, &type_error_type, "sum() can't sum %s [use b''.join(seq) instead]",
                                is_bytes(total) ? "bytes" : "bytearray");
         }
     }
-    if (is_small_int(total) && !TRY_TEST(add_item(t, &total, sum_integers(t, &walk, &total, first))))
+    if (is_small_int(total) && !TRY_TEST(add_item(t, &total, sum_integers(t, &walk, &total, first)))) {
         return take(&total);
+    }
     if (is_exact_float(total) && !TRY_TEST(add_item(t, &total, sum_floats(t, &walk, &total)))) return take(&total);
     while (TRY_TEST(add_item(t, &total, walk_next(t, &walk)))) continue;
     return take(&total);

@@ -66,8 +66,9 @@ ALWAYS_INLINE ssize_t skip_plain_mismatches(const Value *items, Value wanted, ss
         while (start < stop && is_exact_bytes(items[start]) && !bytes_equal(items[start], wanted)) start++;
     } else if (comparing_of(wanted) == COMPARES_IDENTITY) {
         while (start < stop && table_of(items[start])->compare == object_type.table->compare &&
-               !same(items[start], wanted))
+               !same(items[start], wanted)) {
             start++;
+        }
     }
     return start;
 }

@@ -59,8 +59,9 @@ Value instance_check_plainly(Thread *t, Value v, Value base) {
 Value subclass_check_plainly(Thread *t, Value derived, Value base) {
     if (is_type(derived) && is_type(base)) return bool_from(type_is_subtype(as_type(derived), as_type(base)));
     TRY(require_class(t, derived, "issubclass() arg 1 must be a class"));
-    if (!is_union(base))
+    if (!is_union(base)) {
         TRY(require_class(t, base, "issubclass() arg 2 must be a class, a tuple of classes, or a union"));
+    }
     return derives_by_bases(t, derived, base);
 }
 

@@ -20,8 +20,9 @@ static Value getter_get(Thread *t, Value self, Value instance, Value owner) {
                            "descriptor for index '%zd' for tuple subclasses doesn't apply to '%T' object", index,
                            instance);
     }
-    if ((size_t)index >= (size_t)tuple_length(instance))
+    if ((size_t)index >= (size_t)tuple_length(instance)) {
         return raise_error(t, &index_error_type, "tuple index out of range");
+    }
     return retain(tuple_items(instance)[index]);
 }
 

@@ -47,8 +47,9 @@ void *flattened(Parser *p, const void *lists) {
 // The pointer at `offset` bytes into each of the structs in the list.
 static void *column(Parser *p, const void *rows, size_t offset) {
     AstNodeList *list = new_list(p, count_of(rows));
-    for (size_t i = 0; i < list->count; i++)
+    for (size_t i = 0; i < list->count; i++) {
         list->items[i] = *(void **)((char *)((const AstNodeList *)rows)->items[i] + offset);
+    }
     return list;
 }
 

@@ -36,8 +36,9 @@ static const char invalid_literal[] = "invalid %s literal";
 static TokenKind finish(Tokenizer *tokenizer, const char *form) {
     int next = scan_byte(tokenizer, 0);
     if (!continues_name(next) || next > INT8_MAX || tokenizer->options.wants_layout) return TOKEN_NUMBER;
-    if (!starts_with_keyword(tokenizer_text_at(tokenizer, tokenizer->cursor)))
+    if (!starts_with_keyword(tokenizer_text_at(tokenizer, tokenizer->cursor))) {
         return scan_error(tokenizer, invalid_literal, form);
+    }
     return scan_warn(tokenizer, invalid_literal, form) ? TOKEN_NUMBER : TOKEN_ERRORTOKEN;
 }
 
@@ -76,8 +77,9 @@ static TokenKind scan_decimal(Tokenizer *tokenizer) {
     uint32_t start = tokenizer->cursor;
     if (!skip_optional_digits(tokenizer)) return scan_error(tokenizer, invalid_literal, "decimal");
     uint32_t integer_end = tokenizer->cursor;
-    if (!skip_fraction(tokenizer) || !skip_exponent(tokenizer))
+    if (!skip_fraction(tokenizer) || !skip_exponent(tokenizer)) {
         return scan_error(tokenizer, invalid_literal, "decimal");
+    }
     if (skip_byte(tokenizer, 'j') || skip_byte(tokenizer, 'J')) return finish(tokenizer, "imaginary");
     const char *text = tokenizer_text_at(tokenizer, start);
     bool is_integer = tokenizer->cursor == integer_end && ascii_to_lower(scan_byte(tokenizer, 0)) != 'e';

@@ -88,8 +88,9 @@ static TokenKind leave_text(OpenFString *fstring) {
 }
 
 static TokenKind open_field(Tokenizer *tokenizer, OpenFString *fstring, TokenKind kind) {
-    if (++fstring->field_depth > MAX_FIELD_DEPTH)
+    if (++fstring->field_depth > MAX_FIELD_DEPTH) {
         return scan_error(tokenizer, "f-string: expressions nested too deeply");
+    }
     leave_text(fstring);
     return kind;
 }

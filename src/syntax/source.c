@@ -152,8 +152,9 @@ Value source_decode(Thread *t, Buffer *text, const char *source, size_t size, co
     TRY(source_finish_text(t, text));
     if (is_decoded) return VALUE_NONE;
     SCOPED_BUFFER Buffer encoding = {0};
-    if (find_encoding(text->data, &encoding))
+    if (find_encoding(text->data, &encoding)) {
         return apply_encoding(t, text, usual_name(buffer_text(&encoding)), mark > 0, options);
+    }
     if (encoding.failed) return raise_memory_error(t);
     return options->is_script && mark == 0 ? check_script_is_utf8(t, text, options->filename) : VALUE_NONE;
 }

@@ -80,8 +80,9 @@ bool scan_warn(Tokenizer *tokenizer, const char *format, const char *subject) {
     Thread *t = tokenizer->t;
     OWNED Value message = str_format(t, format, subject);
     if (!is_error(message)) {
-        if (!is_error(warn_at(t, &syntax_warning_type, message, tokenizer->options.filename, tokenizer->line)))
+        if (!is_error(warn_at(t, &syntax_warning_type, message, tokenizer->options.filename, tokenizer->line))) {
             return true;
+        }
         if (error_catch(t, &syntax_warning_type)) scan_error(tokenizer, "%U", message);
     }
     fail(tokenizer, FAULT_RAISED);
@@ -236,8 +237,9 @@ static TokenKind scan_comment(Tokenizer *tokenizer) {
 // Names and operators.
 
 static TokenKind refuse_character(Tokenizer *tokenizer, uint32_t code_point) {
-    if (!unicode_is_printable(code_point))
+    if (!unicode_is_printable(code_point)) {
         return scan_error(tokenizer, "invalid non-printable character U+%04X", code_point);
+    }
     return scan_error(tokenizer, "invalid character '%c' (U+%04X)", code_point, code_point);
 }
 
@@ -303,8 +305,9 @@ static TokenKind close_bracket(Tokenizer *tokenizer, TokenKind kind, char openin
     bool is_strict = !tokenizer->options.wants_layout;
     if (tokenizer->bracket_count > 0) {
         TextMark opened = tokenizer->brackets[--tokenizer->bracket_count];
-        if (is_strict && *tokenizer_text_at(tokenizer, opened.offset) != opening)
+        if (is_strict && *tokenizer_text_at(tokenizer, opened.offset) != opening) {
             return refuse_mismatch(tokenizer, opened, closing);
+        }
     } else if (is_strict) {
         return scan_error(tokenizer, "unmatched '%c'", closing);
     }
@@ -363,8 +366,9 @@ static TokenKind scan_code(Tokenizer *tokenizer) {
         case '.': return ascii_is_digit(scan_byte(tokenizer, 1)) ? scan_number(tokenizer) : scan_operator(tokenizer, c);
         case '\\': return join_next_line(tokenizer) ? SKIPPED : TOKEN_ERRORTOKEN;
         case END_OF_INPUT:
-            if (tokenizer->bracket_count > 0 || tokenizer->fault == FAULT_RAISED)
+            if (tokenizer->bracket_count > 0 || tokenizer->fault == FAULT_RAISED) {
                 return fail(tokenizer, FAULT_EARLY_END);
+            }
             return TOKEN_ENDMARKER;
         default: return scan_operator(tokenizer, c);
     }

@@ -24,8 +24,9 @@ static bool is_super_attribute(const Unit *unit, const AstExpr *node) {
         return false;
     }
     if (same(node->attribute.attr, NAME(__class__)) || call->call.keywords->count > 0) return false;
-    if (scope_home(unit->scope, NAME(super)) != HOME_GLOBAL || scope_find(unit->scopes->module, NAME(super)))
+    if (scope_home(unit->scope, NAME(super)) != HOME_GLOBAL || scope_find(unit->scopes->module, NAME(super))) {
         return false;
+    }
     if (call->call.args->count == 2) return !has_starred(call->call.args);
     return call->call.args->count == 0 && unit->argument_count > 0 && closure_home(unit, NAME(__class__)) == HOME_FREE;
 }

@@ -188,8 +188,9 @@ void generate_break_or_continue(Unit *unit, const AstStmt *node) {
     Departure departure = {node->span};
     emit_plain(unit, node->span, BC_NOP);
     const Region *loop = depart(unit, &departure, true);
-    if (!loop)
+    if (!loop) {
         job_syntax_error(unit->job, node->span, is_break ? "'break' outside loop" : "'continue' not properly in loop");
+    }
     if (is_break) tidy_up(unit, &departure, loop);
     emit_jump(unit, departure.span, PSEUDO_JUMP, is_break ? loop->end : loop->start);
 }

@@ -45,7 +45,8 @@ int name_number(Unit *unit, Value name) {
 void region_enter(Unit *unit, Region *region) {
     region->outer = unit->region;
     region->depth = unit->region ? unit->region->depth + 1 : 1;
-    if (region->depth > MOST_NESTED_REGIONS)
+    if (region->depth > MOST_NESTED_REGIONS) {
         job_syntax_error(unit->job, region->span, "too many statically nested blocks");
+    }
     unit->region = region;
 }

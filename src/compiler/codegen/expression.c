@@ -229,8 +229,9 @@ static void require_function(Unit *unit, SourceSpan span, const char *keyword) {
 
 static void generate_yield_from(Unit *unit, const AstExpr *node) {
     require_function(unit, node->span, "yield from");
-    if (unit->kind == UNIT_ASYNC_FUNCTION)
+    if (unit->kind == UNIT_ASYNC_FUNCTION) {
         job_syntax_error(unit->job, node->span, "'yield from' inside async function");
+    }
     generate_expression(unit, node->yield_from.value);
     emit_plain(unit, node->span, BC_GET_YIELD_FROM_ITER);
     emit_delegation(unit, node->span, RESUME_AFTER_YIELD_FROM);

@@ -382,8 +382,9 @@ void generate_match(Unit *unit, const AstStmt *node) {
     size_t tested = cases->count - has_default;
     Block *end = label_new(unit);
     generate_expression(unit, node->match.subject);
-    for (size_t i = 0; i < tested; i++)
+    for (size_t i = 0; i < tested; i++) {
         generate_case(unit, cases->items[i], i + 1 < tested, i + 1 == cases->count, end);
+    }
     if (has_default) {
         emit_plain(unit, last->pattern->span, BC_NOP);
         if (last->guard) generate_branch(unit, last->guard, false, end);

@@ -25,8 +25,9 @@ static void check_untracked(Graph *graph, int local_count) {
             Effect effect = effect_on_local(instruction->opcode);
             int local = instruction->argument;
             if (effect == LEAVES_ALONE || local < TRACKED_LOCALS) continue;
-            if (instruction->opcode == BC_LOAD_FAST && bound_in[local] != block)
+            if (instruction->opcode == BC_LOAD_FAST && bound_in[local] != block) {
                 instruction->opcode = BC_LOAD_FAST_CHECK;
+            }
             bound_in[local] = effect == BINDS ? block : NULL;
         }
     }

@@ -90,8 +90,9 @@ ALWAYS_INLINE void swap_bytes(char *items, size_t byte_count, size_t size) {
         Lanes swapped = swap_lanes(lanes_load(items + at), size);
         memcpy(items + at, &swapped, sizeof swapped);
     }
-    for (size_t at = in_lanes; at < byte_count; at += size)
+    for (size_t at = in_lanes; at < byte_count; at += size) {
         integer_store(items + at, size, true, integer_load(items + at, size, false));
+    }
 }
 
 static Value method_byteswap(Thread *t, Value self, const Arg *args) {
@@ -121,8 +122,9 @@ Value array_append_bytes(Thread *t, Array *array, Value source) {
     SCOPED_VIEW BufferView view = {0};
     TRY(buffer_view_acquire(t, source, &view, BUFFER_SIMPLE));
     if (view.item_size != 1) return raise_error(t, &type_error_type, "a bytes-like object is required");
-    if (view.length % array->type->size != 0)
+    if (view.length % array->type->size != 0) {
         return raise_error(t, &value_error_type, "bytes length not a multiple of item size");
+    }
     return array_append_items(t, array, view.data, view.length / array->type->size);
 }
 
@@ -153,8 +155,9 @@ static Value method_fromlist(Thread *t, Value self, const Arg *args) {
     for (ssize_t i = 0; i < count; i++) {
         OWNED Value value = retain(list_items(list)[i]);
         TRY(array_insert(t, as_array(converted), i, value));
-        if (list_length(list) != count)
+        if (list_length(list) != count) {
             return raise_error(t, &runtime_error_type, "list changed size during iteration");
+        }
     }
     return array_extend(t, as_array(self), converted);
 }
@@ -250,8 +253,9 @@ static Value method_reduce_ex(Thread *t, Value self, const Arg *args) {
 
 static Value decode_foreign_items(Thread *t, MachineFormat format, Value data) {
     size_t length = (size_t)bytes_length(data);
-    if (length % format.size != 0)
+    if (length % format.size != 0) {
         return raise_error(t, &value_error_type, "string length is not a multiple of itemsize");
+    }
     if (format.form == FORM_CHARACTER) {
         ByteOrder order = format.is_little_endian ? ORDER_LITTLE : ORDER_BIG;
         return units_to_str(t, format.size, bytes_data(data), length, "surrogatepass", &order, NULL);

@@ -56,8 +56,9 @@ Value array_splice(Thread *t, Array *array, ssize_t start, ssize_t stop, ssize_t
     if (count == stop - start) return VALUE_NONE;
     TRY(refuse_if_exported(t, array));
     ssize_t length;
-    if (__builtin_add_overflow(array->length - (stop - start), count, &length) || length > SSIZE_MAX / 2)
+    if (__builtin_add_overflow(array->length - (stop - start), count, &length) || length > SSIZE_MAX / 2) {
         return raise_memory_error(t);
+    }
     ssize_t roomy = length == 0 ? 0 : length + MAX(array->length / SLACK_SHARE, LEAST_SLACK);
     if (length > array->capacity && !set_capacity(array, roomy)) return raise_memory_error(t);
     if (stop < array->length) move_items(array, start + count, array_item_at(array, stop), array->length - stop);
@@ -182,8 +183,9 @@ static Value copy_range(Thread *t, const Array *array, SliceRange range) {
         if (range.count > 0) move_items(as_array(copy), 0, array_item_at(array, range.start), range.count);
         return copy;
     }
-    for (ssize_t i = 0; i < range.count; i++)
+    for (ssize_t i = 0; i < range.count; i++) {
         store_item(as_array(copy), i, array_item_at(array, range.start + i * range.step));
+    }
     return copy;
 }
 
@@ -192,8 +194,9 @@ static Value array_get_item(Thread *t, Value self, Value key) {
     if (LIKELY(has_index(key))) {
         ssize_t index;
         TRY(index_to_size(t, key, &index_error_type, &index));
-        if (!index_normalize(&index, array->length))
+        if (!index_normalize(&index, array->length)) {
             return raise_error(t, &index_error_type, "array index out of range");
+        }
         return array_item(t, array, index);
     }
     SliceRange range;
@@ -214,10 +217,12 @@ static Value delete_range(Thread *t, Array *array, SliceRange range) {
 }
 
 static Value assign_range(Thread *t, Array *array, SliceRange range, Value value) {
-    if (!is_array(value))
+    if (!is_array(value)) {
         return raise_error(t, &type_error_type, "can only assign array (not \"%T\") to array slice", value);
-    if (as_array(value)->type != array->type)
+    }
+    if (as_array(value)->type != array->type) {
         return raise_error(t, &type_error_type, "bad argument type for built-in operation");
+    }
     ssize_t count = as_array(value)->length;
     if (count == 0) return delete_range(t, array, range);
     OWNED Value source =
@@ -231,8 +236,9 @@ static Value assign_range(Thread *t, Array *array, SliceRange range, Value value
         return raise_error(t, &value_error_type, "attempt to assign array of size %zd to extended slice of size %zd",
                            count, range.count);
     }
-    for (ssize_t i = 0; i < count; i++)
+    for (ssize_t i = 0; i < count; i++) {
         store_item(array, range.start + i * range.step, array_item_at(as_array(source), i));
+    }
     return VALUE_NONE;
 }
 
@@ -273,8 +279,9 @@ static Value array_concatenate(Thread *t, Value self, Value other) {
 }
 
 static Value array_concatenate_in_place(Thread *t, Value self, Value other) {
-    if (!is_array(other))
+    if (!is_array(other)) {
         return raise_error(t, &type_error_type, "can only extend array with array (not \"%T\")", other);
+    }
     TRY(array_extend(t, as_array(self), other));
     return retain(self);
 }
@@ -333,8 +340,9 @@ static Value fill_new_array(Thread *t, Array *array, Value source) {
         return raise_error(t, &type_error_type, "cannot use a %s to initialize an array with typecode '%s'",
                            is_str(source) ? "str" : "unicode array", array->type->code);
     }
-    if ((is_list(source) || is_tuple(source)) && !set_capacity(array, sequence_length(source)))
+    if ((is_list(source) || is_tuple(source)) && !set_capacity(array, sequence_length(source))) {
         return raise_memory_error(t);
+    }
     return array_append_all(t, array, source);
 }
 

@@ -77,8 +77,9 @@ static Value read_field(Thread *t, Ast *tree, const AstClass *class, const AstFi
         if (field->holds == AST_HOLDS_IDENTIFIER || field->holds == AST_HOLDS_STRING) *(Value *)address = VALUE_NONE;
         return VALUE_NONE;
     }
-    if (is_empty(value))
+    if (is_empty(value)) {
         return raise_error(t, &type_error_type, "required field \"%s\" missing from %s", field->name, class->name);
+    }
     bool is_choice = field->holds == AST_HOLDS_NODE && !ast_types[field->category].is_record;
     if (is_none(value) && (is_choice || field->holds == AST_HOLDS_IDENTIFIER || field->holds == AST_HOLDS_STRING)) {
         return raise_error(t, &value_error_type, "field '%s' is required for %s", field->name, class->name);

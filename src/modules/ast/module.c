@@ -133,8 +133,9 @@ static Value make_variant(Thread *t, unsigned kind, Value base) {
         if (class->fields[i].is_optional) TRY(attribute_set(t, made, tuple_items(names)[i], VALUE_NONE));
     }
     replace(&ast_objects.field_names[kind], take(&names));
-    if (ast_types[class->category].is_enum)
+    if (ast_types[class->category].is_enum) {
         replace(&ast_objects.singletons[kind], TRY(object_new(t, as_type(made), 0)));
+    }
     return made;
 }
 
@@ -173,8 +174,9 @@ static Value ast_populate(Thread *t, Value module) {
     TRY(ast_objects_prepare(t));
     TRY(module_add_type(t, module, &ast_node_type));
     TRY(module_add_constants(t, module, compile_flags));
-    for (size_t i = 0; i < AST_TYPE_COUNT; i++)
+    for (size_t i = 0; i < AST_TYPE_COUNT; i++) {
         TRY(module_add(t, module, ast_types[i].name, retain(category_classes[i])));
+    }
     for (size_t kind = 1; kind < AST_KIND_COUNT; kind++) {
         TRY(module_add(t, module, ast_classes[kind].name, retain(ast_objects.classes[kind])));
     }

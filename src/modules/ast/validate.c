@@ -163,8 +163,9 @@ static Value check_expression(Thread *t, const AstExpr *e, AstContext wanted) {
                       "Compare has a different number of comparators and operands");
             break;
         case AST_NAMED_EXPR:
-            if (e->named_expr.target->kind != AST_NAME)
+            if (e->named_expr.target->kind != AST_NAME) {
                 return raise_error(t, &type_error_type, "NamedExpr target must be a Name");
+            }
             // Any context is accepted here, and means a store.
             e->named_expr.target->name.ctx = AST_STORE;
             break;

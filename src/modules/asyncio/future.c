@@ -67,8 +67,9 @@ Value future_set_exception(Thread *t, Value self, Value given) {
     OWNED Value exception =
         is_exception_class(given) ? TRY(call_vector(t, given, NULL, 0, VALUE_EMPTY)) : retain(given);
     if (!is_exception(exception)) return raise_error(t, &type_error_type, "invalid exception object");
-    if (is_instance_of(exception, &stop_iteration_type))
+    if (is_instance_of(exception, &stop_iteration_type)) {
         replace(&exception, TRY(disguise_stop_iteration(t, exception)));
+    }
     TRY(require_pending(t, self));
     Future *future = as_future(self);
     replace(&future->exception_traceback, retain(as_exception(exception)->traceback));
@@ -363,8 +364,9 @@ static Value set_blocking(Thread *t, Value self, Value value) {
 
 static Value set_log_traceback(Thread *t, Value self, Value value) {
     TRY(refuse_deletion(t, value));
-    if (TRY_TEST(truth_of(t, value)))
+    if (TRY_TEST(truth_of(t, value))) {
         return raise_error(t, &value_error_type, "_log_traceback can only be set to False");
+    }
     as_future(self)->must_be_retrieved = false;
     return VALUE_NONE;
 }

@@ -38,8 +38,9 @@ typedef struct Decoder {
 ALWAYS_INLINE void decode_digit(Decoder *decoder, unsigned digit) {
     decoder->bits = decoder->bits << DIGIT_BITS | digit;
     decoder->digit_count = (decoder->digit_count + 1) % GROUP_DIGITS;
-    if (decoder->digit_count != 1)
+    if (decoder->digit_count != 1) {
         *decoder->out++ = (uint8_t)(decoder->bits >> decoder->digit_count * DIGIT_BITS % CHAR_BIT);
+    }
 }
 
 Value base64_encode(Thread *t, Value module, const Arg *args) {

@@ -16,8 +16,9 @@ static Type *incomplete_error_type;
 
 Value binascii_acquire_text(Thread *t, Value text, BufferView *view) {
     if (is_str(text)) {
-        if (!str_is_ascii(text))
+        if (!str_is_ascii(text)) {
             return raise_error(t, &value_error_type, "string argument should contain only ASCII characters");
+        }
         return buffer_view_fill(t, view, VALUE_EMPTY, str_data(text), str_length(text), true, BUFFER_SIMPLE);
     }
     if (!is_error(buffer_view_acquire(t, text, view, BUFFER_SIMPLE))) return VALUE_NONE;
@@ -73,8 +74,9 @@ static Value crc_hqx(Thread *t, Value module, const Arg *args) {
     uint32_t sum;
     TRY(starting_sum(t, args[1].value, &sum));
     const uint8_t *data = args[0].buffer->data;
-    for (ssize_t i = 0; i < args[0].buffer->length; i++)
+    for (ssize_t i = 0; i < args[0].buffer->length; i++) {
         sum = sum << CHAR_BIT ^ table[(uint8_t)(sum >> CHAR_BIT) ^ data[i]];
+    }
     return small_int((uint16_t)sum);
 }
 

@@ -83,8 +83,9 @@ static void encode_next(Encoder *encoder) {
         encoder->column += ESCAPE_LENGTH;
     } else if (c == '\n' || (c == '\r' && next == '\n')) {
         // A blank at the end of a line may be lost in transit.
-        if (out->length > 0 && is_blank(out->data[out->length - 1]))
+        if (out->length > 0 && is_blank(out->data[out->length - 1])) {
             append_escape(out, (uint8_t)out->data[--out->length]);
+        }
         break_line(encoder, "");
         encoder->at += c == '\r';
     } else {

@@ -83,8 +83,9 @@ static Value read_from_terminal(Thread *t, Value prompt, const Terminal *input, 
 
 static Value read_from_file(Thread *t, Value file) {
     OWNED Value line = TRY(CALL_METHOD(t, file, NAME(readline)));
-    if (!is_str(line) && !is_bytes(line))
+    if (!is_str(line) && !is_bytes(line)) {
         return raise_error(t, &type_error_type, "object.readline() returned non-string");
+    }
     ssize_t length = is_str(line) ? str_length(line) : bytes_length(line);
     if (length == 0) return raise_error(t, &eof_error_type, "EOF when reading a line");
     if (is_bytes(line)) return bytes_from(t, bytes_data(line), length - (bytes_data(line)[length - 1] == '\n'));

@@ -54,8 +54,9 @@ static Value builtin_hex(Thread *t, Value module, const Arg *args) { return int_
 static Value builtin_chr(Thread *t, Value module, const Arg *args) {
     int code_point = (int)small_int_value(args[0].value);
     if (!same(small_int(code_point), args[0].value)) TRY(int_to_int(t, args[0].value, &code_point));
-    if ((unsigned)code_point > MAX_CODE_POINT)
+    if ((unsigned)code_point > MAX_CODE_POINT) {
         return raise_error(t, &value_error_type, "chr() arg not in range(0x110000)");
+    }
     return str_from_char(t, code_point);
 }
 

@@ -174,8 +174,9 @@ static Value encoder_get_state(Thread *t, Value self, const Arg *args) {
 
 static Value encoder_set_state(Thread *t, Value self, const Arg *args) {
     Converter *converter = AS(Converter, self);
-    if (!is_int(args[0].value))
+    if (!is_int(args[0].value)) {
         return raise_error(t, &type_error_type, "setstate() argument must be int, not %T", args[0].value);
+    }
     uint8_t state[1 + MAX_PENDING_BYTES + sizeof(CodecState)];
     TRY(int_to_bytes(t, args[0].value, state, sizeof state, true, false));
     if (state[0] > MAX_PENDING_BYTES) return raise_error(t, &unicode_error_type, "pending buffer too large");
@@ -216,8 +217,9 @@ static Value decoder_set_state(Thread *t, Value self, const Arg *args) {
     }
     CodecState state;
     TRY(int_to_bytes(t, parts[1], &state, sizeof state, true, false));
-    if (bytes_length(parts[0]) > MAX_PENDING_BYTES)
+    if (bytes_length(parts[0]) > MAX_PENDING_BYTES) {
         return raise_error(t, &unicode_error_type, "pending buffer too large");
+    }
     converter->state = state;
     replace(&converter->pending, TRY(bytes_from(t, bytes_data(parts[0]), bytes_length(parts[0]))));
     return VALUE_NONE;
@@ -245,15 +247,17 @@ static Value call_stream(Thread *t, Value self, Value method, Value argument) {
 // Reads on, a byte at a time, until there is a whole character.
 static Value read_with(Thread *t, Value self, Value method, Value size_argument) {
     ssize_t size = -1;
-    if (!is_none(size_argument) && !is_int(size_argument))
+    if (!is_none(size_argument) && !is_int(size_argument)) {
         return raise_error(t, &type_error_type, "arg 1 must be an integer");
+    }
     if (!is_none(size_argument)) TRY(int_to_size(t, size_argument, &size));
     if (size == 0) return retain(EMPTY_STR);
     for (;; size = 1) {
         OWNED Value count = size < 0 ? VALUE_EMPTY : TRY(int_from(t, size));
         OWNED Value bytes = TRY(call_stream(t, self, method, count));
-        if (!is_bytes(bytes))
+        if (!is_bytes(bytes)) {
             return raise_error(t, &type_error_type, "stream function returned a non-bytes object (%T)", bytes);
+        }
         bool is_final = size < 0 || bytes_length(bytes) == 0;
         OWNED Value text = TRY(decode(t, self, bytes_data(bytes), bytes_length(bytes), is_final));
         if (is_final || str_length(text) > 0) return take(&text);

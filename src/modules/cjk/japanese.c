@@ -161,8 +161,9 @@ static int shift_decode(const Step *step, const uint8_t *bytes, size_t size) {
     if (!is_lead) return step_write(step, jisx0201_kana_character(lead), 1);
     if (size < 2) return STEP_NEEDS_MORE;
     unsigned code = unshift_code(lead, bytes[1]);
-    if (!is_0208 && (code == BACKSLASH_CODE || code == TILDE_CODE))
+    if (!is_0208 && (code == BACKSLASH_CODE || code == TILDE_CODE)) {
         return step_write(step, code == TILDE_CODE ? '~' : '\\', 2);
+    }
     return write_meaning(step, code, 2);
 }
 

@@ -55,8 +55,9 @@ static Value items_to_list(Thread *t, Value self) {
 ALWAYS_INLINE Value extend_at(Thread *t, Value self, RingEnd end, Value iterable) {
     OWNED Value source = same(self, iterable) ? TRY(items_to_list(t, self)) : retain(iterable);
     OWNED Value iterator = TRY(iter_open(t, source));
-    for (Value item; !is_exhausted(item = TRY(inner_next_or_end(t, iterator)));)
+    for (Value item; !is_exhausted(item = TRY(inner_next_or_end(t, iterator)));) {
         TRY(push(t, as_deque(self), end, item));
+    }
     return VALUE_NONE;
 }
 
@@ -127,8 +128,9 @@ static Value method_clear(Thread *t, Value self, const Arg *args) {
 // Carries the item at `from` to `to`, and those between them one place the other way.
 static void carry(Ring *ring, ssize_t from, ssize_t to) {
     Value carried = *ring_at(ring, from);
-    for (ssize_t step = from < to ? 1 : -1; from != to; from += step)
+    for (ssize_t step = from < to ? 1 : -1; from != to; from += step) {
         *ring_at(ring, from) = *ring_at(ring, from + step);
+    }
     *ring_at(ring, to) = carried;
 }
 

@@ -136,8 +136,9 @@ static Value ordered_set_item(Thread *t, Value self, Value key, Value value) {
 static Value method_set_default(Thread *t, Value self, const Arg *args) {
     Value key = args[0].value, fallback = args[1].value;
     ssize_t length = dict_length(self);
-    if (has_type(self, &ordered_dict_type))
+    if (has_type(self, &ordered_dict_type)) {
         return noting_change(self, length, dict_set_default(t, self, key, fallback));
+    }
     if (TRY_TEST(container_has(t, self, key))) return item_get(t, self, key);
     TRY(item_set(t, self, key, fallback));
     return retain(fallback);
@@ -170,8 +171,9 @@ static Value method_clear(Thread *t, Value self, const Arg *args) {
 // Many keys
 
 static Value add_pair(Thread *t, Value self, Value pair) {
-    if (is_exact_tuple(pair) && tuple_length(pair) == 2)
+    if (is_exact_tuple(pair) && tuple_length(pair) == 2) {
         return item_set(t, self, tuple_items(pair)[0], tuple_items(pair)[1]);
+    }
     OWNED Value parts = TRY(iter_open(t, pair));
     OWNED Value key = TRY(iter_next(t, parts));
     if (is_exhausted(key)) return raise_error(t, &value_error_type, "need more than 0 values to unpack");
@@ -253,8 +255,9 @@ static Value have_same_order(Thread *t, Value left, Value right) {
         bool has_right = dict_next(right, &right_position, &right_key, &value);
         if (!has_left || !has_right) return bool_from(has_left == has_right);
         bool is_equal = TRY_TEST(equal_quickly(t, left_key, right_key));
-        if (as_ordered(left)->changes != left_changes || as_ordered(right)->changes != right_changes)
+        if (as_ordered(left)->changes != left_changes || as_ordered(right)->changes != right_changes) {
             return raise_mutated(t);
+        }
         if (!is_equal) return VALUE_FALSE;
     }
 }

@@ -127,8 +127,9 @@ static Value apply_options(Thread *t, Value specifier, const Option *table, Opti
 }
 
 static Value parse_filter(Thread *t, Value specifier, lzma_filter *filter, Options *options) {
-    if (!is_mapping(specifier))
+    if (!is_mapping(specifier)) {
         return raise_error(t, &type_error_type, "Filter specifier must be a dict or dict-like object");
+    }
     OWNED Value id = TRY(item_find(t, specifier, NAME(id)));
     if (is_empty(id)) return raise_error(t, &value_error_type, "Filter specifier must have an \"id\" entry");
     TRY(int_to_uint64(t, id, &filter->id));
@@ -267,8 +268,9 @@ static Value decompressor_construct(Thread *t, Value type, const Arg *args) {
     TRY(require_loaded(t));
     uint64_t memory_limit = UINT64_MAX;
     if (!is_none(given_limit)) {
-        if (format == FORMAT_RAW)
+        if (format == FORMAT_RAW) {
             return raise_error(t, &value_error_type, "Cannot specify memory limit with FORMAT_RAW");
+        }
         TRY(int_to_uint64(t, given_limit, &memory_limit));
     }
     if ((format == FORMAT_RAW) == is_none(specifiers)) {

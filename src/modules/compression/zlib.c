@@ -82,8 +82,9 @@ static Value load_zlib(Thread *t) {
 static Value keep_dictionary(Thread *t, Coder *coder, Value dictionary) {
     SCOPED_VIEW BufferView view = {0};
     TRY(buffer_view_acquire(t, dictionary, &view, BUFFER_SIMPLE));
-    if (view.length > UINT32_MAX)
+    if (view.length > UINT32_MAX) {
         return raise_error(t, &overflow_error_type, "zdict length does not fit in an unsigned int");
+    }
     replace(&coder->dictionary, TRY(bytes_from(t, view.data, view.length)));
     return VALUE_NONE;
 }

@@ -71,8 +71,9 @@ static Value read_quoting(Thread *t, Value base, Value given, Dialect *dialect) 
     }
     if (!is_exact_int(value)) return raise_error(t, &type_error_type, "\"quoting\" must be an integer");
     TRY(int_to_int(t, value, &dialect->quoting));
-    if (dialect->quoting < QUOTE_MINIMAL || dialect->quoting > QUOTE_NOTNULL)
+    if (dialect->quoting < QUOTE_MINIMAL || dialect->quoting > QUOTE_NOTNULL) {
         return raise_error(t, &type_error_type, "bad \"quoting\" value");
+    }
     if (dialect->quote != NO_CHARACTER || dialect->quoting == QUOTE_NONE) return VALUE_NONE;
     return raise_error(t, &type_error_type, "quotechar must be set if quoting enabled");
 }

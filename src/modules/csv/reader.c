@@ -113,8 +113,9 @@ static Value append_quoted(Cursor *cursor, StrBuilder *field) {
         TRY(append_plain(cursor, field, true));
         uint32_t c = peek(cursor);
         if (c == END_OF_LINE || c == dialect->escape) {
-            if (!TRY_TEST(c == END_OF_LINE ? continue_on_next_line(cursor) : append_escaped(cursor, field)))
+            if (!TRY_TEST(c == END_OF_LINE ? continue_on_next_line(cursor) : append_escaped(cursor, field))) {
                 return VALUE_NONE;
+            }
             continue;
         }
         cursor->at++;
@@ -152,8 +153,9 @@ static Value read_text(Cursor *cursor) {
 // Stops at the delimiter or the line ending after the field.
 static Value read_field(Cursor *cursor) {
     const Dialect *dialect = cursor->dialect;
-    while (dialect->skips_initial_space && peek(cursor) == ' ' && cursor->quote != ' ' && dialect->escape != ' ')
+    while (dialect->skips_initial_space && peek(cursor) == ' ' && cursor->quote != ' ' && dialect->escape != ' ') {
         cursor->at++;
+    }
     if (peek(cursor) == cursor->quote) return build_field(cursor, true);
     OWNED Value text = TRY(read_text(cursor));
     return dialect->quoting == QUOTE_NONNUMERIC && str_length(text) > 0 ? float_from_value(cursor->t, text)

@@ -73,8 +73,9 @@ static Value append_text(Thread *t, const Writer *writer, StrBuilder *row, Value
         uint32_t c = str_char_at(text, at);
         bool is_escaped = needs_escape(dialect, c);
         if (!is_escaped && c != dialect->quote) continue;
-        if (is_escaped && dialect->escape == NO_CHARACTER)
+        if (is_escaped && dialect->escape == NO_CHARACTER) {
             return raise_error(t, csv_error_type, "need to escape, but no escapechar set");
+        }
         str_builder_append_slice(row, text, written, at);
         str_builder_append_char(row, is_escaped ? dialect->escape : dialect->quote);
         written = at;
@@ -176,8 +177,9 @@ Value csv_writer_new(Thread *t, Value module, const Arg *args) {
     OWNED Value writer = TRY(object_new(t, &csv_writer_type, 0));
     Writer *self = AS(Writer, writer);
     self->write = TRY(attribute_find(t, args[0].value, NAME(write)));
-    if (is_empty(self->write) || !is_callable(self->write))
+    if (is_empty(self->write) || !is_callable(self->write)) {
         return raise_error(t, &type_error_type, "argument 1 must have a \"write\" method");
+    }
     self->dialect = TRY(csv_dialect_from(t, args[1].value, args[2].value));
     note_specials(self, AS(Dialect, self->dialect));
     return take(&writer);

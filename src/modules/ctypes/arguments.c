@@ -120,8 +120,9 @@ static Value accept(Thread *t, Value type, Value value) {
 
 COLD static Value raise_unacceptable(Thread *t, Value type, Value value) {
     char code = scalar_code(layout_of(type));
-    if (!code)
+    if (!code) {
         return raise_error(t, &type_error_type, "expected %s instance instead of %T", as_type(type)->name, value);
+    }
     const char *name = code == 'z' ? "c_char_p" : code == 'Z' ? "c_wchar_p" : "c_void_p";
     return raise_error(t, &type_error_type, "'%T' object cannot be interpreted as ctypes.%s", value, name);
 }
@@ -180,8 +181,9 @@ static Value pass(Thread *t, Value value, size_t position, Argument *argument) {
     }
     if (is_none(value) || is_bytes(value)) return argument_store(t, scalar_find('z'), value, argument);
     if (is_str(value)) {
-        if (str_find_char(value, '\0', 0, str_length(value)) >= 0)
+        if (str_find_char(value, '\0', 0, str_length(value)) >= 0) {
             return raise_error(t, &value_error_type, "embedded null character");
+        }
         return argument_store(t, scalar_find('Z'), value, argument);
     }
     TRY(stack_check(t, " while processing _as_parameter_"));

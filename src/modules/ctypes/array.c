@@ -45,8 +45,9 @@ static Value set_text(Thread *t, Value self, Value value) {
         if (!is_bytes(value)) return raise_error(t, &type_error_type, "bytes expected instead of %T instance", value);
         return store_bytes(t, self, bytes_data(value), bytes_length(value) + (bytes_length(value) < data->size));
     }
-    if (!is_str(value))
+    if (!is_str(value)) {
         return raise_error(t, &type_error_type, "unicode string expected instead of %T instance", value);
+    }
     ssize_t size = str_length(value) * (ssize_t)sizeof(wchar_t);
     if (size > data->size) return raise_error(t, &value_error_type, "string too long");
     wide_store(data->memory, value);
@@ -70,8 +71,9 @@ static Value read_length(Thread *t, Value type, ssize_t *length) {
     OWNED Value declared = TRY(attribute_find(t, type, NAME(_length_)));
     if (is_empty(declared)) return raise_error(t, &attribute_error_type, "class must define a '_length_' attribute");
     if (!is_int(declared)) return raise_error(t, &type_error_type, "The '_length_' attribute must be an integer");
-    if (int_sign(declared) < 0)
+    if (int_sign(declared) < 0) {
         return raise_error(t, &value_error_type, "The '_length_' attribute must not be negative");
+    }
     if (int_fits_int64(declared, length)) return VALUE_NONE;
     return raise_error(t, &overflow_error_type, "The '_length_' attribute is too large");
 }
@@ -82,8 +84,9 @@ static Value describe_array(Thread *t, Value type, Layout *layout) {
     if (is_empty(layout->item)) return raise_error(t, &attribute_error_type, "class must define a '_type_' attribute");
     Layout *item = layout_of(layout->item);
     if (!item) return raise_error(t, &type_error_type, "_type_ must have storage info");
-    if (__builtin_mul_overflow(item->size, layout->length, &layout->size))
+    if (__builtin_mul_overflow(item->size, layout->length, &layout->size)) {
         return raise_error(t, &overflow_error_type, "array too large");
+    }
     item->is_final = true;
     layout->alignment = item->alignment;
     layout->has_pointer = item->has_pointer;
@@ -142,8 +145,9 @@ Value items_load(Thread *t, Value self, char *memory, ssize_t start, ssize_t ste
         if (count > SEQUENCE_MAX_LENGTH) return raise_memory_error(t);
         OWNED Value bytes = TRY(bytes_new(t, (size_t)(count * size)));
         if (step == 1 && count > 0) memcpy(bytes_data(bytes), memory + start * size, (size_t)(count * size));
-        for (ssize_t i = 0; step != 1 && i < count; i++)
+        for (ssize_t i = 0; step != 1 && i < count; i++) {
             memcpy(bytes_data(bytes) + i * size, memory + (start + i * step) * size, (size_t)size);
+        }
         return item_code(self) == 'c' ? take(&bytes) : wide_to_str(t, bytes_data(bytes), (size_t)count);
     }
     OWNED Value items = TRY(list_new(t));

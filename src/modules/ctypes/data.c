@@ -13,8 +13,9 @@
 
 Value data_at(Thread *t, Value type, void *at, Value base, ssize_t index) {
     Layout *layout = layout_of(type);
-    if (!layout || !type_is_subtype(as_type(type), &data_type))
+    if (!layout || !type_is_subtype(as_type(type), &data_type)) {
         return raise_error(t, &type_error_type, "abstract class");
+    }
     layout->is_final = true;
     Data *data = as_data(TRY(object_new(t, as_type(type), 0)));
     data->memory = at;
@@ -42,8 +43,9 @@ static void data_destroy(Object *self) {
 
 Value data_resize(Thread *t, Value self, ssize_t size) {
     Data *data = as_data(self);
-    if (size < data_layout(self)->size)
+    if (size < data_layout(self)->size) {
         return raise_error(t, &value_error_type, "minimum size is %zd", data_layout(self)->size);
+    }
     if (!data->owns_memory) {
         return raise_error(t, &value_error_type, "Memory cannot be resized because this object doesn't own it");
     }
@@ -66,8 +68,9 @@ static Value root_of(Value data) {
 
 Value data_kept(Thread *t, Value data) {
     Value root = root_of(data);
-    if (is_empty(as_data(root)->kept))
+    if (is_empty(as_data(root)->kept)) {
         as_data(root)->kept = data_layout(root)->length > 0 ? TRY(dict_new(t)) : VALUE_NONE;
+    }
     return as_data(root)->kept;
 }
 
@@ -82,8 +85,9 @@ Value data_keep(Thread *t, Value data, ssize_t index, Value target) {
     }
     SCOPED_BUFFER Buffer path = {0};
     buffer_format(&path, "%x", (unsigned)index);
-    for (Value part = data; !same(part, root); part = as_data(part)->base)
+    for (Value part = data; !same(part, root); part = as_data(part)->base) {
         buffer_format(&path, ":%x", (unsigned)as_data(part)->index);
+    }
     if (path.failed) return raise_memory_error(t);
     OWNED Value key = TRY(str_from_ascii(t, path.data, path.length));
     return dict_set(t, kept, key, held);

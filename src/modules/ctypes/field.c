@@ -46,8 +46,9 @@ static Value store_bits(Thread *t, const Field *field, const Layout *layout, cha
 
 static Value store_text(Thread *t, const Layout *layout, char *at, Value value) {
     bool is_wide = text_code(layout) == 'u';
-    if (is_wide && !is_str(value))
+    if (is_wide && !is_str(value)) {
         return raise_error(t, &type_error_type, "unicode string expected instead of %T instance", value);
+    }
     if (!is_wide && !is_bytes(value)) return raise_error(t, &type_error_type, "expected bytes, %T found", value);
     ssize_t length = is_wide ? str_length(value) : (ssize_t)strlen(bytes_data(value));
     if (length > layout->length) {
@@ -105,8 +106,9 @@ static Value field_get_size(Thread *t, Value self) {
 static Value field_repr(Thread *t, Value self) {
     const Field *field = as_field(self);
     const char *name = as_type(field->type)->name;
-    if (field->bit_count == 0)
+    if (field->bit_count == 0) {
         return str_format(t, "<Field type=%s, ofs=%zd, size=%zd>", name, field->offset, layout_of(field->type)->size);
+    }
     return str_format(t, "<Field type=%s, ofs=%zd:%d, bits=%d>", name, field->offset, field->bit_offset,
                       field->bit_count);
 }

@@ -35,8 +35,9 @@ static Value declare_arguments(Thread *t, Prototype *prototype, Value declared) 
     OWNED Value converters = TRY(tuple_new(t, (size_t)count));
     for (ssize_t i = 0; i < count; i++) {
         Value converter = TRY(attribute_find(t, tuple_items(types)[i], NAME(from_param)));
-        if (is_empty(converter))
+        if (is_empty(converter)) {
             return raise_error(t, &type_error_type, "item %zd in _argtypes_ has no from_param method", i + 1);
+        }
         tuple_items(converters)[i] = converter;
     }
     replace(&prototype->converters, take(&converters));
@@ -45,8 +46,9 @@ static Value declare_arguments(Thread *t, Prototype *prototype, Value declared) 
 }
 
 static Value declare_result(Thread *t, Prototype *prototype, Value type, const char *attribute) {
-    if (!is_none(type) && !is_callable(type))
+    if (!is_none(type) && !is_callable(type)) {
         return raise_error(t, &type_error_type, "%s must be a type, a callable, or None", attribute);
+    }
     replace(&prototype->result_checker, TRY(attribute_find(t, type, NAME(_check_retval_))));
     replace(&prototype->result_type, retain(type));
     return VALUE_NONE;
@@ -55,8 +57,9 @@ static Value declare_result(Thread *t, Prototype *prototype, Value type, const c
 static Value describe_function(Thread *t, Value type, Layout *layout) {
     Value dict = as_type(type)->dict;
     Value flags = dict_find_name(dict, NAME(_flags_));
-    if (is_empty(flags) || !is_int(flags))
+    if (is_empty(flags) || !is_int(flags)) {
         return raise_error(t, &type_error_type, "class must define _flags_ which must be an integer");
+    }
     *layout = (Layout){KIND_FUNCTION,          .has_pointer = true,           .call_flags = (int)int_low_bits(flags),
                        .size = sizeof(void *), .alignment = _Alignof(void *), .length = 1};
     layout->format = TRY(bytes_from_c(t, "X{}"));
@@ -107,8 +110,9 @@ static Value set_result_type(Thread *t, Value self, Value value) {
 }
 
 static Value set_error_check(Thread *t, Value self, Value value) {
-    if (!is_empty(value) && !is_callable(value))
+    if (!is_empty(value) && !is_callable(value)) {
         return raise_error(t, &type_error_type, "the errcheck attribute must be callable");
+    }
     replace(&as_foreign(self)->error_check, retain(value));
     return VALUE_NONE;
 }
@@ -136,8 +140,9 @@ static Value check_direction(Thread *t, Value directions, ssize_t index, Value t
         return raise_error(t, &type_error_type, "paramflag value %d not supported", direction);
     }
     const Layout *layout = layout_of(type);
-    if (direction != DIRECTION_OUT || (layout && (layout->kind == KIND_POINTER || layout->kind == KIND_ARRAY)))
+    if (direction != DIRECTION_OUT || (layout && (layout->kind == KIND_POINTER || layout->kind == KIND_ARRAY))) {
         return VALUE_NONE;
+    }
     if (scalar_code(layout) && strchr("PzZ", scalar_code(layout))) return VALUE_NONE;
     return raise_error(t, &type_error_type, "'out' parameter %zd must be a pointer type, not %s", index + 1,
                        is_type(type) ? as_type(type)->name : type_name_of(type));
@@ -147,8 +152,9 @@ static Value adopt_directions(Thread *t, Value self, Value directions) {
     Value types = data_layout(self)->prototype.argument_types;
     if (is_none(directions) || is_empty(types)) return VALUE_NONE;
     if (!is_tuple(directions)) return raise_error(t, &type_error_type, "paramflags must be a tuple or None");
-    if (tuple_length(directions) != tuple_length(types))
+    if (tuple_length(directions) != tuple_length(types)) {
         return raise_error(t, &value_error_type, "paramflags must have the same length as argtypes");
+    }
     for (ssize_t i = 0; i < tuple_length(types); i++) TRY(check_direction(t, directions, i, tuple_items(types)[i]));
     as_foreign(self)->directions = retain(directions);
     return VALUE_NONE;
@@ -179,8 +185,9 @@ static Value bind_one(Thread *t, Value self, ssize_t index, const Arguments *giv
     if (direction & DIRECTION_DEFAULTS_TO_ZERO) return is_empty(fallback) ? small_int(0) : retain(fallback);
     Value input = direction == DIRECTION_OUT ? VALUE_EMPTY : find_input(given, name, used);
     if (!is_empty(input) || !is_empty(fallback)) return retain(is_empty(input) ? fallback : input);
-    if (direction == DIRECTION_OUT)
+    if (direction == DIRECTION_OUT) {
         return make_output(t, tuple_items(data_layout(self)->prototype.argument_types)[index]);
+    }
     if (is_given(name)) return raise_error(t, &type_error_type, "required argument '%S' missing", name);
     return raise_error(t, &type_error_type, "not enough arguments");
 }
@@ -255,8 +262,9 @@ static Value foreign_function_call(Thread *t, Value self, const Value *values, s
 static Value bind_to_symbol(Thread *t, Value self, Value specification) {
     if (tuple_length(specification) != 2) return raise_error(t, &type_error_type, "illegal func_spec argument");
     Value name = tuple_items(specification)[0], library = tuple_items(specification)[1];
-    if (!is_bytes(name) && !is_str(name))
+    if (!is_bytes(name) && !is_str(name)) {
         return raise_error(t, &type_error_type, "function name must be string, bytes object or integer");
+    }
     const char *text = is_bytes(name) ? bytes_data(name) : str_utf8(t, name, NULL);
     if (!text) return VALUE_ERROR;
     TRY(AUDIT(t, "ctypes.dlsym", library, name));
@@ -267,8 +275,9 @@ static Value bind_to_symbol(Thread *t, Value self, Value specification) {
 }
 
 static Value bind_to_callable(Thread *t, Value self, Value callable) {
-    if (!is_callable(callable))
+    if (!is_callable(callable)) {
         return raise_error(t, &type_error_type, "argument must be callable or integer function address");
+    }
     void *code = NULL;
     TRY(data_keep(t, self, 0, callback_new(t, callable, data_layout(self), &code)));
     pointer_store(as_data(self)->memory, code);

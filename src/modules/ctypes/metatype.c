@@ -60,8 +60,9 @@ static Value ctype_from_buffer(Thread *t, Value type, const Arg *args) {
     OWNED Value memory = TRY(memoryview_from_object(t, args[0].value));
     const BufferView *view = memoryview_buffer(memory);
     if (view->is_read_only) return raise_error(t, &type_error_type, "underlying buffer is not writable");
-    if (!buffer_view_is_contiguous(view, 'C'))
+    if (!buffer_view_is_contiguous(view, 'C')) {
         return raise_error(t, &type_error_type, "underlying buffer is not C contiguous");
+    }
     TRY(check_room(t, type, view, args[1].index));
     OWNED Value data = TRY(data_at(t, type, (char *)view->data + args[1].index, VALUE_EMPTY, 0));
     TRY(data_keep(t, data, -1, take(&memory)));
@@ -77,8 +78,9 @@ static Value ctype_from_buffer_copy(Thread *t, Value type, const Arg *args) {
 
 Value symbol_address(Thread *t, Value library, const char *name, Type *error_class, void **address) {
     OWNED Value handle = TRY(attribute_get(t, library, NAME(_handle)));
-    if (!is_int(handle))
+    if (!is_int(handle)) {
         return raise_error(t, &type_error_type, "the _handle attribute of the DLL object must be an integer");
+    }
     // A library whose functions are called under the global lock is one that uses the binary interface.
     OWNED Value flags = TRY(attribute_find(t, library, NAME(_func_flags_)));
     if (is_small_int(flags) && (small_int_value(flags) & CALL_KEEPS_LOCK)) TRY(foreign_interface_open(t));

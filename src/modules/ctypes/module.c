@@ -119,8 +119,9 @@ static Value ctypes_buffer_info(Thread *t, Value module, const Arg *args) {
     if (!layout) return raise_error(t, &type_error_type, "not a ctypes type or object");
     size_t count = is_empty(layout->shape) ? 0 : (size_t)bytes_length(layout->shape) / sizeof(ssize_t);
     OWNED Value shape = TRY(tuple_new(t, count));
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         tuple_items(shape)[i] = TRY(int_from(t, ((ssize_t *)bytes_data(layout->shape))[i]));
+    }
     Value format = str_from_c(t, is_empty(layout->format) ? "B" : bytes_data(layout->format));
     return TUPLE_OWNED(t, format, small_int((int64_t)count), take(&shape));
 }

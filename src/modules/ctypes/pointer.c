@@ -103,8 +103,9 @@ static Value load_slice(Thread *t, Value self, const Slice *slice) {
     ssize_t start = 0, stop, step = 1;
     if (!is_none(slice->step)) TRY(index_to_size(t, slice->step, &value_error_type, &step));
     if (step == 0) return raise_error(t, &value_error_type, "slice step cannot be zero");
-    if (is_none(slice->start) && step < 0)
+    if (is_none(slice->start) && step < 0) {
         return raise_error(t, &value_error_type, "slice start is required for step < 0");
+    }
     if (!is_none(slice->start)) TRY(index_to_size(t, slice->start, &value_error_type, &start));
     if (is_none(slice->stop)) return raise_error(t, &value_error_type, "slice stop is required");
     TRY(index_to_size(t, slice->stop, &value_error_type, &stop));

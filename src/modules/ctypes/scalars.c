@@ -82,8 +82,9 @@ Value text_load(Thread *t, char code, const void *at, size_t size) {
 // Reading
 
 static Value load_through_pointer(Thread *t, char code, void *pointer) {
-    if (code == 'O')
+    if (code == 'O') {
         return pointer ? retain(foreign_value_of(pointer)) : raise_error(t, &value_error_type, "PyObject is NULL");
+    }
     if (!pointer) return VALUE_NONE;
     if (code == 'z') return bytes_from_c(t, pointer);
     return code == 'Z' ? wide_to_str(t, pointer, wcslen(pointer)) : address_to_int(t, pointer);
@@ -141,8 +142,9 @@ static Value store_char(Thread *t, char *at, Value value) {
 }
 
 static Value store_wide_char(Thread *t, void *at, Value value) {
-    if (!is_str(value))
+    if (!is_str(value)) {
         return raise_error(t, &type_error_type, "unicode string expected instead of %T instance", value);
+    }
     if (str_length(value) != 1) return raise_error(t, &type_error_type, "one character unicode string expected");
     wide_store(at, value);
     return VALUE_NONE;
@@ -165,8 +167,9 @@ static Value store_pointer(Thread *t, char code, void *at, Value value) {
         pointer_store(at, bytes_data(text));
         return text;
     }
-    if (code == 'P')
+    if (code == 'P') {
         return raise_error(t, &type_error_type, "'%T' object cannot be interpreted as an integer address", value);
+    }
     return raise_error(t, &type_error_type, "%s or integer address expected instead of %T instance",
                        code == 'z' ? "bytes" : "unicode string", value);
 }

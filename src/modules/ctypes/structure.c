@@ -82,8 +82,9 @@ static Value read_declaration(Thread *t, Value declaration, ssize_t position, Fi
     field->name = parts[0];
     field->type = parts[1];
     const Layout *layout = layout_of(field->type);
-    if (!layout)
+    if (!layout) {
         return raise_error(t, &type_error_type, "second item in _fields_ tuple (index %zd) must be a C type", position);
+    }
     if (length == 2) return VALUE_NONE;
     if (!layout->scalar || (!layout->scalar->is_integer && scalar_code(layout) != '?')) {
         return raise_error(t, &type_error_type, "bit fields not allowed for type %s", as_type(field->type)->name);
@@ -161,13 +162,15 @@ static Value set_fields(Thread *t, Value type, Value declared) {
     if (!layout) return raise_error(t, &type_error_type, "ctypes state is not initialized");
     __attribute__((cleanup(placer_free))) Placer placer = {0};
     TRY(placer_start(t, type, &placer));
-    if (!is_sequence(declared) || !table_of(declared)->length)
+    if (!is_sequence(declared) || !table_of(declared)->length) {
         return raise_error(t, &type_error_type, "'_fields_' must be a sequence of pairs");
+    }
     if (layout->is_final) return raise_error(t, &attribute_error_type, "_fields_ is final");
     OWNED Value declarations = TRY(tuple_from_iterable(t, declared));
     OWNED Value fields = TRY(is_empty(layout->fields) ? list_new(t) : list_from_iterable(t, layout->fields));
-    for (ssize_t i = 0; i < tuple_length(declarations); i++)
+    for (ssize_t i = 0; i < tuple_length(declarations); i++) {
         TRY(add_field(t, type, &placer, tuple_items(declarations)[i], i, fields));
+    }
     if (layout->is_final) return raise_error(t, &attribute_error_type, "Structure or union cannot contain itself");
 
     layout->size = align_to(placer.size, placer.alignment);
@@ -223,13 +226,15 @@ static Value aggregate_initialize(Thread *t, Value self, const Value *values, si
         if (i == (size_t)tuple_length(fields)) return raise_error(t, &type_error_type, "too many initializers");
         Value name = as_field(tuple_items(fields)[i])->name;
         for (size_t j = 0; j < keyword_count_of(names); j++) {
-            if (str_equal(name, tuple_items(names)[j]))
+            if (str_equal(name, tuple_items(names)[j])) {
                 return raise_error(t, &type_error_type, "duplicate values for field %R", name);
+            }
         }
         TRY(attribute_set(t, self, name, values[i]));
     }
-    for (size_t i = 0; i < keyword_count_of(names); i++)
+    for (size_t i = 0; i < keyword_count_of(names); i++) {
         TRY(attribute_set(t, self, tuple_items(names)[i], values[count + i]));
+    }
     return VALUE_NONE;
 }
 

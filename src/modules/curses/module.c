@@ -115,8 +115,9 @@ ON_SCREEN(termname, bytes_from_c(t, ncurses.termname()))
 FUNCTION(halfdelay) {
     int tenths = args[0].integer;
     if (tenths < 0) return raise_error(t, &overflow_error_type, "unsigned byte integer is less than minimum");
-    if (tenths > UCHAR_MAX)
+    if (tenths > UCHAR_MAX) {
         return raise_error(t, &overflow_error_type, "unsigned byte integer is greater than maximum");
+    }
     TRY(require_stage(t, STAGE_SCREEN));
     return check_status(t, ncurses.halfdelay(tenths), "halfdelay");
 }
@@ -314,8 +315,9 @@ STRUCT_SEQUENCE_TYPE(ncurses_version_type, "curses.ncurses_version", "The versio
 static Value library_version(Thread *t) {
     char *rest = strpbrk(ncurses.curses_version(), "0123456789");
     Value parts[COUNT_OF(version_fields)];
-    for (size_t i = 0; i < COUNT_OF(parts); i++)
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
         parts[i] = small_int(strtol(rest + (*rest == '.'), &rest, DECIMAL_BASE));
+    }
     return struct_sequence_from_owned(t, &ncurses_version_type, parts, COUNT_OF(parts));
 }
 

@@ -44,8 +44,9 @@ static Value date_create(Thread *t, Value type, const Value *values, size_t coun
     static const Method constructor = {"date(year, month, day)", date_from_fields, .wording = WORDING_NAMELESS};
     static const Signature *signature;
     PackedDate state;
-    if (TRY_TEST(state_read(t, values, count, "date", &state, sizeof state, NULL)))
+    if (TRY_TEST(state_read(t, values, count, "date", &state, sizeof state, NULL))) {
         return date_from_packed(t, as_type(type), state);
+    }
     return method_call(t, &constructor, &signature, type, values, count, names);
 }
 
@@ -77,10 +78,12 @@ static Value date_fromisocalendar(Thread *t, Value type, const Arg *args) {
                    ? raise_error(t, &value_error_type, "ISO calendar component out of range")
                    : VALUE_ERROR;
     }
-    if (date.year < MIN_YEAR || date.year > MAX_YEAR)
+    if (date.year < MIN_YEAR || date.year > MAX_YEAR) {
         return raise_error(t, &value_error_type, "Year is out of range: %d", date.year);
-    if (date.week < 1 || date.week > weeks_in_year(date.year))
+    }
+    if (date.week < 1 || date.week > weeks_in_year(date.year)) {
         return raise_error(t, &value_error_type, "Invalid week: %d", date.week);
+    }
     if (date.weekday < 1 || date.weekday > DAYS_PER_WEEK) {
         return raise_error(t, &value_error_type, "Invalid day: %d (range is [1, 7])", date.weekday);
     }

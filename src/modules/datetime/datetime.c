@@ -149,10 +149,12 @@ static Value datetime_strptime(Thread *t, Value type, const Arg *args) {
 static Value datetime_combine(Thread *t, Value type, const Arg *args) {
     Value date = args[0].value;
     Value time = args[1].value;
-    if (!is_date(date))
+    if (!is_date(date)) {
         return raise_error(t, &type_error_type, "combine() argument 1 must be datetime.date, not %T", date);
-    if (!is_time(time))
+    }
+    if (!is_time(time)) {
         return raise_error(t, &type_error_type, "combine() argument 2 must be datetime.time, not %T", time);
+    }
     Civil civil = unpack(AS(Date, date)->date, AS(Time, time)->time, AS(Time, time)->fold);
     return datetime_of_class(t, as_type(type), civil, is_empty(args[2].value) ? AS(Time, time)->zone : args[2].value);
 }
@@ -160,8 +162,9 @@ static Value datetime_combine(Thread *t, Value type, const Arg *args) {
 // Operations
 
 ALWAYS_INLINE Value civil_within_range(Thread *t, Microseconds instant, Civil *result) {
-    if (instant < DAY || instant >= (MAX_ORDINAL + 1) * DAY)
+    if (instant < DAY || instant >= (MAX_ORDINAL + 1) * DAY) {
         return raise_error(t, &overflow_error_type, "date value out of range");
+    }
     *result = civil_from_instant((int64_t)instant);
     return VALUE_NONE;
 }
@@ -178,8 +181,9 @@ Value datetime_shift(Thread *t, Value datetime, Microseconds length) {
 }
 
 static Value datetime_add(Thread *t, Value left, Value right) {
-    if (is_datetime(left))
+    if (is_datetime(left)) {
         return is_delta(right) ? datetime_shift(t, left, delta_length(right)) : VALUE_NOT_IMPLEMENTED;
+    }
     return is_delta(left) ? datetime_shift(t, right, delta_length(left)) : VALUE_NOT_IMPLEMENTED;
 }
 
@@ -316,8 +320,9 @@ static Value datetime_timestamp(Thread *t, Value self, const Arg *args) {
         return float_from(t, (double)seconds + (double)(instant % SECOND) / SECOND);
     }
     TRY(offset_of(t, self, &offset));
-    if (offset == NO_OFFSET)
+    if (offset == NO_OFFSET) {
         return raise_error(t, &type_error_type, "can't subtract offset-naive and offset-aware datetimes");
+    }
     return int_true_divide(t, small_int(instant_of(self) - offset - EPOCH), small_int(SECOND));
 }
 

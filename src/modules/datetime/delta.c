@@ -139,8 +139,9 @@ static Value scale_by_float(Thread *t, Value delta, Value factor, bool is_divisi
     if (tuple_length(ratio) != 2) return raise_error(t, &value_error_type, "as_integer_ratio() must return a 2-tuple");
     Value multiplier = tuple_items(ratio)[is_division];
     Value divisor = tuple_items(ratio)[!is_division];
-    if (!is_int(multiplier) || !is_int(divisor))
+    if (!is_int(multiplier) || !is_int(divisor)) {
         return raise_error(t, &type_error_type, "non-integer arguments in division");
+    }
     OWNED Value product = TRY(combine(t, int_multiply, delta, multiplier));
     return delta_from_int(t, &delta_type, int_divide_nearest(t, product, divisor));
 }
@@ -230,8 +231,9 @@ static Value delta_str(Thread *t, Value self) {
     const Delta *delta = AS(Delta, self);
     Civil clock = civil_from_instant(delta->seconds * SECOND);
     STR_BUILDER(out);
-    if (delta->days != 0)
+    if (delta->days != 0) {
         TRY(str_builder_format(t, &out, "%d day%s, ", delta->days, delta->days == 1 || delta->days == -1 ? "" : "s"));
+    }
     TRY(str_builder_format(t, &out, "%d:%02d:%02d", clock.hour, clock.minute, clock.second));
     if (delta->microseconds != 0) TRY(str_builder_format(t, &out, ".%06d", delta->microseconds));
     return str_builder_finish(t, &out);

@@ -14,11 +14,13 @@ static Value check_field(Thread *t, const char *name, int value, int least, int 
 
 Value check_date(Thread *t, Civil civil) {
     enum { SHORTEST_MONTH = 28 };
-    if (civil.year < MIN_YEAR || civil.year > MAX_YEAR)
+    if (civil.year < MIN_YEAR || civil.year > MAX_YEAR) {
         return raise_error(t, &value_error_type, "year %d is out of range", civil.year);
+    }
     TRY(check_field(t, "month", civil.month, 1, MONTHS_PER_YEAR));
-    if (civil.day >= 1 && (civil.day <= SHORTEST_MONTH || civil.day <= days_in_month(civil.year, civil.month)))
+    if (civil.day >= 1 && (civil.day <= SHORTEST_MONTH || civil.day <= days_in_month(civil.year, civil.month))) {
         return VALUE_NONE;
+    }
     return raise_error(t, &value_error_type, "day is out of range for month");
 }
 
@@ -66,13 +68,16 @@ Value state_read(Thread *t, const Value *values, size_t count, const char *kind,
     Value source = values[0];
     size_t telling = size == sizeof(PackedTime) ? 0 : offsetof(PackedDate, month);
     if (is_bytes(source)) {
-        if ((size_t)bytes_length(source) != size || !is_plausible((uint8_t)bytes_data(source)[telling], size))
+        if ((size_t)bytes_length(source) != size || !is_plausible((uint8_t)bytes_data(source)[telling], size)) {
             return VALUE_FALSE;
+        }
         memcpy(state, bytes_data(source), size);
     } else {
         // Python 2's pickles, read as Latin-1.
-        if (!is_str(source) || (size_t)str_length(source) != size || !is_plausible(str_char_at(source, telling), size))
+        if (!is_str(source) || (size_t)str_length(source) != size ||
+            !is_plausible(str_char_at(source, telling), size)) {
             return VALUE_FALSE;
+        }
         if (str_width(source) > 1) {
             return raise_error(t, &value_error_type,
                                "Failed to encode latin1 string when unpickling a %s object. pickle.load(data, "

@@ -17,8 +17,9 @@ Value zone_ask(Thread *t, Value zone, Value method, Value moment) {
     if (has_type(zone, &fixed_zone_type) && same(method, NAME(utcoffset))) return retain(AS(FixedZone, zone)->offset);
     OWNED Value offset = TRY(CALL_METHOD(t, zone, method, moment));
     if (is_none(offset)) return VALUE_NONE;
-    if (!is_delta(offset))
+    if (!is_delta(offset)) {
         return raise_error(t, &type_error_type, "tzinfo.%U() must return None or timedelta, not '%T'", method, offset);
+    }
     return is_valid_offset(offset) ? take(&offset) : raise_error(t, &value_error_type, OFFSET_RULE ".");
 }
 
@@ -117,8 +118,9 @@ Value fixed_zone_new(Thread *t, Value offset, Value name) {
 static Value fixed_zone_construct(Thread *t, Value type, const Arg *args) {
     Value offset = args[0].value;
     Value name = args[1].value;
-    if (!is_delta(offset))
+    if (!is_delta(offset)) {
         return raise_error(t, &type_error_type, "timezone() argument 1 must be datetime.timedelta, not %T", offset);
+    }
     if (!is_empty(name) && !is_str(name)) {
         return raise_error(t, &type_error_type, "timezone() argument 2 must be str, not %s",
                            is_none(name) ? "None" : type_name_of(name));

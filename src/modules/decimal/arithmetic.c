@@ -98,8 +98,9 @@ static Value divide_briefly(Job *job, const Decimal *x, const Decimal *y) {
     enum { EXTRA_DIGITS = 6, EXTRA_SCALE = 1000000 };
     int64_t divisor = small_int_value(y->coefficient);
     int64_t dividend;
-    if (__builtin_mul_overflow(small_int_value(x->coefficient), EXTRA_SCALE, &dividend) || dividend % divisor != 0)
+    if (__builtin_mul_overflow(small_int_value(x->coefficient), EXTRA_SCALE, &dividend) || dividend % divisor != 0) {
         return VALUE_EMPTY;
+    }
     int64_t quotient = dividend / divisor;
     int extra = EXTRA_DIGITS;
     for (; extra > 0 && quotient % 10 == 0; extra--) quotient /= 10;
@@ -112,8 +113,9 @@ static Value special_quotient(Job *job, const Decimal *x, const Decimal *y, int6
     if (LIKELY(is_finite(x) && is_finite(y) && !is_zero(y))) return VALUE_EMPTY;
     bool is_negative = x->is_negative != y->is_negative;
     if (is_nan(x) || is_nan(y)) return decimal_pass_nan(job, x, y);
-    if (is_infinite(x))
+    if (is_infinite(x)) {
         return is_infinite(y) ? decimal_invalid(job, INVALID_OPERATION) : decimal_infinity(job->t, is_negative);
+    }
     if (is_infinite(y)) return decimal_exact(job->t, is_negative, small_int(0), zero_exponent);
     if (is_zero(x)) return decimal_invalid(job, DIVISION_UNDEFINED);
     job->conditions |= DIVISION_BY_ZERO;
@@ -125,8 +127,9 @@ Value decimal_divide(Job *job, const Decimal *x, const Decimal *y) {
     if (is_finite(x) && is_infinite(y)) job->conditions |= CLAMPED;
     Value special = special_quotient(job, x, y, least_exponent(&job->limits));
     if (!is_empty(special)) return special;
-    if (is_zero(x))
+    if (is_zero(x)) {
         return decimal_round(job, x->is_negative != y->is_negative, small_int(0), x->exponent - y->exponent);
+    }
     if (is_small_int(x->coefficient) && is_small_int(y->coefficient)) {
         Value quotient = divide_briefly(job, x, y);
         if (!is_empty(quotient)) return quotient;

@@ -48,9 +48,10 @@ static Value make_current(Thread *t, Value context) {
 }
 
 Value context_or_current(Thread *t, Value given) {
-    if (is_given(given))
+    if (is_given(given)) {
         return is_context(given) ? retain(given)
                                  : raise_error(t, &type_error_type, "optional argument must be a context");
+    }
     Value current = TRY(context_variable_find(t, current_variable));
     if (UNLIKELY(is_empty(current))) return make_current(t, value_of(&default_context));
     return is_context(current) ? retain(current) : raise_error(t, &type_error_type, "argument must be a context");

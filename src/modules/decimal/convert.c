@@ -70,8 +70,9 @@ static Value coefficient_from_digits(Thread *t, Value digits) {
     for (ssize_t i = 0; i < sequence_length(digits); i++) {
         Value item = sequence_items(digits)[i];
         uint64_t digit;
-        if (!is_int(item) || !int_fits_uint64(item, &digit) || digit > 9)
+        if (!is_int(item) || !int_fits_uint64(item, &digit) || digit > 9) {
             return raise_error(t, &value_error_type, complaint);
+        }
         buffer_append_byte(&text, '0' + digit);
     }
     return text.failed ? raise_memory_error(t) : coefficient_read(t, text.data, text.length);
@@ -88,8 +89,9 @@ static Value kind_from_exponent(Thread *t, Value exponent) {
 }
 
 static Value decimal_from_sequence(Thread *t, Value sequence) {
-    if (sequence_length(sequence) != 3)
+    if (sequence_length(sequence) != 3) {
         return raise_error(t, &value_error_type, "argument must be a sequence of length 3");
+    }
     const Value *parts = sequence_items(sequence);
     if (!is_int(parts[0]) || int_sign(parts[0]) < 0 || int_bit_length(parts[0]) > 1) {
         return raise_error(t, &value_error_type, "sign must be an integer with the value 0 or 1");
@@ -256,10 +258,12 @@ Value decimal_compare_any(Thread *t, Value self, Value other, CompareOp op) {
     if (is_not_implemented(right)) return VALUE_NOT_IMPLEMENTED;
     const Decimal *x = as_decimal(left);
     const Decimal *y = as_decimal(right);
-    if (!is_nan(x) && !is_nan(y))
+    if (!is_nan(x) && !is_nan(y)) {
         return bool_from(order_satisfies((int)small_int_value(TRY(decimal_order(t, x, y))), op));
-    if (!is_equality || x->kind == SIGNALING_NAN || y->kind == SIGNALING_NAN)
+    }
+    if (!is_equality || x->kind == SIGNALING_NAN || y->kind == SIGNALING_NAN) {
         TRY(signal_in_current(t, INVALID_OPERATION, true));
+    }
     return bool_from(op == OP_NOT_EQUAL);
 }
 

@@ -133,8 +133,9 @@ static Value is_power_of_ten(Thread *t, const Decimal *x) {
 
 Value decimal_exp(Job *job, const Decimal *x) {
     if (is_nan(x)) return decimal_pass_nan(job, x, NULL);
-    if (is_infinite(x))
+    if (is_infinite(x)) {
         return x->is_negative ? decimal_exact(job->t, false, small_int(0), 0) : decimal_infinity(job->t, false);
+    }
     if (is_zero(x)) return decimal_exact(job->t, false, small_int(1), 0);
     job->limits.rounding = ROUND_HALF_EVEN;
     if (adjusted(x) >= EXPONENT_DIGITS) return beyond_limits(job, false, !x->is_negative);
@@ -176,8 +177,9 @@ static Value power_of_one(Job *job, const Decimal *x, const Decimal *y, bool is_
     int64_t zeros = 0;
     if (!y->is_negative && x->exponent < 0) {
         OWNED Value times = adjusted(y) < EXPONENT_DIGITS ? TRY(coefficient_at(job, y, 0)) : small_int(MAX_PRECISION);
-        if (!is_small_int(times) || __builtin_mul_overflow(-x->exponent, small_int_value(times), &zeros))
+        if (!is_small_int(times) || __builtin_mul_overflow(-x->exponent, small_int_value(times), &zeros)) {
             zeros = INT64_MAX;
+        }
     }
     if (zeros > most) job->conditions |= ROUNDED;
     return decimal_round(job, is_negative, power_of_ten(job->t, MIN(zeros, most)), -MIN(zeros, most));
@@ -219,8 +221,9 @@ static Value finite_power(Job *job, const Decimal *x, const Decimal *y, Wholenes
 Value decimal_power(Job *job, const Decimal *x, const Decimal *y) {
     Thread *t = job->t;
     if (is_nan(x) || is_nan(y)) return decimal_pass_nan(job, x, y);
-    if (is_zero(y))
+    if (is_zero(y)) {
         return is_zero(x) ? decimal_invalid(job, INVALID_OPERATION) : decimal_exact(t, false, small_int(1), 0);
+    }
     Wholeness wholeness = small_int_value(TRY(wholeness_of(t, y)));
     if (x->is_negative && !is_zero(x) && wholeness == NOT_WHOLE) return decimal_invalid(job, INVALID_OPERATION);
     bool is_negative = x->is_negative && wholeness == WHOLE_ODD;

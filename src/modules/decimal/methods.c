@@ -206,8 +206,9 @@ static Value own_round(Thread *t, Value self, const Arg *args) {
 static Value own_format(Thread *t, Value self, const Arg *args) {
     Value conventions = args[1].value;
     if (!is_str(args[0].value)) return raise_error(t, &type_error_type, "format arg must be str");
-    if (!is_empty(conventions) && !is_dict(conventions))
+    if (!is_empty(conventions) && !is_dict(conventions)) {
         return raise_error(t, &type_error_type, "optional argument must be a dict");
+    }
     OWNED Value context = TRY(context_or_current(t, VALUE_NONE));
     Job job = job_in(t, context);
     return decimal_format(&job, self, args[0].value, as_context(context)->has_capitals, conventions);

@@ -284,8 +284,9 @@ Value decimal_quantize(Job *job, const Decimal *x, const Decimal *y) {
     Job own = {job->t, *limits, exponent > x->exponent ? ROUNDED : 0};
     OWNED Value result = TRY(decimal_exact(job->t, x->is_negative, coefficient_at(&own, x, exponent), exponent));
     x = as_decimal(result);
-    if (x->digits > limits->precision || adjusted(x) > limits->greatest_power)
+    if (x->digits > limits->precision || adjusted(x) > limits->greatest_power) {
         return decimal_invalid(job, INVALID_OPERATION);
+    }
     job->conditions |= own.conditions;
     return limits->clamps || adjusted(x) < limits->least_power ? decimal_apply(job, x) : take(&result);
 }
@@ -293,8 +294,9 @@ Value decimal_quantize(Job *job, const Decimal *x, const Decimal *y) {
 // The nearest number below `x`, or above it. Nothing is noted.
 static Value neighbour(Job *job, const Decimal *x, bool is_below) {
     if (is_nan(x)) return decimal_pass_nan(job, x, NULL);
-    if (is_infinite(x))
+    if (is_infinite(x)) {
         return x->is_negative == is_below ? decimal_infinity(job->t, is_below) : decimal_largest(job, x->is_negative);
+    }
     Job own = {job->t, job->limits};
     own.limits.rounding = is_below ? ROUND_FLOOR : ROUND_CEILING;
     OWNED Value rounded = TRY(decimal_apply(&own, x));

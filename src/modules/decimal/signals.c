@@ -113,8 +113,9 @@ Value signals_from_mapping(Thread *t, Value mapping, Conditions *result) {
     Conditions signals = 0;
     for (size_t i = 0; i < SIGNAL_COUNT; i++) {
         OWNED Value flag = retain(TRY(dict_find(t, mapping, class_of(SIGNALS[i]))));
-        if (is_empty(flag) || dict_length(mapping) != SIGNAL_COUNT)
+        if (is_empty(flag) || dict_length(mapping) != SIGNAL_COUNT) {
             return raise_error(t, &key_error_type, "invalid signal dict");
+        }
         if (TRY_TEST(truth_of(t, flag))) signals |= SIGNALS[i];
     }
     *result = signals;
@@ -144,8 +145,9 @@ static Value view_set_item(Thread *t, Value self, Value key, Value value) {
 static Value view_copy(Thread *t, Value self, const Arg *args) {
     Conditions signals = *TRY_VIEW(t, self);
     OWNED Value dict = TRY(dict_new(t));
-    for (size_t i = 0; i < SIGNAL_COUNT; i++)
+    for (size_t i = 0; i < SIGNAL_COUNT; i++) {
         TRY(dict_set(t, dict, class_of(SIGNALS[i]), bool_from(signals & SIGNALS[i])));
+    }
     return take(&dict);
 }
 
@@ -173,8 +175,9 @@ static Value view_compare(Thread *t, Value self, Value other, CompareOp op) {
         return VALUE_NOT_IMPLEMENTED;
     }
     Conditions others = 0;
-    if (is_error(signals_from_mapping(t, other, &others)))
+    if (is_error(signals_from_mapping(t, other, &others))) {
         return error_catch(t, &key_error_type) ? VALUE_NOT_IMPLEMENTED : VALUE_ERROR;
+    }
     return bool_from((merge_invalid(signals) == merge_invalid(others)) == (op == OP_EQUAL));
 }
 

@@ -120,8 +120,9 @@ static Value read_specification(Thread *t, Value self, Value text, FormatSpec *s
         return error_catch(t, &value_error_type) ? raise_invalid_format(t) : VALUE_ERROR;
     }
     bool is_known = spec->type == 0 || (spec->type <= MAX_ASCII && strchr("eEfFgGnN%", (int)spec->type));
-    if (!is_known || spec->grouping == '_' || MAX(spec->precision, spec->width) > MAX_PRECISION)
+    if (!is_known || spec->grouping == '_' || MAX(spec->precision, spec->width) > MAX_PRECISION) {
         return raise_invalid_format(t);
+    }
     ssize_t at = 0;
     for (ssize_t i = 0; i < MIN(str_length(text), 2); i++) {
         if (str_char_at(text, i) == (uint32_t)spec->align) at = i + 1;
@@ -147,8 +148,9 @@ static Value round_for_format(Job *job, const Decimal *x, char style, int64_t pr
     if (style == 'f' && precision >= 0) return rescale(job, x, -precision);
     if (style == 'f' && is_zero(x) && x->exponent > 0) return rescale(job, x, 0);
     if (style == 'e' && precision >= 0 && !is_zero(x)) return round_to_digits(job, x, precision + 1);
-    if (style == 'g' && precision >= 0 && x->digits > MAX(precision, 1))
+    if (style == 'g' && precision >= 0 && x->digits > MAX(precision, 1)) {
         return round_to_digits(job, x, MAX(precision, 1));
+    }
     return decimal_with_sign(job->t, x, x->is_negative);
 }
 
@@ -172,8 +174,9 @@ static Value override_mark(Thread *t, Value conventions, Value key, Mark *mark) 
     enum { LONGEST_MARK = 4 };
     Value text = TRY(dict_find(t, conventions, key));
     if (is_empty(text)) return VALUE_NONE;
-    if (!is_str(text) || str_length(text) > LONGEST_MARK)
+    if (!is_str(text) || str_length(text) > LONGEST_MARK) {
         return raise_error(t, &value_error_type, "invalid override dict");
+    }
     for (mark->length = 0; (ssize_t)mark->length < str_length(text); mark->length++) {
         mark->characters[mark->length] = (wchar_t)str_char_at(text, mark->length);
     }

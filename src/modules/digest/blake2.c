@@ -125,8 +125,9 @@ static void absorb(State *state, const uint8_t *data, size_t length) {
 static void finish(State state, uint8_t digest[STATE_WORDS * LONG_WORD]) {
     memset(state.block + state.filled, 0, sizeof state.block - state.filled);
     compress(&state, state.block, state.filled, true);
-    for (size_t i = 0; i < STATE_WORDS; i++)
+    for (size_t i = 0; i < STATE_WORDS; i++) {
         integer_store(digest + i * state.word_size, state.word_size, true, state.words[i]);
+    }
 }
 
 // Construction

@@ -139,8 +139,9 @@ static Value hashlib_scrypt(Thread *t, Value module, const Arg *args) {
     TRY(read_cost(t, args[PARALLELISM].value, "p", &p));
     ssize_t limit = args[MEMORY_LIMIT].index;
     ssize_t length = args[KEY_LENGTH].index;
-    if (limit < 0 || limit > INT_MAX)
+    if (limit < 0 || limit > INT_MAX) {
         return raise_error(t, &value_error_type, "maxmem must be positive and smaller than %d", INT_MAX);
+    }
     if (length < 1 || length > INT_MAX) {
         return raise_error(t, &value_error_type, "dklen must be greater than 0 and smaller than %d", INT_MAX);
     }

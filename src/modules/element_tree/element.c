@@ -293,8 +293,9 @@ static Value method_set_state(Thread *t, Value self, const Arg *args) {
 
 static Value element_repr(Thread *t, Value self) {
     OWNED Value tag = get_tag(t, self);
-    if (TRY_TEST(repr_enter(t, self)))
+    if (TRY_TEST(repr_enter(t, self))) {
         return raise_error(t, &runtime_error_type, "reentrant call inside %T.__repr__", self);
+    }
     Value text = str_format(t, "<Element %R at %p>", tag, as_object(self));
     repr_leave(t, self);
     return text;

@@ -124,8 +124,9 @@ static Value attributes_from(Thread *t, TreeParser *parser, const char **pairs) 
 static Value start_element(Thread *t, TreeParser *parser, const char *name, const char **pairs) {
     OWNED Value tag = TRY(name_from(t, parser, name));
     OWNED Value attributes = TRY(attributes_from(t, parser, pairs));
-    if (builds_directly(parser))
+    if (builds_directly(parser)) {
         return report(t, parser, ON_START, tree_builder_start(t, parser->target, tag, attributes));
+    }
     return tell(t, parser, ON_START,
                 TUPLE_OWNED(t, take(&tag), is_empty(attributes) ? dict_new(t) : retain(attributes)));
 }

@@ -44,8 +44,9 @@ ALWAYS_INLINE Value next_child_tagged(Thread *t, Value self, Value tag, ssize_t 
 
 Value element_find(Thread *t, Value self, const Arg *args) {
     Value path = args[0].value, namespaces = args[1].value;
-    if (!is_plain_tag(path) || !is_none(namespaces))
+    if (!is_plain_tag(path) || !is_none(namespaces)) {
         return ask_element_path(t, NAME(find), VALUES(self, path, namespaces));
+    }
     Value child = next_child_tagged(t, self, path, &(ssize_t){0});
     return is_empty(child) ? VALUE_NONE : child;
 }
@@ -62,8 +63,9 @@ Value element_find_text(Thread *t, Value self, const Arg *args) {
 
 Value element_find_all(Thread *t, Value self, const Arg *args) {
     Value path = args[0].value, namespaces = args[1].value;
-    if (!is_plain_tag(path) || !is_none(namespaces))
+    if (!is_plain_tag(path) || !is_none(namespaces)) {
         return ask_element_path(t, NAME(findall), VALUES(self, path, namespaces));
+    }
     OWNED Value found = TRY(list_new(t));
     for (ssize_t index = 0;;) {
         Value child = TRY(next_child_tagged(t, self, path, &index));

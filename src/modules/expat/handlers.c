@@ -89,8 +89,9 @@ static void on_EndElementHandler(void *parser, const char *name) {
 
 static void on_CharacterDataHandler(void *data, const char *text, int size) {
     Parser *parser = data;
-    if (parser->text.length + size > (size_t)parser->text_limit && !is_wanted(parser, HANDLER_CharacterDataHandler))
+    if (parser->text.length + size > (size_t)parser->text_limit && !is_wanted(parser, HANDLER_CharacterDataHandler)) {
         return;
+    }
     if (parser->gathers_text && size <= parser->text_limit && buffer_reserve(&parser->text, size)) {
         buffer_append(&parser->text, text, size);
     } else {

@@ -44,8 +44,9 @@ static void dump_character(int descriptor, uint32_t character) {
 }
 
 static void dump_str(int descriptor, Value text) {
-    for (ssize_t i = 0; i < MIN(str_length(text), MOST_CHARACTERS); i++)
+    for (ssize_t i = 0; i < MIN(str_length(text), MOST_CHARACTERS); i++) {
         dump_character(descriptor, str_char_at(text, i));
+    }
     if (str_length(text) > MOST_CHARACTERS) dump_text(descriptor, "...");
 }
 
@@ -68,8 +69,9 @@ static void dump_frame(int descriptor, const Frame *frame) {
 static void dump_frames(int descriptor, Thread *thread) {
     const Frame *frame = frame_at_depth(thread, 0);
     if (!frame) dump_text(descriptor, "  <no Python frame>\n");
-    for (int depth = 0; frame && depth < MOST_FRAMES; frame = frame_caller(frame), depth++)
+    for (int depth = 0; frame && depth < MOST_FRAMES; frame = frame_caller(frame), depth++) {
         dump_frame(descriptor, frame);
+    }
     if (frame) dump_text(descriptor, "  ...\n");
 }
 

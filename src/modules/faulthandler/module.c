@@ -92,8 +92,9 @@ static Value watch_start(Thread *t, int number, Value file, bool shows_all_threa
     watch->shows_all_threads = shows_all_threads;
     watch->passes_on = passes_on;
     if (watch->is_installed) return VALUE_NONE;
-    if (t == main_thread)
+    if (t == main_thread) {
         TRY_SYSTEM(t, sigaltstack(&(stack_t){.ss_sp = handler_stack, .ss_size = sizeof handler_stack}, NULL));
+    }
     struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_ONSTACK | SA_RESTART | SA_NODEFER};
     TRY_SYSTEM(t, sigaction(number, &action, &watch->former));
     watch->is_installed = true;

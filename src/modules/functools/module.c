@@ -47,8 +47,9 @@ static Value key_call(Thread *t, Value self, const Value *values, size_t count, 
 }
 
 static Value key_compare(Thread *t, Value self, Value other, CompareOp op) {
-    if (!has_type(other, &comparison_key_type))
+    if (!has_type(other, &comparison_key_type)) {
         return raise_error(t, &type_error_type, "other argument must be K instance");
+    }
     OWNED Value left = retain(AS(Key, self)->object);
     OWNED Value right = retain(AS(Key, other)->object);
     if (is_empty(left) || is_empty(right)) return raise_error(t, &attribute_error_type, "object");

@@ -69,8 +69,9 @@ static Value describe(Thread *t, Value self) {
     OWNED Value keywords = retain(as_partial(self)->keywords);
     STR_BUILDER(text);
     TRY(str_builder_format(t, &text, "%T(%R", self, function));
-    for (ssize_t i = 0; i < tuple_length(arguments); i++)
+    for (ssize_t i = 0; i < tuple_length(arguments); i++) {
         TRY(str_builder_format(t, &text, ", %R", tuple_items(arguments)[i]));
+    }
     Value key, value;
     for (size_t position = 0; dict_next(keywords, &position, &key, &value);) {
         OWNED Value held_key = retain(key);

@@ -92,8 +92,9 @@ static Value get_run(Thread *t, Value self) {
 
 static Value set_run(Thread *t, Value self, Value function) {
     GreenletState *state = greenlet_state(self);
-    if (greenlet_is_main(self))
+    if (greenlet_is_main(self)) {
         return raise_error(t, &attribute_error_type, "Main greenlets do not have a run attribute.");
+    }
     if (state->phase != GREENLET_UNSTARTED) {
         return raise_error(t, &attribute_error_type, "run cannot be set after the start of the greenlet");
     }
@@ -105,8 +106,9 @@ static Value get_parent(Thread *t, Value self) { return retain_or_none(greenlet_
 
 Value greenlet_set_parent(Thread *t, Value self, Value parent) {
     if (is_empty(parent)) return raise_error(t, &attribute_error_type, "can't delete attribute");
-    if (greenlet_is_main(self))
+    if (greenlet_is_main(self)) {
         return raise_error(t, &attribute_error_type, "cannot set the parent of a main greenlet");
+    }
     if (!is_greenlet(parent)) {
         return raise_error(t, &type_error_type, "GreenletChecker: Expected any type of greenlet, not %T", parent);
     }

@@ -96,8 +96,9 @@ static Message message_of_outcome(Thread *t, Value outcome) {
 static Value message_unpack(Thread *t, const Message *message) {
     if (is_empty(message->arguments)) return VALUE_ERROR;
     ssize_t count = tuple_length(message->arguments);
-    if (is_empty(message->keywords))
+    if (is_empty(message->keywords)) {
         return retain(count == 1 ? tuple_items(message->arguments)[0] : message->arguments);
+    }
     return count == 0 ? retain(message->keywords) : TUPLE(t, message->arguments, message->keywords);
 }
 

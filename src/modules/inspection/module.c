@@ -22,8 +22,9 @@ static Value value_stack(Thread *t, Value module, const Arg *args) {
     TRY(demand_frame(t, args[0].value));
     const FrameObject *object = AS(FrameObject, args[0].value);
     // Only then is the frame unfused and between instructions, with every slot filled.
-    if (!same(object->event, NAME(opcode)))
+    if (!same(object->event, NAME(opcode))) {
         return raise_error(t, &value_error_type, "the frame is not at an opcode event");
+    }
     Frame *frame = object->frame;
     size_t depth = trace_stack_depth(frame);
     Value stack = TRY(tuple_new(t, depth));
@@ -60,8 +61,9 @@ static Value register_code(Thread *t, Value module, const Arg *args) {
 
 static Value log_jit(Thread *t, Value module, const Arg *args) {
     Value log = args[0].value;
-    if (!is_none(log) && !is_exact_list(log))
+    if (!is_none(log) && !is_exact_list(log)) {
         return raise_error(t, &type_error_type, "the log must be a list or None, not %T", log);
+    }
     jit_set_log(is_none(log) ? VALUE_EMPTY : log);
     return bool_from(jit_is_on());
 }

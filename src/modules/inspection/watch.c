@@ -34,8 +34,9 @@ static void describe_place(Buffer *place, const Frame *frame) {
     }
     // Asking a str for its UTF-8 could allocate.
     Value filename = frame_code_of(frame)->filename;
-    for (ssize_t i = 0; i < str_length(filename); i++)
+    for (ssize_t i = 0; i < str_length(filename); i++) {
         buffer_append_code_point(place, str_char_at(filename, (size_t)i));
+    }
     buffer_format(place, ":%d", frame_line_safely(frame));
 }
 

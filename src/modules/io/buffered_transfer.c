@@ -171,8 +171,9 @@ static Value read_fully(Thread *t, Buffered *self, char *data, size_t size) {
 
 static Value read_piece(Thread *t, Buffered *self, Value method) {
     OWNED Value piece = TRY(STREAM_CALL(t, self->raw, method));
-    if (!is_none(piece) && !is_bytes(piece))
+    if (!is_none(piece) && !is_bytes(piece)) {
         return raise_error(t, &type_error_type, "%U() should return bytes", method);
+    }
     return take(&piece);
 }
 

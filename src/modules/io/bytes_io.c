@@ -197,8 +197,9 @@ static Value bytes_io_seek(Thread *t, Value stream, const Arg *args) {
     if (whence < SEEK_SET || whence > SEEK_END) {
         return raise_error(t, &value_error_type, "invalid whence (%i, should be 0, 1 or 2)", whence);
     }
-    if (whence == SEEK_SET && position < 0)
+    if (whence == SEEK_SET && position < 0) {
         return raise_error(t, &value_error_type, "negative seek value %zd", position);
+    }
     if (whence != SEEK_SET &&
         __builtin_add_overflow(position, whence == SEEK_CUR ? self->position : self->length, &position)) {
         return raise_error(t, &overflow_error_type, "new position too large");

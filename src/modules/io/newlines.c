@@ -93,8 +93,9 @@ static Value read_endings(Thread *t, NewlineReader *reader, Value text, size_t l
         return str_slice(t, text, 0, length);
     }
     STR_BUILDER(translated);
-    if (reader->translates && !str_builder_reserve(&translated, length, str_char_limit(text)))
+    if (reader->translates && !str_builder_reserve(&translated, length, str_char_limit(text))) {
         return raise_memory_error(t);
+    }
     char *output = reader->translates ? translated.data : NULL;
     size_t count = width == 1 ? scan_endings(1, reader, chars, length, output)
                               : scan_endings(width, reader, chars, length, output);

@@ -212,8 +212,9 @@ static Value string_io_seek(Thread *t, Value stream, const Arg *args) {
     if (whence == SEEK_SET && position < 0) {
         return raise_error(t, &value_error_type, "Negative seek position %zd", position);
     }
-    if (whence != SEEK_SET && position != 0)
+    if (whence != SEEK_SET && position != 0) {
         return raise_error(t, &os_error_type, "Can't do nonzero cur-relative seeks");
+    }
     if (whence != SEEK_CUR) self->position = whence == SEEK_END ? self->length : (size_t)position;
     return int_from_unsigned(t, self->position);
 }

@@ -133,8 +133,9 @@ ALWAYS_INLINE Value counter_next(Thread *t, Counter *counter, Scheme scheme) {
     ssize_t width = counter->width;
     if (width == 0) return EMPTY_TUPLE;
     Tuple *tuple = TRY_ALLOCATE(t, tuple_allocate(width));
-    for (ssize_t i = 0; i < width; i++)
+    for (ssize_t i = 0; i < width; i++) {
         tuple->items[i] = retain(tuple_items(pool_at(counter, scheme, i))[counter->digits[i]]);
+    }
     return value_of(tuple);
 }
 

@@ -66,8 +66,9 @@ ALWAYS_INLINE bool skip(Cursor *c, uint32_t wanted) {
 }
 
 ALWAYS_INLINE void skip_space(Cursor *c) {
-    for (uint32_t next; (next = peek(c)) <= ' ' && (next == ' ' || next == '\n' || next == '\r' || next == '\t');)
+    for (uint32_t next; (next = peek(c)) <= ' ' && (next == ' ' || next == '\n' || next == '\r' || next == '\t');) {
         c->at++;
+    }
 }
 
 // Calls a function that is not inline, which reads on from `decoder->at`.
@@ -256,8 +257,9 @@ ALWAYS_INLINE Value read_number(const Decoder *decoder, Cursor *c) {
     bool is_real = peek(c) == '.' && take_digits(c, 1, &digits);
     if (peek(c) == 'e' || peek(c) == 'E') {
         uint32_t sign = char_at(c, c->at + 1);
-        if (take_digits(c, sign == '+' || sign == '-' ? 2 : 1, &digits))
+        if (take_digits(c, sign == '+' || sign == '-' ? 2 : 1, &digits)) {
             return convert_number(decoder, start, c->at, true);
+        }
     }
     if (c->at - start >= COUNT_OF(powers_of_ten) || !decoder->scanner->has_usual_numbers) {
         return convert_number(decoder, start, c->at, is_real);

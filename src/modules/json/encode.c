@@ -71,8 +71,9 @@ ALWAYS_INLINE size_t write_code_unit(int width, void *out, size_t index, uint32_
     chars_set(width, out, index++, '\\');
     chars_set(width, out, index++, 'u');
 #pragma GCC unroll 4
-    for (int i = UNIT_DIGITS - 1; i >= 0; i--)
+    for (int i = UNIT_DIGITS - 1; i >= 0; i--) {
         chars_set(width, out, index++, ascii_hex_digit(unit >> i * HEX_DIGIT_BITS));
+    }
     return index;
 }
 
@@ -160,8 +161,9 @@ ALWAYS_INLINE Value write_string(const Writer *writer, Value string) {
         return VALUE_NONE;
     }
     OWNED Value quoted = TRY(CALL(writer->t, encoder->quote, string));
-    if (!is_str(quoted))
+    if (!is_str(quoted)) {
         return raise_error(writer->t, &type_error_type, "encoder() must return a string, not %T", quoted);
+    }
     str_builder_append(writer->out, quoted);
     return VALUE_NONE;
 }
@@ -270,8 +272,9 @@ static Value write_listed_members(const Writer *writer, const Open *open) {
     bool is_first = true;
     for (ssize_t i = 0; i < list_length(items); i++) {
         Value item = list_items(items)[i];
-        if (!is_tuple(item) || tuple_length(item) != 2)
+        if (!is_tuple(item) || tuple_length(item) != 2) {
             return raise_error(t, &value_error_type, "items must return 2-tuples");
+        }
         TRY(write_member(writer, tuple_items(item)[0], tuple_items(item)[1], open, &is_first));
     }
     return VALUE_NONE;

@@ -28,8 +28,9 @@ typedef enum { MAY_OVERFLOW, HAS_POLES } Infinities;
 
 static Value checked(Thread *t, Number result, Number z, Infinities infinities) {
     if (has_nan(result) && !has_nan(z)) return raise_domain_error(t);
-    if (has_infinity(result) && is_finite(z))
+    if (has_infinity(result) && is_finite(z)) {
         return infinities == HAS_POLES ? raise_domain_error(t) : raise_range_error(t);
+    }
     return complex_from(t, creal(result), cimag(result));
 }
 

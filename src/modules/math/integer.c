@@ -12,8 +12,9 @@ static Value least_common_multiple(Thread *t, Value a, Value b) {
 
 static Value fold_integers(Thread *t, BinaryFunction *combine, Value identity, const Arguments *integers) {
     const Value *values = integers->values;
-    if (integers->count == 2 && is_small_int(values[0]) && is_small_int(values[1]))
+    if (integers->count == 2 && is_small_int(values[0]) && is_small_int(values[1])) {
         return combine(t, values[0], values[1]);
+    }
     OWNED Value total = identity;
     for (size_t i = 0; i < integers->count; i++) {
         OWNED Value next = TRY(index_of(t, integers->values[i]));
@@ -62,8 +63,9 @@ static Value factorial_of(Thread *t, Value v) {
     OWNED Value n = TRY(index_of(t, v));
     if (int_sign(n) < 0) return raise_error(t, &value_error_type, "factorial() not defined for negative values");
     int64_t count;
-    if (!int_fits_int64(n, &count))
+    if (!int_fits_int64(n, &count)) {
         return raise_error(t, &overflow_error_type, "factorial() argument should not exceed %ld", INT64_MAX);
+    }
     if (count <= GREATEST_IN_A_LIMB) return falling_product(t, n, count);
     TRY(secure_product(t, count, int_bit_length(n)));
     GMP_INTEGER(result);

@@ -119,8 +119,9 @@ ALWAYS_INLINE Value logarithm(Thread *t, double (*function)(double), Value v, do
 static Value math_log(Thread *t, Value module, const Arg *args) {
     const Arguments *given = args[0].rest;
     if (given->count == 0) return raise_error(t, &type_error_type, "log expected at least 1 argument, got 0");
-    if (given->count > 2)
+    if (given->count > 2) {
         return raise_error(t, &type_error_type, "log expected at most 2 arguments, got %zu", given->count);
+    }
     double result = 0;
     TRY(logarithm(t, log, given->values[0], &result));
     if (given->count == 1) return float_from(t, result);

@@ -218,8 +218,9 @@ static Value math_sumprod(Thread *t, Value module, const Arg *args) {
     for (;;) {
         OWNED Value p = TRY(inner_next_or_end(t, first));
         OWNED Value q = TRY(inner_next_or_end(t, second));
-        if (is_exhausted(p) != is_exhausted(q))
+        if (is_exhausted(p) != is_exhausted(q)) {
             return raise_error(t, &value_error_type, "Inputs are not the same length");
+        }
         if (is_exhausted(p)) break;
         TRY(add_product(t, &dot, &total, p, q));
     }

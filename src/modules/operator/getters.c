@@ -87,8 +87,9 @@ static Value parse_path(Thread *t, Value dotted) {
     if (!is_str(dotted)) return raise_error(t, &type_error_type, "attribute name must be a string");
     OWNED Value dot = TRY(str_from_char(t, '.'));
     OWNED Value parts = TRY(str_split(t, dotted, dot, -1));
-    for (ssize_t i = 0; i < list_length(parts); i++)
+    for (ssize_t i = 0; i < list_length(parts); i++) {
         replace(&list_items(parts)[i], TRY(str_intern(t, list_items(parts)[i])));
+    }
     return list_to_tuple(t, parts);
 }
 
@@ -102,8 +103,9 @@ static Value attribute_getter_new(Thread *t, Value type, const Arg *args) {
 
 static Value follow_path(Thread *t, Value object, Value path) {
     OWNED Value reached = TRY(attribute_get(t, object, tuple_items(path)[0]));
-    for (ssize_t i = 1; i < tuple_length(path); i++)
+    for (ssize_t i = 1; i < tuple_length(path); i++) {
         replace(&reached, TRY(attribute_get(t, reached, tuple_items(path)[i])));
+    }
     return take(&reached);
 }
 
@@ -158,8 +160,9 @@ STATIC_TYPE(item_getter_type, .name = "operator.itemgetter", .basic_size = sizeo
 
 static Value method_caller_new(Thread *t, Value type, const Arg *args) {
     const Arguments *rest = args[0].rest;
-    if (rest->count == 0)
+    if (rest->count == 0) {
         return raise_error(t, &type_error_type, "methodcaller needs at least one argument, the method name");
+    }
     if (!is_str(rest->values[0])) return raise_error(t, &type_error_type, "method name must be a string");
     return fetcher_new(t, type, rest, TRY(str_intern(t, rest->values[0])));
 }

@@ -72,8 +72,9 @@ Value construct_new_object(Thread *t, Value class, Value arguments, Value keywor
                            as_type(class)->name);
     }
     if (!is_tuple(arguments)) return raise_error(t, unpickling_error, complaint, opcode, "args", "tuple", arguments);
-    if (is_empty(keywords))
+    if (is_empty(keywords)) {
         return table_create(t, table, class, tuple_items(arguments), tuple_length(arguments), VALUE_EMPTY);
+    }
     if (!is_dict(keywords)) return raise_error(t, unpickling_error, complaint, opcode, "kwargs", "dict", keywords);
     OWNED Value create = TRY(attribute_get(t, class, NAME(__new__)));
     OWNED Value first = TRY(TUPLE(t, class));

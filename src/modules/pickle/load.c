@@ -153,8 +153,9 @@ static Value decode_float(Reader *r, const char *data, size_t length) {
     size_t scanned = double_scan(data, length, &number);
     bool overflows = scanned > 0 && isinf(number) && !ascii_is_alpha(data[scanned - 1]);
     if (scanned == length && !overflows) return float_from(r->t, number);
-    if (scanned > 0 && scanned < length)
+    if (scanned > 0 && scanned < length) {
         return raise_error(r->t, &value_error_type, "could not convert string to float");
+    }
     enum { QUOTED_LENGTH = 200 };
     OWNED Value line = TRY(utf8_to_str(r->t, data, MIN(length + 1, QUOTED_LENGTH), "replace", NULL));
     if (overflows) return raise_error(r->t, &overflow_error_type, "value too large to convert to float: '%S'", line);
@@ -332,8 +333,9 @@ static Value make_read_only(Thread *t, Value buffer) {
 
 static Value load_protocol(Reader *r) {
     int protocol = (int)TRY_UNSIGNED(r, 1);
-    if (protocol > HIGHEST_PROTOCOL)
+    if (protocol > HIGHEST_PROTOCOL) {
         return raise_error(r->t, &value_error_type, "unsupported pickle protocol: %d", protocol);
+    }
     *r->protocol = protocol;
     return VALUE_NONE;
 }

@@ -19,8 +19,9 @@ static Value configure(Writer *w, Value file, const Arg *options) {
     Thread *t = w->t;
     int64_t protocol = DEFAULT_PROTOCOL;
     if (!is_none(options[0].value)) TRY(int_to_int64(t, options[0].value, &protocol));
-    if (protocol > HIGHEST_PROTOCOL)
+    if (protocol > HIGHEST_PROTOCOL) {
         return raise_error(t, &value_error_type, "pickle protocol must be <= %d", HIGHEST_PROTOCOL);
+    }
     w->protocol = protocol < 0 ? HIGHEST_PROTOCOL : (int)protocol;
     w->fixes_imports = options[1].flag;
     if (!is_empty(file)) {

@@ -33,8 +33,9 @@ static Value save_extension(Writer *w, Value module_name, Value name) {
     if (is_empty(registered)) return VALUE_FALSE;
     int64_t code;
     TRY(int_to_int64(t, registered, &code));
-    if (code <= 0 || code > INT32_MAX)
+    if (code <= 0 || code > INT32_MAX) {
         return raise_error(t, &runtime_error_type, "extension code %ld is out of range", code);
+    }
     if (code <= UINT8_MAX) {
         write_numbered(w, PICKLE_EXTENSION_1, 1, code);
     } else if (code <= UINT16_MAX) {

@@ -278,8 +278,9 @@ static Value save_list_items(Writer *w, Value list) {
     }
     for (ssize_t i = 0; i < list_length(list);) {
         write_byte(w, PICKLE_MARK);
-        for (ssize_t end = i + BATCH_SIZE; i < end && i < list_length(list); i++)
+        for (ssize_t end = i + BATCH_SIZE; i < end && i < list_length(list); i++) {
             TRY(save_held(w, list_items(list)[i]));
+        }
         write_byte(w, PICKLE_APPEND_MANY);
     }
     return VALUE_NONE;
@@ -355,8 +356,9 @@ static Value save_set(Writer *w, Value set) {
     for (count = BATCH_SIZE; length > 0 && count == BATCH_SIZE;) {
         TRY(save_set_items(w, set, &position, BATCH_SIZE, &count));
         write_byte(w, PICKLE_ADD_ITEMS);
-        if (set_length(set) != length)
+        if (set_length(set) != length) {
             return raise_error(w->t, &runtime_error_type, "set changed size during iteration");
+        }
     }
     return VALUE_NONE;
 }
@@ -399,8 +401,9 @@ static NOINLINE Value save_maybe_persistent(Writer *w, Value object) {
         return VALUE_NONE;
     }
     OWNED Value text = TRY(str_of(w->t, identifier));
-    if (!str_is_ascii(text))
+    if (!str_is_ascii(text)) {
         return raise_error(w->t, pickling_error, "persistent IDs in protocol 0 must be ASCII strings");
+    }
     write_line(w, PICKLE_PERSISTENT_TEXT, str_data(text), str_length(text));
     return VALUE_NONE;
 }

@@ -97,8 +97,9 @@ static Value fetch_status(Thread *t, const Entry *entry, Value *cache, bool foll
 static Value has_kind(Thread *t, Entry *entry, int kind, bool follows_links);
 
 static Value entry_status(Thread *t, Entry *entry, bool follows_links) {
-    if (follows_links && TRY_TEST(has_kind(t, entry, DT_LNK, false)))
+    if (follows_links && TRY_TEST(has_kind(t, entry, DT_LNK, false))) {
         return fetch_status(t, entry, &entry->status, true);
+    }
     return fetch_status(t, entry, &entry->link_status, false);
 }
 

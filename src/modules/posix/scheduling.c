@@ -75,11 +75,13 @@ __attribute__((constructor)) static void override_sched_param_constructor(void) 
 }
 
 Value sched_param_from_value(Thread *t, Value argument, struct sched_param *parameters) {
-    if (!has_type(argument, &sched_param_type))
+    if (!has_type(argument, &sched_param_type)) {
         return raise_error(t, &type_error_type, "must have a sched_param object");
+    }
     int64_t priority = TRY_OFFSET(t, tuple_items(argument)[0]);
-    if (priority < INT_MIN || priority > INT_MAX)
+    if (priority < INT_MIN || priority > INT_MAX) {
         return raise_error(t, &overflow_error_type, "sched_priority out of range");
+    }
     parameters->sched_priority = (int)priority;
     return VALUE_NONE;
 }

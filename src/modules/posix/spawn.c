@@ -61,8 +61,9 @@ static Value posix_execve(Thread *t, Value module, const Arg *args) {
     PATH_ARGUMENT(t, path, args[0].value, "execve: path", PATH_OR_DESCRIPTOR);
     SCOPED_TEXTS Texts arguments = {0}, environment = {0};
     TRY(encode_arguments(t, &arguments, args[1].value, "execve", ARGV_COMPLAINTS));
-    if (!is_mapping(args[2].value))
+    if (!is_mapping(args[2].value)) {
         return raise_error(t, &type_error_type, "execve: environment must be a mapping object");
+    }
     TRY(encode_environment(t, &environment, args[2].value));
     TRY(AUDIT(t, "os.exec", path.object, args[1].value, args[2].value));
     if (path.text) {

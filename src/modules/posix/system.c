@@ -67,8 +67,9 @@ static Value posix_urandom(Thread *t, Value module, const Arg *args) {
     ssize_t size = args[0].index;
     if (size < 0) return raise_error(t, &value_error_type, "negative argument not allowed");
     OWNED Value bytes = TRY(bytes_new(t, size));
-    for (ssize_t filled = 0; filled < size;)
+    for (ssize_t filled = 0; filled < size;) {
         filled += TRY_BLOCKING(t, getrandom(bytes_data(bytes) + filled, size - filled, 0));
+    }
     return take(&bytes);
 }
 

@@ -20,8 +20,9 @@ Value select_deadline(Thread *t, Value timeout, int64_t unit, int64_t *deadline)
     int64_t nanoseconds;
     TRY(parse_timeout(t, timeout, unit, "timeout must be an integer or None", &nanoseconds));
     int64_t milliseconds = nanoseconds / NANOSECONDS_PER_MILLISECOND;
-    if (milliseconds < INT_MIN || milliseconds > INT_MAX)
+    if (milliseconds < INT_MIN || milliseconds > INT_MAX) {
         return raise_error(t, &overflow_error_type, "timeout is too large");
+    }
     if (nanoseconds >= 0) *deadline = deadline_after(nanoseconds);
     return VALUE_NONE;
 }
@@ -51,8 +52,9 @@ static Value watch_files(Thread *t, Watch *watch, Value iterable, int *limit) {
     for (ssize_t i = 0; i < sequence_length(files); i++) {
         OWNED Value file = retain(sequence_items(files)[i]);
         int descriptor = TRY_CONVERT(t, int, descriptor_of, file);
-        if (descriptor >= FD_SETSIZE)
+        if (descriptor >= FD_SETSIZE) {
             return raise_error(t, &value_error_type, "filedescriptor out of range in select()");
+        }
         if (i >= FD_SETSIZE) return raise_error(t, &value_error_type, "too many file descriptors in select()");
         FD_SET(descriptor, &watch->ready);
         *limit = MAX(*limit, descriptor + 1);

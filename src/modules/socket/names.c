@@ -176,8 +176,9 @@ static Value socket_getservbyname(Thread *t, Value module, const Arg *args) {
 
 static Value socket_getservbyport(Thread *t, Value module, const Arg *args) {
     int port = args[0].integer;
-    if (port < 0 || port > UINT16_MAX)
+    if (port < 0 || port > UINT16_MAX) {
         return raise_error(t, &overflow_error_type, "getservbyport: port must be 0-65535.");
+    }
     TRY(AUDIT(t, "socket.getservbyport", small_int(port), args[1].value));
     const struct servent *service = getservbyport(htons(port), TRY_PROTOCOL(t, args[1].value));
     return service ? str_from_c(t, service->s_name) : raise_error(t, &os_error_type, "port/proto not found");
@@ -218,8 +219,9 @@ static Value socket_inet_ntoa(Thread *t, Value module, const Arg *args) {
 
 static Value socket_inet_ntop(Thread *t, Value module, const Arg *args) {
     int family = args[0].integer;
-    if (family != AF_INET && family != AF_INET6)
+    if (family != AF_INET && family != AF_INET6) {
         return raise_error(t, &value_error_type, "unknown address family %d", family);
+    }
     if ((size_t)args[1].buffer->length == packed_size(family)) return unpack_address(t, family, args[1].buffer);
     return raise_error(t, &value_error_type, "invalid length of packed IP address string");
 }

@@ -230,8 +230,9 @@ static Value socket_setsockopt(Thread *t, Value self, const Arg *args) {
     const void *data = &number;
     socklen_t size = sizeof number;
     if (!is_empty(args[3].value)) {
-        if (!is_none(value))
+        if (!is_none(value)) {
             return raise_error(t, &type_error_type, "setsockopt() takes exactly 3 arguments (4 given)");
+        }
         data = NULL;
         size = TRY_CONVERT(t, int, int_to_int, args[3].value);
     } else if (!has_index(value) || is_error(int_to_int(t, value, &number))) {

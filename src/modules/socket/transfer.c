@@ -87,8 +87,9 @@ Value socket_sendto(Thread *t, Value self, const Arg *args) {
     const Socket *socket = AS(Socket, self);
     const Value *values = args[0].rest->values;
     size_t count = args[0].rest->count;
-    if (count != 2 && count != 3)
+    if (count != 2 && count != 3) {
         return raise_error(t, &type_error_type, "sendto() takes 2 or 3 arguments (%zu given)", count);
+    }
     SCOPED_VIEW BufferView view = {0};
     TRY(buffer_view_acquire(t, values[0], &view, BUFFER_SIMPLE));
     int flags = flags_for(socket, count == 3 ? TRY_CONVERT(t, int, int_to_int, values[1]) : 0);

@@ -167,11 +167,13 @@ static Value blob_get_item(Thread *t, Value self, Value key) {
 }
 
 static Value set_byte(Thread *t, const Blob *blob, int offset, Value value) {
-    if (!is_int(value))
+    if (!is_int(value)) {
         return raise_error(t, &type_error_type, "'%T' object cannot be interpreted as an integer", value);
+    }
     uint64_t byte = 0;
-    if (!int_fits_uint64(value, &byte) || byte > UINT8_MAX)
+    if (!int_fits_uint64(value, &byte) || byte > UINT8_MAX) {
         return raise_error(t, &value_error_type, "byte must be in range(0, 256)");
+    }
     return write_at(t, blob, offset, &(uint8_t){byte}, 1);
 }
 
@@ -179,8 +181,9 @@ static Value blob_set_item(Thread *t, Value self, Value key, Value value) {
     const Blob *blob = as_blob(self);
     SliceRange range = {0};
     TRY(select_bytes(t, blob, key, &range));
-    if (is_empty(value))
+    if (is_empty(value)) {
         return raise_error(t, &type_error_type, "Blob doesn't support %s deletion", is_slice(key) ? "slice" : "item");
+    }
     if (!is_slice(key)) return set_byte(t, blob, (int)range.start, value);
     if (range.count == 0) return VALUE_NONE;
     SCOPED_VIEW BufferView view = {0};

@@ -113,8 +113,9 @@ static void call_aggregate(Thread *t, sqlite3_context *context, Value instance, 
     }
     OWNED Value result = call_with_values(t, method, count, values);
     bool gives_result = same(name, NAME(value)) || same(name, NAME(finalize));
-    if (is_error(gives_result ? give_result(t, context, take(&result)) : result))
+    if (is_error(gives_result ? give_result(t, context, take(&result)) : result)) {
         fail_in_method(t, context, name, "raised error");
+    }
 }
 
 static void use_aggregate(sqlite3_context *context, Value name, int count, sqlite3_value **values) {
@@ -200,8 +201,9 @@ static int on_collation(void *collation, int left_size, const void *left, int ri
 static Value create_collation(Thread *t, Value self, const Arg *args) {
     OWNED Value database = TRY(connection_enter(t, self));
     Value collation = args[1].value;
-    if (!is_none(collation) && !is_callable(collation))
+    if (!is_none(collation) && !is_callable(collation)) {
         return raise_error(t, &type_error_type, "parameter must be callable");
+    }
     int code = libsqlite.sqlite3_create_collation_v2(handle_of(database), args[0].text, SQLITE_UTF8,
                                                      as_object(retain(collation)),
                                                      is_none(collation) ? NULL : on_collation, release_callable);

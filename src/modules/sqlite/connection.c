@@ -59,8 +59,9 @@ static bool is_in_transaction(Value database) { return !libsqlite.sqlite3_get_au
 static Value end_transaction(Thread *t, Value self, const char *verb) {
     OWNED Value database = TRY(connection_enter(t, self));
     Autocommit mode = as_connection(self)->autocommit;
-    if (mode == AUTOCOMMIT_OFF || (mode == AUTOCOMMIT_LEGACY && is_in_transaction(database)))
+    if (mode == AUTOCOMMIT_OFF || (mode == AUTOCOMMIT_LEGACY && is_in_transaction(database))) {
         TRY(database_run(t, database, verb));
+    }
     return mode == AUTOCOMMIT_OFF ? database_run(t, database, "BEGIN") : VALUE_NONE;
 }
 

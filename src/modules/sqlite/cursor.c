@@ -142,8 +142,9 @@ static Value run_with(Thread *t, Cursor *cursor, Value parameters) {
 
 static Value execute_once(Thread *t, Cursor *cursor, Value database, Value sql, Value parameters) {
     TRY(prepare(t, cursor, database, sql));
-    if (!TRY_TEST(run_with(t, cursor, is_empty(parameters) ? EMPTY_TUPLE : parameters)))
+    if (!TRY_TEST(run_with(t, cursor, is_empty(parameters) ? EMPTY_TUPLE : parameters))) {
         drop_statement(&cursor->header);
+    }
     replace(&cursor->last_row_id, TRY(int_from(t, libsqlite.sqlite3_last_insert_rowid(handle_of(database)))));
     return retain(value_of(cursor));
 }
@@ -152,8 +153,9 @@ static Value execute_repeatedly(Thread *t, Cursor *cursor, Value database, Value
     OWNED Value iterator = TRY(iter_open(t, sets));
     TRY(prepare(t, cursor, database, sql));
     sqlite3_stmt *handle = as_statement(cursor->statement)->handle;
-    if (libsqlite.sqlite3_stmt_readonly(handle))
+    if (libsqlite.sqlite3_stmt_readonly(handle)) {
         return raise_misuse(t, "executemany() can only execute DML statements.");
+    }
     FOR_EACH(t, parameters, iterator) {
         // Rows from a RETURNING clause are discarded.
         for (Value has_row = TRY(run_with(t, cursor, parameters)); is_true(has_row);) has_row = TRY(step(t, cursor));

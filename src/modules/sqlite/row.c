@@ -22,8 +22,9 @@ Value sqlite_row_new(Thread *t, Type *type, Value cursor, Value values) {
 }
 
 static Value row_create(Thread *t, Value type, const Arg *args) {
-    if (is_instance_of(args[0].value, &sqlite_cursor_type))
+    if (is_instance_of(args[0].value, &sqlite_cursor_type)) {
         return sqlite_row_new(t, as_type(type), args[0].value, args[1].value);
+    }
     return raise_error(t, &type_error_type, "Row() argument 1 must be sqlite3.Cursor, not %T", args[0].value);
 }
 
@@ -67,10 +68,12 @@ static Value row_hash(Thread *t, Value self, Hash *result) {
 }
 
 static Value row_compare(Thread *t, Value self, Value other, CompareOp op) {
-    if ((op != OP_EQUAL && op != OP_NOT_EQUAL) || !is_instance_of(other, &sqlite_row_type))
+    if ((op != OP_EQUAL && op != OP_NOT_EQUAL) || !is_instance_of(other, &sqlite_row_type)) {
         return VALUE_NOT_IMPLEMENTED;
-    if (!TRY_TEST(values_equal(t, as_row(self)->description, as_row(other)->description)))
+    }
+    if (!TRY_TEST(values_equal(t, as_row(self)->description, as_row(other)->description))) {
         return bool_from(op != OP_EQUAL);
+    }
     return compare_operation(t, op, as_row(self)->values, as_row(other)->values);
 }
 

@@ -96,13 +96,15 @@ static Value bind_one(Thread *t, const Statement *statement, int position, Value
     bool is_basic =
         is_exact_int(given) || is_exact_str(given) || is_exact_float(given) || is_none(given) || is_exact_bytes(given);
     OWNED Value adapted = VALUE_EMPTY;
-    if (!is_basic || sqlite_adapts_basic_types)
+    if (!is_basic || sqlite_adapts_basic_types) {
         adapted = TRY(sqlite_adapt(t, given, value_of(&sqlite_prepare_protocol_type)));
+    }
     Value value = is_empty(adapted) ? given : adapted;
     Datum datum = {0};
     OWNED Value holder = TRY(datum_from_object(t, value, &datum));
-    if (is_empty(holder))
+    if (is_empty(holder)) {
         return raise_misuse(t, "Error binding parameter %d: type '%T' is not supported", position, value);
+    }
     return sqlite_check(t, handle_of(statement->database), bind_datum(statement->handle, position, datum));
 }
 
@@ -139,8 +141,9 @@ static Value bind_by_name(Thread *t, const Statement *statement, Value parameter
         }
         OWNED Value key = TRY(str_from_c(t, name + 1));
         OWNED Value value = item_get(t, parameters, key);
-        if (error_catch(t, &lookup_error_type))
+        if (error_catch(t, &lookup_error_type)) {
             return raise_misuse(t, "You did not supply a value for binding parameter :%U.", key);
+        }
         TRY(bind_one(t, statement, position, TRY(value)));
     }
     return VALUE_NONE;

@@ -133,8 +133,9 @@ static Value connection_load_extension(Thread *t, Value self, const Arg *args) {
     TRY(AUDIT(t, "sqlite3.load_extension", self, args[0].value));
     OWNED Value database = TRY(connection_enter(t, self));
     char *message = NULL;
-    if (libsqlite.sqlite3_load_extension(handle_of(database), path, args[1].text, &message) == SQLITE_OK)
+    if (libsqlite.sqlite3_load_extension(handle_of(database), path, args[1].text, &message) == SQLITE_OK) {
         return VALUE_NONE;
+    }
     raise_error(t, sqlite_errors[SQL_OPERATIONAL_ERROR], "%s", message ? message : "cannot load the extension");
     libsqlite.sqlite3_free(message);
     return VALUE_ERROR;

@@ -239,8 +239,9 @@ static void initialize(Class *class, const Word *words) {
     if (class->follows_locale) return;
     tabulate(class, operation, folding);
     const bool *first = memchr(class->table, false, LATIN1_COUNT);
-    if (first && first == memrchr(class->table, false, LATIN1_COUNT))
+    if (first && first == memrchr(class->table, false, LATIN1_COUNT)) {
         class->sole_exception = (int)(first - class->table);
+    }
 }
 
 // Most classes are the same few, so the first short ones that are met are kept for good.

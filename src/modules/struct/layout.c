@@ -49,8 +49,9 @@ static Value refuse_size(Thread *t) { return raise_error(t, struct_error_type, "
 static Value read_count(Thread *t, const char **at, ssize_t *count) {
     *count = !isdigit((uint8_t) * *at);
     for (; isdigit((uint8_t) * *at); ++*at) {
-        if (__builtin_mul_overflow(*count, DECIMAL_BASE, count) || __builtin_add_overflow(*count, **at - '0', count))
+        if (__builtin_mul_overflow(*count, DECIMAL_BASE, count) || __builtin_add_overflow(*count, **at - '0', count)) {
             return refuse_size(t);
+        }
     }
     return **at ? VALUE_NONE : raise_error(t, struct_error_type, "repeat count given without format specifier");
 }
@@ -61,8 +62,9 @@ static Value add_run(Thread *t, Layout *layout, char name, ssize_t count) {
     if (size == 0) return raise_error(t, struct_error_type, "bad char in struct format");
     size_t offset = layout->is_native ? ALIGN_UP((size_t)layout->size, size) : (size_t)layout->size;
     ssize_t extent;
-    if (__builtin_mul_overflow(count, size, &extent) || __builtin_add_overflow(offset, extent, &layout->size))
+    if (__builtin_mul_overflow(count, size, &extent) || __builtin_add_overflow(offset, extent, &layout->size)) {
         return refuse_size(t);
+    }
     bool is_string = letter.encoding == ENCODING_STRING || letter.encoding == ENCODING_PASCAL_STRING;
     Run run = {letter.encoding, name, offset, is_string ? (size_t)count : size, is_string ? 1 : (size_t)count};
     if (run.encoding == ENCODING_PADDING || run.count == 0) return VALUE_NONE;
@@ -167,8 +169,9 @@ static Value pack_value(Thread *t, const Layout *layout, const Run *run, Value v
 Value layout_pack(Thread *t, const Layout *layout, const Value *values, char *out) {
     memset(out, 0, (size_t)layout->size);
     for (const Run *run = layout->runs; run < layout->runs + layout->run_count; run++) {
-        for (size_t i = 0; i < run->count; i++)
+        for (size_t i = 0; i < run->count; i++) {
             TRY(pack_value(t, layout, run, *values++, out + run->offset + i * run->size));
+        }
     }
     return VALUE_NONE;
 }

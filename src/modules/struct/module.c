@@ -87,8 +87,9 @@ static Value pack(Thread *t, Value compiled, const Arg *args) {
 static Value place_record(Thread *t, bool is_packing, ssize_t size, ssize_t length, ssize_t *offset) {
     const char *complaint = is_packing ? "no space to pack" : "not enough data to unpack";
     if (*offset < 0) {
-        if (*offset + size > 0)
+        if (*offset + size > 0) {
             return raise_error(t, struct_error_type, "%s %zd bytes at offset %zd", complaint, size, *offset);
+        }
         if (*offset + length < 0) {
             return raise_error(t, struct_error_type, "offset %zd out of range for %zd-byte buffer", *offset, length);
         }

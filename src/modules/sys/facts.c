@@ -185,8 +185,9 @@ static const IntConstant integers[] = {
     {"hexversion", HEX_VERSION}, {"api_version", EXTENSION_API_VERSION}, {"maxunicode", MAX_CODE_POINT}, {0}};
 
 Value sys_add_facts(Thread *t, Value module) {
-    for (size_t i = 0; i < COUNT_OF(texts); i++)
+    for (size_t i = 0; i < COUNT_OF(texts); i++) {
         TRY(module_add(t, module, texts[i].name, str_from_c(t, texts[i].text)));
+    }
     TRY(module_add_constants(t, module, integers));
     TRY(add_version(t, module));
     TRY(add_machine(t, module));

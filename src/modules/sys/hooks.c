@@ -67,8 +67,9 @@ static Value sys_breakpointhook(Thread *t, Value module, const Arg *args) {
     if (choice && strcmp(choice, "0") == 0) return VALUE_NONE;
     OWNED Value target = TRY(file_system_decode_c(t, choice ? choice : "pdb.set_trace"));
     OWNED Value debugger = find_debugger(t, target);
-    if (!is_error(debugger))
+    if (!is_error(debugger)) {
         return call_vector(t, debugger, args[0].rest->values, args[0].rest->count, args[0].rest->names);
+    }
     if (!error_catch(t, &import_error_type) && !error_catch(t, &attribute_error_type)) return VALUE_ERROR;
     return warn(t, &runtime_warning_type, 0, "Ignoring unimportable $PYTHONBREAKPOINT: \"%U\"", target);
 }
@@ -77,8 +78,9 @@ static Value sys_addaudithook(Thread *t, Value module, const Arg *args) { return
 
 static Value sys_audit(Thread *t, Value module, const Arg *args) {
     const Arguments *given = args[0].rest;
-    if (given->count == 0)
+    if (given->count == 0) {
         return raise_error(t, &type_error_type, "audit() missing 1 required positional argument: 'event'");
+    }
     if (!audit_is_active) return VALUE_NONE;
     Value event = given->values[0];
     if (!is_str(event)) return raise_error(t, &type_error_type, "expected str for argument 1, not '%T'", event);

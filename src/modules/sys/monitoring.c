@@ -19,8 +19,9 @@ static Value use_tool_id(Thread *t, Value module, const Arg *args) {
     int tool = args[0].integer;
     TRY(check_tool(t, tool));
     if (!is_str(args[1].value)) return raise_error(t, &value_error_type, "tool name must be a str");
-    if (!is_empty(monitoring.tool_names[tool]))
+    if (!is_empty(monitoring.tool_names[tool])) {
         return raise_error(t, &value_error_type, "tool %d is already in use", tool);
+    }
     monitoring.tool_names[tool] = retain(args[1].value);
     return VALUE_NONE;
 }
@@ -134,8 +135,9 @@ static const IntConstant tool_numbers[] = {
 
 static Value describe_events(Thread *t) {
     OWNED Value events = TRY(dict_new(t));
-    for (Event event = 0; event < EVENT_COUNT; event++)
+    for (Event event = 0; event < EVENT_COUNT; event++) {
         TRY(dict_set_owned(t, events, event_names[event], small_int(1 << event)));
+    }
     TRY(dict_set_owned(t, events, "NO_EVENTS", small_int(0)));
     return namespace_new(t, events);
 }

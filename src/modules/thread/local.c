@@ -68,8 +68,9 @@ static Value local_set_attribute(Thread *t, Value self, Value name, Value value)
         return raise_error(t, &attribute_error_type, "'%T' object attribute '__dict__' is read-only", self);
     }
     OWNED Value found = retain(type_lookup(type_of(self), name));
-    if (!is_empty(found) && table_of(found)->descriptor_set)
+    if (!is_empty(found) && table_of(found)->descriptor_set) {
         return table_of(found)->descriptor_set(t, found, self, value);
+    }
     if (!is_empty(value)) return dict_set(t, dict, name, value);
     OWNED Value former = TRY(dict_pop(t, dict, name));
     return is_empty(former) ? raise_missing(t, self, name) : VALUE_NONE;

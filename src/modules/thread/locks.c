@@ -15,8 +15,9 @@ static Value acquire_as_asked(Thread *t, Lock *lock, const Arg *args) {
     if (!same(args[1].value, small_int(-1))) {
         TRY(timeout_from_value(t, args[1].value, NANOSECONDS_PER_SECOND, &timeout));
         bool is_unset = timeout == -NANOSECONDS_PER_SECOND;
-        if (!blocks && !is_unset)
+        if (!blocks && !is_unset) {
             return raise_error(t, &value_error_type, "can't specify a timeout for a non-blocking call");
+        }
         if (timeout < 0 && !is_unset) return raise_error(t, &value_error_type, "timeout value must be positive");
     }
     return lock ? lock_acquire(t, lock, blocks ? timeout : 0) : VALUE_TRUE;
@@ -120,8 +121,9 @@ static Value reentrant_release_save(Thread *t, Value self, const Arg *args) {
 
 static Value reentrant_acquire_restore(Thread *t, Value self, const Arg *args) {
     Value state = args[0].value;
-    if (tuple_length(state) != 2)
+    if (tuple_length(state) != 2) {
         return raise_error(t, &type_error_type, "_acquire_restore() argument 1 must be a pair");
+    }
     uint64_t depth = 0, owner = 0;
     TRY(int_to_uint64(t, tuple_items(state)[0], &depth));
     TRY(int_to_uint64(t, tuple_items(state)[1], &owner));

@@ -94,8 +94,9 @@ static Value thread_start(Thread *t, Value module, const Arg *args) {
 static Value thread_stack_size(Thread *t, Value module, const Arg *args) {
     ssize_t size = args[0].index, former = chosen_stack_size;
     if (size < 0) return raise_error(t, &value_error_type, "size must be 0 or a positive value");
-    if (size > 0 && size < SMALLEST_STACK_SIZE)
+    if (size > 0 && size < SMALLEST_STACK_SIZE) {
         return raise_error(t, &value_error_type, "size not valid: %zd bytes", size);
+    }
     chosen_stack_size = size;
     return int_from(t, former);
 }

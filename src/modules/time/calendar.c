@@ -42,8 +42,9 @@ static Value date_to_value(Thread *t, const struct tm *date) {
 // `date->tm_zone` lasts as long as `tuple`.
 static Value date_from_value(Thread *t, Value tuple, const char *function, struct tm *date) {
     if (!is_tuple(tuple)) return raise_error(t, &type_error_type, "Tuple or struct_time argument required");
-    if (tuple_length(tuple) != ZONE)
+    if (tuple_length(tuple) != ZONE) {
         return raise_error(t, &type_error_type, "%s(): illegal time tuple argument", function);
+    }
     const Value *items = tuple_items(tuple);
     int fields[ZONE];
     for (size_t i = 0; i < ZONE; i++) TRY(int_to_int(t, items[i], &fields[i]));

@@ -32,8 +32,9 @@ Value timeout_from_value(Thread *t, Value count, int64_t unit, int64_t *nanoseco
         return VALUE_NONE;
     }
     OWNED Value whole = TRY(index_of(t, count));
-    if (int_fits_int64(whole, nanoseconds) && !__builtin_mul_overflow(*nanoseconds, unit, nanoseconds))
+    if (int_fits_int64(whole, nanoseconds) && !__builtin_mul_overflow(*nanoseconds, unit, nanoseconds)) {
         return VALUE_NONE;
+    }
     return raise_error(t, &overflow_error_type, "timestamp too large to convert to C int64_t");
 }
 
@@ -136,8 +137,9 @@ static Value time_get_clock_info(Thread *t, Value module, const Arg *args) {
     };
     for (size_t i = 0; i < COUNT_OF(clocks); i++) {
         const IntConstant *clock = &clocks[i].clock;
-        if (strcmp(args[0].text, clocks[i].function) == 0)
+        if (strcmp(args[0].text, clocks[i].function) == 0) {
             return describe_clock(t, (clockid_t)clock->value, clock->name);
+        }
     }
     return raise_error(t, &value_error_type, "unknown clock");
 }

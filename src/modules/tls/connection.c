@@ -207,8 +207,9 @@ static Value get_context(Thread *t, Value self) { return retain(AS(Connection, s
 
 static Value set_context(Thread *t, Value self, Value context) {
     TRY(tls_require_value(t, context));
-    if (!is_instance_of(context, &tls_context_type))
+    if (!is_instance_of(context, &tls_context_type)) {
         return raise_error(t, &type_error_type, "The value must be a SSLContext");
+    }
     if (!tls.SSL_set_SSL_CTX(native_of(self), AS(TlsContext, context)->native)) return raise_tls_error(t, NULL);
     tls.SSL_set_msg_callback(native_of(self), is_empty(AS(TlsContext, context)->on_message) ? NULL : tls_on_message);
     replace(&AS(Connection, self)->context, retain(context));
@@ -237,10 +238,12 @@ static Value set_session(Thread *t, Value self, Value session) {
     if (!same(AS(Session, session)->context, AS(Connection, self)->context)) {
         return raise_error(t, &value_error_type, "Session refers to a different SSLContext.");
     }
-    if (AS(Connection, self)->is_server)
+    if (AS(Connection, self)->is_server) {
         return raise_error(t, &value_error_type, "Cannot set session for server-side SSLSocket.");
-    if (tls.SSL_is_init_finished(native_of(self)))
+    }
+    if (tls.SSL_is_init_finished(native_of(self))) {
         return raise_error(t, &value_error_type, "Cannot set session after handshake.");
+    }
     return tls.SSL_set_session(native_of(self), AS(Session, session)->native) ? VALUE_NONE : raise_tls_error(t, NULL);
 }
 
@@ -273,8 +276,9 @@ static Value set_server_name(Thread *t, Connection *self, Value given) {
 static void allow_late_authentication(const Connection *self) {
     int mode = tls.SSL_get_verify_mode(self->native);
     if (!self->is_server) tls.SSL_set_post_handshake_auth(self->native, true);
-    if (self->is_server && (mode & SSL_VERIFY_PEER))
+    if (self->is_server && (mode & SSL_VERIFY_PEER)) {
         tls.SSL_set_verify(self->native, mode | SSL_VERIFY_POST_HANDSHAKE, NULL);
+    }
 }
 
 enum { IS_SERVER, SERVER_NAME, OWNER, SESSION };

@@ -56,10 +56,12 @@ static Value apply_defaults(Thread *t, TlsContext *context) {
     tls.SSL_CTX_set_verify(native, VERIFY_MODES[context->checks_hostname ? CERT_REQUIRED : CERT_NONE], NULL);
     tls.SSL_CTX_set_options(native, (SSL_OP_ALL & ~SSL_OP_DONT_INSERT_EMPTY_FRAGMENTS) | SSL_OP_NO_SSLv3 |
                                         SSL_OP_NO_COMPRESSION | SSL_OP_CIPHER_SERVER_PREFERENCE);
-    if (!tls.SSL_CTX_set_cipher_list(native, TLS_DEFAULT_CIPHERS))
+    if (!tls.SSL_CTX_set_cipher_list(native, TLS_DEFAULT_CIPHERS)) {
         return raise_tls_error(t, "No cipher can be selected.");
-    if (negotiates_version(context) && !SSL_CTX_set_min_proto_version(native, TLS1_2_VERSION))
+    }
+    if (negotiates_version(context) && !SSL_CTX_set_min_proto_version(native, TLS1_2_VERSION)) {
         return raise_tls_error(t, NULL);
+    }
     SSL_CTX_set_mode(native, SSL_MODE_RELEASE_BUFFERS);
     tls.SSL_CTX_set_session_id_context(native, session_group, sizeof session_group);
     context->host_flags = X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS;
@@ -138,8 +140,9 @@ static Value context_set_ecdh_curve(Thread *t, Value self, const Arg *args) {
 
 static Value context_set_alpn_protocols(Thread *t, Value self, const Arg *args) {
     const BufferView *names = args[0].buffer;
-    if (names->length > UINT16_MAX)
+    if (names->length > UINT16_MAX) {
         return raise_error(t, &overflow_error_type, "protocols longer than %d bytes", UINT16_MAX);
+    }
     if (tls.SSL_CTX_set_alpn_protos(native_of(self), names->data, names->length)) return raise_memory_error(t);
     replace(&AS(TlsContext, self)->protocols, TRY(bytes_from(t, names->data, names->length)));
     tls.SSL_CTX_set_alpn_select_cb(native_of(self), tls_on_protocols, NULL);
@@ -245,8 +248,9 @@ static Value set_version_bound(Thread *t, Value self, Value value, bool is_minim
         return raise_error(t, &value_error_type,
                            "The context's protocol doesn't support modification of highest and lowest version.");
     }
-    if (version >= SSL3_VERSION && version <= TLS1_1_VERSION)
+    if (version >= SSL3_VERSION && version <= TLS1_1_VERSION) {
         TRY(warn_of_old(t, "TLSVersion.", old_names[version - SSL3_VERSION]));
+    }
     if (version == PROTO_MINIMUM_SUPPORTED) {
         version = is_minimum ? 0 : TLS1_VERSION;
     } else if (version == PROTO_MAXIMUM_SUPPORTED) {

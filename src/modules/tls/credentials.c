@@ -65,8 +65,9 @@ static Value trust_data(Thread *t, SSL_CTX *native, const void *data, size_t siz
 
 static Value trust_value(Thread *t, SSL_CTX *native, Value data) {
     if (is_str(data) && str_is_ascii(data)) return trust_data(t, native, str_data(data), str_length(data), true);
-    if (!has_buffer(data))
+    if (!has_buffer(data)) {
         return raise_error(t, &type_error_type, "cadata should be an ASCII string or a bytes-like object");
+    }
     SCOPED_VIEW BufferView view = {0};
     TRY(buffer_view_acquire(t, data, &view, BUFFER_SIMPLE));
     return trust_data(t, native, view.data, view.length, false);

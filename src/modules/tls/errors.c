@@ -75,8 +75,9 @@ static Value describe_verdict(Thread *t, const Connection *connection, long verd
     const char *mismatch = verdict == X509_V_ERR_HOSTNAME_MISMATCH     ? "Hostname"
                            : verdict == X509_V_ERR_IP_ADDRESS_MISMATCH ? "IP address"
                                                                        : NULL;
-    if (!mismatch || is_empty(connection->server_name))
+    if (!mismatch || is_empty(connection->server_name)) {
         return str_from_c(t, tls.X509_verify_cert_error_string(verdict));
+    }
     return str_format(t, "%s mismatch, certificate is not valid for '%U'.", mismatch, connection->server_name);
 }
 
@@ -122,10 +123,12 @@ Value raise_connection_error(Thread *t, const Connection *connection, int code, 
     unsigned long error = tls.ERR_peek_last_error();
     int reason = ERR_GET_LIB(error) == ERR_LIB_SSL ? ERR_GET_REASON(error) : 0;
     if (ERR_GET_LIB(error) == ERR_LIB_SYS) return raise_system_error(t, ERR_GET_REASON(error));
-    if (reason == SSL_R_CERTIFICATE_VERIFY_FAILED)
+    if (reason == SSL_R_CERTIFICATE_VERIFY_FAILED) {
         return raise_described(t, verification_error, code, NULL, connection);
-    if (reason == SSL_R_UNEXPECTED_EOF_WHILE_READING)
+    }
+    if (reason == SSL_R_UNEXPECTED_EOF_WHILE_READING) {
         return raise_described(t, cut_short_error, ERROR_EOF, cut_short, NULL);
+    }
     switch (code) {
         case SSL_ERROR_ZERO_RETURN:
             return raise_described(t, closed_error, code, "TLS/SSL connection has been closed (EOF)", NULL);

@@ -88,8 +88,9 @@ static Value add_abilities(Thread *t, Value module) {
         {"HAS_NPN", false},    {"HAS_SSLv2", false},     {"HAS_SSLv3", false},  {"HAS_TLSv1", true},
         {"HAS_TLSv1_1", true}, {"HAS_TLSv1_2", true},    {"HAS_TLSv1_3", true},
     };
-    for (size_t i = 0; i < COUNT_OF(abilities); i++)
+    for (size_t i = 0; i < COUNT_OF(abilities); i++) {
         TRY(module_add(t, module, abilities[i].name, bool_from(abilities[i].value)));
+    }
     TRY(module_add(t, module, "_DEFAULT_CIPHERS", str_from_c(t, TLS_DEFAULT_CIPHERS)));
     TRY(module_add(t, module, "OPENSSL_VERSION", str_from_c(t, tls.OpenSSL_version(OPENSSL_VERSION))));
     TRY(module_add(t, module, "OPENSSL_VERSION_NUMBER", small_int(tls.OpenSSL_version_num())));

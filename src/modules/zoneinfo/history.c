@@ -28,8 +28,9 @@ static Value check_columns(Thread *t, Value data) {
         Value column = tuple_items(data)[i], model = tuple_items(data)[i < PERIOD_OFFSETS ? 0 : PERIOD_OFFSETS];
         is_valid = is_tuple(column) && tuple_length(column) == tuple_length(model);
     }
-    if (is_valid && (is_none(tuple_items(data)[RULE_TEXT]) || is_bytes(tuple_items(data)[RULE_TEXT])))
+    if (is_valid && (is_none(tuple_items(data)[RULE_TEXT]) || is_bytes(tuple_items(data)[RULE_TEXT]))) {
         return VALUE_NONE;
+    }
     return raise_error(t, &value_error_type, "Invalid data result type: %R", data);
 }
 
@@ -121,8 +122,9 @@ Value history_load(Thread *t, History *history, Value file) {
     history->period_count = listed_count;
     history->transition_count = tuple_length(tuple_items(data)[TRANSITION_PERIODS]);
     history->transitions = TRY_ALLOCATE(t, memory_allocate((history->transition_count + 1) * sizeof(Transition)));
-    for (size_t i = 0; i < listed_count; i++)
+    for (size_t i = 0; i < listed_count; i++) {
         TRY(int_to_int(t, cell_of(data, PERIOD_OFFSETS, i), &history->periods[i].offset));
+    }
     TRY(load_transitions(t, history, data));
     history->earliest = history->periods;
     for (size_t i = listed_count; i-- > 0;) {
@@ -184,8 +186,9 @@ const Period *history_period_at(const History *history, int64_t instant, int yea
     bool follows_rule = is_after_transitions(history, instant, BY_INSTANT);
     size_t passed = follows_rule ? history->transition_count : count_passed(history, instant, BY_INSTANT);
     const Period *period = follows_rule ? history->standard : period_after(history, passed);
-    if (follows_rule && history->summer && rule_is_summer_at(&history->rule, instant, year, fold))
+    if (follows_rule && history->summer && rule_is_summer_at(&history->rule, instant, year, fold)) {
         period = history->summer;
+    }
     if (passed > 0) {
         int64_t set_back = (int64_t)period_after(history, passed - 1)->offset - period->offset;
         *fold |= instant - history->transitions[passed - 1].instant < set_back;

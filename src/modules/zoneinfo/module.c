@@ -152,8 +152,9 @@ static Value with_fold(Thread *t, Value datetime) {
 static Value method_from_utc(Thread *t, Value self, const Arg *args) {
     Value moment = args[0].value;
     if (!is_datetime(moment)) return raise_error(t, &type_error_type, "fromutc: argument must be a datetime");
-    if (!same(AS(DateTime, moment)->zone, self))
+    if (!same(AS(DateTime, moment)->zone, self)) {
         return raise_error(t, &value_error_type, "fromutc: dt.tzinfo is not self");
+    }
     Civil civil = datetime_civil(moment);
     bool fold;
     const Period *period = history_period_at(&AS(ZoneInfo, self)->history, seconds_of(civil), civil.year, &fold);
@@ -165,8 +166,9 @@ static Value method_from_utc(Thread *t, Value self, const Arg *args) {
 
 static Value zone_repr(Thread *t, Value self) {
     const ZoneInfo *zone = AS(ZoneInfo, self);
-    if (is_none(zone->key) && !is_empty(zone->file_repr))
+    if (is_none(zone->key) && !is_empty(zone->file_repr)) {
         return str_format(t, "%T.from_file(%U)", self, zone->file_repr);
+    }
     return str_format(t, "%T(key=%R)", self, zone->key);
 }
 

@@ -181,8 +181,9 @@ static Value set_slice(Thread *t, Value self, Value slice, Value value) {
         return raise_error(t, &value_error_type, "attempt to assign bytes of size %zu to extended slice of size %zd",
                            bytes.length, range.count);
     }
-    for (ssize_t i = 0; i < range.count; i++)
+    for (ssize_t i = 0; i < range.count; i++) {
         bytearray_data(self)[range.start + i * range.step] = ((const char *)bytes.data)[i];
+    }
     return VALUE_NONE;
 }
 
@@ -291,8 +292,9 @@ static Value bytearray_insert(Thread *t, Value self, const Arg *args) {
 static Value bytearray_pop(Thread *t, Value self, const Arg *args) {
     ssize_t index = args[0].index;
     if (bytearray_length(self) == 0) return raise_error(t, &index_error_type, "pop from empty bytearray");
-    if (!index_normalize(&index, bytearray_length(self)))
+    if (!index_normalize(&index, bytearray_length(self))) {
         return raise_error(t, &index_error_type, "pop index out of range");
+    }
     uint8_t byte = bytearray_data(self)[index];
     TRY(splice(t, self, index, index + 1, NO_CHARS));
     return small_int(byte);

@@ -122,8 +122,9 @@ static ssize_t append_plain_bytes(StrBuilder *out, Value sequence) {
 Value bytes_from_items(Thread *t, Value items, const char *complaint) {
     BYTES_BUILDER(out);
     if (is_exact_list(items) || is_exact_tuple(items)) {
-        for (ssize_t i = append_plain_bytes(&out, items); i < sequence_length(items); i++)
+        for (ssize_t i = append_plain_bytes(&out, items); i < sequence_length(items); i++) {
             TRY(append_item(t, &out, sequence_items(items)[i], complaint));
+        }
     } else {
         FOR_EACH(t, item, items) TRY(append_item(t, &out, item, complaint));
     }
@@ -193,8 +194,9 @@ static Value bytes_create(Thread *t, Value type, const Arg *args) {
 static void bytes_dispose(Object *self) { object_deallocate(SPACE_PLAIN, self); }
 
 Hash bytes_hash(Value bytes) {
-    if (as_bytes(bytes)->hash == HASH_UNKNOWN)
+    if (as_bytes(bytes)->hash == HASH_UNKNOWN) {
         as_bytes(bytes)->hash = hash_of_bytes(bytes_data(bytes), bytes_length(bytes));
+    }
     return as_bytes(bytes)->hash;
 }
 

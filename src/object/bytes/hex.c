@@ -10,8 +10,9 @@ static Value read_separator(Thread *t, Value separator, char *character) {
     ssize_t length;
     TRY(length_of(t, separator, &length));
     if (length != 1) return raise_error(t, &value_error_type, "sep must be length 1.");
-    if (!is_str(separator) && !is_bytes(separator))
+    if (!is_str(separator) && !is_bytes(separator)) {
         return raise_error(t, &type_error_type, "sep must be str or bytes.");
+    }
     Text text = text_view(separator);
     uint32_t first = text_at(text.kind, &text, 0);
     *character = (char)first;

@@ -220,8 +220,9 @@ static Value binary_translate(Thread *t, Value self, const Arg *args) {
 static Value binary_maketrans(Thread *t, Value self, const Arg *args) {
     const BufferView *from = args[0].buffer;
     const BufferView *to = args[1].buffer;
-    if (from->length != to->length)
+    if (from->length != to->length) {
         return raise_error(t, &value_error_type, "maketrans arguments must have same length");
+    }
     uint8_t table[LATIN1_COUNT];
     fill_identity(table);
     for (ssize_t i = 0; i < from->length; i++) table[chars_get(1, from->data, i)] = chars_get(1, to->data, i);

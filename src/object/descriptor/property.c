@@ -29,8 +29,9 @@ static Value property_get(Thread *t, Value self, Value instance, Value owner) {
 static Value property_set(Thread *t, Value self, Value instance, Value value) {
     Property *property = as_property(self);
     OWNED Value function = retain(is_empty(value) ? property->deleter : property->setter);
-    if (is_empty(function))
+    if (is_empty(function)) {
         return raise_missing_function(t, property, instance, is_empty(value) ? "deleter" : "setter");
+    }
     TRY_DISCARD(is_empty(value) ? CALL(t, function, instance) : CALL(t, function, instance, value));
     return VALUE_NONE;
 }

@@ -413,8 +413,9 @@ Value dict_new(Thread *t) { return value_of(TRY_ALLOCATE(t, dict_allocate())); }
 
 ALWAYS_INLINE Value dict_with_room(Thread *t, size_t count, bool keeps_hashes) {
     OWNED Value dict = value_of(TRY_ALLOCATE(t, dict_allocate()));
-    if (count > 0)
+    if (count > 0) {
         as_dict(dict)->table = TRY_ALLOCATE(t, keeps_hashes ? table_new(count, true) : table_new_trimmed(count));
+    }
     return take(&dict);
 }
 

@@ -23,8 +23,9 @@ static Value dict_initialize(Thread *t, Value self, const Value *values, size_t 
 }
 
 static Value dict_construct(Thread *t, Value type, const Value *values, size_t count, Value names) {
-    if (count == 0 && has_keywords(names))
+    if (count == 0 && has_keywords(names)) {
         return dict_from_pairs(t, tuple_items(names), values, 1, tuple_length(names));
+    }
     OWNED Value dict = TRY(dict_new(t));
     TRY(dict_initialize(t, dict, values, count, names));
     return take(&dict);
@@ -33,8 +34,9 @@ static Value dict_construct(Thread *t, Value type, const Value *values, size_t c
 static void dict_traverse(Object *self, Visitor *visitor) {
     const Dict *dict = (Dict *)self;
     if (dict->instance) {
-        for (size_t i = 0, count = dict_extent(dict); i < count; i++)
+        for (size_t i = 0, count = dict_extent(dict); i < count; i++) {
             visit(visitor, *instance_slot_at(dict->instance, i));
+        }
         return;
     }
     const DictTable *table = dict->table;

@@ -11,8 +11,9 @@ enum { BASE_FIELD_COUNT = 6 };
 // Making and destroying
 
 ALWAYS_INLINE Value exception_allocate(Thread *t, Type *type) {
-    if (type->basic_size != sizeof(Exception) || (type->flags & (TYPE_SHAPED | TYPE_FOREIGN_LAYOUT)))
+    if (type->basic_size != sizeof(Exception) || (type->flags & (TYPE_SHAPED | TYPE_FOREIGN_LAYOUT))) {
         return object_new(t, type, 0);
+    }
     Exception *exception = TRY_ALLOCATE(t, object_allocate(SPACE_COLLECTED, type, sizeof(Exception)));
     *exception = (Exception){exception->header};
     if (type->flags & TYPE_HEAP) object_retain(&type->header);
@@ -42,8 +43,9 @@ Value exception_initialize(Thread *t, Value self, const Value *values, size_t co
 
 Value exception_construct(Thread *t, Value type, const Value *values, size_t count, Value names) {
     const TypeTable *table = as_type(type)->table;
-    if (table->initialize == exception_initialize && is_empty(names))
+    if (table->initialize == exception_initialize && is_empty(names)) {
         return table->create(t, type, values, count, names);
+    }
     OWNED Value self = TRY(table->create(t, type, values, count, names));
     TRY(table->initialize(t, self, values, count, names));
     return take(&self);

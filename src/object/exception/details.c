@@ -37,8 +37,9 @@ static Value check_keywords(Thread *t, const char *class_name, const Keyword *ke
 static Value store_keywords(Thread *t, const char *class_name, const Keyword *keywords, size_t count,
                             const Value *values, Value names) {
     if (has_keywords(names)) TRY(check_keywords(t, class_name, keywords, count, names));
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         replace(keywords[i].field, retain(find_keyword(keywords[i].name, values, names)));
+    }
     return VALUE_NONE;
 }
 

@@ -101,8 +101,9 @@ static Value copy_notes(Thread *t, Value from, Value to) {
 static Value derive_part(Thread *t, Value original, Value members) {
     if (list_length(members) == 0) return VALUE_NONE;
     OWNED Value part = TRY(CALL_METHOD(t, original, NAME(derive), members));
-    if (!is_group(part))
+    if (!is_group(part)) {
         return raise_error(t, &type_error_type, "derive must return an instance of BaseExceptionGroup");
+    }
     const Exception *from = as_exception(original);
     if (!is_empty(from->traceback)) replace(&as_exception(part)->traceback, retain(from->traceback));
     replace(&as_exception(part)->context, retain(from->context));

@@ -44,8 +44,9 @@ ALWAYS_INLINE bool scan_significand(const char **cursor, const char *end, int ba
             continue;
         }
         point += !has_point;
-        if (count < SIGNIFICANT_LIMIT || (count == SIGNIFICANT_LIMIT && *scan != '0'))
+        if (count < SIGNIFICANT_LIMIT || (count == SIGNIFICANT_LIMIT && *scan != '0')) {
             significand->digits[count++] = *scan;
+        }
     }
     significand->count = count;
     significand->point = point;

@@ -136,8 +136,9 @@ Value int_power(Thread *t, Value base, Value exponent) {
     }
     int64_t times = small_int_value(exponent);
     int64_t small_result;
-    if (is_small_int(base) && power_small(small_int_value(base), times, &small_result))
+    if (is_small_int(base) && power_small(small_int_value(base), times, &small_result)) {
         return int_from(t, small_result);
+    }
     if (same(base, small_int(2))) return int_left_shift(t, small_int(1), exponent);
     size_t bits;
     if (__builtin_mul_overflow(int_bit_length(base), (size_t)times, &bits)) return raise_memory_error(t);

@@ -68,8 +68,9 @@ ALWAYS_INLINE bool apply_mask(Value v, Value mask, Limb *result) {
 
 Value int_and(Thread *t, Value left, Value right) {
     Limb result;
-    if (apply_mask(left, right, &result) || apply_mask(right, left, &result))
+    if (apply_mask(left, right, &result) || apply_mask(right, left, &result)) {
         return int_from_magnitude(t, result, false);
+    }
     return and_long(t, left, right);
 }
 
@@ -97,8 +98,9 @@ static NOINLINE Value left_shift_long(Thread *t, Value left, Value right) {
     if (int_sign(right) < 0) return raise_negative_shift(t);
     OPERAND(a, left);
     if (a.length == 0) return small_int(0);
-    if (int_bit_length(right) > ABSURD_SHIFT_BITS)
+    if (int_bit_length(right) > ABSURD_SHIFT_BITS) {
         return raise_error(t, &overflow_error_type, "too many digits in integer");
+    }
     if (!is_small_int(right)) return raise_memory_error(t);
     size_t skipped = small_int_value(right) / LIMB_BITS;
     unsigned bits = small_int_value(right) % LIMB_BITS;

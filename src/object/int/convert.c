@@ -318,8 +318,9 @@ Value int_to_int(Thread *t, Value v, int *result) {
 
 Value int_to_uint64(Thread *t, Value v, uint64_t *result) {
     OWNED Value integer = TRY(index_of(t, v));
-    if (int_sign(integer) < 0)
+    if (int_sign(integer) < 0) {
         return raise_error(t, &overflow_error_type, "can't convert negative value to unsigned int");
+    }
     return int_fits_uint64(integer, result) ? VALUE_NONE : raise_too_large(t, "unsigned long");
 }
 
@@ -357,16 +358,18 @@ Value int_from_bytes(Thread *t, const void *bytes, size_t length, bool is_little
     }
     size_t count = (length + sizeof(Limb) - 1) / sizeof(Limb);
     BigInt *big = TRY_ALLOCATE(t, big_int_allocate(count));
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         big->limbs[i] = read_limb(bytes, length, is_little_endian, i * sizeof(Limb), fill);
+    }
     if (is_negative) mpn_neg(big->limbs, big->limbs, (mp_size_t)count);
     return big_int_finish(big, count, is_negative);
 }
 
 Value int_to_bytes(Thread *t, Value v, void *bytes, size_t length, bool is_little_endian, bool is_signed) {
     bool is_negative = int_sign(v) < 0;
-    if (is_negative && !is_signed)
+    if (is_negative && !is_signed) {
         return raise_error(t, &overflow_error_type, "can't convert negative int to unsigned");
+    }
     size_t bits = int_bit_length(v);
     // Only a negative power of two, or zero, needs no further bit for its sign.
     if (is_signed && bits > 0 && (!is_negative || has_bits_below(v, bits - 1))) bits++;

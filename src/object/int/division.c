@@ -62,8 +62,9 @@ ALWAYS_INLINE void divide_few(Limb *quotient, Limb *remainder, const Operand *a,
         Limb *window = rest + place;
         Limb guess = ~(Limb)0;
         Limb unused;
-        if (window[length] < divisor[length - 1])
+        if (window[length] < divisor[length - 1]) {
             guess = divide_pair(window[length], window[length - 1], divisor[length - 1], &unused);
+        }
         quotient[place] = guess == 0 ? 0 : take_multiple(window, divisor, length, guess);
     }
     for (size_t i = 0; i < length; i++) remainder[i] = rest[i] >> shift | rest[i + 1] << 1 << (LIMB_BITS - 1 - shift);

@@ -33,8 +33,9 @@ static size_t pack_bits(Limb *limbs, const char *start, const char *end, int dig
     enum { LIMB_HEX_DIGITS = 2 * sizeof(Limb) };
     size_t length = 0;
     for (Limb bytes; digit_bits == HEX_DIGIT_BITS && end - start >= LIMB_HEX_DIGITS; end -= LIMB_HEX_DIGITS) {
-        if (hex_read_digits((uint8_t *)&bytes, (const uint8_t *)end - LIMB_HEX_DIGITS, sizeof bytes) < sizeof bytes)
+        if (hex_read_digits((uint8_t *)&bytes, (const uint8_t *)end - LIMB_HEX_DIGITS, sizeof bytes) < sizeof bytes) {
             break;
+        }
         limbs[length++] = __builtin_bswap64(bytes);
     }
     Limb limb = 0;

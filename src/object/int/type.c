@@ -19,8 +19,9 @@ static Value int_from_truncation(Thread *t, Value v) {
     TRY(warn(t, &deprecation_warning_type, 1, "The delegation of int() to __trunc__ is deprecated."));
     OWNED Value result = TRY(CALL_SPECIAL(t, v, NAME(__trunc__)));
     if (is_empty(result)) return VALUE_EMPTY;
-    if (!has_index(result))
+    if (!has_index(result)) {
         return raise_error(t, &type_error_type, "__trunc__ returned non-Integral (type %T)", result);
+    }
     return index_of(t, result);
 }
 

@@ -212,8 +212,9 @@ Value list_extend(Thread *t, Value self, Value iterable) {
     }
     if (!is_exposed(list)) {
         if (is_exact_set(iterable) || is_exact_frozenset(iterable)) return extend_from_set(t, list, iterable);
-        if (is_narrow_text(iterable) && sequence_length(iterable) > 0)
+        if (is_narrow_text(iterable) && sequence_length(iterable) > 0) {
             return extend_from_text(t, list, text_view(iterable));
+        }
     }
     OWNED Value iterator = TRY(iter_open(t, iterable));
     if (is_range(iterable) && has_type(iterator, &range_iterator_type) && !is_exposed(list)) {

@@ -80,8 +80,9 @@ static Value list_get_item(Thread *t, Value self, Value key) {
     if (is_slice(key)) return list_get_slice(t, self, key);
     ssize_t index = small_int_value(key);
     if (!is_small_int(key)) TRY(sequence_index_of_key(t, key, "list", &index));
-    if (!index_normalize(&index, list_length(self)))
+    if (!index_normalize(&index, list_length(self))) {
         return raise_error(t, &index_error_type, "list index out of range");
+    }
     return retain(list_items(self)[index]);
 }
 

@@ -82,8 +82,10 @@ ALWAYS_INLINE size_t shared_prefix_length(Chars first, Chars second, size_t limi
     limit = MIN(limit, second.length);
     if (first.width == second.width && same_bytes(first.data, second.data, limit * first.width)) return limit;
     size_t length = 0;
-    while (length < limit && chars_get(first.width, first.data, length) == chars_get(second.width, second.data, length))
+    while (length < limit &&
+           chars_get(first.width, first.data, length) == chars_get(second.width, second.data, length)) {
         length++;
+    }
     return length;
 }
 
@@ -179,8 +181,9 @@ static void restore_items(const Sorting *sorting, SortElement *elements, size_t 
 
 static void sort_by_comparing(Sorting *sorting, SortElement *elements, size_t count) {
     restore_items(sorting, elements, count);
-    if (count > 1 && !is_error(sorting->outcome))
+    if (count > 1 && !is_error(sorting->outcome)) {
         sorting->outcome = sort_by_key(sorting->t, elements, count, sorting->spare);
+    }
 }
 
 // The keys are known to be equal before `column`. `rounds` bounds the recursion, for keys that keep tying.
@@ -245,8 +248,9 @@ static void insert_numbers(Value *items, size_t count) {
     for (size_t i = 1; i < count; i++) {
         Value moving = items[i];
         size_t place = i;
-        for (; place > 0 && number_rank(moving) < number_rank(items[place - 1]); place--)
+        for (; place > 0 && number_rank(moving) < number_rank(items[place - 1]); place--) {
             items[place] = items[place - 1];
+        }
         items[place] = moving;
     }
 }

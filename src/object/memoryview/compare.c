@@ -74,8 +74,9 @@ static Value views_equal(Thread *t, const BufferView *left, const BufferView *ri
     char letter = shared_letter(left, right);
     if (letter == 'f') return bool_from(reals_equal(sizeof(float), left->data, right->data, left->length));
     if (letter == 'd') return bool_from(reals_equal(sizeof(double), left->data, right->data, left->length));
-    if (letter && letter != 'e' && letter != '?')
+    if (letter && letter != 'e' && letter != '?') {
         return bool_from(left->length == 0 || memcmp(left->data, right->data, left->length) == 0);
+    }
     OWNED Value left_unpacker = unpacker_for(t, left->format);
     OWNED Value right_unpacker = is_error(left_unpacker) ? VALUE_ERROR : unpacker_for(t, right->format);
     if (is_error(right_unpacker)) {
@@ -96,8 +97,9 @@ Value view_compare(Thread *t, Value self, Value other, CompareOp op) {
         error_clear(t);
         return VALUE_NOT_IMPLEMENTED;
     }
-    if (memoryview_is_released(self) || memoryview_is_released(peer))
+    if (memoryview_is_released(self) || memoryview_is_released(peer)) {
         return bool_from(same(self, other) == (op == OP_EQUAL));
+    }
 
     // Importing struct runs Python code, which must not be able to release either.
     as_memoryview(self)->exports++;

@@ -106,8 +106,9 @@ static Value assign_slice(Thread *t, Value self, Value slice, Value value) {
     // The two may overlap.
     char *copy = TRY_ALLOCATE(t, memory_allocate(source.length + 1));
     buffer_view_copy_out(&source, copy);
-    for (ssize_t i = 0; i < row.shape[0]; i++)
+    for (ssize_t i = 0; i < row.shape[0]; i++) {
         memcpy(view_step(&row, 0, row.data, i), copy + i * row.item_size, row.item_size);
+    }
     memory_free(copy);
     return VALUE_NONE;
 }

@@ -123,8 +123,9 @@ static Value cast_shape(Thread *t, BufferView *view, Value shape) {
     ssize_t size = view->item_size;
     for (int i = 0; i < view->dimension_count; i++) {
         Value extent = sequence_items(shape)[i];
-        if (!is_int(extent))
+        if (!is_int(extent)) {
             return raise_error(t, &type_error_type, "memoryview.cast(): elements of shape must be integers");
+        }
         TRY(int_to_size(t, extent, &view->shape[i]));
         if (view->shape[i] <= 0) {
             return raise_error(t, &value_error_type, "memoryview.cast(): elements of shape must be integers > 0");
@@ -177,8 +178,9 @@ static Value view_hash(Thread *t, Value self, Hash *result) {
     MemoryView *memory = as_memoryview(self);
     if (memory->hash == HASH_UNKNOWN) {
         TRY(view_check(t, self));
-        if (!memory->view.is_read_only)
+        if (!memory->view.is_read_only) {
             return raise_error(t, &value_error_type, "cannot hash writable memoryview object");
+        }
         if (!item_is_byte(item_letter(memory->view.format))) {
             return raise_error(t, &value_error_type, "memoryview: hashing is restricted to formats 'B', 'b' or 'c'");
         }

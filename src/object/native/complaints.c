@@ -32,8 +32,9 @@ static bool is_construction(const Signature *signature, Value self) {
 static Type *declaring_type(const Signature *signature, Type *type) {
     for (Type *base = type; base; base = base->base) {
         for (const Method *method = base->table->methods; method && method->signature; method++) {
-            if (method->signature == signature->method.signature && method->function == signature->method.function)
+            if (method->signature == signature->method.signature && method->function == signature->method.function) {
                 return base;
+            }
         }
     }
     return type;

@@ -37,8 +37,9 @@ static Directive read_directive(const char **format, va_list *arguments) {
         ++*format;
         directive.precision = read_number(format, arguments);
     }
-    for (; **format == 'l' || **format == 'z' || **format == 't' || **format == 'j'; ++*format)
+    for (; **format == 'l' || **format == 'z' || **format == 't' || **format == 'j'; ++*format) {
         directive.is_long = true;
+    }
     directive.conversion = *(*format)++;
     return directive;
 }

@@ -230,8 +230,9 @@ static Value append_integer(Interpolation *job, const Directive *directive, Valu
     SMALL_BUFFER(digits);
     TRY(int_append_digits(t, &digits, number, base));
     if (digits.failed) return raise_memory_error(t);
-    for (size_t i = 0; conversion == 'X' && i < digits.length; i++)
+    for (size_t i = 0; conversion == 'X' && i < digits.length; i++) {
         digits.data[i] = (char)ascii_to_upper(digits.data[i]);
+    }
 
     char prefix[] = {directive->is_alternate && base != DECIMAL_BASE ? '0' : '\0', (char)conversion, '\0'};
     size_t zeros = MAX(directive->precision - (ssize_t)digits.length, 0);

@@ -13,8 +13,9 @@ ALWAYS_INLINE size_t skip_plain(TextKind kind, const Text *text, size_t index, c
     size_t length = text->chars.length;
     for (; kind_width(kind) == 1 && length - index >= LANES_SIZE; index += LANES_SIZE) {
         Lanes lanes = lanes_load((const char *)text->chars.data + index);
-        if (lanes_mask(~lanes_within(lanes, ' ', '~') | lanes_equal(1, lanes, quote) | lanes_equal(1, lanes, '\\')))
+        if (lanes_mask(~lanes_within(lanes, ' ', '~') | lanes_equal(1, lanes, quote) | lanes_equal(1, lanes, '\\'))) {
             break;
+        }
     }
     for (; index < length; index++) {
         uint32_t character = text_at(kind, text, index);

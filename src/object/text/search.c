@@ -242,8 +242,9 @@ ssize_t chars_find(const Chars *chars, const Chars *part, size_t start, size_t s
 }
 
 ALWAYS_INLINE void copy_reversed(int width, void *to, Chars from) {
-    for (size_t i = 0; i < from.length; i++)
+    for (size_t i = 0; i < from.length; i++) {
         chars_set(width, to, i, chars_get(from.width, from.data, from.length - 1 - i));
+    }
 }
 
 // Searches reversed copies forwards, a window at a time. False if there was no memory for them.

@@ -73,8 +73,9 @@ Value text_length(Thread *t, Value self, ssize_t *result) {
 }
 
 ALWAYS_INLINE void gather(int width, void *to, const void *from, SliceRange range) {
-    for (ssize_t i = 0; i < range.count; i++)
+    for (ssize_t i = 0; i < range.count; i++) {
         chars_set(width, to, i, chars_get(width, from, range.start + i * range.step));
+    }
 }
 
 static Value slice_with_step(Thread *t, const Text *text, SliceRange range) {

@@ -131,11 +131,13 @@ static Value get_dict(Thread *t, Value self) {
 }
 
 static Value set_dict(Thread *t, Value self, Value dict) {
-    if (is_type(self))
+    if (is_type(self)) {
         return raise_error(t, &attribute_error_type, "attribute '__dict__' of 'type' objects is not writable");
+    }
     OWNED Value native = retain(native_dict_descriptor(self));
-    if (!is_empty(native) && table_of(native)->descriptor_set)
+    if (!is_empty(native) && table_of(native)->descriptor_set) {
         return table_of(native)->descriptor_set(t, native, self, dict);
+    }
     if (is_empty(dict) && has_type_flag(self, TYPE_SHAPED)) return instance_set_dict(t, as_object(self), VALUE_EMPTY);
     return object_set_dict(t, self, dict);
 }

@@ -47,8 +47,9 @@ Value type_subclasses(Thread *t, Type *type) {
     if (!is_heap_type(type)) TRY(static_subclasses_append(t, type, list));
     FOR_EACH_SUBCLASS(link, type) {
         bool is_dying = link->subclass->header.count <= 0;
-        if (!(link->subclass->flags & TYPE_STATIC_BUILTIN) && !is_dying)
+        if (!(link->subclass->flags & TYPE_STATIC_BUILTIN) && !is_dying) {
             TRY(list_append(t, list, value_of(link->subclass)));
+        }
     }
     return take(&list);
 }

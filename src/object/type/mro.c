@@ -23,8 +23,9 @@ static bool is_in_a_tail(const Remainder *remainders, size_t count, Value candid
 static Value choose_next(const Remainder *remainders, size_t count) {
     for (size_t i = 0; i < count; i++) {
         const Remainder *remainder = &remainders[i];
-        if (remainder->head < remainder->end && !is_in_a_tail(remainders, count, *remainder->head))
+        if (remainder->head < remainder->end && !is_in_a_tail(remainders, count, *remainder->head)) {
             return *remainder->head;
+        }
     }
     return VALUE_EMPTY;
 }
@@ -36,8 +37,9 @@ static Value check_merged(Thread *t, const Remainder *remainders, size_t count) 
         if (remainders[i].head == remainders[i].end) continue;
         Value head = *remainders[i].head;
         bool is_repeat = false;
-        for (size_t j = 0; j < i; j++)
+        for (size_t j = 0; j < i; j++) {
             is_repeat |= remainders[j].head < remainders[j].end && same(*remainders[j].head, head);
+        }
         if (!is_repeat) TRY(list_append_owned(t, names, TRY(type_short_name(t, as_type(head)))));
     }
     if (list_length(names) == 0) return VALUE_NONE;
@@ -76,8 +78,9 @@ Value mro_linearize(Thread *t, Type *type) {
     ssize_t count = tuple_length(type->bases);
     for (ssize_t i = 0; i < count; i++) {
         Type *base = as_type(bases[i]);
-        if (is_empty(base->mro))
+        if (is_empty(base->mro)) {
             return raise_error(t, &type_error_type, "Cannot extend an incomplete type '%s'", base->name);
+        }
         for (ssize_t j = i + 1; j < count; j++) {
             if (!same(bases[j], bases[i])) continue;
             OWNED Value name = TRY(type_short_name(t, base));
@@ -151,8 +154,9 @@ static Value update_family(Thread *t, Type *type, Value journal) {
     if (!TRY_TEST(mro_update(t, type))) return VALUE_NONE;
     TRY(list_append_owned(t, journal, TRY(TUPLE(t, value_of(type), type->mro, before))));
     OWNED Value subclasses = TRY(type_subclasses(t, type));
-    for (ssize_t i = 0; i < list_length(subclasses); i++)
+    for (ssize_t i = 0; i < list_length(subclasses); i++) {
         TRY(update_family(t, as_type(list_items(subclasses)[i]), journal));
+    }
     return VALUE_NONE;
 }
 

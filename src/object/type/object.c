@@ -36,8 +36,9 @@ static bool matters_to_caches(const TypeTable *old, const TypeTable *new) {
 
 static Value object_set_class(Thread *t, Value self, Value value) {
     if (is_empty(value)) return raise_error(t, &type_error_type, "can't delete __class__ attribute");
-    if (!is_type(value))
+    if (!is_type(value)) {
         return raise_error(t, &type_error_type, "__class__ must be set to a class, not '%T' object", value);
+    }
     TRY(AUDIT(t, "object.__setattr__", self, NAME(__class__), value));
     Type *old = type_of(self), *target = as_type(value);
     bool are_modules = old->flags & target->flags & TYPE_MODULE_SUBCLASS;

@@ -40,8 +40,9 @@ static Value read_slots(Thread *t, Value self, Value names) {
         TRY(attribute_check_name(t, name));
         OWNED Value value = TRY(attribute_find(t, self, name));
         if (!is_empty(value)) TRY(dict_set(t, slots, name, value));
-        if (list_length(names) != count)
+        if (list_length(names) != count) {
             return raise_error(t, &runtime_error_type, "__slotsname__ changed size during iteration");
+        }
     }
     return take(&slots);
 }
@@ -74,16 +75,18 @@ static Value state_of(Thread *t, Value self, bool must_be_whole) {
     if (is_as_in_object(self, NAME(__getstate__))) return default_state(t, self, must_be_whole);
     OWNED Value method = TRY(attribute_get(t, self, NAME(__getstate__)));
     const BuiltinFunction *native = is_builtin_function(method) ? AS(BuiltinFunction, method) : NULL;
-    if (native && native->function == object_get_state && same(native->self, self))
+    if (native && native->function == object_get_state && same(native->self, self)) {
         return default_state(t, self, must_be_whole);
+    }
     return call_vector(t, method, NULL, 0, VALUE_EMPTY);
 }
 
 // The arguments of __new__
 
 static Value check_extended_arguments(Thread *t, Value pair) {
-    if (!is_tuple(pair))
+    if (!is_tuple(pair)) {
         return raise_error(t, &type_error_type, "__getnewargs_ex__ should return a tuple, not '%T'", pair);
+    }
     if (tuple_length(pair) != 2) {
         return raise_error(t, &value_error_type, "__getnewargs_ex__ should return a tuple of len 2, not %zd",
                            tuple_length(pair));

@@ -219,8 +219,9 @@ void special_methods_conclude(Type *type) {
     table->dispose = native == &object_type && !table->finalize ? instance_dispose : NULL;
     if (type->flags & TYPE_FOREIGN_LAYOUT) table->dispose = foreign_object_dispose;
     type->flags &= ~(TYPE_MAY_CLAIM_CLASS | TYPE_CHECKS_PLAINLY);
-    if (!inherits_from(type, &object_type, NAME(__class__)) || !attributes_are_plain(table))
+    if (!inherits_from(type, &object_type, NAME(__class__)) || !attributes_are_plain(table)) {
         type->flags |= TYPE_MAY_CLAIM_CLASS;
+    }
     if (!(type->flags & TYPE_TYPE_SUBCLASS) || !inherits_from(type, &type_type, NAME(__instancecheck__))) return;
     if (inherits_from(type, &type_type, NAME(__subclasscheck__))) type->flags |= TYPE_CHECKS_PLAINLY;
 }

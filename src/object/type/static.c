@@ -131,8 +131,9 @@ static Value make_dict(Thread *t, Type *type) {
     TRY(special_methods_add_wrappers(t, type, dict));
     if (shows_module(type)) TRY(enter(t, dict, NAME(__module__), type_module_name(t, type)));
     if (!type->base || type->table != type->base->table) TRY(add_declared(t, type, dict));
-    if (is_empty(dict_find_name(dict, NAME(__doc__))))
+    if (is_empty(dict_find_name(dict, NAME(__doc__)))) {
         TRY(enter(t, dict, NAME(__doc__), doc_from(t, doc_body(type->doc))));
+    }
     return take(&dict);
 }
 

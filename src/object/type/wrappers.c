@@ -61,8 +61,9 @@ static Value call_power(Thread *t, const TypeTable *table, Value base, Value exp
 }
 
 static Value call_descriptor_get(Thread *t, const TypeTable *table, Value self, Value instance, Value owner) {
-    if (is_none(instance) && !is_given(owner))
+    if (is_none(instance) && !is_given(owner)) {
         return raise_error(t, &type_error_type, "__get__(None, None) is invalid");
+    }
     return table->descriptor_get(t, self, is_none(instance) ? VALUE_EMPTY : instance,
                                  is_given(owner) ? owner : VALUE_EMPTY);
 }
@@ -78,8 +79,9 @@ static Value call_release_buffer(Thread *t, Value self, Value memory) {
     if (!is_memoryview(memory)) return raise_error(t, &type_error_type, "expected a memoryview object");
     Value owner = memoryview_buffer(memory)->owner;
     if (is_empty(owner)) return VALUE_NONE;
-    if (!same(owner, self))
+    if (!same(owner, self)) {
         return raise_error(t, &value_error_type, "memoryview's buffer does not point to this object");
+    }
     if (memoryview_is_released(memory)) {
         return raise_error(t, &value_error_type, "memoryview's buffer has already been released");
     }
@@ -136,8 +138,9 @@ static Value call_wrapper_on(Thread *t, const SlotWrapper *wrapper, Value self, 
     if (has_keywords(names)) {
         return raise_error(t, &type_error_type, "wrapper %U() takes no keyword arguments", wrapper->common.name);
     }
-    if (count < least_arguments(wrapping) || count > most_arguments(wrapping))
+    if (count < least_arguments(wrapping) || count > most_arguments(wrapping)) {
         return raise_wrong_count(t, wrapping, count);
+    }
     return call_entry(t, wrapper, self, count > 0 ? values[0] : VALUE_EMPTY, count > 1 ? values[1] : VALUE_EMPTY);
 }
 

@@ -59,8 +59,9 @@ static void remove_entry(WeakReference **entry) {
     }
     table.heads[gap] = NULL;
     table.count--;
-    if (table.capacity > LEAST_CAPACITY && table.count < table.capacity / SPARSE_SHARE)
+    if (table.capacity > LEAST_CAPACITY && table.count < table.capacity / SPARSE_SHARE) {
         resize_table(table.capacity / 2);
+    }
 }
 
 WeakReference *weakref_first(Value referent) {

@@ -108,8 +108,9 @@ static Value hint_at_variable(Thread *t, const Report *report, Value exception) 
     if (!is_empty(guess)) TRY(str_builder_format(t, report->text, ". Did you mean: %R?", guess));
 
     Value modules = sys_find(NAME(stdlib_module_names));
-    if (is_empty(modules) || !is_exact_frozenset(modules) || !TRY_TEST(set_contains(t, modules, name)))
+    if (is_empty(modules) || !is_exact_frozenset(modules) || !TRY_TEST(set_contains(t, modules, name))) {
         return VALUE_NONE;
+    }
     return str_builder_format(t, report->text, "%s you forget to import %R?", is_empty(guess) ? ". Did" : " Or did",
                               name);
 }

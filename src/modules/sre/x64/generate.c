@@ -128,8 +128,9 @@ static void install(Generator *g, Compiled *compiled) {
     if (!code) return;
     VECTOR_EACH(table, &g->jump_tables) {
         uintptr_t *targets = (*table)->targets;
-        for (int i = 0; i < NEXT_COUNT; i++)
+        for (int i = 0; i < NEXT_COUNT; i++) {
             targets[i] = (uintptr_t)code + label_offset(&g->assembler, (int)targets[i]);
+        }
     }
     compiled->code = code;
     compiled->size = size;

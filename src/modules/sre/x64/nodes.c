@@ -82,8 +82,9 @@ static bool find_overlap(const Generator *g, const Node *branch, size_t index, L
     *overlap = (Lookahead){0};
     uint64_t any = 0;
     for (size_t word = 0; word < COUNT_OF(overlap->bits); word++) {
-        for (size_t i = index + 1; i < branch->value; i++)
+        for (size_t i = index + 1; i < branch->value; i++) {
             overlap->bits[word] |= branch->alternatives[i].accepts.bits[word];
+        }
         overlap->bits[word] &= branch->alternatives[index].accepts.bits[word];
         if (g->width == 1 && word == NEXT_WIDE / 64) overlap->bits[word] &= ~(UINT64_C(1) << NEXT_WIDE % 64);
         any |= overlap->bits[word];
