@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "capi/services/allocators.h"
 #include "cli/prompt.h"
 #include "cli/run.h"
 #include "object/codec.h"
@@ -162,6 +163,7 @@ static Status start(int count, char **arguments) {
     MILESTONE("read the command line");
     TRY_STATUS(configuration_complete(&settings));
     MILESTONE("complete the configuration and find the library");
+    TRY_STATUS(allocators_heed_environment(&settings));
     return runtime_initialize(&settings);
 }
 

@@ -48,6 +48,7 @@ static const char variables_help[] =
     "PYTHONPATH       folders, separated by ':', to search for modules before the library\n"
     "PYTHONHOME       the folder that holds lib/python" LANGUAGE_VERSION "\n"
     "PYTHONHASHSEED   a number that makes the hashes of str and bytes repeatable, or \"random\"\n"
+    "PYTHONMALLOC     malloc: take every block from the C library; debug: also check for overruns\n"
     "PYTHONIOENCODING encoding[:errors] for the standard streams\n"
     "PYTHONBREAKPOINT the function that breakpoint() calls, or 0 for none\n"
     "PYTHONCOERCECLOCALE\n"

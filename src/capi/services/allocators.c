@@ -57,7 +57,7 @@ static void *supply_zeroed(size_t count, size_t size) { return ASK(allocate_zero
 static void *supply_resized(void *block, size_t size) { return ASK(resize, block, size); }
 static void take_back(void *block) { ASK(free, block); }
 
-void allocators_give_up_pages(void) {
+static void give_up_pages(void) {
     static const HeapSupplier supplier = {supply, supply_zeroed, supply_resized, take_back};
     is_hooked = true;
     heap_set_supplier(&supplier);
@@ -76,7 +76,31 @@ void PyMem_SetAllocator(Domain domain, const Allocator *allocator) {
     allocators[domain] = *allocator;
     if (domain == DOMAIN_RAW) return;
     is_hooked = !is_shared(DOMAIN_MEMORY) || !is_shared(DOMAIN_OBJECTS);
-    is_hooked ? allocators_give_up_pages() : heap_set_supplier(NULL);
+    is_hooked ? give_up_pages() : heap_set_supplier(NULL);
+}
+
+// Arrangements
+
+static const char *const arrangements[] = {"",         "default",       "debug", "malloc", "malloc_debug",
+                                           "pymalloc", "pymalloc_debug"};
+static bool is_chosen;
+
+Status allocators_choose(int number, Domain first) {
+    if (number < 0 || (size_t)number >= COUNT_OF(arrangements))
+        return STATUS_FAILURE("PYTHONMALLOC: unknown allocator");
+    is_chosen = number != 0;
+    if (strstr(arrangements[number], "debug")) allocators_guard(first);
+    if (strcmp(arrangements[number], "malloc") == 0) give_up_pages();
+    return STATUS_SUCCESS;
+}
+
+Status allocators_heed_environment(const Configuration *settings) {
+    const char *name = configuration_variable(settings, "PYTHONMALLOC");
+    if (!name || is_chosen) return STATUS_SUCCESS;
+    size_t number = 0;
+    while (number < COUNT_OF(arrangements) && strcmp(arrangements[number], name) != 0) number++;
+    // A host may hold raw blocks already.
+    return allocators_choose((int)number, DOMAIN_MEMORY);
 }
 
 // The raw family

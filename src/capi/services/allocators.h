@@ -1,6 +1,7 @@
 // Allocators as extensions see them.
 #pragma once
 #include "capi/boundary.h"
+#include "runtime/configuration.h"
 
 typedef enum { DOMAIN_RAW, DOMAIN_MEMORY, DOMAIN_OBJECTS, DOMAIN_COUNT } Domain;
 
@@ -14,6 +15,10 @@ typedef struct {
 
 API void PyMem_GetAllocator(Domain domain, Allocator *result);
 API void PyMem_SetAllocator(Domain domain, const Allocator *allocator);
-API void PyMem_SetupDebugHooks(void);
-// Has the heap take every block from the allocators, even if they are the C library's.
-void allocators_give_up_pages(void);
+
+// Wraps the allocators of `first` and the later domains in those for debugging. None may have a block in use.
+void allocators_guard(Domain first);
+// Takes up one of the arrangements that have a public number, for `first` and the later domains.
+Status allocators_choose(int number, Domain first);
+// The same by the name in PYTHONMALLOC, unless one has been chosen. To be called before the first object is made.
+Status allocators_heed_environment(const Configuration *settings);

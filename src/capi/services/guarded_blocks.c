@@ -73,17 +73,19 @@ static void guarded_free(void *context, void *data) {
     guard->inner.free(guard->inner.context, block);
 }
 
-void PyMem_SetupDebugHooks(void) {
+void allocators_guard(Domain first) {
     // The runtime makes no difference between the last two, so a block may pass from one to the other.
     static Guard guards[DOMAIN_COUNT] = {[DOMAIN_RAW] = {'r'}, [DOMAIN_MEMORY] = {'o'}, [DOMAIN_OBJECTS] = {'o'}};
-    for (Domain domain = DOMAIN_RAW; domain < DOMAIN_COUNT; domain++) {
+    for (Domain domain = first; domain < DOMAIN_COUNT; domain++) {
         Allocator current;
         PyMem_GetAllocator(domain, &current);
         if (current.allocate == guarded_allocate) continue;
         if (current_thread)
-            _Py_FatalErrorFunc(__func__, "it must come before start-up: the blocks in use have no fences");
+            _Py_FatalErrorFunc(NULL, "debug hooks must be set before start-up: the blocks in use have no fences");
         guards[domain].inner = current;
         Allocator guarded = {&guards[domain], guarded_allocate, guarded_allocate_zeroed, guarded_resize, guarded_free};
         PyMem_SetAllocator(domain, &guarded);
     }
 }
+
+API void PyMem_SetupDebugHooks(void) { allocators_guard(DOMAIN_RAW); }

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "capi/services/allocators.h"
 #include "capi/services/services.h"
 #include "modules/faulthandler/dump.h"
 #include "object/codec.h"
@@ -176,6 +177,7 @@ Status host_complete_settings(const wchar_t *program) {
 
 Status host_start(bool handles_signals) {
     sighandler_t on_interrupt = PyOS_getsig(SIGINT), on_broken_pipe = PyOS_getsig(SIGPIPE);
+    TRY_STATUS(allocators_heed_environment(&early_settings));
     TRY_STATUS(runtime_initialize(&early_settings));
     if (!handles_signals) {
         PyOS_setsig(SIGINT, on_interrupt);

@@ -10,16 +10,6 @@ typedef struct {
 } PyPreConfig;
 PUBLIC_SIZE(PyPreConfig, 40);
 
-enum {
-    ALLOCATOR_UNSET,
-    ALLOCATOR_DEFAULT,
-    ALLOCATOR_DEBUG,
-    ALLOCATOR_MALLOC,
-    ALLOCATOR_MALLOC_DEBUG,
-    ALLOCATOR_PAGES,
-    ALLOCATOR_PAGES_DEBUG
-};
-
 static PyPreConfig given;
 
 API void PyPreConfig_InitIsolatedConfig(PyPreConfig *config) {
@@ -50,19 +40,6 @@ void preconfiguration_apply(Configuration *settings, int kind) {
     settings->utf8_mode = config.utf8_mode;
 }
 
-static Status choose_allocator(int allocator) {
-    switch (allocator) {
-        case ALLOCATOR_UNSET:
-        case ALLOCATOR_DEFAULT:
-        case ALLOCATOR_PAGES: return STATUS_SUCCESS;
-        case ALLOCATOR_MALLOC: allocators_give_up_pages(); return STATUS_SUCCESS;
-        case ALLOCATOR_DEBUG:
-        case ALLOCATOR_MALLOC_DEBUG:
-        case ALLOCATOR_PAGES_DEBUG: PyMem_SetupDebugHooks(); return STATUS_SUCCESS;
-        default: return STATUS_FAILURE("Unknown PYTHONMALLOC allocator");
-    }
-}
-
 // Reads the options and the environment as start-up will, and keeps what they decide about the encoding.
 static Status settle(Configuration *settings, int count, char **arguments) {
     settings->isolated = given.isolated > 0;
@@ -72,7 +49,7 @@ static Status settle(Configuration *settings, int count, char **arguments) {
     TRY_STATUS(configuration_read(settings));
     given.utf8_mode = settings->utf8_mode;
     given.dev_mode = settings->dev_mode;
-    return choose_allocator(given.allocator);
+    return allocators_choose(given.allocator, DOMAIN_RAW);
 }
 
 API Status Py_PreInitializeFromBytesArgs(const PyPreConfig *config, Py_ssize_t count, char **arguments) {

@@ -145,6 +145,7 @@ static Value set_watchers_of_dict(Thread *t, Value dict, WatcherSet set) {
     // An instance's slots are written with no test at all.
     if (as_dict(dict)->instance) TRY(instance_abandon_shape(t, as_dict(dict)->instance));
     if (is_empty(watcher_sets)) watcher_sets = TRY(dict_new(t));
+    object_untrack(as_object(watcher_sets));
     TRY(dict_set(t, watcher_sets, address_of(dict), small_int(set)));
     reports.dict = report_dict;
     prefix_of(as_object(dict))->marks |= MARK_WATCHED;

@@ -1,10 +1,11 @@
 import os
 import pty
+import signal
 import warnings
 
 from building import load
 
-from support import never_starved, only_imugi, output_of, raises, run_program
+from support import only_imugi, output_of, raises, run_program
 
 call = load("caller").call
 hooks = load("hooks")
@@ -40,7 +41,6 @@ def test_a_function_is_called_through_the_vectorcall_that_it_is_given():
     assert add(2) == 2000
 
 
-@never_starved("A failed allocation changes the counts")
 def test_each_family_of_allocators_goes_through_its_hook():
     for domain, use in [(RAW, hooks.use_raw), (MEMORY, hooks.use_memory), (OBJECTS, hooks.use_objects)]:
         assert hooks.count_allocations(domain, use) == (True, (2, 1, 1, 2))
@@ -59,6 +59,23 @@ def test_the_hook_for_objects_sees_those_that_python_code_makes():
     kept, (made, _, _, freed) = hooks.count_allocations(OBJECTS, work)
     assert len(kept) == 1000 and made >= 30_000 and freed >= 29_000
     hooks.count_allocations(OBJECTS, before.clear)
+
+
+def test_the_environment_can_ask_for_guarded_blocks():
+    program = """
+        import ctypes, json
+        allocate, free = ctypes.pythonapi.PyMem_Malloc, ctypes.pythonapi.PyMem_Free
+        allocate.restype, free.argtypes = ctypes.c_void_p, [ctypes.c_void_p]
+        block = allocate(2)
+        print(ctypes.string_at(block, 3).hex(), flush=True)
+        ctypes.memset(block - 1, 0, 1)
+        free(block)
+    """
+    result = run_program(program, env=os.environ | {"PYTHONMALLOC": "debug"})
+    assert (result.returncode, result.stdout) == (-signal.SIGABRT, "cdcdfd\n")
+    assert "bad leading pad byte" in result.stderr
+    assert output_of("print(sum(map(len, [[1] * 9] * 9)))", env=os.environ | {"PYTHONMALLOC": "malloc"}) == "81\n"
+    assert "PYTHONMALLOC: unknown allocator" in run_program("", env=os.environ | {"PYTHONMALLOC": "other"}).stderr
 
 
 def test_code_is_opened_through_the_hook_which_is_set_once():

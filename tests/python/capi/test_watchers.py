@@ -1,18 +1,18 @@
 import collections
 import contextlib
 import gc
+import marshal
 import sys
 
 from building import load
 
-from support import never_starved, raises
+from support import raises
 
 call = load("caller").call
 hooks = load("hooks")
 ADDED, MODIFIED, DELETED, CLONED, CLEARED, DEALLOCATED = range(6)
 CREATE, DESTROY, MODIFY_CODE, MODIFY_DEFAULTS, MODIFY_KWDEFAULTS = range(5)
 HOT = 30_000
-stays_enrolled = never_starved("A watcher stays enrolled if the call that would clear it fails")
 
 
 @contextlib.contextmanager
@@ -30,7 +30,6 @@ def watching(kind, listener, *subjects):
         hooks.listen(None)
 
 
-@stays_enrolled
 def test_a_dict_watcher_hears_of_each_change_before_it_is_made():
     log, table = [], {}
     with watching("Dict", lambda event, seen, key, value: log.append((event, dict(seen), key, value)), table):
@@ -58,7 +57,6 @@ def test_a_dict_watcher_hears_of_each_change_before_it_is_made():
     ]
 
 
-@stays_enrolled
 def test_a_dict_watcher_hears_from_code_that_was_hot_already():
     source = """
 def work(holder, table, count):
@@ -68,23 +66,33 @@ def work(holder, table, count):
         text += "x"
         holder.field += 1
         table["key"] += 1
+        plain["brief"] = 1
+        del plain["brief"]
+        plain.setdefault("brief", 2)
+        plain.pop("brief")
 """
 
     class Holder:
-        shared = 1
+        pass
 
-    holder, table, names, keys = Holder(), collections.Counter(), {"total": 0, "text": ""}, collections.Counter()
+    holder, table, names, keys = (
+        Holder(),
+        collections.Counter(),
+        {"total": 0, "text": "", "plain": {}},
+        collections.Counter(),
+    )
     holder.field = 0
     exec(source, names)
     names["work"](holder, table, HOT)
-    with watching("Dict", lambda event, seen, key, value: keys.update([key]), names, vars(holder), table):
+    with watching(
+        "Dict", lambda event, seen, key, value: keys.update([key]), names, names["plain"], vars(holder), table
+    ):
         names["work"](holder, table, 500)
         table.update(["key"])
-    assert keys == {"total": 500, "text": 500, "field": 500, "key": 501}
+    assert keys == {"total": 500, "text": 500, "field": 500, "key": 501, "brief": 2000}
     assert names["total"] == holder.field == len(names["text"]) == HOT + 500
 
 
-@stays_enrolled
 def test_a_watcher_may_keep_a_dying_dict():
     kept = []
     with watching("Dict", lambda event, seen, key, value: kept.append(seen if not kept else event)) as number:
@@ -96,7 +104,6 @@ def test_a_watcher_may_keep_a_dying_dict():
         assert kept == [None, DEALLOCATED]
 
 
-@stays_enrolled
 def test_what_a_watcher_raises_is_unraisable():
     table, reports = {}, []
     previous, sys.unraisablehook = sys.unraisablehook, lambda report: reports.append((report.exc_type, report.object))
@@ -109,7 +116,6 @@ def test_what_a_watcher_raises_is_unraisable():
     assert reports == [(ZeroDivisionError, f"PyDict_EVENT_ADDED watcher callback for <dict at {id(table):#x}>")]
 
 
-@stays_enrolled
 def test_a_type_watcher_hears_of_changes_to_the_type_and_its_bases():
     class Base:
         count = 0
@@ -138,7 +144,6 @@ def test_a_type_watcher_hears_of_changes_to_the_type_and_its_bases():
     assert log == []
 
 
-@stays_enrolled
 def test_a_function_watcher_hears_of_its_whole_life():
     def make():
         def inner(first=1, *, second=2):
@@ -170,7 +175,6 @@ def test_a_function_watcher_hears_of_its_whole_life():
     assert log == [(CREATE, None), (DESTROY, None)] * 500
 
 
-@stays_enrolled
 def test_a_code_watcher_hears_of_making_and_freeing():
     log = []
     gc.collect()
@@ -179,7 +183,19 @@ def test_a_code_watcher_hears_of_making_and_freeing():
     assert log == [(CREATE, "watched.py"), (DESTROY, "watched.py")]
 
 
-@stays_enrolled
+def test_a_code_watcher_may_look_at_code_that_is_being_loaded():
+    def listener(event, code, key, value):
+        gc.collect(0)
+        log.append((event, code.co_name, code.co_consts[-1]))
+
+    log, data = [], marshal.dumps(compile("def outer():\n    return lambda: 2.5", "stored.py", "exec"))
+    gc.collect()
+    with watching("Code", listener):
+        loaded = marshal.loads(data)
+    assert [name for event, name, _ in log if event == CREATE] == ["<lambda>", "outer", loaded.co_name]
+    assert log[0] == (CREATE, "<lambda>", 2.5)
+
+
 def test_watchers_are_few_and_their_numbers_are_checked():
     for kind, word in [("Dict", "dict"), ("Type", "type"), ("Function", "func"), ("Code", "code")]:
         invalid, unset = ("invalid", "no") if kind == "Function" else ("Invalid", "No")
