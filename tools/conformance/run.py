@@ -18,6 +18,7 @@ from pathlib import Path
 from unittest import mock
 
 SECONDS_PER_MODULE = 600
+GROUPS = {path.stem: path.read_text().split() for path in sorted(Path(__file__).parent.glob("*.txt"))}
 PRIVATE_MODULES = ("_testcapi", "_testinternalcapi", "_testbuffer", "_testclinic", "_testmultiphase", "xxsubtype")
 
 
@@ -82,12 +83,12 @@ def parse_command_line() -> tuple[str, Path, list[str]]:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peer", default="python3.12", help="a CPython 3.12 (default: %(default)s)")
     parser.add_argument("tests", type=Path, help="the `test` folder of a Python 3.12 library")
-    parser.add_argument("modules", nargs="*", help="names such as `dict` (default: those in language.txt)")
+    parser.add_argument("modules", nargs="*", help=f"names such as `dict`, or groups: {', '.join(GROUPS)}")
     options = parser.parse_args()
     tests = options.tests.expanduser().resolve()
     if not (tests / "test_grammar.py").exists():
         parser.error(f"{tests} is not CPython's test package: it has no test_grammar.py")
-    modules = options.modules or Path(__file__).with_name("language.txt").read_text().split()
+    modules = [module for name in options.modules or ["language"] for module in GROUPS.get(name, [name])]
     if unknown := [module for module in modules if not any(tests.glob(f"test_{module}*"))]:
         parser.error(f"{tests} has no test_{unknown[0]}")
     peer = shutil.which(os.path.expanduser(options.peer))

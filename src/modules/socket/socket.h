@@ -1,6 +1,6 @@
 // What the files of the module _socket share.
 //
-// A socket with a timeout does not block as far as the system knows: each call is tried, and while the answer is
+// A socket with a timeout does not block as far as the system knows: each transfer is tried, and while the answer is
 // EAGAIN it is tried again when poll says so, up to the deadline.
 #pragma once
 #include <linux/if_packet.h>
