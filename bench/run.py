@@ -10,6 +10,8 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+import chart
+
 PROGRAMS = Path(__file__).parent / "programs"
 KIB_PER_MIB = 1024
 
@@ -40,17 +42,27 @@ def fastest(interpreters: list[str], program: Path, repeats: int) -> list[Measur
     return [min(runs, key=lambda run: run.seconds) for runs in zip(*rounds, strict=True)]
 
 
+def describe(interpreter: str) -> str:
+    source = "import platform; print(platform.python_implementation(), platform.python_version())"
+    return subprocess.check_output([interpreter, "-c", source], text=True).strip()
+
+
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help="the programs to run (default: all)")
     parser.add_argument("--peer", help="another Python to time, which must print the same")
     parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--chart", type=Path, metavar="FILE", help="draw the speed-ups in this SVG file")
     options = parser.parse_args()
     known = sorted(program.stem for program in PROGRAMS.glob("*.py"))
     if unknown := set(options.names) - set(known):
         parser.error(f"no program is called {min(unknown)}; there are: {', '.join(known)}")
     if options.peer and not shutil.which(options.peer):
         parser.error(f"cannot find {options.peer}")
+    if options.chart and not options.peer:
+        parser.error("--chart needs a --peer")
+    if options.chart and not options.chart.parent.is_dir():
+        parser.error(f"there is no folder {options.chart.parent}")
     if options.repeats < 1:
         parser.error("--repeats must be at least 1")
     options.names = options.names or known
@@ -64,18 +76,20 @@ def main() -> None:
     interpreters = [sys.executable, options.peer] if options.peer else [sys.executable]
 
     print(f"{'':16}{'Imugi':>20}" + (f"{'peer':>20}{'speed-up':>10}" if options.peer else ""))
-    ratios = []
+    ratios = {}
     for name in options.names:
         ours, *peers = runs = fastest(interpreters, PROGRAMS / f"{name}.py", options.repeats)
         line = f"{name:16}" + "".join(f"{run.seconds:9.3f} s {run.mebibytes:4.0f} MiB" for run in runs)
         for peer in peers:
             if peer.output != ours.output:
                 sys.exit(f"{name} printed {ours.output!r}, but {peer.output!r} on the peer")
-            ratios.append(peer.seconds / ours.seconds)
-            line += f"{ratios[-1]:9.2f}x"
+            ratios[name] = peer.seconds / ours.seconds
+            line += f"{ratios[name]:9.2f}x"
         print(line, flush=True)
     if ratios:
-        print(f"{'geometric mean':56}{statistics.geometric_mean(ratios):9.2f}x")
+        print(f"{'geometric mean':56}{statistics.geometric_mean(ratios.values()):9.2f}x")
+    if options.chart:
+        options.chart.write_text(chart.draw(ratios, describe(options.peer)), encoding="utf-8")
 
 
 if __name__ == "__main__":

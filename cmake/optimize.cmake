@@ -23,7 +23,7 @@ file(GLOB training_programs CONFIGURE_DEPENDS bench/programs/*.py)
 add_custom_command(
     OUTPUT profile.stamp
     COMMAND "${CMAKE_COMMAND}" -E rm -rf counts
-    COMMAND imugi-training -I "${CMAKE_SOURCE_DIR}/bench/run.py" --repeats 1 > training.log
+    COMMAND imugi-training -BEs "${CMAKE_SOURCE_DIR}/bench/run.py" --repeats 1 > training.log
     COMMAND touch profile.stamp
     DEPENDS imugi-training ${training_programs}
     COMMENT "Training on the programs in bench/"
