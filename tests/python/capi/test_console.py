@@ -57,7 +57,10 @@ def test_lines_are_read_from_c_files():
 file, line = opened("one\\r\\ntwo\\rthree and more"), ctypes.create_string_buffer(10)
 print([call("Py_UniversalNewlineFgets", "s:nin0", ctypes.addressof(line), 10, file) for _ in range(5)])
 file = opened("first\\nlast")
-print([call("PyOS_Readline", "s:nns", file, file, b"?") for _ in range(3)])
+lines = [call("PyOS_Readline", "n:nns", file, file, b"?") for _ in range(3)]
+print([ctypes.string_at(line) for line in lines])
+for line in lines:
+    call("PyMem_Free", "v:n", line)
 """) == ("[b'one\\n', b'two\\n', b'three and', b' more', 'NULL']\n[b'first\\n', b'last', b'']\n", "???")
 
 
