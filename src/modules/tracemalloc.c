@@ -214,13 +214,16 @@ static Value get_traces(Thread *t, Value module, const Arg *args) {
     return list;
 }
 
+Value tracemalloc_describe(Thread *t, unsigned domain, uintptr_t address) {
+    const Trace *trace = address_map_find(&tracing.traces, address);
+    return trace && trace->domain == domain ? describe_stack(t, trace->stack) : VALUE_NONE;
+}
+
 static Value get_object_traceback(Thread *t, Value module, const Arg *args) {
     Value object = args[0].value;
     Space space = has_type_flag(object, TYPE_COLLECTED) ? SPACE_COLLECTED : SPACE_PLAIN;
     if (has_type_flag(object, TYPE_SHAPED)) space = SPACE_SHAPED;
-    const Trace *trace =
-        is_object(object) ? address_map_find(&tracing.traces, object.bits - space * sizeof(Value)) : NULL;
-    return trace ? describe_stack(t, trace->stack) : VALUE_NONE;
+    return is_object(object) ? tracemalloc_describe(t, 0, object.bits - space * sizeof(Value)) : VALUE_NONE;
 }
 
 static Value is_tracing(Thread *t, Value module, const Arg *args) { return bool_from(tracing.is_on); }

@@ -36,7 +36,7 @@ static Allocator allocators[DOMAIN_COUNT] = {
 
 // Hooks
 
-static bool is_hooked;
+static bool is_hooked, wants_no_pages;
 static const Allocator *asked = &allocators[DOMAIN_OBJECTS];
 
 // A hook may itself ask for objects.
@@ -75,7 +75,7 @@ void PyMem_SetAllocator(Domain domain, const Allocator *allocator) {
     if (domain >= DOMAIN_COUNT) return;
     allocators[domain] = *allocator;
     if (domain == DOMAIN_RAW) return;
-    is_hooked = !is_shared(DOMAIN_MEMORY) || !is_shared(DOMAIN_OBJECTS);
+    is_hooked = wants_no_pages || !is_shared(DOMAIN_MEMORY) || !is_shared(DOMAIN_OBJECTS);
     is_hooked ? give_up_pages() : heap_set_supplier(NULL);
 }
 
@@ -90,7 +90,8 @@ Status allocators_choose(int number, Domain first) {
         return STATUS_FAILURE("PYTHONMALLOC: unknown allocator");
     is_chosen = number != 0;
     if (strstr(arrangements[number], "debug")) allocators_guard(first);
-    if (strcmp(arrangements[number], "malloc") == 0) give_up_pages();
+    wants_no_pages = strncmp(arrangements[number], "malloc", strlen("malloc")) == 0;
+    if (wants_no_pages) give_up_pages();
     return STATUS_SUCCESS;
 }
 
@@ -101,6 +102,13 @@ Status allocators_heed_environment(const Configuration *settings) {
     while (number < COUNT_OF(arrangements) && strcmp(arrangements[number], name) != 0) number++;
     // A host may hold raw blocks already.
     return allocators_choose((int)number, DOMAIN_MEMORY);
+}
+
+// The heap's pages go by the name of CPython's own.
+API const char *_PyMem_GetCurrentAllocatorName(void) {
+    if (allocator_is_guard(&allocators[DOMAIN_OBJECTS])) return wants_no_pages ? "malloc_debug" : "pymalloc_debug";
+    if (!is_shared(DOMAIN_MEMORY) || !is_shared(DOMAIN_OBJECTS)) return NULL;
+    return wants_no_pages ? "malloc" : "pymalloc";
 }
 
 // The raw family

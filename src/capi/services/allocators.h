@@ -18,6 +18,7 @@ API void PyMem_SetAllocator(Domain domain, const Allocator *allocator);
 
 // Wraps the allocators of `first` and the later domains in those for debugging. None may have a block in use.
 void allocators_guard(Domain first);
+bool allocator_is_guard(const Allocator *allocator);
 // Takes up one of the arrangements that have a public number, for `first` and the later domains.
 Status allocators_choose(int number, Domain first);
 // The same by the name in PYTHONMALLOC, unless one has been chosen. To be called before the first object is made.

@@ -32,6 +32,8 @@ API PyObject *PyFrame_GetLocals(FrameObject *object) { return to_c(frame_part(ob
 API int PyFrame_GetLasti(FrameObject *object) { return frame_unit(object->frame) * (int)sizeof(CodeUnit); }
 API int PyFrame_GetLineNumber(FrameObject *object) { return object->line ? object->line : frame_line(object->frame); }
 
+API int _PyFrame_IsEntryFrame(FrameObject *object) { return (object->frame->traits & FRAME_CALLED_FROM_C) != 0; }
+
 API PyObject *PyFrame_GetBack(FrameObject *object) {
     Value back = frame_part(object, NAME(f_back));
     return is_none(back) ? NULL : to_c(back);

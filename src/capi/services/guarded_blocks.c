@@ -73,13 +73,15 @@ static void guarded_free(void *context, void *data) {
     guard->inner.free(guard->inner.context, block);
 }
 
+bool allocator_is_guard(const Allocator *allocator) { return allocator->allocate == guarded_allocate; }
+
 void allocators_guard(Domain first) {
     // The runtime makes no difference between the last two, so a block may pass from one to the other.
     static Guard guards[DOMAIN_COUNT] = {[DOMAIN_RAW] = {'r'}, [DOMAIN_MEMORY] = {'o'}, [DOMAIN_OBJECTS] = {'o'}};
     for (Domain domain = first; domain < DOMAIN_COUNT; domain++) {
         Allocator current;
         PyMem_GetAllocator(domain, &current);
-        if (current.allocate == guarded_allocate) continue;
+        if (allocator_is_guard(&current)) continue;
         if (current_thread)
             _Py_FatalErrorFunc(NULL, "debug hooks must be set before start-up: the blocks in use have no fences");
         guards[domain].inner = current;

@@ -37,6 +37,10 @@ API int PyTraceMalloc_Untrack(unsigned domain, uintptr_t address) {
     return 0;
 }
 
+API PyObject *_PyTraceMalloc_GetTraceback(unsigned domain, uintptr_t address) {
+    return to_c(tracemalloc_describe(current_thread, domain, address));
+}
+
 // The collector
 
 static int set_collecting(bool is_enabled) {

@@ -1,9 +1,11 @@
 """Private functions that hand-written extensions borrow."""
 
 import ctypes
+import os
 import signal
 import sys
 import threading
+import tracemalloc
 
 from building import load
 
@@ -69,6 +71,21 @@ def test_threads_are_looked_into():
         assert sys.getswitchinterval() == 0.25
     finally:
         sys.setswitchinterval(usual / 1e6)
+
+
+def test_memory_profilers_find_what_they_ask_for():
+    def is_entry():
+        return call("_PyFrame_IsEntryFrame", "i:O", sys._getframe())
+
+    assert call("PyObject_CallNoArgs", "O:O", is_entry) == 1
+    assert call("_PyMem_GetCurrentAllocatorName", "s:") == os.environ.get("PYTHONMALLOC", "pymalloc").encode()
+    tracemalloc.start()
+    try:
+        _, line = call("PyTraceMalloc_Track", "i:inn", 5, 4096, 1), sys._getframe().f_lineno
+        found = [call("_PyTraceMalloc_GetTraceback", "O:in", domain, 4096) for domain in (5, 6)]
+    finally:
+        tracemalloc.stop()
+    assert found == [((__file__, line),), None]
 
 
 def test_importing_is_locked_and_asked():
