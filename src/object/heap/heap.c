@@ -192,11 +192,12 @@ void heap_remove_observer(HeapObserver *observer) {
     heap.size = region_size;
 }
 
-static const HeapSupplier c_library = {malloc, calloc, realloc, free}, *supplier = &c_library;
+static const HeapSupplier *supplier;
+#define SUPPLY(function, usual, ...) (UNLIKELY(supplier) ? supplier->function(__VA_ARGS__) : usual(__VA_ARGS__))
 
 void heap_set_supplier(const HeapSupplier *wanted) {
     static HeapObserver observer;
-    supplier = wanted ? wanted : &c_library;
+    supplier = wanted;
     (wanted ? heap_add_observer : heap_remove_observer)(&observer);
 }
 
@@ -229,7 +230,7 @@ static NOINLINE bool free_observed(Space space, void *block) {
 // bytes.
 static ssize_t weight_of(void *block) {
     enum { BYTES_PER_OBJECT = 2048 };
-    return supplier == &c_library ? (ssize_t)(malloc_usable_size(block) / BYTES_PER_OBJECT) : 0;
+    return UNLIKELY(supplier) ? 0 : (ssize_t)(malloc_usable_size(block) / BYTES_PER_OBJECT);
 }
 
 static void grow_population(ssize_t change) {
@@ -239,7 +240,7 @@ static void grow_population(ssize_t change) {
 
 static void *allocate_large(Space space, size_t size) {
     if (size > PTRDIFF_MAX / 2) return NULL;
-    LargeBlock *block = supplier->allocate(space == SPACE_PLAIN ? MAX(size, 1) : sizeof(LargeBlock) + size);
+    LargeBlock *block = SUPPLY(allocate, malloc, space == SPACE_PLAIN ? MAX(size, 1) : sizeof(LargeBlock) + size);
     if (!block) return NULL;
     large_block_count++;
     grow_population(weight_of(block) + (space != SPACE_PLAIN));
@@ -257,7 +258,7 @@ void heap_free_large(Space space, void *block) {
         ring_remove(block);
     }
     change_population(-weight_of(block) - (space != SPACE_PLAIN));
-    supplier->free(block);
+    SUPPLY(free, free, block);
 }
 
 // Small blocks
@@ -361,8 +362,8 @@ void heap_poison(const Page *page, void *block) {
 // Plain memory
 
 void *memory_allocate_zeroed(size_t size) {
-    if (size > HEAP_LARGEST_SMALL || supplier != &c_library) {
-        void *block = size > PTRDIFF_MAX / 2 ? NULL : supplier->allocate_zeroed(MAX(size, 1), 1);
+    if (size > HEAP_LARGEST_SMALL || UNLIKELY(supplier)) {
+        void *block = size > PTRDIFF_MAX / 2 ? NULL : SUPPLY(allocate_zeroed, calloc, MAX(size, 1), 1);
         large_block_count += block != NULL;
         grow_population(weight_of(block));
         return tell_allocated(SPACE_PLAIN, block, size);
@@ -375,7 +376,7 @@ static void *resize_large(void *block, size_t size) {
     if (size > PTRDIFF_MAX / 2) return NULL;
     tell_freed(SPACE_PLAIN, block);
     ssize_t old_weight = weight_of(block);
-    void *moved = supplier->resize(block, MAX(size, 1));
+    void *moved = SUPPLY(resize, realloc, block, MAX(size, 1));
     if (moved) grow_population(weight_of(moved) - old_weight);
     return tell_allocated(SPACE_PLAIN, moved, size);
 }
