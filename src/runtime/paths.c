@@ -139,12 +139,15 @@ static bool try_original_of_copy(Configuration *settings, const char *home) {
     return false;
 }
 
-// A host program is no Python, so child processes are left to the executable that lies beside the library.
+// A host program is no Python, so child processes are left to the executable that lies beside the library;
+// unless the host goes by the name of a virtual environment's.
 static Status use_home_of_host(Configuration *settings) {
     if (!try_prefix(settings, normalize(settings->home))) {
         return STATUS_FAILURE("the home folder has no standard library in lib/python" LANGUAGE_VERSION);
     }
-    settings->executable = settings->base_executable = join(settings->prefix, "imugi");
+    settings->base_executable = join(settings->prefix, "imugi");
+    const char *claimed = settings->executable ? path_make_absolute(settings->executable) : NULL;
+    settings->executable = claimed && virtual_environment_key(claimed, "home") ? claimed : settings->base_executable;
     return STATUS_SUCCESS;
 }
 

@@ -23,7 +23,13 @@ static void *shared_resize(void *context, void *block, size_t size) {
     return page_of(block) ? memory_resize(block, size) : system_resize(context, block, size);
 }
 
-static void shared_free(void *context, void *block) { page_of(block) ? memory_free(block) : free(block); }
+static void shared_free(void *context, void *block) {
+    if (page_of(block)) {
+        memory_free(block);
+    } else {
+        free(block);
+    }
+}
 
 #define SHARED_ALLOCATOR \
     { NULL, system_allocate, system_allocate_zeroed, shared_resize, shared_free }
@@ -57,14 +63,16 @@ static void *supply_zeroed(size_t count, size_t size) { return ASK(allocate_zero
 static void *supply_resized(void *block, size_t size) { return ASK(resize, block, size); }
 static void take_back(void *block) { ASK(free, block); }
 
-static void give_up_pages(void) {
-    static const HeapSupplier supplier = {supply, supply_zeroed, supply_resized, take_back};
-    is_hooked = true;
-    heap_set_supplier(&supplier);
-}
-
 static bool is_shared(Domain domain) {
     return memcmp(&allocators[domain], &(Allocator)SHARED_ALLOCATOR, sizeof(Allocator)) == 0;
+}
+
+static bool has_hooks(void) { return !is_shared(DOMAIN_MEMORY) || !is_shared(DOMAIN_OBJECTS); }
+
+static void tell_heap(void) {
+    static const HeapSupplier supplier = {supply, supply_zeroed, supply_resized, take_back};
+    is_hooked = wants_no_pages || has_hooks();
+    heap_set_supplier(is_hooked ? &supplier : NULL);
 }
 
 void PyMem_GetAllocator(Domain domain, Allocator *result) {
@@ -74,9 +82,7 @@ void PyMem_GetAllocator(Domain domain, Allocator *result) {
 void PyMem_SetAllocator(Domain domain, const Allocator *allocator) {
     if (domain >= DOMAIN_COUNT) return;
     allocators[domain] = *allocator;
-    if (domain == DOMAIN_RAW) return;
-    is_hooked = wants_no_pages || !is_shared(DOMAIN_MEMORY) || !is_shared(DOMAIN_OBJECTS);
-    is_hooked ? give_up_pages() : heap_set_supplier(NULL);
+    if (domain != DOMAIN_RAW) tell_heap();
 }
 
 // Arrangements
@@ -91,7 +97,7 @@ Status allocators_choose(int number, Domain first) {
     is_chosen = number != 0;
     if (strstr(arrangements[number], "debug")) allocators_guard(first);
     wants_no_pages = strncmp(arrangements[number], "malloc", strlen("malloc")) == 0;
-    if (wants_no_pages) give_up_pages();
+    tell_heap();
     return STATUS_SUCCESS;
 }
 
@@ -107,7 +113,7 @@ Status allocators_heed_environment(const Configuration *settings) {
 // The heap's pages go by the name of CPython's own.
 API const char *_PyMem_GetCurrentAllocatorName(void) {
     if (allocator_is_guard(&allocators[DOMAIN_OBJECTS])) return wants_no_pages ? "malloc_debug" : "pymalloc_debug";
-    if (!is_shared(DOMAIN_MEMORY) || !is_shared(DOMAIN_OBJECTS)) return NULL;
+    if (has_hooks()) return NULL;
     return wants_no_pages ? "malloc" : "pymalloc";
 }
 

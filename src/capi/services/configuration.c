@@ -252,10 +252,25 @@ static Status adopt_overrides(Configuration *settings, const PyConfig *config) {
     return STATUS_SUCCESS;
 }
 
+static Status prepend_folders(TextList *path, const wchar_t *joined) {
+    const char *text = NULL;
+    TRY_STATUS(adopt_text(&text, joined));
+    size_t index = 0;
+    for (char *rest = (char *)text, *folder; (folder = strsep(&rest, ":")); index++) {
+        const char *absolute = path_make_absolute(folder);
+        if (!absolute || !vector_push(path, NULL)) return PyStatus_NoMemory();
+        memmove(path->items + index + 1, path->items + index, (path->count - 1 - index) * sizeof *path->items);
+        path->items[index] = absolute;
+    }
+    return STATUS_SUCCESS;
+}
+
 static Status adopt_paths(Configuration *settings, const PyConfig *config) {
     ADOPT_TEXT(executable, executable)
     ADOPT_TEXT(base_executable, base_executable)
-    if (!config->module_search_paths_set) return STATUS_SUCCESS;
+    if (!config->module_search_paths_set) {
+        return prepend_folders(&settings->search_path, config->use_environment ? config->pythonpath_env : NULL);
+    }
     settings->search_path.count = 0;
     return adopt_list(&settings->search_path, &config->module_search_paths);
 }

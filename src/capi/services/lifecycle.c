@@ -160,8 +160,9 @@ Status host_complete_settings(const wchar_t *program) {
     if (current_thread) return STATUS_FAILURE("Imugi cannot be started twice in one process");
     Configuration *settings = &early_settings;
     if (!settings->home) settings->home = python_home ? lasting_text(python_home) : path_of_own_folder();
-    if (program && settings->original_arguments.count == 0) {
-        vector_push(&settings->original_arguments, lasting_text(program));
+    if (program) settings->executable = lasting_text(program);
+    if (settings->executable && settings->original_arguments.count == 0) {
+        vector_push(&settings->original_arguments, settings->executable);
     }
     if (settings->arguments.count == 0) vector_push(&settings->arguments, "");
     TRY_STATUS(configuration_complete(settings));

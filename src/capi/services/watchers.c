@@ -96,6 +96,19 @@ static bool announce_end(Object *object, void (*announce)(Value dying)) {
     return --object->count == 0;
 }
 
+// Classes, in whose dicts a plain value is usually replaced with no notice
+
+static bool family_is_watched(const Type *type) {
+    if (!type->version) return false;
+    if (public_type(type)->tp_watched) return true;
+    FOR_EACH_SUBCLASS(link, type) {
+        if (family_is_watched(link->subclass)) return true;
+    }
+    return false;
+}
+
+static bool hears_of_class(const Type *type) { return dict_reports(type->dict) || family_is_watched(type); }
+
 // Dicts
 
 static Value watcher_sets;  // A dict from the address of each dict that reports to its WatcherSet.
@@ -148,6 +161,7 @@ static Value set_watchers_of_dict(Thread *t, Value dict, WatcherSet set) {
     object_untrack(as_object(watcher_sets));
     TRY(dict_set(t, watcher_sets, address_of(dict), small_int(set)));
     reports.dict = report_dict;
+    reports.hears_of_class = hears_of_class;
     prefix_of(as_object(dict))->marks |= MARK_WATCHED;
     // Ends the layout, by which a cached store knows that it may write a cell directly.
     dict_alert_watchers(as_dict(dict), VALUE_EMPTY, true);
@@ -200,15 +214,6 @@ static void report_type(Type *changed) {
     }
 }
 
-static bool family_is_watched(const Type *type) {
-    if (!type->version) return false;
-    if (public_type(type)->tp_watched) return true;
-    FOR_EACH_SUBCLASS(link, type) {
-        if (family_is_watched(link->subclass)) return true;
-    }
-    return false;
-}
-
 API int PyType_AddWatcher(void *callback) { return enrol(&type_watchers, callback); }
 API int PyType_ClearWatcher(int number) { return dismiss(&type_watchers, number); }
 
@@ -221,7 +226,7 @@ API int PyType_Watch(int number, PyObject *object) {
     TRY_OR(-1, check_type(number, from_c(object)));
     Type *type = (Type *)object;
     reports.type = report_type;
-    reports.hears_of_class = family_is_watched;
+    reports.hears_of_class = hears_of_class;
     type_version(type);
     public_type(type)->tp_watched |= 1 << number;
     return 0;

@@ -28,7 +28,7 @@ def test_a_function_is_called_through_the_vectorcall_that_it_is_given():
     code = add.__code__
     assert work(30_000) == 30_100
     hooks.divert(add)
-    assert work(3) == (103, 2, None)
+    assert work(30_000) == (30_100, 2, None)
     assert add(1) == (111, 1, None) and add(1, right=2.5) == add(*[1], **{"right": 2.5}) == (103.5, 1, ("right",))
     assert Adder(1).method(2) == Adder(1)(2) == next(map(add, [1], [2])) == (103, 2, None)
     assert call("PyObject_CallOneArg", "O:OO", add, 1) == (111, 1, None)

@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+import venv
 
 from support import only_imugi
 
@@ -39,6 +40,13 @@ def test_a_configuration_is_read_and_then_changed():
         "2 True ['-c', '-v'] ['default', 'ignore'] ['read', '-OS']",
     ]
     assert run_host("read", "--no-such-option").returncode == 2
+
+
+@only_imugi
+def test_a_host_joins_a_virtual_environment_by_taking_the_name_of_its_python():
+    venv.create("place")
+    program = "import os, sys; print(os.path.relpath(sys.prefix), os.path.relpath(sys.executable), sys.path[1:3])"
+    assert output_of("read", "-c", program).splitlines()[1] == "place place/bin/python ['/first', '/second']"
 
 
 @only_imugi

@@ -93,6 +93,20 @@ def work(holder, table, count):
     assert names["total"] == holder.field == len(names["text"]) == HOT + 500
 
 
+def test_a_dict_watcher_hears_of_attributes():
+    class Holder:
+        count = 0
+
+    holder, adopted, module, log = Holder(), {}, type(sys)("module"), []
+    [class_dict] = gc.get_referents(vars(Holder))
+    with watching("Dict", lambda event, seen, key, value: log.append((key, value)), class_dict, adopted, vars(module)):
+        holder.__dict__ = adopted
+        for i in range(1, 100):
+            Holder.count = holder.own = module.name = i
+            assert Holder.count == holder.count == i
+    assert log == [(key, i) for i in range(1, 100) for key in ("count", "own", "name")]
+
+
 def test_a_watcher_may_keep_a_dying_dict():
     kept = []
     with watching("Dict", lambda event, seen, key, value: kept.append(seen if not kept else event)) as number:

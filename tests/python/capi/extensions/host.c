@@ -27,7 +27,7 @@ static void print_list(const PyWideStringList *list) {
     printf("| ");
 }
 
-// Shows what the command line and the environment come to, changes one thing, and starts.
+// Shows what the command line and the environment come to, changes some of it, and starts.
 static int read_first(int count, char **arguments) {
     PyConfig config;
     PyConfig_InitPythonConfig(&config);
@@ -43,6 +43,8 @@ static int read_first(int count, char **arguments) {
            config.site_import, config.int_max_str_digits, config.hash_seed, config.stdio_errors);
     fflush(stdout);
     config.optimization_level = 2;
+    PyConfig_SetString(&config, &config.program_name, L"place/bin/python");
+    PyConfig_SetString(&config, &config.pythonpath_env, L"/first:/second");
     PyStatus status = Py_InitializeFromConfig(&config);
     PyConfig_Clear(&config);
     if (PyStatus_Exception(status)) Py_ExitStatusException(status);
