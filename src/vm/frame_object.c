@@ -120,7 +120,7 @@ static Value set_trace(Thread *t, Value self, Value function) {
 }
 
 static Value set_line(Thread *t, Value self, Value line) {
-    if (is_empty(line)) return raise_error(t, &attribute_error_type, "cannot delete attribute");
+    TRY(refuse_deletion(t, line));
     if (!is_exact_int(line)) return raise_error(t, &value_error_type, "lineno must be an integer");
     return trace_jump(t, as_frame_object(self), line);
 }

@@ -371,7 +371,7 @@ static Value report_instruction(Thread *t, FrameObject *object, const TracePoint
     switch (point->opcode) {
         case BC_RETURN_VALUE:
         case BC_RETURN_CONST:
-        case BC_YIELD_VALUE: return tell_both(t, object, NAME(return), result_at(frame, point));
+        case BC_YIELD_VALUE: return tell_both(t, object, NAME(return ), result_at(frame, point));
         case BC_CALL:
         case BC_CALL_FUNCTION_EX:
             if (is_empty(t->profile_function)) return VALUE_NONE;
@@ -456,7 +456,7 @@ static Value report_pending(Thread *t, FrameObject *object, Event event, int uni
     if (object->pending_unit && event == EVENT_RAISE) TRY(tell_tools_of_outcome(t, object, unit, true));
     if (event == EVENT_RAISE) TRY(report_exception(t, object, exception));
     if (event == EVENT_PY_THROW) TRY(tell_both(t, object, NAME(call), VALUE_NONE));
-    if (event == EVENT_PY_UNWIND) TRY(tell_both(t, object, NAME(return), VALUE_NONE));
+    if (event == EVENT_PY_UNWIND) TRY(tell_both(t, object, NAME(return ), VALUE_NONE));
     return TELL_TOOLS(t, object->frame, unit, event, exception);
 }
 

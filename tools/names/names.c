@@ -30,7 +30,8 @@ static void scan_line(void **names, const char *line) {
         const char *name = use + strlen(OPENING);
         size_t length = 0;
         while (is_identifier_character(name[length])) length++;
-        if (length > 0 && name[length] == ')') add_name(names, name, length);
+        // clang-format puts a space after the keyword `return`, even here.
+        if (length > 0 && name[length + strspn(name + length, " ")] == ')') add_name(names, name, length);
     }
 }
 
