@@ -6,7 +6,7 @@
 enum { FIRST_CAPACITY = 4, MIXED_BITS = 32 };
 
 static size_t home_of(const AddressMap *map, uintptr_t key) {
-    return (key * UINT64_C(0x9E3779B97F4A7C15) >> MIXED_BITS) & (map->capacity - 1);
+    return (key * GOLDEN_MULTIPLIER >> MIXED_BITS) & (map->capacity - 1);
 }
 
 // The entry of `key`, or the free one where it would go.

@@ -34,3 +34,7 @@
 #endif
 // `size` rounded up to a multiple of `alignment`, a power of two.
 #define ALIGN_UP(size, alignment) (((size) + (alignment)-1) & ~((size_t)(alignment)-1))
+
+enum { UINT64_BITS = 64 };
+// 2**64 over the golden ratio. Multiplying by it spreads a key's bits into the top of the word.
+#define GOLDEN_MULTIPLIER UINT64_C(0x9E3779B97F4A7C15)

@@ -19,4 +19,4 @@ int roster_add(Job *job, Roster *roster, Value value);
 ALWAYS_INLINE bool roster_has(const Roster *roster, Value value) { return roster_find(roster, value) != NOT_LISTED; }
 
 // Spreads the bits of a word, the best of them into the top half.
-ALWAYS_INLINE uint64_t scramble(uint64_t bits) { return (bits ^ bits >> 32) * UINT64_C(0x9E3779B97F4A7C15); }
+ALWAYS_INLINE uint64_t scramble(uint64_t bits) { return (bits ^ bits >> 32) * GOLDEN_MULTIPLIER; }

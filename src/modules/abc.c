@@ -139,9 +139,9 @@ static Value check_subclass(Thread *t, Value self, Value subclass) {
 // What __subclasscheck__ answers, which need not be a bool.
 static Value consult_on_instance(Thread *t, Value self, Value instance) {
     OWNED Value record = TRY(record_of(t, self));
-    OWNED Value claimed =
-        has_type_flag(instance, TYPE_MAY_CLAIM_CLASS) ? TRY(attribute_get(t, instance, NAME(__class__)))
-                                                      : retain(value_of(type_of(instance)));
+    OWNED Value claimed = has_type_flag(instance, TYPE_MAY_CLAIM_CLASS)
+                              ? TRY(attribute_get(t, instance, NAME(__class__)))
+                              : retain(value_of(type_of(instance)));
     Value verdict = recall(t, as_record(record), claimed);
     if (is_true(verdict)) return verdict;
     OWNED Value type = retain(value_of(type_of(instance)));

@@ -2,7 +2,7 @@
 #include "modules/resource.h"
 
 #include "modules/posix/posix.h"
-#include "object/float.h"
+#include "modules/time.h"
 
 static const StructField usage_fields[] = {
     {"ru_utime", "Seconds of processor time in its own code."},
@@ -25,17 +25,14 @@ static const StructField usage_fields[] = {
 STRUCT_SEQUENCE_TYPE(resource_usage_type, "resource.struct_rusage", "What a process has used.", usage_fields,
                      COUNT_OF(usage_fields), 0);
 
-static Value in_seconds(Thread *t, struct timeval time) {
-    return float_from(t, (double)time.tv_sec + (double)time.tv_usec * 1e-6);
-}
-
 Value resource_usage_new(Thread *t, const struct rusage *usage) {
-    return STRUCT_SEQUENCE(t, &resource_usage_type, in_seconds(t, usage->ru_utime), in_seconds(t, usage->ru_stime),
-                           small_int(usage->ru_maxrss), small_int(usage->ru_ixrss), small_int(usage->ru_idrss),
-                           small_int(usage->ru_isrss), small_int(usage->ru_minflt), small_int(usage->ru_majflt),
-                           small_int(usage->ru_nswap), small_int(usage->ru_inblock), small_int(usage->ru_oublock),
-                           small_int(usage->ru_msgsnd), small_int(usage->ru_msgrcv), small_int(usage->ru_nsignals),
-                           small_int(usage->ru_nvcsw), small_int(usage->ru_nivcsw));
+    return STRUCT_SEQUENCE(t, &resource_usage_type, timeval_to_value(t, usage->ru_utime),
+                           timeval_to_value(t, usage->ru_stime), small_int(usage->ru_maxrss),
+                           small_int(usage->ru_ixrss), small_int(usage->ru_idrss), small_int(usage->ru_isrss),
+                           small_int(usage->ru_minflt), small_int(usage->ru_majflt), small_int(usage->ru_nswap),
+                           small_int(usage->ru_inblock), small_int(usage->ru_oublock), small_int(usage->ru_msgsnd),
+                           small_int(usage->ru_msgrcv), small_int(usage->ru_nsignals), small_int(usage->ru_nvcsw),
+                           small_int(usage->ru_nivcsw));
 }
 
 static Value resource_getrusage(Thread *t, Value module, const Arg *args) {

@@ -9,7 +9,6 @@
 #include "modules/posix/system_call.h"
 #include "modules/time.h"
 #include "object/dict.h"
-#include "object/float.h"
 #include "object/int.h"
 #include "object/iterators.h"
 #include "object/module.h"
@@ -124,13 +123,9 @@ static Value timeval_from(Thread *t, Value seconds, struct timeval *result) {
     return VALUE_NONE;
 }
 
-static Value seconds_from(Thread *t, struct timeval time) {
-    enum { MICROSECONDS_PER_SECOND = NANOSECONDS_PER_SECOND / NANOSECONDS_PER_MICROSECOND };
-    return float_from(t, (double)time.tv_sec + (double)time.tv_usec / MICROSECONDS_PER_SECOND);
-}
-
 static Value describe_timer(Thread *t, int outcome, const struct itimerval *timer) {
-    if (outcome == 0) return TUPLE_OWNED(t, seconds_from(t, timer->it_value), seconds_from(t, timer->it_interval));
+    if (outcome == 0)
+        return TUPLE_OWNED(t, timeval_to_value(t, timer->it_value), timeval_to_value(t, timer->it_interval));
     int error = errno;
     OWNED Value text = TRY(str_from_c(t, strerror(error)));
     OWNED Value exception = TRY(CALL(t, value_of(timer_error), small_int(error), text));

@@ -38,12 +38,11 @@ static struct {
 
 // Compiled code and system libraries may keep no frame pointer, so each is checked before it is followed.
 __attribute__((no_sanitize("address"))) static Chain chain_above(void *const *frame) {
-    const uint64_t odd_multiplier = 0x9E3779B97F4A7C15;
     Chain chain = {0};
     uint64_t hash = 0;
     for (size_t i = 0; i < CHAIN_LENGTH; i++) {
         chain.addresses[i] = frame[1];
-        hash = (hash ^ (uintptr_t)frame[1]) * odd_multiplier;
+        hash = (hash ^ (uintptr_t)frame[1]) * GOLDEN_MULTIPLIER;
         void *const *caller = frame[0];
         if (caller <= frame || (const char *)caller >= famine.stack_base || (uintptr_t)caller % sizeof *caller) break;
         frame = caller;

@@ -21,6 +21,10 @@ COLD Value raise_memory_error(Thread *t);
 // The OSError for `errno`. Either file name may be VALUE_EMPTY.
 COLD Value raise_os_error(Thread *t, Value filename, Value second_filename);
 static inline Value raise_errno(Thread *t) { return raise_os_error(t, VALUE_EMPTY, VALUE_EMPTY); }
+// How the `set` of an attribute that cannot be deleted starts.
+static inline Value refuse_deletion(Thread *t, Value value) {
+    return is_empty(value) ? raise_error(t, &attribute_error_type, "cannot delete attribute") : VALUE_NONE;
+}
 
 ALWAYS_INLINE bool error_is_pending(const Thread *t) { return !is_empty(t->exception); }
 ALWAYS_INLINE bool error_matches(const Thread *t, const Type *type) {

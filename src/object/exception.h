@@ -60,6 +60,7 @@ typedef struct {
     Exception base;
     Value message, exceptions;  // A str and a tuple, never empty.
 } ExceptionGroup;
+ALWAYS_INLINE bool is_exception_group(Value v) { return is_instance_of(v, &base_exception_group_type); }
 
 typedef struct {
     Object header;

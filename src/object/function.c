@@ -25,7 +25,7 @@ static ModuleCells module_cells_of(Value globals) {
     uint32_t layout = as_dict(globals)->layout;
     if (LIKELY(layout != 0 && known[layout % REMEMBERED].layout == layout)) return known[layout % REMEMBERED];
     ModuleCells cells = {dict_layout(globals), dict_find_cell(globals, NAME(__builtins__)),
-                                                              dict_find_cell(globals, NAME(__name__))};
+                         dict_find_cell(globals, NAME(__name__))};
     return known[cells.layout % REMEMBERED] = cells;
 }
 

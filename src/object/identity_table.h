@@ -17,7 +17,7 @@ typedef struct {
 ALWAYS_INLINE IdentityEntry *identity_table_slot(const IdentityTable *table, Value object) {
     // Neighbours in memory, which tend to be met together, stay neighbours in the table.
     enum { NEIGHBOURHOOD_BITS = 9, SLOT_BITS = 4 };
-    size_t scattered = (object.bits >> NEIGHBOURHOOD_BITS) * UINT64_C(0x9E3779B97F4A7C15) >> 32;
+    size_t scattered = (object.bits >> NEIGHBOURHOOD_BITS) * GOLDEN_MULTIPLIER >> 32;
     // On a collision they move on together, but far, or they would pile up in long runs.
     size_t step = scattered >> NEIGHBOURHOOD_BITS | 1;
     for (size_t i = scattered + (object.bits >> SLOT_BITS);; i += step) {

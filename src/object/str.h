@@ -119,6 +119,7 @@ Value str_from_word(Thread *t, int width, const void *data, size_t length);
 // These two decode UTF-8 strictly.
 Value str_from_utf8(Thread *t, const char *text, size_t size);
 Value str_from_c(Thread *t, const char *text);
+static inline Value str_from_c_or_none(Thread *t, const char *text) { return text ? str_from_c(t, text) : VALUE_NONE; }
 Value str_from_wide_char(Thread *t, uint32_t character);
 
 ALWAYS_INLINE Value str_from_char(Thread *t, uint32_t character) {

@@ -221,7 +221,8 @@ ALWAYS_INLINE bool is_type(Value v) { return has_type_flag(v, TYPE_TYPE_SUBCLASS
 
 // One of 64 bits, picked by address. Most tests for a subtype fail, and this lets them do so without a search.
 ALWAYS_INLINE uint64_t ancestry_bit(const Type *type) {
-    return UINT64_C(1) << ((uintptr_t)type * UINT64_C(0x9E3779B97F4A7C15) >> 58);
+    enum { INDEX_BITS = 6 };
+    return UINT64_C(1) << ((uintptr_t)type * GOLDEN_MULTIPLIER >> (UINT64_BITS - INDEX_BITS));
 }
 bool type_search_ancestors(const Type *type, const Type *base);
 

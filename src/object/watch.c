@@ -22,7 +22,7 @@ static uint8_t rewritten_names[(1 << NAME_BITS) / CHAR_BIT];
 void (*write_owed_frames)(void);
 Reports reports;
 
-static size_t top_bits(uint64_t key, int count) { return key * UINT64_C(0x9E3779B97F4A7C15) >> (64 - count); }
+static size_t top_bits(uint64_t key, int count) { return key * GOLDEN_MULTIPLIER >> (UINT64_BITS - count); }
 
 static Watch **bucket_for(const void *subject, Value name) {
     return &buckets[top_bits((uintptr_t)subject + name.bits, BUCKET_BITS)];

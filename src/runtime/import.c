@@ -106,8 +106,8 @@ static Value load(Thread *t, Value name) {
         return take(&module);
     }
     TRY(require_importlib(t));
-    TRY(AUDIT(t, "import", name, VALUE_NONE,
-              sys_find(NAME(path)), sys_find(NAME(meta_path)), sys_find(NAME(path_hooks))));
+    TRY(AUDIT(t, "import", name, VALUE_NONE, sys_find(NAME(path)), sys_find(NAME(meta_path)),
+              sys_find(NAME(path_hooks))));
     collector.modules_loading++;
     Value loaded = configuration.import_time ? load_and_report_time(t, name)
                                              : CALL_METHOD(t, importlib, NAME(_find_and_load), name, original_import);

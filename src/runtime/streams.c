@@ -44,20 +44,17 @@ static Value open_text(Thread *t, Value io, const StandardStream *stream, Value 
     bool is_input = stream->descriptor == STDIN_FILENO;
     // Reading text needs a buffer, whatever -u says.
     bool is_buffered = is_input || !configuration.unbuffered;
-    OWNED Value binary = TRY(CALL_METHOD(t, io,
-                                         NAME(open), small_int(stream->descriptor),
-                                              is_input ? NAME(rb)
-                                                       : NAME(wb), small_int(is_buffered ? -1 : 0), VALUE_NONE,
-                                                              VALUE_NONE, VALUE_NONE, VALUE_FALSE));
+    OWNED Value binary =
+        TRY(CALL_METHOD(t, io, NAME(open), small_int(stream->descriptor), is_input ? NAME(rb) : NAME(wb),
+                        small_int(is_buffered ? -1 : 0), VALUE_NONE, VALUE_NONE, VALUE_NONE, VALUE_FALSE));
     OWNED Value raw = is_buffered ? TRY(attribute_get(t, binary, NAME(raw))) : retain(binary);
     TRY(attribute_set(t, raw, NAME(name), TRY(str_intern_c(t, stream->label))));
 
     bool is_line_buffered =
         !configuration.unbuffered && (stream->descriptor == STDERR_FILENO || isatty(stream->descriptor));
     OWNED Value errors = TRY(file_system_decode_c(t, stream->errors));
-    OWNED Value text = TRY(CALL_METHOD(t, io,
-                                       NAME(TextIOWrapper), binary, encoding, errors, TRY(str_intern_c(t, "\n")),
-                                            bool_from(is_line_buffered), bool_from(configuration.unbuffered)));
+    OWNED Value text = TRY(CALL_METHOD(t, io, NAME(TextIOWrapper), binary, encoding, errors, TRY(str_intern_c(t, "\n")),
+                                       bool_from(is_line_buffered), bool_from(configuration.unbuffered)));
     TRY(attribute_set(t, text, NAME(mode), is_input ? NAME(r) : NAME(w)));
     return take(&text);
 }
@@ -65,9 +62,9 @@ static Value open_text(Thread *t, Value io, const StandardStream *stream, Value 
 Value streams_open(Thread *t) {
     const StandardStream streams[] = {
         {STDIN_FILENO, "<stdin>", NAME(stdin), NAME(__stdin__), configuration.stdio_errors},
-         {STDOUT_FILENO, "<stdout>", NAME(stdout), NAME(__stdout__), configuration.stdio_errors},
-          {STDERR_FILENO, "<stderr>", NAME(stderr), NAME(__stderr__), "backslashreplace"},
-          };
+        {STDOUT_FILENO, "<stdout>", NAME(stdout), NAME(__stdout__), configuration.stdio_errors},
+        {STDERR_FILENO, "<stderr>", NAME(stderr), NAME(__stderr__), "backslashreplace"},
+    };
     OWNED Value codec = TRY(codec_lookup(t, configuration.stdio_encoding));
     OWNED Value encoding = TRY(attribute_get(t, codec, NAME(name)));
     OWNED Value io = TRY(import_module(t, "io"));

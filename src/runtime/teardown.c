@@ -109,7 +109,7 @@ static bool stays_in_memory(Thread *t, Value stream, Value name) {
 
 static bool is_memory_stream(Thread *t, Value stream) {
     return stays_in_memory(t, stream, NAME(__del__)) && stays_in_memory(t, stream, NAME(close)) &&
-                                                                        stays_in_memory(t, stream, NAME(flush));
+           stays_in_memory(t, stream, NAME(flush));
 }
 
 static bool is_harmless(Thread *t, Value suspect) {

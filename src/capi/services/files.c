@@ -20,16 +20,14 @@ API int PyObject_AsFileDescriptor(PyObject *file) {
     return descriptor;
 }
 
-static Value text_or_none(Thread *t, const char *text) { return text ? str_from_c(t, text) : VALUE_NONE; }
-
 API PyObject *PyFile_FromFd(int descriptor, const char *name, const char *mode, int buffering, const char *encoding,
                             const char *errors, const char *newline, int closes) {
     Thread *t = current_thread;
     OWNED Value open = TRY_OR(NULL, import_attribute(t, "_io", NAME(open)));
     OWNED Value arguments =
         TRY_OR(NULL, TUPLE_OWNED(t, small_int(descriptor), str_from_c(t, mode), small_int(buffering),
-                                 text_or_none(t, encoding), text_or_none(t, errors), text_or_none(t, newline),
-                                 bool_from(closes)));
+                                 str_from_c_or_none(t, encoding), str_from_c_or_none(t, errors),
+                                 str_from_c_or_none(t, newline), bool_from(closes)));
     return to_c(call_unpacking(t, open, arguments, VALUE_EMPTY));
 }
 

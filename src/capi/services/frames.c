@@ -137,9 +137,8 @@ API int PyTraceBack_Print(PyObject *traceback, PyObject *file) {
 typedef int (*Py_tracefunc)(PyObject *, PyObject *, int, PyObject *);
 
 static Value event_named(int number) {
-    const Value events[] = {
-        NAME(call),   NAME(exception),   NAME(line),     NAME(return),
-                                                              NAME(c_call), NAME(c_exception), NAME(c_return), NAME(opcode)};
+    const Value events[] = {NAME(call),   NAME(exception),   NAME(line),     NAME(return ),
+                            NAME(c_call), NAME(c_exception), NAME(c_return), NAME(opcode)};
     return events[number];
 }
 

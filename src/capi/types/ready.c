@@ -67,8 +67,8 @@ static Value fill_dict(Thread *t, Type *type) {
     PyTypeObject *public = public_type(type);
     TRY(special_methods_add_wrappers(t, type, type->dict));
     if (public->tp_new) {
-        TRY(enter_if_absent(t, type,
-                            NAME(__new__), builtin_function_new(t, &native_new_method, value_of(type), VALUE_EMPTY)));
+        TRY(enter_if_absent(t, type, NAME(__new__),
+                            builtin_function_new(t, &native_new_method, value_of(type), VALUE_EMPTY)));
     }
     for (PyMethodDef *method = public->tp_methods; method && method->ml_name; method++)
         TRY(enter_method(t, type, method));

@@ -138,7 +138,7 @@ static int generate_annotations(Unit *unit, const AstStmt *node) {
     count += annotate_parameter(unit, node->span, signature->vararg);
     AST_EACH(parameter, signature->kwonlyargs) count += annotate_parameter(unit, node->span, parameter);
     count += annotate_parameter(unit, node->span, signature->kwarg);
-    count += generate_annotation_pair(unit, node->span, NAME(return), node->function_def.returns);
+    count += generate_annotation_pair(unit, node->span, NAME(return ), node->function_def.returns);
     if (count == 0) return 0;
     emit(unit, node->span, BC_BUILD_TUPLE, count);
     return MAKE_FUNCTION_ANNOTATIONS;

@@ -95,7 +95,7 @@ static void link_last(Graph *graph, Ref ref) {
 static size_t bucket_of(const Node *node) {
     uint64_t key = (uint64_t)node->constant * 31 + node->kind;
     key = ((key * 31 + (uint64_t)node->inputs[0]) * 31 + (uint64_t)node->inputs[1]) * 31 + node->epoch;
-    return key * UINT64_C(0x9E3779B97F4A7C15) >> (MACHINE_BITS - __builtin_ctz(TWIN_BUCKETS));
+    return key * GOLDEN_MULTIPLIER >> (MACHINE_BITS - __builtin_ctz(TWIN_BUCKETS));
 }
 
 static void offer_as_twin(Graph *graph, Ref ref) {

@@ -248,7 +248,7 @@ static Value method_reduce_ex(Thread *t, Value self, const Arg *args) {
     OWNED Value data = TRY(method_tobytes(t, self, NULL));
     OWNED Value arguments = TRY(TUPLE(t, class, code, small_int(format), data));
     return TUPLE_OWNED(t, import_attribute(t, "array", NAME(_array_reconstructor)), take(&arguments),
-                                           retain_or_none(dict));
+                       retain_or_none(dict));
 }
 
 static Value decode_foreign_items(Thread *t, MachineFormat format, Value data) {

@@ -31,8 +31,7 @@ static Value check_span(Thread *t, SourceSpan span) {
 
 static Value check_name(Thread *t, Value name) {
     REFUSE_IF(same(name, NAME(None)) || same(name, NAME(True)) || same(name, NAME(False)),
-                                                                       "identifier field can't represent '%U' constant",
-                                                                       name);
+              "identifier field can't represent '%U' constant", name);
     return VALUE_NONE;
 }
 

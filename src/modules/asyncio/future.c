@@ -348,10 +348,6 @@ static Value get_state(Thread *t, Value self) {
     return state == FUTURE_PENDING ? NAME(PENDING) : state == FUTURE_CANCELLED ? NAME(CANCELLED) : NAME(FINISHED);
 }
 
-static Value refuse_deletion(Thread *t, Value value) {
-    return is_empty(value) ? raise_error(t, &attribute_error_type, "cannot delete attribute") : VALUE_NONE;
-}
-
 static Value get_blocking(Thread *t, Value self) { return bool_from(as_future(self)->is_blocking); }
 static Value get_log_traceback(Thread *t, Value self) { return bool_from(as_future(self)->must_be_retrieved); }
 static Value get_cancel_message(Thread *t, Value self) { return retain_or_none(as_future(self)->cancel_message); }

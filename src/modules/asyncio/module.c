@@ -133,15 +133,15 @@ static Value import_helpers(Thread *t) {
         Value name;
     } imports[] = {
         {&asyncio.cancelled_error, "asyncio.exceptions", NAME(CancelledError)},
-         {&asyncio.invalid_state_error, "asyncio.exceptions", NAME(InvalidStateError)},
-          {&asyncio.future_repr, "asyncio.base_futures", NAME(_future_repr)},
-           {&asyncio.task_repr, "asyncio.base_tasks", NAME(_task_repr)},
-            {&asyncio.task_get_stack, "asyncio.base_tasks", NAME(_task_get_stack)},
-             {&asyncio.task_print_stack, "asyncio.base_tasks", NAME(_task_print_stack)},
-              {&asyncio.is_coroutine, "asyncio.coroutines", NAME(iscoroutine)},
-               {&asyncio.extract_stack, "traceback", NAME(extract_stack)},
-                {&asyncio.copy_context, "_contextvars", NAME(copy_context)},
-               };
+        {&asyncio.invalid_state_error, "asyncio.exceptions", NAME(InvalidStateError)},
+        {&asyncio.future_repr, "asyncio.base_futures", NAME(_future_repr)},
+        {&asyncio.task_repr, "asyncio.base_tasks", NAME(_task_repr)},
+        {&asyncio.task_get_stack, "asyncio.base_tasks", NAME(_task_get_stack)},
+        {&asyncio.task_print_stack, "asyncio.base_tasks", NAME(_task_print_stack)},
+        {&asyncio.is_coroutine, "asyncio.coroutines", NAME(iscoroutine)},
+        {&asyncio.extract_stack, "traceback", NAME(extract_stack)},
+        {&asyncio.copy_context, "_contextvars", NAME(copy_context)},
+    };
     for (size_t i = 0; i < COUNT_OF(imports); i++) {
         OWNED Value imported = TRY(import_attribute(t, imports[i].module, imports[i].name));
         bool must_be_class = imports[i].field <= &asyncio.invalid_state_error;

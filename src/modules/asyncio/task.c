@@ -163,10 +163,9 @@ static Value resume(Thread *t, Value self, Value given) {
     OWNED Value coroutine = retain(task->coroutine);
     if (is_empty(coroutine)) return raise_error(t, &runtime_error_type, "uninitialized Task object");
     bool has_returned = false;
-    OWNED Value outcome = !is_empty(exception) ? CALL_METHOD(t, coroutine, NAME(throw), exception)
-                                                             : is_coroutine(coroutine)
-                                                               ? iterator_send(t, coroutine, VALUE_NONE, &has_returned)
-                                                               : CALL_METHOD(t, coroutine, NAME(send), VALUE_NONE);
+    OWNED Value outcome = !is_empty(exception)      ? CALL_METHOD(t, coroutine, NAME(throw), exception)
+                          : is_coroutine(coroutine) ? iterator_send(t, coroutine, VALUE_NONE, &has_returned)
+                                                    : CALL_METHOD(t, coroutine, NAME(send), VALUE_NONE);
     if (is_error(outcome)) return after_exception(t, self);
     return has_returned ? after_return(t, self, outcome) : after_yield(t, self, outcome);
 }
@@ -334,7 +333,7 @@ static const Method task_methods[] = {
 static Value get_reports_destruction(Thread *t, Value self) { return bool_from(as_task(self)->reports_destruction); }
 
 static Value set_reports_destruction(Thread *t, Value self, Value value) {
-    if (is_empty(value)) return raise_error(t, &attribute_error_type, "cannot delete attribute");
+    TRY(refuse_deletion(t, value));
     as_task(self)->reports_destruction = TRY_TEST(truth_of(t, value));
     return VALUE_NONE;
 }

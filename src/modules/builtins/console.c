@@ -60,9 +60,9 @@ static bool find_text(Thread *t, Value file, Value name, Value *text) {
 
 static bool is_terminal(Thread *t, Value file, int descriptor, Terminal *terminal) {
     OWNED Value number = CALL_METHOD(t, file, NAME(fileno));
-    bool result =
-        same(number, small_int(descriptor)) && isatty(descriptor) &&
-        find_text(t, file, NAME(encoding), &terminal->encoding) && find_text(t, file, NAME(errors), &terminal->errors);
+    bool result = same(number, small_int(descriptor)) && isatty(descriptor) &&
+                  find_text(t, file, NAME(encoding), &terminal->encoding) &&
+                  find_text(t, file, NAME(errors), &terminal->errors);
     error_clear(t);
     return result;
 }

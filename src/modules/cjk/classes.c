@@ -78,7 +78,7 @@ static Value get_errors(Thread *t, Value self) {
 }
 
 static Value set_errors(Thread *t, Value self, Value errors) {
-    if (is_empty(errors)) return raise_error(t, &attribute_error_type, "cannot delete attribute");
+    TRY(refuse_deletion(t, errors));
     if (!is_str(errors)) return raise_error(t, &type_error_type, "errors must be a string");
     if (!str_utf8(t, errors, NULL)) return VALUE_ERROR;
     replace(&AS(Converter, self)->errors, TRY(str_exact(t, errors)));

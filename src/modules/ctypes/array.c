@@ -27,7 +27,7 @@ static Value store_bytes(Thread *t, Value self, const void *bytes, ssize_t lengt
 }
 
 static Value set_raw(Thread *t, Value self, Value value) {
-    if (is_empty(value)) return raise_error(t, &attribute_error_type, "cannot delete attribute");
+    TRY(refuse_deletion(t, value));
     SCOPED_VIEW BufferView view = {0};
     TRY(buffer_view_acquire(t, value, &view, BUFFER_SIMPLE));
     return store_bytes(t, self, view.data, view.length);

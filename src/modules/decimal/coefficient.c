@@ -3,6 +3,7 @@
 
 #include "modules/decimal/number.h"
 #include "modules/decimal/wide.h"
+#include "object/ascii.h"
 #include "object/number_text.h"
 
 enum { SMALL_DIGITS = 18, KEPT_POWERS = 256 };
@@ -141,11 +142,11 @@ Value strip_zeros(Thread *t, Value coefficient, int64_t most, int64_t *count) {
 }
 
 Value coefficient_append(Thread *t, Buffer *text, Value coefficient) {
-    return int_append_all_digits(t, text, coefficient, 10);
+    return int_append_all_digits(t, text, coefficient, DECIMAL_BASE);
 }
 
 Value coefficient_read(Thread *t, const char *digits, size_t count) {
-    if (count > SMALL_DIGITS) return int_from_digits(t, digits, digits + count, 10, false);
+    if (count > SMALL_DIGITS) return int_from_digits(t, digits, digits + count, DECIMAL_BASE, false);
     int64_t number = 0;
     for (size_t i = 0; i < count; i++) number = number * 10 + (digits[i] - '0');
     return small_int(number);

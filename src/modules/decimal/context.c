@@ -62,8 +62,8 @@ Value context_or_current(Thread *t, Value given) {
 static Value rounding_name(Rounding rounding) {
     const Value names[ROUNDING_COUNT] = {
         NAME(ROUND_UP),      NAME(ROUND_DOWN),      NAME(ROUND_CEILING),   NAME(ROUND_FLOOR),
-                                                                                NAME(ROUND_HALF_UP), NAME(ROUND_HALF_DOWN), NAME(ROUND_HALF_EVEN), NAME(ROUND_05UP),
-                                                                                                                            };
+        NAME(ROUND_HALF_UP), NAME(ROUND_HALF_DOWN), NAME(ROUND_HALF_EVEN), NAME(ROUND_05UP),
+    };
     return names[rounding];
 }
 

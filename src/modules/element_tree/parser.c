@@ -65,7 +65,6 @@ static Value name_from(Thread *t, TreeParser *parser, const char *raw) {
 }
 
 static Value text_from(Thread *t, const char *text) { return text ? str_from_c(t, text) : EMPTY_STR; }
-static Value text_or_none(Thread *t, const char *text) { return text ? str_from_c(t, text) : VALUE_NONE; }
 
 static Value raise_parse_error(Thread *t, const TreeParser *parser, enum XML_Error code, const char *description) {
     size_t line = expat.XML_GetCurrentLineNumber(parser->native),
@@ -151,7 +150,7 @@ static Value expand_entity(Thread *t, TreeParser *parser, const char *text, int 
 static Value start_doctype(Thread *t, TreeParser *parser, const char *name, const char *system, const char *public) {
     if (!is_empty(parser->methods[ON_DOCTYPE])) {
         return tell(t, parser, ON_DOCTYPE,
-                    TUPLE_OWNED(t, text_from(t, name), text_or_none(t, public), text_or_none(t, system)));
+                    TUPLE_OWNED(t, text_from(t, name), str_from_c_or_none(t, public), str_from_c_or_none(t, system)));
     }
     OWNED Value misplaced = TRY(attribute_find(t, value_of(parser), NAME(doctype)));
     if (is_empty(misplaced)) return VALUE_NONE;
@@ -235,9 +234,8 @@ static Value require_idle(Thread *t, const TreeParser *parser) {
 }
 
 static Value adopt_target(Thread *t, TreeParser *parser, Value given) {
-    const Value names[ON_COUNT] = {
-        NAME(start), NAME(end),  NAME(start_ns), NAME(end_ns), NAME(comment),
-                                                                    NAME(pi),    NAME(data), NAME(doctype),  NAME(close)};
+    const Value names[ON_COUNT] = {NAME(start), NAME(end),  NAME(start_ns), NAME(end_ns), NAME(comment),
+                                   NAME(pi),    NAME(data), NAME(doctype),  NAME(close)};
     OWNED Value target =
         is_none(given) ? TRY(call_vector(t, value_of(&tree_builder_type), NULL, 0, VALUE_EMPTY)) : retain(given);
     replace(&parser->target, retain(target));
@@ -320,9 +318,9 @@ static Value method_set_events(Thread *t, Value self, const Arg *args) {
     TreeParser *parser = as_parser(self);
     if (!parser->native) return require_ready(t, parser);
     replace(&parser->report, TRY(attribute_get(t, args[0].value, NAME(append))));
-    OWNED Value wanted =
-        is_none(args[1].value) ? TRY(TUPLE(t, NAME(end)))
-                               : TRY(sequence_from_iterable(t, args[1].value, "events must be a sequence"));
+    OWNED Value wanted = is_none(args[1].value)
+                             ? TRY(TUPLE(t, NAME(end)))
+                             : TRY(sequence_from_iterable(t, args[1].value, "events must be a sequence"));
     for (size_t i = 0; i < EVENT_COUNT; i++) clear(&parser->event_names[i]);
     for (ssize_t i = 0; i < sequence_length(wanted); i++) {
         Value name = sequence_items(wanted)[i];

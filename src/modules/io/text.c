@@ -253,7 +253,7 @@ static Value text_get_chunk_size(Thread *t, Value self) {
 
 static Value text_set_chunk_size(Thread *t, Value self, Value value) {
     TRY(text_require_attached(t, AS(TextStream, self)));
-    if (is_empty(value)) return raise_error(t, &attribute_error_type, "cannot delete attribute");
+    TRY(refuse_deletion(t, value));
     ssize_t size;
     TRY(index_to_size(t, value, &value_error_type, &size));
     if (size <= 0) return raise_error(t, &value_error_type, "a strictly positive integer is required");

@@ -136,8 +136,8 @@ Value text_tell(Thread *t, Value stream, const Arg *args) {
 
 Value text_position_encoder(Thread *t, TextStream *self, bool is_at_start) {
     if (!is_given(self->encoder)) return VALUE_NONE;
-    TRY_DISCARD(is_at_start               ? STREAM_CALL(t, self->encoder, NAME(reset))
-                                          : STREAM_CALL(t, self->encoder, NAME(setstate), small_int(0)));
+    TRY_DISCARD(is_at_start ? STREAM_CALL(t, self->encoder, NAME(reset))
+                            : STREAM_CALL(t, self->encoder, NAME(setstate), small_int(0)));
     return VALUE_NONE;
 }
 

@@ -50,7 +50,8 @@ static Number common_logarithm(Number z) { return natural_logarithm(z) / M_LN10;
 static bool is_moderate(Number z) {
     double x = fabs(creal(z));
     double y = fabs(cimag(z));
-    return x < 0x1p500 && y < 0x1p500 && (x == 0 || x > 0x1p-500) && (y == 0 || y > 0x1p-500);
+    const double largest = 0x1p500, smallest = 1 / largest;
+    return x < largest && y < largest && (x == 0 || x > smallest) && (y == 0 || y > smallest);
 }
 
 static Number inverse_cosine(Number z) {

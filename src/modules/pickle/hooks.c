@@ -1,12 +1,12 @@
 // The attributes that picklers and unpicklers have alike: optional callables, and a view of the memo.
 #include "modules/pickle/shared.h"
 
-static Value refuse_deletion(Thread *t) {
+static Value raise_undeletable(Thread *t) {
     return raise_error(t, &type_error_type, "attribute deletion is not supported");
 }
 
 Value hook_set(Thread *t, Value *field, Value value, const char *name) {
-    if (is_empty(value)) return refuse_deletion(t);
+    if (is_empty(value)) return raise_undeletable(t);
     if (!is_callable(value)) return raise_error(t, &type_error_type, "%s must be a callable taking one argument", name);
     replace(field, retain(value));
     return VALUE_NONE;
@@ -43,7 +43,7 @@ static Value proxy_reduce(Thread *t, Value self, const Arg *args) {
 }
 
 Value memo_assigned(Thread *t, Type *proxy_type, Value value) {
-    if (is_empty(value)) return refuse_deletion(t);
+    if (is_empty(value)) return raise_undeletable(t);
     if (has_type(value, proxy_type)) return proxy_copy(t, value, NULL);
     if (is_dict(value)) return dict_copy(t, value);
     return raise_error(t, &type_error_type, "'memo' attribute must be %s object or dict, not %T",

@@ -256,9 +256,8 @@ static Value reduce_itself(Writer *w, Value object) {
 
 // Whether nothing that object.__reduce_ex__ consults has been overridden, in the class or in the instance.
 static bool is_plain(Value object) {
-    const Value hooks[] = {
-        NAME(__reduce_ex__),     NAME(__reduce__), NAME(__getstate__),    NAME(__getnewargs__),
-                                                                               NAME(__getnewargs_ex__), NAME(__class__),  NAME(__getattribute__)};
+    const Value hooks[] = {NAME(__reduce_ex__),     NAME(__reduce__), NAME(__getstate__),    NAME(__getnewargs__),
+                           NAME(__getnewargs_ex__), NAME(__class__),  NAME(__getattribute__)};
     Type *type = type_of(object);
     if (type->basic_size != sizeof(Object) || type->header.type != &type_type) return false;
     for (size_t i = 0; i < COUNT_OF(hooks); i++) {

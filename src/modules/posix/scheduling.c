@@ -4,6 +4,7 @@
 #include <sys/times.h>
 
 #include "modules/posix/posix.h"
+#include "modules/time.h"
 #include "object/float.h"
 #include "object/iterators.h"
 #include "object/set.h"
@@ -121,7 +122,7 @@ static Value posix_sched_setparam(Thread *t, Value module, const Arg *args) {
 static Value posix_sched_rr_get_interval(Thread *t, Value module, const Arg *args) {
     struct timespec interval;
     TRY_SYSTEM(t, sched_rr_get_interval(args[0].integer, &interval));
-    return float_from(t, (double)interval.tv_sec + (double)interval.tv_nsec * 1e-9);
+    return timespec_to_value(t, interval);
 }
 
 static Value posix_sched_yield(Thread *t, Value module, const Arg *args) {

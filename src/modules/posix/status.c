@@ -47,10 +47,6 @@ __attribute__((constructor)) static void override_stat_result_constructor(void) 
     stat_result_type.table->constructor.function = stat_result_construct;
 }
 
-static Value in_seconds(Thread *t, struct timespec time) {
-    return float_from(t, (double)time.tv_sec + (double)time.tv_nsec * 1e-9);
-}
-
 static Value in_nanoseconds(Thread *t, struct timespec time) {
     return int_from_wide(t, (__int128)time.tv_sec * NANOSECONDS_PER_SECOND + time.tv_nsec);
 }
@@ -60,13 +56,13 @@ Value status_of(Thread *t, const Path *path, int directory, bool follows_links) 
     TRY_ON_PATH(t,
                 path->text ? fstatat(directory, path->text, &s, link_flag(follows_links)) : fstat(path->descriptor, &s),
                 *path);
-    return STRUCT_SEQUENCE(t, &stat_result_type, small_int(s.st_mode), int_from_unsigned(t, s.st_ino),
-                           int_from_unsigned(t, s.st_dev), int_from_unsigned(t, s.st_nlink),
-                           identity_to_value(s.st_uid), identity_to_value(s.st_gid), int_from(t, s.st_size),
-                           int_from(t, s.st_atime), int_from(t, s.st_mtime), int_from(t, s.st_ctime),
-                           in_seconds(t, s.st_atim), in_seconds(t, s.st_mtim), in_seconds(t, s.st_ctim),
-                           in_nanoseconds(t, s.st_atim), in_nanoseconds(t, s.st_mtim), in_nanoseconds(t, s.st_ctim),
-                           small_int(s.st_blksize), int_from(t, s.st_blocks), int_from_unsigned(t, s.st_rdev));
+    return STRUCT_SEQUENCE(
+        t, &stat_result_type, small_int(s.st_mode), int_from_unsigned(t, s.st_ino), int_from_unsigned(t, s.st_dev),
+        int_from_unsigned(t, s.st_nlink), identity_to_value(s.st_uid), identity_to_value(s.st_gid),
+        int_from(t, s.st_size), int_from(t, s.st_atime), int_from(t, s.st_mtime), int_from(t, s.st_ctime),
+        timespec_to_value(t, s.st_atim), timespec_to_value(t, s.st_mtim), timespec_to_value(t, s.st_ctim),
+        in_nanoseconds(t, s.st_atim), in_nanoseconds(t, s.st_mtim), in_nanoseconds(t, s.st_ctim),
+        small_int(s.st_blksize), int_from(t, s.st_blocks), int_from_unsigned(t, s.st_rdev));
 }
 
 static Value posix_stat(Thread *t, Value module, const Arg *args) {

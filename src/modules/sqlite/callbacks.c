@@ -222,13 +222,12 @@ static Value call_hook(Thread *t, Value hook, const Value *values, size_t count)
     return result;
 }
 
-static Value optional_text(Thread *t, const char *text) { return text ? str_from_c(t, text) : VALUE_NONE; }
-
 static int on_authorization(void *database, int action, const char *first, const char *second, const char *name,
                             const char *trigger) {
     ENTER_PYTHON();
-    OWNED Value arguments = TUPLE_OWNED(t, small_int(action), optional_text(t, first), optional_text(t, second),
-                                        optional_text(t, name), optional_text(t, trigger));
+    OWNED Value arguments =
+        TUPLE_OWNED(t, small_int(action), str_from_c_or_none(t, first), str_from_c_or_none(t, second),
+                    str_from_c_or_none(t, name), str_from_c_or_none(t, trigger));
     if (is_error(arguments)) return SQLITE_DENY;
     OWNED Value verdict =
         call_hook(t, ((Database *)database)->authorizer, tuple_items(arguments), tuple_length(arguments));

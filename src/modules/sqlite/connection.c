@@ -116,7 +116,7 @@ static Value get_isolation_level(Thread *t, Value self) {
 }
 
 static Value set_isolation_level(Thread *t, Value self, Value value) {
-    if (is_empty(value)) return raise_error(t, &attribute_error_type, "cannot delete attribute");
+    TRY(refuse_deletion(t, value));
     const char *level = NULL;
     TRY(parse_isolation_level(t, value, &level));
     as_connection(self)->isolation_level = level;

@@ -19,7 +19,8 @@ static void admit(Lookahead *set, uint32_t character) { lookahead_add(set, MIN(c
 
 void lookahead_add_class(Lookahead *set, const Class *class) {
     for (int character = 0; character < LATIN1_COUNT; character++) {
-        set->bits[character / 64] |= (uint64_t)(class->table[character] | class->follows_locale) << character % 64;
+        set->bits[character / UINT64_BITS] |= (uint64_t)(class->table[character] | class->follows_locale)
+                                              << character % UINT64_BITS;
     }
     if (!class->has_no_wide) admit(set, NEXT_WIDE);
 }
@@ -75,7 +76,7 @@ static bool analyze_run(Program *program, Node *run, unsigned *mark) {
     run->follows = follows;
     lookahead_add_class(&taken, run->class);
     bool overlaps = false;
-    for (int i = 0; i < LATIN1_COUNT / 64; i++) overlaps |= (taken.bits[i] & follows->bits[i]) != 0;
+    for (int i = 0; i < LATIN1_COUNT / UINT64_BITS; i++) overlaps |= (taken.bits[i] & follows->bits[i]) != 0;
     run->retreats[0] &= overlaps;
     run->retreats[1] &= overlaps || (lookahead_has(&taken, NEXT_WIDE) && lookahead_has(follows, NEXT_WIDE));
     return true;

@@ -10,12 +10,16 @@
 enum { NEXT_WIDE = LATIN1_COUNT, NEXT_END, NEXT_COUNT };
 
 typedef struct {
-    uint64_t bits[(NEXT_COUNT + 63) / 64];
+    uint64_t bits[(NEXT_COUNT + UINT64_BITS - 1) / UINT64_BITS];
 } Lookahead;
 
-ALWAYS_INLINE bool lookahead_has(const Lookahead *set, unsigned next) { return set->bits[next / 64] >> next % 64 & 1; }
+ALWAYS_INLINE bool lookahead_has(const Lookahead *set, unsigned next) {
+    return set->bits[next / UINT64_BITS] >> next % UINT64_BITS & 1;
+}
 
-static inline void lookahead_add(Lookahead *set, unsigned next) { set->bits[next / 64] |= UINT64_C(1) << next % 64; }
+static inline void lookahead_add(Lookahead *set, unsigned next) {
+    set->bits[next / UINT64_BITS] |= UINT64_C(1) << next % UINT64_BITS;
+}
 // Adds all that the class may have.
 void lookahead_add_class(Lookahead *set, const Class *class);
 

@@ -127,10 +127,9 @@ static Value add_machine(Thread *t, Value module) {
                    STRUCT_SEQUENCE(t, &hash_info_type, small_int(HASH_BITS), small_int(HASH_MODULUS),
                                    small_int(HASH_OF_INFINITY), small_int(0), small_int(IMAGINARY_FACTOR),
                                    retain(NAME(siphash13)), small_int(HASH_BITS), small_int(SEED_BITS), small_int(0))));
-    return module_add(
-        t, module, "thread_info",
-        STRUCT_SEQUENCE(t, &thread_info_type,
-                        retain(NAME(pthread)), VALUE_NONE, str_format(t, "NPTL %s", gnu_get_libc_version())));
+    return module_add(t, module, "thread_info",
+                      STRUCT_SEQUENCE(t, &thread_info_type, retain(NAME(pthread)), VALUE_NONE,
+                                      str_format(t, "NPTL %s", gnu_get_libc_version())));
 }
 
 // Flags

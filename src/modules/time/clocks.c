@@ -55,6 +55,15 @@ Value timespec_from_value(Thread *t, Value seconds, struct timespec *result) {
     return VALUE_NONE;
 }
 
+Value timespec_to_value(Thread *t, struct timespec time) {
+    return float_from(t, (double)time.tv_sec + (double)time.tv_nsec * (1.0 / NANOSECONDS_PER_SECOND));
+}
+
+Value timeval_to_value(Thread *t, struct timeval time) {
+    enum { MICROSECONDS_PER_SECOND = NANOSECONDS_PER_SECOND / NANOSECONDS_PER_MICROSECOND };
+    return float_from(t, (double)time.tv_sec + (double)time.tv_usec * (1.0 / MICROSECONDS_PER_SECOND));
+}
+
 // Clocks
 
 static int64_t in_nanoseconds(struct timespec time) { return time.tv_sec * NANOSECONDS_PER_SECOND + time.tv_nsec; }
@@ -74,7 +83,7 @@ static Value read_seconds(Thread *t, clockid_t clock) {
 static Value resolution_of(Thread *t, clockid_t clock) {
     struct timespec step;
     TRY_SYSTEM(t, clock_getres(clock, &step));
-    return float_from(t, (double)step.tv_sec + (double)step.tv_nsec * 1e-9);
+    return timespec_to_value(t, step);
 }
 
 // Defines the function that reads a clock in seconds, and the one that reads it in nanoseconds.
@@ -107,8 +116,7 @@ static Value time_clock_settime_ns(Thread *t, Value module, const Arg *args) {
 
 static Value time_pthread_getcpuclockid(Thread *t, Value module, const Arg *args) {
     // The C library takes the number for an address, so it must be that of a live thread.
-    const Thread *thread = first_thread;
-    while (thread && thread->identifier != int_low_bits(args[0].value)) thread = thread->next;
+    const Thread *thread = thread_find(int_low_bits(args[0].value));
     clockid_t clock = 0;
     TRY(check_error_number(t,
                            thread && thread->identifier ? pthread_getcpuclockid(thread->identifier, &clock) : ESRCH));

@@ -149,8 +149,8 @@ static Value connection_get_verified_chain(Thread *t, Value self, const Arg *arg
 }
 
 static Value cipher_to_tuple(Thread *t, const SSL_CIPHER *cipher) {
-    return TUPLE_OWNED(t, tls_text_or_none(t, tls.SSL_CIPHER_get_name(cipher)),
-                       tls_text_or_none(t, tls.SSL_CIPHER_get_version(cipher)),
+    return TUPLE_OWNED(t, str_from_c_or_none(t, tls.SSL_CIPHER_get_name(cipher)),
+                       str_from_c_or_none(t, tls.SSL_CIPHER_get_version(cipher)),
                        small_int(tls.SSL_CIPHER_get_bits(cipher, NULL)));
 }
 
@@ -187,7 +187,7 @@ static Value connection_selected_alpn_protocol(Thread *t, Value self, const Arg 
 
 static Value connection_compression(Thread *t, Value self, const Arg *args) {
     const COMP_METHOD *method = tls.SSL_get_current_compression(native_of(self));
-    return method ? tls_text_or_none(t, tls.SSL_COMP_get_name(method)) : VALUE_NONE;
+    return method ? str_from_c_or_none(t, tls.SSL_COMP_get_name(method)) : VALUE_NONE;
 }
 
 static Value connection_get_channel_binding(Thread *t, Value self, const Arg *args) {
@@ -206,7 +206,7 @@ static Value connection_get_channel_binding(Thread *t, Value self, const Arg *ar
 static Value get_context(Thread *t, Value self) { return retain(AS(Connection, self)->context); }
 
 static Value set_context(Thread *t, Value self, Value context) {
-    TRY(tls_require_value(t, context));
+    TRY(refuse_deletion(t, context));
     if (!is_instance_of(context, &tls_context_type)) {
         return raise_error(t, &type_error_type, "The value must be a SSLContext");
     }
@@ -222,7 +222,7 @@ static Value get_owner(Thread *t, Value self) {
 }
 
 static Value set_owner(Thread *t, Value self, Value owner) {
-    TRY(tls_require_value(t, owner));
+    TRY(refuse_deletion(t, owner));
     replace(&AS(Connection, self)->owner, TRY(weakref_new(t, owner, VALUE_EMPTY)));
     return VALUE_NONE;
 }
@@ -233,7 +233,7 @@ static Value get_session(Thread *t, Value self) {
 }
 
 static Value set_session(Thread *t, Value self, Value session) {
-    TRY(tls_require_value(t, session));
+    TRY(refuse_deletion(t, session));
     if (!has_type(session, &tls_session_type)) return raise_error(t, &type_error_type, "Value is not a SSLSession.");
     if (!same(AS(Session, session)->context, AS(Connection, self)->context)) {
         return raise_error(t, &value_error_type, "Session refers to a different SSLContext.");

@@ -99,7 +99,7 @@ static Value context_set_ciphers(Thread *t, Value self, const Arg *args) {
 }
 
 static Value algorithm_name(Thread *t, int identifier) {
-    return identifier == NID_undef ? VALUE_NONE : tls_text_or_none(t, tls.OBJ_nid2ln(identifier));
+    return identifier == NID_undef ? VALUE_NONE : str_from_c_or_none(t, tls.OBJ_nid2ln(identifier));
 }
 
 static Value describe_cipher(Thread *t, const SSL_CIPHER *cipher) {
@@ -109,8 +109,8 @@ static Value describe_cipher(Thread *t, const SSL_CIPHER *cipher) {
     int algorithm_bits, strength = tls.SSL_CIPHER_get_bits(cipher, &algorithm_bits);
     OWNED Value facts = TRY(dict_new(t));
     TRY(dict_set_owned(t, facts, "id", small_int(tls.SSL_CIPHER_get_id(cipher))));
-    TRY(dict_set_owned(t, facts, "name", tls_text_or_none(t, tls.SSL_CIPHER_get_name(cipher))));
-    TRY(dict_set_owned(t, facts, "protocol", tls_text_or_none(t, tls.SSL_CIPHER_get_version(cipher))));
+    TRY(dict_set_owned(t, facts, "name", str_from_c_or_none(t, tls.SSL_CIPHER_get_name(cipher))));
+    TRY(dict_set_owned(t, facts, "protocol", str_from_c_or_none(t, tls.SSL_CIPHER_get_version(cipher))));
     TRY(dict_set_owned(t, facts, "description", str_from_utf8(t, description, strcspn(description, "\n"))));
     TRY(dict_set_owned(t, facts, "strength_bits", small_int(strength)));
     TRY(dict_set_owned(t, facts, "alg_bits", small_int(algorithm_bits)));
@@ -173,8 +173,8 @@ static Value context_session_stats(Thread *t, Value self, const Arg *args) {
 
 // Verification
 
-#define TRY_SETTING(t, value) (TRY(tls_require_value(t, value)), TRY_OFFSET(t, value))
-#define TRY_SWITCH(t, value) (TRY(tls_require_value(t, value)), TRY_TEST(truth_of(t, value)))
+#define TRY_SETTING(t, value) (TRY(refuse_deletion(t, value)), TRY_OFFSET(t, value))
+#define TRY_SWITCH(t, value) (TRY(refuse_deletion(t, value)), TRY_TEST(truth_of(t, value)))
 
 static Value get_verify_mode(Thread *t, Value self) {
     int mode = tls.SSL_CTX_get_verify_mode(native_of(self));
@@ -272,7 +272,7 @@ static Value get_options(Thread *t, Value self) {
 }
 
 static Value set_options(Thread *t, Value self, Value value) {
-    TRY(tls_require_value(t, value));
+    TRY(refuse_deletion(t, value));
     uint64_t options = TRY_CONVERT(t, uint64_t, int_to_uint64, value);
     if (options & ~tls.SSL_CTX_get_options(native_of(self)) & SSL_OP_NO_SSL_MASK) {
         TRY(warn(t, &deprecation_warning_type, CALLER_OF_WRAPPER,
@@ -305,7 +305,7 @@ static Value get_security_level(Thread *t, Value self) {
 // Callbacks
 
 static Value store_callback(Thread *t, Value *slot, Value callback, const char *complaint) {
-    TRY(tls_require_value(t, callback));
+    TRY(refuse_deletion(t, callback));
     if (!is_none(callback) && !is_callable(callback)) return raise_error(t, &type_error_type, "%s", complaint);
     replace(slot, is_none(callback) ? VALUE_EMPTY : retain(callback));
     return VALUE_NONE;
@@ -344,7 +344,7 @@ static Value open_key_log(Thread *t, Value path) {
 
 static Value set_key_log(Thread *t, Value self, Value path) {
     TlsContext *context = AS(TlsContext, self);
-    TRY(tls_require_value(t, path));
+    TRY(refuse_deletion(t, path));
     int log = is_none(path) ? -1 : (int)small_int_value(TRY(open_key_log(t, path)));
     if (context->key_log >= 0) close(context->key_log);
     context->key_log = log;

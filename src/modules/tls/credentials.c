@@ -134,10 +134,9 @@ Value context_cert_store_stats(Thread *t, Value self, const Arg *args) {
         authorities += certificate && tls.X509_check_ca(certificate);
         revocation_lists += tls.X509_OBJECT_get_type(object) == X509_LU_CRL;
     }
-    return dict_from_pairs(
-        t, (Value[]){NAME(x509), NAME(crl), NAME(x509_ca)},
-                          (Value[]){small_int(certificates), small_int(revocation_lists), small_int(authorities)}, 1,
-                          3);
+    return dict_from_pairs(t, (Value[]){NAME(x509), NAME(crl), NAME(x509_ca)},
+                           (Value[]){small_int(certificates), small_int(revocation_lists), small_int(authorities)}, 1,
+                           3);
 }
 
 Value context_get_ca_certs(Thread *t, Value self, const Arg *args) {

@@ -54,7 +54,7 @@ static Value library_name(Thread *t, unsigned long error) {
         LIBRARY(CRYPTO), LIBRARY(X509V3), LIBRARY(BIO),  LIBRARY(RAND), LIBRARY(PKCS12), LIBRARY(UI),  LIBRARY(PROV),
     };
     size_t library = ERR_GET_LIB(error);
-    return tls_text_or_none(t, library < COUNT_OF(names) ? names[library] : NULL);
+    return str_from_c_or_none(t, library < COUNT_OF(names) ? names[library] : NULL);
 }
 
 // OpenSSL makes each reason's text from the name of its constant, which is what Python code compares with.

@@ -44,8 +44,9 @@ static Value describe_identifier(Thread *t, const ASN1_OBJECT *identifier) {
     if (number == NID_undef) return raise_error(t, &value_error_type, "Unknown object");
     char numbers[NUMBERS_ROOM];
     bool has_numbers = tls.OBJ_obj2txt(numbers, sizeof numbers, identifier, true) > 0;
-    return TUPLE_OWNED(t, small_int(number), tls_text_or_none(t, tls.OBJ_nid2sn(number)),
-                       tls_text_or_none(t, tls.OBJ_nid2ln(number)), tls_text_or_none(t, has_numbers ? numbers : NULL));
+    return TUPLE_OWNED(t, small_int(number), str_from_c_or_none(t, tls.OBJ_nid2sn(number)),
+                       str_from_c_or_none(t, tls.OBJ_nid2ln(number)),
+                       str_from_c_or_none(t, has_numbers ? numbers : NULL));
 }
 
 static Value ssl_txt2obj(Thread *t, Value module, const Arg *args) {
@@ -78,8 +79,10 @@ static const Method ssl_functions[] = {
 
 // The number's hexadecimal digits are MNNFFPPS: major, minor, fix, patch and status.
 static Value version_to_tuple(Thread *t, unsigned long number) {
-    return TUPLE(t, small_int(number >> 28), small_int(number >> 20 & 0xFF), small_int(number >> 12 & 0xFF),
-                 small_int(number >> 4 & 0xFF), small_int(number & 0xF));
+    enum { MAJOR_SHIFT = 28, MINOR_SHIFT = 20, FIX_SHIFT = 12, PATCH_SHIFT = 4, STATUS_MASK = 0xF };
+    return TUPLE(t, small_int(number >> MAJOR_SHIFT), small_int((uint8_t)(number >> MINOR_SHIFT)),
+                 small_int((uint8_t)(number >> FIX_SHIFT)), small_int((uint8_t)(number >> PATCH_SHIFT)),
+                 small_int(number & STATUS_MASK));
 }
 
 static Value add_abilities(Thread *t, Value module) {

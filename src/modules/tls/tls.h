@@ -179,9 +179,3 @@ NativeFunction context_load_dh_params, context_cert_store_stats, context_get_ca_
 NativeFunction context_wrap_socket, context_wrap_bio;
 // Takes over `native`.
 Value session_new(Thread *t, Value context, SSL_SESSION *native);
-
-static inline Value tls_text_or_none(Thread *t, const char *text) { return text ? str_from_c(t, text) : VALUE_NONE; }
-// The `set` of an attribute that cannot be deleted starts with this.
-static inline Value tls_require_value(Thread *t, Value value) {
-    return is_empty(value) ? raise_error(t, &attribute_error_type, "cannot delete attribute") : VALUE_NONE;
-}

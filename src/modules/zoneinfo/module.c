@@ -43,7 +43,7 @@ static Value call_imported(Thread *t, const char *module, Value name, const Valu
 static Value zone_from_key(Thread *t, Value type, Value key) {
     OWNED Value path = TRY(call_imported(t, "zoneinfo._tzpath", NAME(find_tzfile), &key, 1));
     OWNED Value file = TRY(is_none(path) ? call_imported(t, "zoneinfo._common", NAME(load_tzdata), &key, 1)
-                                                         : call_imported(t, "io", NAME(open), VALUES(path, NAME(rb))));
+                                         : call_imported(t, "io", NAME(open), VALUES(path, NAME(rb))));
     OWNED Value zone = zone_from_file(t, type, file, key);
     Value failure = error_take(t);
     release(CALL_METHOD(t, file, NAME(close)));

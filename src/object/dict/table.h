@@ -63,7 +63,7 @@ typedef struct {
 } Probe;
 
 ALWAYS_INLINE Probe probe_start(const DictTable *table, Hash hash) {
-    unsigned __int128 product = (unsigned __int128)(uint64_t)hash * UINT64_C(0x9E3779B97F4A7C15);
+    unsigned __int128 product = (unsigned __int128)(uint64_t)hash * GOLDEN_MULTIPLIER;
     uint32_t mixed = (uint32_t)(product >> 64) ^ (uint32_t)product, mask = table->mask;
     return (Probe){(uint32_t)hash & mask, mixed | 1, (mixed | SLOT_TAKEN) & ~mask, mask};
 }

@@ -140,12 +140,12 @@ Value exception_add_note(Thread *t, Value exception, Value note) {
 
 // Attributes
 
-static Value refuse_deletion(Thread *t, Value value, const char *name) {
+static Value require_kept(Thread *t, Value value, const char *name) {
     return is_empty(value) ? raise_error(t, &type_error_type, "%s may not be deleted", name) : VALUE_NONE;
 }
 
 static Value check_link(Thread *t, Value value, const char *attribute, const char *role) {
-    TRY(refuse_deletion(t, value, attribute));
+    TRY(require_kept(t, value, attribute));
     if (is_none(value) || is_exception(value)) return VALUE_NONE;
     return raise_error(t, &type_error_type, "exception %s must be None or derive from BaseException", role);
 }
@@ -156,13 +156,13 @@ static Value get_context(Thread *t, Value self) { return retain_or_none(as_excep
 static Value get_cause(Thread *t, Value self) { return retain_or_none(as_exception(self)->cause); }
 
 static Value set_args(Thread *t, Value self, Value value) {
-    TRY(refuse_deletion(t, value, "args"));
+    TRY(require_kept(t, value, "args"));
     replace(&as_exception(self)->args, TRY(tuple_from_iterable(t, value)));
     return VALUE_NONE;
 }
 
 static Value set_traceback(Thread *t, Value self, Value value) {
-    TRY(refuse_deletion(t, value, "__traceback__"));
+    TRY(require_kept(t, value, "__traceback__"));
     if (!is_none(value) && !has_type(value, &traceback_type)) {
         return raise_error(t, &type_error_type, "__traceback__ must be a traceback or None");
     }

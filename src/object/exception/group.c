@@ -8,7 +8,6 @@
 #include "object/list.h"
 #include "object/set.h"
 
-static bool is_group(Value v) { return is_instance_of(v, &base_exception_group_type); }
 static Value members_of(Value group) { return AS(ExceptionGroup, group)->exceptions; }
 
 // Making groups
@@ -101,7 +100,7 @@ static Value copy_notes(Thread *t, Value from, Value to) {
 static Value derive_part(Thread *t, Value original, Value members) {
     if (list_length(members) == 0) return VALUE_NONE;
     OWNED Value part = TRY(CALL_METHOD(t, original, NAME(derive), members));
-    if (!is_group(part)) {
+    if (!is_exception_group(part)) {
         return raise_error(t, &type_error_type, "derive must return an instance of BaseExceptionGroup");
     }
     const Exception *from = as_exception(original);
@@ -115,7 +114,7 @@ static Value derive_part(Thread *t, Value original, Value members) {
 // Appends the part of `exception` that matches to the list `matched`, and the rest, if wanted, to `others`.
 static Value split_into(Thread *t, const Matcher *matcher, Value exception, Value matched, Value others) {
     if (TRY_TEST(matcher_accepts(t, matcher, exception))) return list_append(t, matched, exception);
-    if (!is_group(exception)) return matcher->wants_rest ? list_append(t, others, exception) : VALUE_NONE;
+    if (!is_exception_group(exception)) return matcher->wants_rest ? list_append(t, others, exception) : VALUE_NONE;
     TRY(stack_check(t, " while splitting an exception group"));
     OWNED Value inner_matched = TRY(list_new(t));
     OWNED Value inner_others = TRY(list_new(t));
@@ -163,10 +162,10 @@ Value exception_group_match(Thread *t, Value exception, Value classes, Value *ma
     if (is_none(exception)) return VALUE_NONE;
     if (exception_matches(exception, classes)) {
         OWNED Value alone = TRY(TUPLE(t, exception));
-        *match = is_group(exception) ? retain(exception) : TRY(group_new(t, EMPTY_STR, alone));
+        *match = is_exception_group(exception) ? retain(exception) : TRY(group_new(t, EMPTY_STR, alone));
         return VALUE_NONE;
     }
-    if (!is_group(exception)) {
+    if (!is_exception_group(exception)) {
         *rest = retain(exception);
         return VALUE_NONE;
     }
@@ -189,7 +188,7 @@ Value exception_group_match(Thread *t, Value exception, Value classes, Value *ma
 }
 
 static Value collect_leaves(Thread *t, Value exception, Value addresses) {
-    if (!is_group(exception)) return set_add(t, addresses, address_of(exception));
+    if (!is_exception_group(exception)) return set_add(t, addresses, address_of(exception));
     TRY(stack_check(t, " while walking an exception group"));
     Value members = members_of(exception);
     for (ssize_t i = 0; i < tuple_length(members); i++) TRY(collect_leaves(t, tuple_items(members)[i], addresses));
@@ -205,7 +204,7 @@ static bool is_passed_on(Value exception, Value original) {
 
 Value exception_group_prepare_reraise(Thread *t, Value original, Value raised) {
     // Only one clause can have run for an exception that is not a group.
-    if (!is_group(original)) return retain(first_or_none(raised));
+    if (!is_exception_group(original)) return retain(first_or_none(raised));
     OWNED Value outgoing = TRY(list_new(t));
     OWNED Value leaves = TRY(set_new(t));
     for (ssize_t i = 0; i < list_length(raised); i++) {

@@ -1,6 +1,7 @@
 // Reading floats, in decimal and in hexadecimal.
 #include <math.h>
 
+#include "object/ascii.h"
 #include "object/error.h"
 #include "object/float.h"
 #include "object/float/decimal.h"
@@ -59,7 +60,7 @@ size_t double_scan(const char *text, size_t length, double *result) {
     const char *end = text + length;
     bool is_negative = skip_sign(&cursor, end);
     Significand significand;
-    if (scan_significand(&cursor, end, 10, &significand)) {
+    if (scan_significand(&cursor, end, DECIMAL_BASE, &significand)) {
         int64_t point = significand.point + scan_exponent(&cursor, end, "e");
         *result = double_from_decimal(significand.digits, significand.count, point);
     } else if (!scan_infinity_or_nan(&cursor, end, result)) {

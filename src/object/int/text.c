@@ -1,4 +1,5 @@
 // Ints to and from text. Bases other than powers of two are subject to int_max_str_digits.
+#include "object/ascii.h"
 #include "object/bytes.h"
 #include "object/bytes/hex.h"
 #include "object/int/limbs.h"
@@ -19,9 +20,9 @@ int int_base_of_prefix(const char *cursor, const char *end) {
     if (end - cursor < 2 || cursor[0] != '0') return 0;
     switch (cursor[1]) {
         case 'x':
-        case 'X': return 16;
+        case 'X': return HEX_BASE;
         case 'o':
-        case 'O': return 8;
+        case 'O': return OCTAL_BASE;
         case 'b':
         case 'B': return 2;
         default: return 0;
@@ -103,7 +104,7 @@ static Value read_int(Thread *t, const NumberText *text, int base, int *base_use
     bool is_negative = skip_sign(&cursor, end);
     int prefix_base = int_base_of_prefix(cursor, end);
     bool must_be_zero = base == 0 && prefix_base == 0 && cursor < end && *cursor == '0';
-    if (base == 0) base = prefix_base ? prefix_base : 10;
+    if (base == 0) base = prefix_base ? prefix_base : DECIMAL_BASE;
     *base_used = base;
     if (base == prefix_base) cursor += cursor + 2 < end && cursor[2] == '_' ? 3 : 2;
 
@@ -171,7 +172,7 @@ static const char DIGIT_CHARACTERS[] = "0123456789abcdef";
 enum { PREFIX_SIZE = sizeof "-0x" - 1 };
 
 static char *write_limb_backward(char *end, Limb limb, int base) {
-    if (base == 10) return write_decimal_backward(end, limb);
+    if (base == DECIMAL_BASE) return write_decimal_backward(end, limb);
     int digit_bits = __builtin_ctz(base);
     do {
         *--end = DIGIT_CHARACTERS[limb & (base - 1)];
@@ -198,7 +199,7 @@ static char *write_short_backward(char *end, Value v, int base) {
 }
 
 static char *write_prefix_backward(char *end, Value v, int base) {
-    if (base != 10) {
+    if (base != DECIMAL_BASE) {
         *--end = (char)(base == 16 ? 'x' : base == 8 ? 'o' : 'b');
         *--end = '0';
     }

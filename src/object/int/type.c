@@ -1,4 +1,5 @@
 // The types int and bool.
+#include "object/ascii.h"
 #include "object/bytes.h"
 #include "object/float.h"
 #include "object/int/limbs.h"
@@ -28,14 +29,14 @@ static Value int_from_truncation(Thread *t, Value v) {
 Value int_from_value(Thread *t, Value v) {
     if (is_small_int(v)) return v;
     if (is_small_float(v)) return int_from_double(t, small_float_value(v));
-    if (is_exact_str(v)) return int_from_text_value(t, v, 10);
+    if (is_exact_str(v)) return int_from_text_value(t, v, DECIMAL_BASE);
     if (table_of(v)->to_int) {
         OWNED Value result = TRY(table_of(v)->to_int(t, v));
         return int_accept_converted(t, result, "__int__");
     }
     if (has_index(v)) return index_of(t, v);
     Value result = int_from_truncation(t, v);
-    if (is_empty(result)) result = int_from_text_value(t, v, 10);
+    if (is_empty(result)) result = int_from_text_value(t, v, DECIMAL_BASE);
     if (!is_empty(result)) return result;
     return raise_error(t, &type_error_type,
                        "int() argument must be a string, a bytes-like object or a real number, not '%T'", v);
@@ -77,7 +78,7 @@ static void int_dispose(Object *self) {
 
 // Operations
 
-static Value int_repr(Thread *t, Value self) { return int_to_text(t, self, 10); }
+static Value int_repr(Thread *t, Value self) { return int_to_text(t, self, DECIMAL_BASE); }
 static Value int_truth(Thread *t, Value self) { return bool_from(int_sign(self) != 0); }
 
 static Value int_hash_entry(Thread *t, Value self, Hash *result) {

@@ -97,7 +97,7 @@ void special_methods_initialize(void) {
 bool type_declares(const Type *type, size_t offset) {
     if (type->base && type->base->table == type->table) return false;
     size_t index = offset / sizeof(Entry);
-    return type->table->own_entries[index / 64] >> index % 64 & 1;
+    return type->table->own_entries[index / UINT64_BITS] >> index % UINT64_BITS & 1;
 }
 
 Value special_methods_add_wrappers(Thread *t, Type *type, Value dict) {

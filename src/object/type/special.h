@@ -23,7 +23,7 @@ _Static_assert(ENTRY(release_buffer) / sizeof(Entry) < 128, "own_entries has a b
 
 ALWAYS_INLINE void table_mark_own(TypeTable *table, size_t offset) {
     size_t index = offset / sizeof(Entry);
-    table->own_entries[index / 64] |= UINT64_C(1) << index % 64;
+    table->own_entries[index / UINT64_BITS] |= UINT64_C(1) << index % UINT64_BITS;
 }
 
 // Whether a static type's dict shows this entry.

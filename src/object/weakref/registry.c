@@ -17,7 +17,7 @@ static struct {
 } table;
 
 static size_t home_of(Value referent) {
-    return referent.bits * UINT64_C(0x9E3779B97F4A7C15) >> (__builtin_clzll(table.capacity) + 1);
+    return referent.bits * GOLDEN_MULTIPLIER >> (__builtin_clzll(table.capacity) + 1);
 }
 
 // The entry of `referent`, or the empty one where it belongs.

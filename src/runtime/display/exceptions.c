@@ -126,10 +126,8 @@ static Value report_notes(Thread *t, const Report *report, Value exception) {
     return VALUE_NONE;
 }
 
-static bool is_group(Value exception) { return is_instance_of(exception, &base_exception_group_type); }
-
 static Value report_alone(Thread *t, const Report *report, Value exception) {
-    TRY(report_traceback(t, report, as_exception(exception)->traceback, is_group(exception)));
+    TRY(report_traceback(t, report, as_exception(exception)->traceback, is_exception_group(exception)));
     OWNED Value subject = report_fault(t, report, exception);
     error_clear(t);
     if (is_error(subject)) subject = retain(exception);
@@ -224,7 +222,7 @@ static Value report_chain(Thread *t, Walk *walk, Value exception) {
     for (ssize_t i = list_length(chain) - 1; i >= 0; i--) {
         Value link = list_items(chain)[i];
         walk->needs_close = needs_close;
-        TRY(is_group(link) ? report_group(t, walk, link) : report_alone(t, &walk->report, link));
+        TRY(is_exception_group(link) ? report_group(t, walk, link) : report_alone(t, &walk->report, link));
         if (i > 0) report_link(&walk->report, list_items(chain)[i - 1]);
     }
     return VALUE_NONE;
