@@ -30,7 +30,25 @@ static Value add_operands(Thread *t, const Operand *a, const Operand *b) {
     return big_int_finish(result, a->length + is_sum, a->is_negative);
 }
 
+// Adding a little to a positive int seldom carries far.
+ALWAYS_INLINE bool adds_without_carry(Value left, Value right) {
+    if (!is_small_int(right) || !is_big_int(left) || (int_tag(left) & INT_IS_NEGATIVE)) return false;
+    Limb sum;
+    return int_tag(left) >> INT_LENGTH_SHIFT > 1 &&
+           !__builtin_add_overflow(AS(BigInt, left)->limbs[0], small_int_value(right), &sum);
+}
+
+static Value add_to_lowest_limb(Thread *t, const BigInt *big, int64_t addend) {
+    size_t length = big->tag >> INT_LENGTH_SHIFT;
+    BigInt *sum = TRY_ALLOCATE(t, big_int_allocate(length));
+    sum->tag = big->tag;
+    sum->limbs[0] = big->limbs[0] + (Limb)addend;
+    copy_limbs(sum->limbs + 1, big->limbs + 1, length - 1);
+    return value_of(sum);
+}
+
 static NOINLINE Value add_long(Thread *t, Value left, Value right) {
+    if (adds_without_carry(left, right)) return add_to_lowest_limb(t, AS(BigInt, left), small_int_value(right));
     REQUIRE_CANONICAL(t, int_add, left, right);
     OPERAND(a, left);
     OPERAND(b, right);
@@ -65,7 +83,10 @@ Value int_invert(Thread *t, Value v) { return int_subtract(t, small_int(-1), v);
 
 // Multiplication
 
-ALWAYS_INLINE void multiply_pairs(Limb *product, const Limb *a, const Limb *b) {
+static NOINLINE Value multiply_pairs(Thread *t, Value left, Value right) {
+    const Limb *a = AS(BigInt, left)->limbs, *b = AS(BigInt, right)->limbs;
+    BigInt *result = TRY_ALLOCATE(t, big_int_allocate(4));
+    Limb *product = result->limbs;
     UnsignedWide low = (UnsignedWide)a[0] * b[0];
     UnsignedWide first_cross = (UnsignedWide)a[0] * b[1] + (Limb)(low >> LIMB_BITS);
     UnsignedWide cross = (UnsignedWide)a[1] * b[0] + (Limb)first_cross;
@@ -74,6 +95,12 @@ ALWAYS_INLINE void multiply_pairs(Limb *product, const Limb *a, const Limb *b) {
     product[1] = (Limb)cross;
     product[2] = (Limb)high;
     product[3] = (Limb)(high >> LIMB_BITS);
+    result->tag = limbs_tag(product[3] ? 4 : 3, (int_tag(left) ^ int_tag(right)) & INT_IS_NEGATIVE);
+    return value_of(result);
+}
+
+ALWAYS_INLINE bool has_two_limbs(Value v) {
+    return has_type(v, &int_type) && (int_tag(v) & ~(size_t)INT_IS_NEGATIVE) == limbs_tag(2, false);
 }
 
 static NOINLINE Value multiply_long(Thread *t, Value left, Value right) {
@@ -86,9 +113,7 @@ static NOINLINE Value multiply_long(Thread *t, Value left, Value right) {
     size_t length = a.length + b.length;
     OWNED Value product = value_of(TRY_ALLOCATE(t, big_int_allocate(length)));
     Limb *limbs = AS(BigInt, product)->limbs;
-    if (length == 4 && shorter->length == 2) {
-        multiply_pairs(limbs, a.limbs, b.limbs);
-    } else if (shorter->length == 1) {
+    if (shorter->length == 1) {
         limbs[length - 1] = mpn_mul_1(limbs, longer->limbs, (mp_size_t)longer->length, shorter->limbs[0]);
     } else {
         TRY(gmp_secure_scratch(t, length));
@@ -105,7 +130,7 @@ Value int_multiply(Thread *t, Value left, Value right) {
     Limb a, b;
     bool is_a_negative, is_b_negative;
     if (!as_one_limb(left, &a, &is_a_negative) || !as_one_limb(right, &b, &is_b_negative)) {
-        return multiply_long(t, left, right);
+        return (has_two_limbs(left) && has_two_limbs(right) ? multiply_pairs : multiply_long)(t, left, right);
     }
     return int_from_magnitude(t, (UnsignedWide)a * b, is_a_negative != is_b_negative);
 }

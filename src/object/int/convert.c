@@ -41,7 +41,7 @@ Value int_from_limbs(Thread *t, const Limb *limbs, size_t length, bool is_negati
         return int_from_magnitude(t, high << LIMB_BITS | (length ? limbs[0] : 0), is_negative);
     }
     BigInt *big = TRY_ALLOCATE(t, big_int_allocate(length));
-    memcpy(big->limbs, limbs, length * sizeof(Limb));
+    copy_limbs(big->limbs, limbs, length);
     big->tag = limbs_tag(length, is_negative);
     return value_of(big);
 }

@@ -175,7 +175,72 @@ Value int_floor_divide(Thread *t, Value left, Value right) {
     return big_int_finish(quotient, length, false);
 }
 
+// Modular arithmetic divides by the same number again and again. The last one of two limbs is remembered, and if it
+// comes again its reciprocal is worked out, which turns each step into multiplications (Möller and Granlund).
+typedef struct {
+    UnsignedWide given;
+    UnsignedWide shifted;  // To fill its top limb; or zero, until it has come again.
+    Limb reciprocal;       // Of `shifted`, less its leading one.
+    int shift;
+} Modulus;
+
+static NOINLINE void prepare_modulus(Modulus *modulus) {
+    modulus->shift = __builtin_clzll((Limb)(modulus->given >> LIMB_BITS));
+    modulus->shifted = modulus->given << modulus->shift;
+    const Limb ones[] = {~(Limb)0, ~(Limb)0, ~(Limb)0};
+    const Limb divisor[] = {(Limb)modulus->shifted, (Limb)(modulus->shifted >> LIMB_BITS)};
+    Limb quotient[2], unused[2];
+    divide_few(quotient, unused, &(Operand){ones, COUNT_OF(ones)}, divisor, COUNT_OF(divisor));
+    modulus->reciprocal = quotient[0];
+}
+
+// `right` is a BigInt of two limbs. NULL the first time.
+ALWAYS_INLINE const Modulus *recall_modulus(Value right) {
+    static Modulus last;
+    UnsignedWide given = (UnsignedWide)AS(BigInt, right)->limbs[1] << LIMB_BITS | AS(BigInt, right)->limbs[0];
+    if (given != last.given) {
+        last = (Modulus){given};
+        return NULL;
+    }
+    if (UNLIKELY(!last.shifted)) prepare_modulus(&last);
+    return &last;
+}
+
+// What remains of `rest`, which is less than the shifted modulus, once another limb has been brought down.
+ALWAYS_INLINE UnsignedWide bring_down(const Modulus *modulus, UnsignedWide rest, Limb next) {
+    UnsignedWide divisor = modulus->shifted;
+    UnsignedWide estimate = (UnsignedWide)modulus->reciprocal * (Limb)(rest >> LIMB_BITS) + rest;
+    Limb guess = (Limb)(estimate >> LIMB_BITS), upper = (Limb)rest - guess * (Limb)(divisor >> LIMB_BITS);
+    rest = ((UnsignedWide)upper << LIMB_BITS | next) - (UnsignedWide)guess * (Limb)divisor - divisor;
+    Limb went_under = -(Limb)((Limb)(rest >> LIMB_BITS) >= (Limb)estimate);
+    rest += (UnsignedWide)((Limb)(divisor >> LIMB_BITS) & went_under) << LIMB_BITS | ((Limb)divisor & went_under);
+    return UNLIKELY(rest >= divisor) ? rest - divisor : rest;
+}
+
+ALWAYS_INLINE UnsignedWide reduce(const Modulus *modulus, const Limb *limbs, size_t length) {
+    Limb shifted[FEW_LIMBS + 1];
+    shift_few(shifted, limbs, length, modulus->shift);
+    size_t place = length - 1;
+    // The product of two remainders has one step fewer to take.
+    if (place > 0 && shifted[length] == 0 && shifted[place] < (Limb)(modulus->shifted >> LIMB_BITS)) place--;
+    UnsignedWide rest = (UnsignedWide)shifted[place + 1] << LIMB_BITS | shifted[place];
+    while (place-- > 0) rest = bring_down(modulus, rest, shifted[place]);
+    return rest >> modulus->shift;
+}
+
+// Of two positive BigInts, the first of a few limbs and the second of two; or else VALUE_EMPTY.
+ALWAYS_INLINE Value remainder_by_pair(Thread *t, Value left, Value right) {
+    if (!has_type(right, &int_type) || int_tag(right) != limbs_tag(2, false) || !is_big_int(left)) return VALUE_EMPTY;
+    size_t length = int_tag(left) >> INT_LENGTH_SHIFT;
+    const Modulus *modulus = int_tag(left) & INT_IS_NEGATIVE || length > FEW_LIMBS ? NULL : recall_modulus(right);
+    if (!modulus) return VALUE_EMPTY;
+    const Limb *limbs = AS(BigInt, left)->limbs;
+    return int_from_magnitude(t, length == 4 ? reduce(modulus, limbs, 4) : reduce(modulus, limbs, length), false);
+}
+
 static NOINLINE Value remainder_long(Thread *t, Value left, Value right) {
+    Value quick = remainder_by_pair(t, left, right);
+    if (!is_empty(quick)) return quick;
     REQUIRE_CANONICAL(t, int_remainder, left, right);
     if (same(right, small_int(0))) return raise_error(t, &zero_division_error_type, "integer modulo by zero");
     Value remainder;

@@ -100,11 +100,24 @@ ALWAYS_INLINE bool as_wide(Value v, Wide *result) {
     } else {
         return false;
     }
-    if (UNLIKELY(int_tag(v) & INT_IS_NEGATIVE)) *result = -*result;
+    Wide sign = -(Wide)(bool)(int_tag(v) & INT_IS_NEGATIVE);
+    *result = (*result ^ sign) - sign;
     return true;
 }
 
 // Making results
+
+ALWAYS_INLINE void copy_limbs(Limb *to, const Limb *from, size_t length) {
+    enum { WORTH_A_CALL = 8 };
+    if (length >= WORTH_A_CALL) {
+        memcpy(to, from, length * sizeof(Limb));
+        return;
+    }
+    for (size_t i = 0; i < length; i++) {
+        to[i] = from[i];
+        __asm__("");  // Keeps the compiler from calling memcpy after all.
+    }
+}
 
 // Room for `length` limbs, to be filled and handed to big_int_finish; or NULL with nothing raised.
 ALWAYS_INLINE BigInt *big_int_allocate(size_t length) {
@@ -128,8 +141,10 @@ ALWAYS_INLINE Value int_from_magnitude(Thread *t, UnsignedWide magnitude, bool i
     return value_of(big);
 }
 
+// The sign of a difference is hard to predict, so nothing branches on it.
 ALWAYS_INLINE Value wide_to_int(Thread *t, Wide n) {
-    return UNLIKELY(n < 0) ? int_from_magnitude(t, -(UnsignedWide)n, true) : int_from_magnitude(t, n, false);
+    UnsignedWide sign = (UnsignedWide)(n >> (WIDE_BITS - 1));
+    return int_from_magnitude(t, ((UnsignedWide)n ^ sign) - sign, sign & 1);
 }
 
 // GMP's own integers, for results whose size is hard to tell beforehand.

@@ -169,3 +169,16 @@ def test_true_division_rounds_once_on_both_sides_of_the_smallest_normal():
     for exponent in range(955, 1080):
         assert (2**53 + 1) / 2 ** (exponent + 53) == float.fromhex(f"0x1.00000000000008p-{exponent}")
         assert (2**54 + 3) / 2 ** (exponent + 54) == float.fromhex(f"0x1.0000000000000cp-{exponent}")
+
+
+def test_remainders_by_a_repeated_modulus_of_two_words_are_exact():
+    for modulus in 2**64, 2**64 + 1, 2**127, 2**128 - 1, 3**70, 2**127 + 2**64 - 1:
+        for quotient in 0, 1, 2**64 - 1, modulus - 1, modulus, 2**191 + 12345, 7**130:
+            for remainder in 0, 1, 2**63, modulus // 2, modulus - 1:
+                assert (quotient * modulus + remainder) % modulus == remainder
+
+
+def test_adding_a_little_to_a_long_int_carries_and_borrows():
+    for base in 2**128, 2**192:
+        assert [base - 1 + n for n in (-1, 1, 2)] == [base - 2, base, base | 1]
+        assert (base + -1).bit_length() == base.bit_length() - 1
