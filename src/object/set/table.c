@@ -37,6 +37,23 @@ ALWAYS_INLINE void set_probe_advance(SetProbe *probe, const Set *set) {
     set_probe_run(probe, set, (probe->run_start * JUMP_FACTOR + 1 + probe->unused_hash) & set->mask);
 }
 
+// Starts past the first few entries that hold keys of other hashes. How many there are is a toss-up, so it is counted
+// without a branch. That pays where one search follows another, and the table is likely to be in the cache.
+ALWAYS_INLINE SetProbe set_probe_leap(const Set *set, Hash hash, bool passes_removed) {
+    enum { MOST_PASSED = 3 };
+    SetProbe probe = set_probe_start(set, hash);
+    if (UNLIKELY(probe.run_end - probe.entry <= MOST_PASSED)) return probe;
+    size_t passed = 0, passes = 1;
+#pragma GCC unroll 3
+    for (int i = 0; i < MOST_PASSED; i++) {
+        bool is_passable = passes_removed ? !is_empty(probe.entry[i].key) : set_entry_is_live(&probe.entry[i]);
+        passes &= is_passable & (probe.entry[i].hash != hash);
+        passed += passes;
+    }
+    probe.entry += passed;
+    return probe;
+}
+
 // Searching
 
 // Whether `entry` holds an equal key, by asking the keys; or VALUE_EMPTY if that changed the table under the search.
@@ -78,7 +95,7 @@ ALWAYS_INLINE Value search(Thread *t, const Set *set, SetEntry wanted, SetEntry 
 
 // Whether the key is present, if that can be told without running Python code.
 ALWAYS_INLINE Verdict search_plainly(const Set *set, SetEntry wanted) {
-    for (SetProbe probe = set_probe_start(set, wanted.hash); !is_empty(probe.entry->key);
+    for (SetProbe probe = set_probe_leap(set, wanted.hash, true); !is_empty(probe.entry->key);
          set_probe_advance(&probe, set)) {
         if (probe.entry->hash != wanted.hash) continue;
         Verdict verdict =
@@ -168,8 +185,7 @@ static NOINLINE Value add_holding(Thread *t, Set *set, SetEntry entry) {
 }
 
 // Counting a key means touching it, so it is held only if its search may run Python code or must pass a removed one.
-ALWAYS_INLINE Value add_lent(Thread *t, Set *set, SetEntry entry) {
-    SetProbe probe = set_probe_start(set, entry.hash);
+ALWAYS_INLINE Value add_lent_from(Thread *t, Set *set, SetEntry entry, SetProbe probe) {
     for (; !is_empty(probe.entry->key); set_probe_advance(&probe, set)) {
         if (LIKELY(probe.entry->hash != entry.hash && probe.entry->hash != REMOVED_HASH)) continue;
         return same(probe.entry->key, entry.key) ? VALUE_NONE : add_holding(t, set, entry);
@@ -179,6 +195,10 @@ ALWAYS_INLINE Value add_lent(Thread *t, Set *set, SetEntry entry) {
     set->length++;
     set->filled++;
     return VALUE_NONE;
+}
+
+ALWAYS_INLINE Value add_lent(Thread *t, Set *set, SetEntry entry) {
+    return add_lent_from(t, set, entry, set_probe_start(set, entry.hash));
 }
 
 Value set_add_hashed(Thread *t, Value set, SetEntry entry) { return add_lent(t, as_set(set), entry); }
@@ -341,7 +361,7 @@ Value set_select(Thread *t, Value result, Value walked, Value searched, bool wan
         OWNED Value held = verdict == VERDICT_UNDECIDED ? retain(entry.key) : VALUE_EMPTY;
         if (verdict == VERDICT_UNDECIDED && TRY_TEST(set_contains_hashed(t, searched, entry)) != wanted) continue;
         if (is_empty(result)) return VALUE_TRUE;
-        TRY(add_lent(t, as_set(result), entry));
+        TRY(add_lent_from(t, as_set(result), entry, set_probe_leap(as_set(result), entry.hash, false)));
     }
     return VALUE_FALSE;
 }

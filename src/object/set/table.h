@@ -28,7 +28,7 @@ typedef struct {
     uint64_t pending;  // A bit for each live entry of the group before that.
 } SetSweep;
 
-enum { SWEEP_GROUP = 32 };
+enum { SWEEP_GROUP = 32, SWEEP_AHEAD = 2 * SWEEP_GROUP };
 
 // Stores the number of the next entry that was live.
 ALWAYS_INLINE bool set_sweep_next(SetSweep *sweep, size_t *index) {
@@ -36,6 +36,8 @@ ALWAYS_INLINE bool set_sweep_next(SetSweep *sweep, size_t *index) {
         if (sweep->next >= sweep->size) return false;
         for (size_t i = MIN(sweep->size - sweep->next, SWEEP_GROUP); i > 0; i -= SET_SMALL_SIZE) {
             const SetEntry *eight = sweep->entries + sweep->next + i - SET_SMALL_SIZE;
+            __builtin_prefetch(eight + SWEEP_AHEAD);
+            __builtin_prefetch(eight + SWEEP_AHEAD + SET_SMALL_SIZE / 2);
 #pragma GCC unroll 8
             for (int j = SET_SMALL_SIZE - 1; j >= 0; j--) {
                 sweep->pending = sweep->pending * 2 + set_entry_is_live(&eight[j]);
