@@ -78,8 +78,7 @@ static bool is_full_collection_due(void) {
                    (double)generations[OLDEST].threshold;
     pace.settled = MIN(pace.settled, census.low_water);
     ssize_t growth = census.population - pace.settled;
-    if (pace.was_full_fruitful) growth *= 2;
-    return (double)growth > least && growth > pace.settled;
+    return (double)growth > least && growth > (pace.was_full_fruitful ? pace.settled / 2 : pace.settled);
 }
 
 static int generation_due(void) {

@@ -250,6 +250,16 @@ static void *allocate_large(Space space, size_t size) {
     return tell_allocated(space, block + 1, size);
 }
 
+// By default malloc hands memory back as soon as it can, and a program whose size swings then pays for the faults each
+// time round. Once one has freed this much, malloc is set as it would set itself after freeing one very large block.
+static void note_freed(ssize_t weight) {
+    enum { SWINGING_WEIGHT = 2048, LARGEST_KEPT_BLOCK = 32 << 20 };
+    static ssize_t freed_weight;
+    if (freed_weight >= SWINGING_WEIGHT || (freed_weight += weight) < SWINGING_WEIGHT) return;
+    mallopt(M_MMAP_THRESHOLD, LARGEST_KEPT_BLOCK);
+    mallopt(M_TRIM_THRESHOLD, 2 * LARGEST_KEPT_BLOCK);
+}
+
 void heap_free_large(Space space, void *block) {
     if (!block || (UNLIKELY(observers) && free_observed(space, block))) return;
     large_block_count--;
@@ -257,7 +267,9 @@ void heap_free_large(Space space, void *block) {
         block = (LargeBlock *)block - 1;
         ring_remove(block);
     }
-    change_population(-weight_of(block) - (space != SPACE_PLAIN));
+    ssize_t weight = weight_of(block);
+    change_population(-weight - (space != SPACE_PLAIN));
+    note_freed(weight);
     SUPPLY(free, free, block);
 }
 
