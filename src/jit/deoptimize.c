@@ -6,6 +6,7 @@
 // the destruction is about to run Python code. So compiled code need not allow for finalisers, and they see no
 // difference.
 #include "jit/compilation.h"
+#include "object/collector.h"
 #include "object/reduce.h"
 #include "object/upcalls.h"
 #include "vm/handler.h"
@@ -285,25 +286,35 @@ static void pay_unpaid(void) {
     pay_debts(unpaid);
 }
 
-Outcome jit_take_exit(void *owner, size_t index, const uint64_t *saved, Frame *frame, Object *dying) {
+// Only what every departure needs is filled in, since most destructions never look at it.
+ALWAYS_INLINE void departure_begin(Departure *d, Compilation *owner, size_t exit, const uint64_t *saved, Frame *frame) {
+    d->compilation = owner;
+    d->exit = &owner->machine.exits.exits.items[exit];
+    d->saved = saved;
+    d->outermost = frame;
+    d->is_paid = false;
+}
+
+Outcome jit_take_exit(void *owner, size_t exit, const uint64_t *saved, Frame *frame, Object *unused) {
     Departure departure;
-    departure.compilation = owner;
-    departure.exit = &departure.compilation->machine.exits.exits.items[index];
-    departure.saved = saved;
-    departure.outermost = frame;
-    departure.is_paid = false;
+    departure_begin(&departure, owner, exit, saved, frame);
     Value released[departure.exit->debt_count + 1];
     departure.released = released;
-    if (departure.exit->reason != EXIT_FINALIZER) {
-        pay_debts(&departure);
-        return go_on(&departure);
-    }
+    pay_debts(&departure);
+    return go_on(&departure);
+}
+
+Outcome jit_destroy(void *owner, size_t exit, const uint64_t *saved, Frame *frame, Object *dying) {
+    Departure departure;
+    Value released[MOST_DYING];
+    departure_begin(&departure, owner, exit, saved, frame);
+    departure.released = released;
     unpaid = &departure;
     write_owed_frames = pay_unpaid;
-    object_destroy(dying);
+    object_destroyer(dying)(dying);
     write_owed_frames = NULL;
     unpaid = NULL;
-    return departure.is_paid ? go_on(&departure) : (Outcome){VALUE_EMPTY};
+    return UNLIKELY(departure.is_paid) ? go_on(&departure) : (Outcome){VALUE_EMPTY};
 }
 
 Value jit_finish_callee(Instruction *ip) { return interpret(current_thread, current_thread->frames.frame, ip, false); }

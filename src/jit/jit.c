@@ -92,9 +92,17 @@ static void spoil(Watcher *watcher) {
 
 static bool teaches(ExitReason reason) { return reason <= EXIT_FINALIZER; }
 
-static Lesson *lesson_at(const Compilation *compilation, const Exit *exit) {
-    const Routine *routine = compilation->machine.exits.inlinings.items[exit->inlining].routine;
-    return lesson_for(routine, routine_site(routine, routine_instruction(routine, exit->position * sizeof(Value))));
+static bool mixes_numbers(const Instruction *ip) {
+    return ip->operation >= DO_BINARY_ADD_MIXED && ip->operation <= DO_BINARY_K_DIVIDE_MIXED;
+}
+
+// Where ints and floats have turned out to be mixed in another way, they are likely to be throughout the routine.
+static void doubt_all_mixtures(const Routine *routine) {
+    for (const Site *site = routine->sites; site < routine->sites + routine->site_count; site++) {
+        Lesson *lesson = lesson_for(routine, site);
+        if (mixes_numbers(routine_instruction(routine, site->position)))
+            lesson->surprises = MAX(lesson->surprises, DOUBTS_GUESSES);
+    }
 }
 
 static void learn_from_exits(const Compilation *compilation) {
@@ -102,12 +110,15 @@ static void learn_from_exits(const Compilation *compilation) {
     const Lesson *noted = NULL;
     VECTOR_EACH(exit, &compilation->machine.exits.exits) {
         if (exit->count <= patience(record) / NOTED_SHARE) continue;
-        Lesson *lesson = lesson_at(compilation, exit);
+        const Routine *routine = compilation->machine.exits.inlinings.items[exit->inlining].routine;
+        const Instruction *ip = routine_instruction(routine, exit->position * sizeof(Value));
+        Lesson *lesson = lesson_for(routine, routine_site(routine, ip));
         if (exit->reason == EXIT_UNBOXABLE) record->boxes_at_once = true;
         if (exit->reason == EXIT_FINALIZER) lesson->runs_finalizers = true;
         if (exit->reason == EXIT_MISMATCHED) lesson->surprises = DOUBTS_FEEDBACK;
         if (exit->reason != EXIT_SURPRISED || lesson == noted) continue;
         if (lesson->surprises < DOUBTS_FEEDBACK) lesson->surprises++;
+        if (mixes_numbers(ip)) doubt_all_mixtures(routine);
         noted = lesson;
     }
 }

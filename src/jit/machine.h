@@ -30,8 +30,9 @@ bool machine_is_supported(void);
 bool machine_generate(Graph *graph, void *owner, MachineCode *code);
 void machine_code_free(MachineCode *code);
 
-// What generated code calls back (deoptimize.c). An exit for a release is given the object to destroy, and comes to
+// What generated code calls back (deoptimize.c). The second is for a release: it destroys the object, and comes to
 // VALUE_EMPTY if the code can go on after all.
-Outcome jit_take_exit(void *owner, size_t exit, const uint64_t *saved, Frame *frame, Object *dying);
+typedef Outcome ExitFunction(void *owner, size_t exit, const uint64_t *saved, Frame *frame, Object *dying);
+ExitFunction jit_take_exit, jit_destroy;
 // Interprets the rest of the running frame, which a RoutineEntry left unfinished at `ip`.
 Value jit_finish_callee(Instruction *ip);

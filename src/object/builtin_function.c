@@ -254,11 +254,16 @@ static Value class_method_get(Thread *t, Value self, Value instance, Value owner
     return method_bind_to(t, as_method(self), owner);
 }
 
-static Value class_method_call(Thread *t, Value self, const Value *values, size_t count, Value names) {
+Value class_method_descriptor_call_on(Thread *t, Value self, Value type, const Value *values, size_t count,
+                                      Value names) {
     MethodDescriptor *descriptor = as_method(self);
+    TRY(class_method_check(t, descriptor, type));
+    return target_call(t, &descriptor->target, descriptor->method, type, values, count, names);
+}
+
+static Value class_method_call(Thread *t, Value self, const Value *values, size_t count, Value names) {
     if (count == 0) return raise_descriptor_needs_argument(t, self);
-    TRY(class_method_check(t, descriptor, values[0]));
-    return target_call(t, &descriptor->target, descriptor->method, values[0], values + 1, count - 1, names);
+    return class_method_descriptor_call_on(t, self, values[0], values + 1, count - 1, names);
 }
 
 static Value method_repr(Thread *t, Value self) { return descriptor_describe(t, self, "method"); }

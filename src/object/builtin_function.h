@@ -70,6 +70,9 @@ Value builtin_function_call(Thread *t, Value function, const Value *values, size
 // descriptor(self, ...), for a method_descriptor_type. Checks the type of `self`.
 Value method_descriptor_call_on(Thread *t, Value descriptor, Value self, const Value *values, size_t count,
                                 Value names);
+// The same for a class_method_descriptor_type.
+Value class_method_descriptor_call_on(Thread *t, Value self, Value type, const Value *values, size_t count,
+                                      Value names);
 // Binds a call's arguments as `method` declares them and runs it: for a `construct` or `call` entry that
 // takes a short cut when it can. `*signature` is a static variable, NULL at first.
 Value method_call(Thread *t, const Method *method, const Signature **signature, Value self, const Value *values,

@@ -79,6 +79,12 @@ void object_finalize(Thread *t, Object *object);
 // What object_destroy does for a type with no `dispose`; one that has may leave it the unusual cases.
 void object_destroy_generically(Object *object);
 
+// The function that object_destroy comes down to.
+typedef void Destroyer(Object *object);
+ALWAYS_INLINE Destroyer *object_destroyer(const Object *object) {
+    return object->type->table->dispose ? object->type->table->dispose : object_destroy_generically;
+}
+
 // A `dispose` function that releases other objects brackets its work with these, so that a long chain is
 // freed without deep recursion:
 //

@@ -91,6 +91,7 @@ static bool has_plain_hash(Value v) {
 
 bool hash_plainly(Value key, Hash *hash) {
     bool is_tuple = is_exact_tuple(key);
+    if (is_tuple && tuple_hash_at_hand(key, hash)) return true;
     for (ssize_t i = 0; is_tuple && i < tuple_length(key); i++) {
         if (!has_plain_hash(tuple_items(key)[i])) return false;
     }

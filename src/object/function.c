@@ -35,7 +35,7 @@ static Value builtins_for(Thread *t, const Value *named) {
     return is_empty(builtins) ? builtins_namespace() : builtins;
 }
 
-static Value doc_of(const Code *code) {
+Value function_doc_in(const Code *code) {
     bool has_doc = tuple_length(code->constants) > 0 && is_str(tuple_items(code->constants)[0]);
     return has_doc ? tuple_items(code->constants)[0] : VALUE_NONE;
 }
@@ -67,7 +67,7 @@ Value function_new(Thread *t, Value code, Value globals) {
         .name = retain(as_code(code)->name),
         .qualified_name = retain(as_code(code)->qualified_name),
         .code = retain(code),
-        .doc = retain(doc_of(as_code(code))),
+        .doc = retain(function_doc_in(as_code(code))),
         .module = cells.name ? retain(*cells.name) : VALUE_EMPTY,
     };
     note_home(function);

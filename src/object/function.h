@@ -51,6 +51,8 @@ ALWAYS_INLINE bool is_bound_method(Value v) { return has_type(v, &bound_method_t
 Value function_new(Thread *t, Value code, Value globals);
 // The code must suit the function's closure.
 void function_replace_code(Function *function, Value code);
+// The __doc__ that such a function starts with, borrowed.
+Value function_doc_in(const Code *code);
 // `value` may be VALUE_EMPTY.
 Value cell_new(Thread *t, Value value);
 Value bound_method_new(Thread *t, Value function, Value self);

@@ -9,6 +9,28 @@
 #include "object/name.h"
 #include "object/text/text.h"
 
+enum { NUMBER_GROUP = 8 };
+
+// Values that share a bit of their tags are all immediates.
+ALWAYS_INLINE bool are_numbers(const Value *group) {
+    uint64_t shared = TAG_NUMBER_MASK;
+#pragma GCC unroll 8
+    for (int i = 0; i < NUMBER_GROUP; i++) shared &= group[i].bits;
+    return shared;
+}
+
+void values_copy_many(Value *destination, const Value *source, size_t count) {
+    size_t done = 0;
+    for (; done + NUMBER_GROUP <= count && are_numbers(source + done); done += NUMBER_GROUP)
+        memcpy(destination + done, source + done, NUMBER_GROUP * sizeof(Value));
+    for (; done < count; done++) destination[done] = retain(source[done]);
+}
+
+size_t values_before_numbers(const Value *values, size_t count) {
+    while (count >= NUMBER_GROUP && are_numbers(values + count - NUMBER_GROUP)) count -= NUMBER_GROUP;
+    return count;
+}
+
 void values_repeat(Value *values, size_t count, size_t times) {
     for (size_t i = 0; i < count; i++) {
         if (!is_object(values[i])) continue;

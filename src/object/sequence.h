@@ -6,7 +6,17 @@
 
 // Runs of values
 
+// Long sequences are often all numbers, which have no counts. These two pass over such values several at a time.
+enum { MANY_VALUES = 16 };
+void values_copy_many(Value *destination, const Value *source, size_t count);
+// How many values are left once the ints or the floats at the end have been passed over, or most of them.
+size_t values_before_numbers(const Value *values, size_t count);
+
 ALWAYS_INLINE void values_copy(Value *destination, const Value *source, size_t count) {
+    if (count >= MANY_VALUES && !is_pointer(*source)) {
+        values_copy_many(destination, source, count);
+        return;
+    }
     for (size_t i = 0; i < count; i++) destination[i] = retain(source[i]);
 }
 
@@ -36,6 +46,7 @@ ALWAYS_INLINE bool release_if_shared(Value v) {
 
 // Starts on values_release, but stops short of destroying anything. Says how many values are left.
 ALWAYS_INLINE ssize_t values_release_shared(const Value *values, ssize_t count) {
+    if (count >= MANY_VALUES && !is_pointer(values[count - 1])) count = (ssize_t)values_before_numbers(values, count);
     while (count > 0 && release_if_shared(values[count - 1])) count--;
     return count;
 }

@@ -139,16 +139,22 @@ static NOINLINE Value hash_nested(Thread *t, Value item, Hash *result) {
     return hash_of(t, item, result);
 }
 
+ALWAYS_INLINE uint64_t mix_in(uint64_t state, Hash hash) {
+    state += (uint64_t)hash * HASH_PRIME_2;
+    return (state << HASH_ROTATION | state >> (64 - HASH_ROTATION)) * HASH_PRIME_1;
+}
+
+ALWAYS_INLINE Hash finish_hash(uint64_t state) { return (Hash)state == -1 ? HASH_IN_PLACE_OF_ERROR : (Hash)state; }
+ALWAYS_INLINE uint64_t salt_of(Value tuple) { return (size_t)tuple_length(tuple) ^ (HASH_PRIME_5 ^ HASH_LENGTH_SALT); }
+
 ALWAYS_INLINE Value hash_values(Thread *t, const Value *values, size_t count, uint64_t salt, Hash *result) {
     uint64_t state = HASH_PRIME_5;
     for (size_t i = 0; i < count; i++) {
         Hash hash;
         if (!hash_is_at_hand(values[i], &hash)) TRY(hash_nested(t, values[i], &hash));
-        state += (uint64_t)hash * HASH_PRIME_2;
-        state = (state << HASH_ROTATION | state >> (64 - HASH_ROTATION)) * HASH_PRIME_1;
+        state = mix_in(state, hash);
     }
-    state += salt;
-    *result = (Hash)state == -1 ? HASH_IN_PLACE_OF_ERROR : (Hash)state;
+    *result = finish_hash(state + salt);
     return VALUE_NONE;
 }
 
@@ -156,9 +162,19 @@ Value values_hash(Thread *t, const Value *values, size_t count, Hash *result) {
     return hash_values(t, values, count, 0, result);
 }
 
+bool tuple_hash_at_hand(Value tuple, Hash *result) {
+    uint64_t state = HASH_PRIME_5;
+    for (ssize_t i = 0; i < tuple_length(tuple); i++) {
+        Hash hash;
+        if (!hash_is_at_hand(tuple_items(tuple)[i], &hash)) return false;
+        state = mix_in(state, hash);
+    }
+    *result = finish_hash(state + salt_of(tuple));
+    return true;
+}
+
 Value tuple_hash(Thread *t, Value tuple, Hash *result) {
-    size_t length = tuple_length(tuple);
-    return hash_values(t, tuple_items(tuple), length, length ^ (HASH_PRIME_5 ^ HASH_LENGTH_SALT), result);
+    return hash_values(t, tuple_items(tuple), (size_t)tuple_length(tuple), salt_of(tuple), result);
 }
 
 static Value tuple_get_slice(Thread *t, Value self, Value slice) {

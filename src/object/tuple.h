@@ -59,6 +59,8 @@ Value tuple_new_of_type(Thread *t, Type *type, const Value *values, size_t count
 // The bounds are clamped to the tuple; negative ones do not count from the end.
 Value tuple_slice(Thread *t, Value tuple, ssize_t start, ssize_t stop);
 Value tuple_concatenate(Thread *t, Value left, Value right);
+// The same if every item's hash is at hand (equality.h); or else false.
+bool tuple_hash_at_hand(Value tuple, Hash *result);
 Value tuple_hash(Thread *t, Value tuple, Hash *result);
 
 // An iterator of `type` at the start of `sequence`, which it retains; or NULL with nothing raised.

@@ -23,7 +23,7 @@ static size_t waiting_depth(const Frame *frame) { return frame->ip->a - frame->r
 
 // Making and ending
 
-static Type *type_for(const Code *code) {
+Type *generator_type_for(const Code *code) {
     if (code->flags & CODE_COROUTINE) return &coroutine_type;
     return code->flags & CODE_ASYNC_GENERATOR ? &async_generator_type : &generator_type;
 }
@@ -57,7 +57,7 @@ Value generator_start(Thread *t, Frame *frame) {
     OWNED Value origin = TRY(find_origin(t, frame));
     const Routine *routine = frame->routine;
     size_t size = offsetof(Generator, frame) + routine->frame_size;
-    Generator *generator = TRY_ALLOCATE(t, object_allocate(SPACE_COLLECTED, type_for(routine->code), size));
+    Generator *generator = TRY_ALLOCATE(t, object_allocate(SPACE_COLLECTED, generator_type_for(routine->code), size));
     generator->name = retain(frame->function->name);
     generator->qualified_name = retain(frame->function->qualified_name);
     generator->code = retain(value_of(routine->code));

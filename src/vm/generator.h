@@ -53,6 +53,7 @@ ALWAYS_INLINE Instruction *generator_deliver(Frame *frame, Value sent) {
     return instruction_after(frame->ip, WORDS_YIELD);
 }
 
+Type *generator_type_for(const Code *code);
 // Moves the contents of the running frame, which has just been called, into a new generator, and gives
 // back the frame's room. If it raises, the frame is still running.
 Value generator_start(Thread *t, Frame *frame);

@@ -11,6 +11,7 @@
 #include "object/upcalls.h"
 #include "object/watch.h"
 #include "vm/paths/method_paths.h"
+#include "vm/receivers.h"
 
 enum { MISSES_TO_CHOOSE = 2, MISS_LIMIT = 8, CHANCES_AFTER_RETRY = 2 };
 
@@ -341,11 +342,19 @@ static void hint_call(const Step *step) {
     ip->number = (int32_t)routine_serial(as_code(as_function(callee)->code)->routine);
 }
 
-static void leave_hints(const Step *step, Operation family, Observation seen) {
+static void hint_attribute(Instruction *ip, Observation seen, uint16_t old_offset) {
+    uint16_t *hint = instruction_family(ip) == DO_STORE_ATTRIBUTE ? &ip->a : &ip->c;
+    bool has_varied = has_changed_path(ip) && ((*hint & OFFSET_HAS_VARIED) || ip->d != old_offset);
+    *hint = (uint16_t)(seen.kind | (has_varied ? OFFSET_HAS_VARIED : 0));
+    bool is_method = instruction_family(ip) == DO_LOAD_METHOD && seen.kind == RESOLVED_METHOD;
+    if (is_method && has_changed_path(ip)) receivers_note(ip, ip->version);
+}
+
+static void leave_hints(const Step *step, Operation family, Observation seen, uint16_t old_offset) {
     switch (family) {
         case DO_LOAD_ATTRIBUTE:
-        case DO_LOAD_METHOD: step->ip->c = (uint16_t)seen.kind; break;
-        case DO_STORE_ATTRIBUTE: step->ip->a = (uint16_t)seen.kind; break;
+        case DO_LOAD_METHOD:
+        case DO_STORE_ATTRIBUTE: hint_attribute(step->ip, seen, old_offset); break;
         case DO_BINARY:
         case DO_BINARY_K: hint_operator(step); break;
         case DO_GET_ITER: step->ip->number = (int32_t)type_recallable_version(type_of(step->left)); break;
@@ -368,9 +377,10 @@ Operation specialize(Thread *t, Frame *frame, Instruction *ip) {
 
     Step step = step_begin(t, frame, ip, family_facts[family].sources);
     Operation narrowest = ip->misses < MISS_LIMIT ? family : ip->operation;
+    uint16_t old_offset = ip->d;
     Observation seen = observe(&step, family);
     ip->operation = choose(step, seen, family, narrowest);
-    leave_hints(&step, family, seen);
+    leave_hints(&step, family, seen, old_offset);
     if (ip->operation == DO_LOAD_ATTRIBUTE_ANY || ip->operation == DO_LOAD_METHOD_ANY ||
         ip->operation == DO_STORE_ATTRIBUTE_ANY) {
         ip->cached = step_name(&step);

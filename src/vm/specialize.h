@@ -22,7 +22,7 @@ bool has_changed_path(const Instruction *ip);
 
 // As it chooses, an instruction leaves hints for the JIT in fields that its path does not use. Nothing checks them.
 //
-//     an attribute       how its name resolved: in `c`, or for a store in `a`
+//     an attribute       how its name resolved: in `c`, or for a store in `a`; with OFFSET_HAS_VARIED
 //     BINARY             a sighting of each operand in `left_version`; or for a method, of the right one in `version`
 //     a test of truth    in `c`, whether it took more than plain_truth
 //     an UNPACK          a sighting of what was no tuple in `number`
@@ -34,6 +34,7 @@ bool has_changed_path(const Instruction *ip);
 enum { SAW_WORD = 1 << 0, SAW_NEGATIVE = 1 << 1, SAW_FLOAT = 1 << 2 };  // A natural int that fits a word; a small one.
 enum { SAW_LIST = 1 << 0, SAW_TUPLE = 1 << 1, SAW_ASCII = 1 << 2, SAW_OTHER = SAW_ASCII };
 enum { SIGHTING_BITS = 3 };
+enum { OFFSET_HAS_VARIED = 1 << 15 };  // The field has not always been where `d` says.
 
 static inline unsigned sighting_of(uint32_t sightings, int side) {
     return sightings >> side * SIGHTING_BITS & ((1 << SIGHTING_BITS) - 1);

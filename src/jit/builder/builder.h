@@ -181,6 +181,9 @@ Ref load_afresh(Builder *b, Ref base, int64_t offset, int size);
 // What `load` would give, if that is known without reading memory; or NO_REF.
 Ref load_if_known(Builder *b, Ref base, int64_t offset, int size);
 void note_loaded(Builder *b, Ref base, int64_t offset, int size, Ref value);
+// The same two for `load_fixed`.
+Ref fixed_if_known(Builder *b, Ref base, int64_t offset, int size);
+void note_fixed(Builder *b, Ref base, int64_t offset, int size, Ref value);
 void store(Builder *b, Ref base, int64_t offset, int size, Ref value);
 // A store to what no shared load reads: a frame, the allocator's state, a new object.
 void store_unshared(Builder *b, Ref base, int64_t offset, int size, Ref value);
@@ -188,6 +191,9 @@ void increase(Builder *b, Ref base, int64_t offset, int size, int amount);
 // Element `index` of an array that starts at `offset`.
 Ref load_item(Builder *b, Ref base, int64_t offset, int size, Ref index);
 void store_item(Builder *b, Ref base, int size, Ref index, Ref value);
+// What a search of a dict has found, if nothing at all has been written since; or NO_REF.
+Ref search_if_known(Builder *b, Ref container, Ref key);
+void note_searched(Builder *b, Ref container, Ref key, Ref found);
 // These say that something else has written the fields at `offset`, the items of arrays, or anything.
 void forget_field(Builder *b, int64_t offset);
 void forget_items(Builder *b);
@@ -306,6 +312,8 @@ void operand_drop(Builder *b, Operand *operand);
 
 // Objects that are not made until they must be (objects.c)
 
+// A new object of a small size, with its header but none of its fields. This is a guard.
+Ref allocate_object(Builder *b, Space space, size_t size, Type *type, uint32_t shape);
 // A value as a word. This may guard; and it replaces a phantom in every slot, so the old node is of no more use.
 Ref boxed(Builder *b, Ref value);
 static inline Ref operand_boxed(Builder *b, Operand operand) { return boxed(b, operand_value(b, operand)); }

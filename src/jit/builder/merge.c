@@ -152,6 +152,13 @@ static void make_phis(Builder *b, Form *forms, int count, int32_t block) {
     }
 }
 
+static void replace_phis(const Builder *b, Form *forms, int count) {
+    for (Form *form = forms; form < forms + count; form++) {
+        if (form->phi) form->phi = node_of(b, form->phi)->equal;
+        if (form->fields) replace_phis(b, form->fields, blueprint_part_count(&form->blueprint));
+    }
+}
+
 static Slot slot_in_form(Builder *b, Form *forms, int index);
 
 static Ref value_in_form(Builder *b, Form *forms, int index) {
@@ -250,7 +257,9 @@ static void merge_several(Builder *b, const Arrival *arrivals) {
     }
     if (b->graph.lacks_memory) return;
     memcpy(b->state.epochs, epochs, sizeof epochs);
-    begin_in_form(b, forms, block);
+    bool is_folded = !arrivals->next->next && graph_fold_diamond(&b->graph, block);
+    if (is_folded) replace_phis(b, forms, b->scope->slot_end);
+    begin_in_form(b, forms, is_folded ? dominator : block);
 }
 
 void merge(Builder *b, const Site *site, Arrival *arrivals) {

@@ -27,7 +27,7 @@ static Ref prefix_word(Builder *b, uint32_t shape) {
     return word(b, bits);
 }
 
-static Ref allocate_object(Builder *b, Space space, size_t size, Type *type, uint32_t shape) {
+Ref allocate_object(Builder *b, Space space, size_t size, Type *type, uint32_t shape) {
     const int64_t word_size = sizeof(Value);
     Ref object = plus(b, allocate_block(b, space, space * sizeof(Value) + size), space * word_size);
     if (space == SPACE_SHAPED) store_unshared(b, object, -2 * word_size, sizeof(Annex *), word(b, 0));

@@ -1,6 +1,7 @@
 // Slots, operands and reference counts. A count belongs to a node and not to a slot: while any slot holds a node
 // counted, the others may go on borrowing it, and when that slot dies its count passes to one of them.
 #include "jit/builder/builder.h"
+#include "object/str.h"
 
 enum { NO_HOLDER = INT32_MIN };
 
@@ -58,9 +59,17 @@ bool may_need_count(const Builder *b, Ref value) {
     return !is_phantom(b, value) && (kinds_of(b, value) & MAY_BE_OBJECT);
 }
 
+// These refer to nothing, so their end runs no Python code and needs no exit.
+static bool dies_quietly(const Builder *b, Ref value) {
+    const Type *type = known_type(b, value);
+    return type == &int_type || type == &str_type;
+}
+
 static void add_counting(Builder *b, NodeKind kind, Ref value, int32_t exit) {
     if (!may_need_count(b, value)) return;
-    graph_append(&b->graph, (Node){kind, (uint8_t)kinds_of(b, value), .inputs = {value}, .exit = exit});
+    int64_t destroyer = (intptr_t)(dies_quietly(b, value) ? known_type(b, value)->table->dispose : object_destroy);
+    graph_append(&b->graph,
+                 (Node){kind, (uint8_t)kinds_of(b, value), .inputs = {value}, .exit = exit, .constant = destroyer});
 }
 
 void add_retain(Builder *b, Ref value) { add_counting(b, NODE_RETAIN, value, 0); }
@@ -201,12 +210,21 @@ static void release_as_a_call(Builder *b) {
     guard_unspoilt(b, add_exit(b, EXIT_PLANNED, COMPLETES_PLAINLY, NO_REF));
 }
 
+// A virtual object that dies leaves its fields to be released in its place.
+static bool has_too_many_dying(const Builder *b) {
+    int count = b->state.slot_count - b->scope->slot_end;
+    for (int i = lowest_slot(&b->state); i < 0; i++)
+        count += slot_at(b, i)->value && may_need_count(b, slot_at(b, i)->value);
+    return count + b->state.virtual_count > MOST_DYING;
+}
+
 void release_dying(Builder *b, Instruction *resumption) {
     b->resumption = resumption;
-    if (has_dying(b) && current_lesson(b)->runs_finalizers) release_as_a_call(b);
+    if (has_dying(b) && (current_lesson(b)->runs_finalizers || has_too_many_dying(b))) release_as_a_call(b);
     for (Ref value; (value = next_to_release(b, true));) {
         count_what_is_borrowed(b);
-        add_counting(b, NODE_RELEASE, value, add_exit(b, EXIT_FINALIZER, COMPLETES_PLAINLY, NO_REF));
+        int32_t exit = dies_quietly(b, value) ? 0 : add_exit(b, EXIT_FINALIZER, COMPLETES_PLAINLY, NO_REF);
+        add_counting(b, NODE_RELEASE, value, exit);
     }
 }
 

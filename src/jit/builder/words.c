@@ -56,7 +56,8 @@ void forget_memory(Builder *b) {
 // A constant that was added to the base goes into the instruction.
 static Node access(const Builder *b, NodeKind kind, Ref base, int64_t offset, int size, uint32_t epoch) {
     const Node *sum = node_of(b, base), *addend = node_of(b, sum->inputs[1]);
-    if (sum->kind == NODE_ADD && node_is_constant(addend) && addend->constant == (int16_t)addend->constant) {
+    const int64_t reach = INT32_MAX / 2;
+    if (sum->kind == NODE_ADD && node_is_constant(addend) && addend->constant > -reach && addend->constant < reach) {
         return (Node){kind, (uint8_t)size, .inputs = {sum->inputs[0]}, .epoch = epoch, offset + addend->constant};
     }
     return (Node){kind, (uint8_t)size, .inputs = {base}, .epoch = epoch, offset};
@@ -70,8 +71,21 @@ Ref load(Builder *b, Ref base, int64_t offset, int size) {
     return graph_add(&b->graph, field_load(b, base, offset, size));
 }
 
+static Node fixed_load(const Builder *b, Ref base, int64_t offset, int size) {
+    return access(b, NODE_LOAD, base, offset, size, b->state.epochs[MEMORY_FIXED]);
+}
+
 Ref load_fixed(Builder *b, Ref base, int64_t offset, int size) {
-    return add_pure(b, access(b, NODE_LOAD, base, offset, size, 0));
+    return graph_add(&b->graph, fixed_load(b, base, offset, size));
+}
+
+Ref fixed_if_known(Builder *b, Ref base, int64_t offset, int size) {
+    Node node = fixed_load(b, base, offset, size);
+    return graph_find(&b->graph, &node);
+}
+
+void note_fixed(Builder *b, Ref base, int64_t offset, int size, Ref value) {
+    graph_note_load(&b->graph, fixed_load(b, base, offset, size), value);
 }
 
 Ref load_afresh(Builder *b, Ref base, int64_t offset, int size) {
@@ -135,6 +149,22 @@ Ref call_leaf(Builder *b, const void *function, const Ref *arguments, int count)
     Node node = {NODE_CALL, .inputs = {ADDRESS(b, function)}};
     memcpy(node.inputs + 1, arguments, (size_t)count * sizeof(Ref));
     return graph_append(&b->graph, node);
+}
+
+// The latest epoch of all changes whenever anything may have been written.
+static Node search_of(const Builder *b, Ref container, Ref key) {
+    uint32_t latest = 0;
+    for (int kind = 0; kind < MEMORY_KIND_COUNT; kind++) latest = MAX(latest, b->state.epochs[kind]);
+    return (Node){NODE_CALL, .inputs = {container, key}, .epoch = latest};
+}
+
+Ref search_if_known(Builder *b, Ref container, Ref key) {
+    Node node = search_of(b, container, key);
+    return graph_find(&b->graph, &node);
+}
+
+void note_searched(Builder *b, Ref container, Ref key, Ref found) {
+    graph_note_load(&b->graph, search_of(b, container, key), found);
 }
 
 // Forks

@@ -83,6 +83,9 @@ typedef enum {
 // Where it goes, if not to the frame at some depth of inlining.
 enum { MOST_DEPTH = 8, TO_STACK = MOST_DEPTH, TO_RELEASE, TO_OPERAND };
 
+// An exit for a release has at most this many more to make.
+enum { MOST_DYING = 64 };
+
 typedef struct {
     uint8_t source, destination;
     uint16_t word;  // Within the frame.

@@ -162,6 +162,10 @@ Ref graph_simplify(Graph *graph, const Node *node);
 typedef enum { NEVER_HOLDS, ALWAYS_HOLDS, MAY_HOLD } Certainty;
 Certainty graph_decide(const Graph *graph, Condition condition, Ref left, Ref right);
 
+// diamonds.c. Exactly two paths have just jumped to `meeting`, which has no place yet. If they can be made one, this
+// goes on in its dominator, and gives each of its phis an `equal`.
+bool graph_fold_diamond(Graph *graph, int32_t meeting);
+
 // The graph as text, a node or the head of a block to a line (listing.c). Each line's node, or zero, is appended to
 // the list `nodes`, unless that is VALUE_EMPTY.
 Value graph_listing(Thread *t, const Graph *graph, Value nodes);

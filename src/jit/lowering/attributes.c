@@ -30,6 +30,19 @@ bool lower_constant_of_module(Builder *b) {
     return lend_entry(b, module_dict(module), name);
 }
 
+// Calling the descriptor with its class comes to the same as binding it first.
+bool lower_native_class_method(Builder *b) {
+    Value class = literal_of(b, left(b));
+    if (instruction_family(b->ip) != DO_LOAD_METHOD || is_empty(class) || !has_type(class, &type_type)) return false;
+    if (!(as_type(class)->flags & TYPE_STATIC_BUILTIN) || !is_empty(type_lookup(&type_type, name_of_instruction(b))))
+        return false;
+    Value found = type_lookup(as_type(class), name_of_instruction(b));
+    if (is_empty(found) || !has_type(found, &class_method_descriptor_type)) return false;
+    b->method = borrowed(literal(b, found));
+    b->result = operand_move(b, &b->left);
+    return true;
+}
+
 Value wrapped_function(Builder *b, Value wrapper, Value function) {
     if (is_empty(function) || !is_function(function) || !b->may_watch) return VALUE_EMPTY;
     depend_on(b, as_object(wrapper));
@@ -46,7 +59,8 @@ Ref virtual_bound_method(Builder *b, Value function, Ref self) {
 // Sites that see many types
 //
 // These share a table like the runtime's own (object/attribute.h), but one that is quicker to probe: it has only the
-// answers that some site wants, and its key is one word, made of a type's version, a shape and a question's number.
+// answers that some site wants, and its key is one word, made of a type's version and a shape. Each question looks
+// at the table through a window that starts at a place of its own, so an entry with the right key is its own too.
 
 typedef enum { WANTS_FIELD, WANTS_METHOD, WANTS_FIELD_TO_WRITE, WANTS_NEW_FIELD, WANT_COUNT } Want;
 
@@ -59,18 +73,19 @@ typedef struct {
 } Question;
 
 typedef struct {
-    uint64_t key;
+    uint64_t key;     // One more than the key, so that an entry that was never filled matches none.
     uint64_t answer;  // A method; or an offset, with any next shape in the upper half.
 } Answer;
 
-enum { ANSWER_COUNT = 4096, SHAPE_SHIFT = 32, QUESTION_SHIFT = 48, MOST_QUESTIONS = 1 << 15 };
-enum { SHAPE_SPREAD = 64, QUESTION_SPREAD = 613 };
+enum { WINDOW_SIZE = 2048, MOST_QUESTIONS = 4096, QUESTION_SPREAD = 613, SHAPE_SHIFT = 32 };
+// The shapes of a type have 16 bits, so no two keys are alike. The rest spreads the types over the window.
+enum { VERSION_SPREAD = (1 << 16) + 21 };
 
 static VECTOR(Question) questions;
-static Answer answers[ANSWER_COUNT];
+static Answer answers[MOST_QUESTIONS + WINDOW_SIZE];
 
-// Numbers start at one, so that no key is zero. Gives zero if there is no room.
-static uint64_t question_number(Value name, Want want) {
+// Numbers start at one. Gives zero if there is no room.
+static size_t question_number(Value name, Want want) {
     for (size_t i = questions.count; i > 0; i--) {
         if (same(questions.items[i - 1].name, name) && questions.items[i - 1].want == want) return i;
     }
@@ -78,26 +93,31 @@ static uint64_t question_number(Value name, Want want) {
                                                                                                    : 0;
 }
 
+static Answer *window_of(size_t question) { return &answers[question * QUESTION_SPREAD % MOST_QUESTIONS]; }
+
 // Zero if the name does not resolve as the site wants.
-static uint64_t find_answer(Value object, Answer *entry, uint64_t key) {
-    Question question = questions.items[(key >> QUESTION_SHIFT) - 1];
+static uint64_t find_answer(Value object, size_t number, uint64_t key) {
+    Question question = questions.items[number - 1];
     const Resolution *found = question.want < WANTS_FIELD_TO_WRITE ? resolve_load(object, question.name)
                                                                    : resolve_store(object, question.name);
     if (found->kind != wanted_kinds[question.want]) return 0;
     uint64_t answer = question.want == WANTS_METHOD ? found->value.bits : found->offset;
     if (question.want == WANTS_NEW_FIELD) answer |= (uint64_t)found->next_shape << SHAPE_SHIFT;
     // A type has no version until something is looked up in it.
-    if ((uint32_t)key != 0) *entry = (Answer){key, answer};
+    if (key >= VERSION_SPREAD) window_of(number)[key % WINDOW_SIZE] = (Answer){key + 1, answer};
     return answer;
 }
 
-// shape_of, without a branch: an object that has no shape is taken to have the one at `none`.
+// shape_of, without a branch. The guess is that if the last object had a shape, so have all. Otherwise one that has
+// none is taken to have the one at `none`.
 static Ref any_shape(Builder *b, Ref object, Ref type) {
     static const uint32_t none = SHAPE_DICT;
     const Type *known = known_type(b, object);
     if (known && !(known->flags & TYPE_SHAPED)) return word(b, SHAPE_DICT);
-    if (!known) {
-        Ref flags = load_fixed(b, type, FIELD(Type, flags));
+    Ref flags = known ? NO_REF : load_fixed(b, type, FIELD(Type, flags));
+    if (!known && may_guess_again(b) && b->ip->detail != SHAPE_DICT) {
+        guard(b, IF_ANY_BITS, flags, word(b, TYPE_SHAPED));
+    } else if (!known) {
         object =
             select_if(b, IF_ANY_BITS, flags, word(b, TYPE_SHAPED), object, word(b, (intptr_t)&none - SHAPE_OFFSET));
     }
@@ -106,20 +126,16 @@ static Ref any_shape(Builder *b, Ref object, Ref type) {
 
 static Ref scaled(Builder *b, Ref number, int64_t factor) { return operate(b, NODE_MULTIPLY, number, word(b, factor)); }
 
-static Ref ask(Builder *b, Ref object, uint64_t question) {
-    Ref type = type_pointer(b, object), version = load_fixed(b, type, FIELD(Type, version)),
-        shape = any_shape(b, object, type);
-    Ref place = scaled(b, operate(b, NODE_ADD, version, scaled(b, shape, SHAPE_SPREAD)), sizeof(Answer));
-    place = plus(b, place, (int64_t)(question * QUESTION_SPREAD % ANSWER_COUNT * sizeof(Answer)));
-    Ref entry = operate(b, NODE_AND, place, word(b, sizeof answers - sizeof(Answer)));
-    entry = operate(b, NODE_ADD, entry, ADDRESS(b, answers));
-    Ref key = operate(b, NODE_OR, version, operate(b, NODE_SHIFT_LEFT, shape, word(b, SHAPE_SHIFT)));
-    key = operate(b, NODE_OR, key, word(b, (int64_t)(question << QUESTION_SHIFT)));
+static Ref ask(Builder *b, Ref object, size_t question) {
+    Ref type = type_pointer(b, object), shape = any_shape(b, object, type);
+    Ref key = operate(b, NODE_ADD, scaled(b, load_fixed(b, type, FIELD(Type, version)), VERSION_SPREAD), shape);
+    Ref place = scaled(b, operate(b, NODE_AND, key, word(b, WINDOW_SIZE - 1)), sizeof(Answer));
+    Ref entry = operate(b, NODE_ADD, place, ADDRESS(b, window_of(question)));
 
     Fork fork = fork_begin(b);
-    int32_t missed = fork_aside(b, IF_NOT_EQUAL, key, load_afresh(b, entry, FIELD(Answer, key)));
+    int32_t missed = fork_aside(b, IF_NOT_EQUAL, plus(b, key, 1), load_afresh(b, entry, FIELD(Answer, key)));
     fork_switch(b, &fork, load_afresh(b, entry, FIELD(Answer, answer)), missed);
-    Ref answer = call_leaf(b, find_answer, REFS(object, entry, key));
+    Ref answer = call_leaf(b, find_answer, REFS(object, word(b, (int64_t)question), key));
     guard_for(b, EXIT_MISMATCHED, IF_NOT_EQUAL, answer, word(b, 0));
     return fork_end(b, &fork, answer);
 }
@@ -150,18 +166,30 @@ static void use_answer(Builder *b, Want want, Ref object, Ref answer) {
     }
 }
 
+// Classes that share a base mostly keep its fields in the same places. On that guess the field need not wait for the
+// answer, which only confirms it.
+static void use_usual_field(Builder *b, Want want, Ref object, Ref answer) {
+    guard(b, IF_EQUAL, answer, word(b, b->ip->d));
+    if (want == WANTS_FIELD) {
+        lend(b, guard_kinds(b, field_read(b, object, b->ip->d, MAY_BE_ANYTHING), MAY_BE_PRESENT));
+    } else {
+        overwrite_field(b, &b->left, b->ip->d, MAY_BE_ANYTHING, &b->right);
+    }
+}
+
 // The guess is that the name resolves in the same way on all of them.
 bool lower_varied_access(Builder *b) {
     Operation family = instruction_family(b->ip);
-    unsigned seen = family == DO_STORE_ATTRIBUTE ? b->ip->a : b->ip->c;
+    unsigned hint = family == DO_STORE_ATTRIBUTE ? b->ip->a : b->ip->c, seen = hint & ~OFFSET_HAS_VARIED;
     Want want = family == DO_LOAD_METHOD ? WANTS_METHOD : WANTS_FIELD;
     if (family == DO_STORE_ATTRIBUTE) want = seen == RESOLVED_FIELD ? WANTS_FIELD_TO_WRITE : WANTS_NEW_FIELD;
     if (seen != wanted_kinds[want] || current_lesson(b)->surprises >= DOUBTS_FEEDBACK) return false;
-    uint64_t question = question_number(name_of_instruction(b), want);
+    size_t question = question_number(name_of_instruction(b), want);
     if (!question) return false;
 
     if (family == DO_STORE_ATTRIBUTE) operand_boxed(b, b->right);
     Ref object = guard_kinds(b, operand_boxed(b, b->left), MAY_BE_POINTER);
-    use_answer(b, want, object, ask(b, object, question));
+    bool stays_put = seen == RESOLVED_FIELD && !(hint & OFFSET_HAS_VARIED) && may_guess_again(b);
+    (stays_put ? use_usual_field : use_answer)(b, want, object, ask(b, object, question));
     return true;
 }

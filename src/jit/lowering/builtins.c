@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "jit/lowering/lowering.h"
+#include "object/error.h"
 
 typedef struct Builtin Builtin;
 typedef bool BuiltinLowering(Builder *b, const Builtin *builtin, Operand *const *arguments, int count);
@@ -13,6 +14,7 @@ struct Builtin {
     int least, most;           // Arguments, self included.
     BuiltinLowering *lower;
     double (*of_double)(double);
+    Type *result;
 };
 
 #define LOWERING(name) static bool name(Builder *b, const Builtin *builtin, Operand *const *arguments, int count)
@@ -213,6 +215,14 @@ LOWERING(lower_chr) {
     return true;
 }
 
+LOWERING(lower_str) {
+    if (likely_type(b, *arguments[0]) != &int_type || !may_guess(b)) return false;
+    Ref number = guard_kinds(b, operand_value(b, *arguments[0]), MAY_BE_INT);
+    take_leaf_result(b, call_leaf(b, int_type.table->repr, REFS(thread_pointer(b), number)));
+    known_to_satisfy(b, b->result.value, facts_of_object(&str_type));
+    return true;
+}
+
 // Methods
 
 static Ref exact_self(Builder *b, Operand self, Type *type) {
@@ -240,6 +250,56 @@ LOWERING(lower_dict_get) {
     return true;
 }
 
+static size_t make_room_for_byte(Value self) {
+    ByteArray *array = AS(ByteArray, self);
+    if (is_error(bytearray_resize(current_thread, self, array->length + 1))) {
+        error_clear(current_thread);
+        return false;
+    }
+    array->length--;
+    return true;
+}
+
+LOWERING(lower_bytearray_append) {
+    Ref array = may_guess(b) ? exact_self(b, *arguments[0], &bytearray_type) : NO_REF;
+    if (!array) return false;
+    Ref byte = untagged(b, guard_kinds(b, operand_value(b, *arguments[1]), MAY_BE_INT));
+    guard(b, IF_BELOW, byte, word(b, UINT8_MAX + 1));
+    guard(b, IF_EQUAL, LOAD(b, array, ByteArray, exports), word(b, 0));
+    Ref length = LOAD(b, array, ByteArray, length), longer = plus(b, length, 1);
+    Ref skipped =
+        operate(b, NODE_SUBTRACT, LOAD(b, array, ByteArray, data), load_afresh(b, array, FIELD(ByteArray, block)));
+    Ref capacity = load_afresh(b, array, FIELD(ByteArray, capacity));
+    Fork fork = fork_begin(b);
+    fork_switch(b, &fork, NO_REF, fork_aside(b, IF_NOT_LESS, operate(b, NODE_ADD, skipped, longer), capacity));
+    guard_outcome(b, EXIT_PLANNED, call_leaf(b, make_room_for_byte, REFS(array)), VALUE_EMPTY);
+    fork_end(b, &fork, NO_REF);
+    forget_field(b, offsetof(ByteArray, data));
+    Ref data = LOAD(b, array, ByteArray, data);
+    store_item(b, data, 1, longer, word(b, 0));
+    store_item(b, data, 1, length, byte);
+    STORE(b, array, ByteArray, length, longer);
+    lend(b, literal(b, VALUE_NONE));
+    return true;
+}
+
+// Given nothing but strs, these methods run no Python code, so the frames need not be made real for them.
+LOWERING(lower_text_method) {
+    if (count != b->listed_count + 1 || !exact_self(b, *arguments[0], &str_type)) return false;
+    for (int i = 1; i < count; i++) {
+        const Type *known = known_type(b, operand_value(b, *arguments[i]));
+        if (known ? known != &str_type : !is_likely_plain_key(b, *arguments[i])) return false;
+    }
+    for (int i = 1; i < count; i++) guard_type(b, operand_value(b, *arguments[i]), &str_type);
+    call_method_as_leaf(b, literal_of(b, left(b)));
+    Facts facts = builtin->result == &bool_type ? facts_of_kinds(MAY_BE_BOOL) : facts_of_object(builtin->result);
+    known_to_satisfy(b, b->result.value,
+                     builtin->result == &int_type ? facts_of_int((Span){LENGTH_BITS, false}) : facts);
+    return true;
+}
+
+#define TEXT_METHOD(name, least, most, type) \
+    { "str", #name, (least) + 1, (most) + 1, lower_text_method, .result = &(type) }
 #define REAL_FUNCTION(name) \
     { "math", #name, 1, 1, lower_real_function, name }
 
@@ -259,6 +319,20 @@ static const Builtin builtins[] = {
     {"range", "", 1, 3, lower_range_call},
     {"int", "", 1, 1, lower_to_int},
     {"float", "", 1, 1, lower_float},
+    {"str", "", 1, 1, lower_str},
+    TEXT_METHOD(startswith, 1, 1, bool_type),
+    TEXT_METHOD(endswith, 1, 1, bool_type),
+    TEXT_METHOD(isalnum, 0, 0, bool_type),
+    TEXT_METHOD(isalpha, 0, 0, bool_type),
+    TEXT_METHOD(isdigit, 0, 0, bool_type),
+    TEXT_METHOD(isspace, 0, 0, bool_type),
+    TEXT_METHOD(find, 1, 1, int_type),
+    TEXT_METHOD(strip, 0, 1, str_type),
+    TEXT_METHOD(lstrip, 0, 1, str_type),
+    TEXT_METHOD(rstrip, 0, 1, str_type),
+    TEXT_METHOD(lower, 0, 0, str_type),
+    TEXT_METHOD(upper, 0, 0, str_type),
+    {"bytearray", "append", 2, 2, lower_bytearray_append},
     {"list", "append", 2, 2, lower_list_append},
     {"list", "pop", 1, 1, lower_list_pop},
     {"dict", "get", 2, 3, lower_dict_get},

@@ -76,11 +76,25 @@ static bool begin_with_constant(Builder *b, Call *call, Function *function) {
     return true;
 }
 
-// A closure is a new function each time, but its code is likely to be the same.
+static bool names_itself(const Code *code) {
+    for (ssize_t i = 0; i < tuple_length(code->names); i++) {
+        if (same(tuple_items(code->names)[i], code->qualified_name)) return true;
+    }
+    return false;
+}
+
+// A closure is a new function each time, but its code is likely to be the same. That guess is made only where the call
+// is repeated, by a loop or by recursion.
+static Routine *guess_routine(Builder *b, Ref function) {
+    Ref code = fixed_if_known(b, function, FIELD(Function, code));
+    if (code && !is_empty(literal_of(b, code))) return as_code(literal_of(b, code))->routine;
+    bool guesses = records_callee(b->ip) && may_guess(b) && (b->loop_depth > 0 || names_itself(b->routine->code));
+    return guesses ? routine_with_serial((uint32_t)b->ip->number) : NULL;
+}
+
 static void begin_with_operand(Builder *b, Call *call) {
     Ref function = guard_type(b, operand_value(b, *call->callee), &function_type);
-    bool guesses = records_callee(b->ip) && b->loop_depth > 0 && may_guess(b);
-    Routine *guess = guesses ? routine_with_serial((uint32_t)b->ip->number) : NULL;
+    Routine *guess = guess_routine(b, function);
     if (guess && guess->plain_argument_count == call->count && shares_home(b, guess->code) &&
         may_inline(b, guess, false)) {
         guard(b, IF_EQUAL, load_fixed(b, function, FIELD(Function, code)), ADDRESS(b, guess->code));

@@ -69,7 +69,8 @@ static bool trusts_feedback(const Builder *b) {
     Operation family = instruction_family(b->ip);
     bool widens = family == DO_BINARY || family == DO_BINARY_K || family == DO_COMPARE || family == DO_BRANCH_COMPARE ||
                   family == DO_BRANCH_COMPARE_K || family <= DO_STORE_NAME;
-    if (!widens && !records_callee(b->ip) && !may_guess(b) && has_changed_path(&b->choice)) return false;
+    bool calls_function = records_callee(b->ip) || (calls_method_plainly(b->ip) && may_guess_again(b));
+    if (!widens && !calls_function && !may_guess(b) && has_changed_path(&b->choice)) return false;
     return current_lesson(b)->surprises < DOUBTS_FEEDBACK && b->choice.operation != family;
 }
 

@@ -8,6 +8,19 @@ static Ref own_generator(Builder *b) {
 }
 
 void lower_generator_start(Builder *b) {
+    if (b->state.linked_count <= b->scope->depth && can_start_in_line(b->scope->routine)) {
+        Ref generator = start_in_line(b);
+        if (b->scope->parent) {
+            scope_deliver(b, counted(generator));
+        } else {
+            add_return(b, generator, NO_REF);
+        }
+        return;
+    }
+    if (b->scope->parent) {
+        leave(b, EXIT_PLANNED);
+        return;
+    }
     prepare_step(b);
     Ref generator = call_leaf(b, generator_start, REFS(thread_pointer(b), frame_address(b, b->scope)));
     int32_t raised = add_exit(b, EXIT_STEPPED, COMPLETES_PLAINLY, word(b, 0));

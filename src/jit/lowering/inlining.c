@@ -3,7 +3,7 @@
 #include "jit/lowering/lowering.h"
 
 // What is worth inlining. An instruction that calls out costs more, since it makes the frames real after all.
-enum { CALL_COST = 5, MOST_COST = 32, MOST_COST_IN_LOOP = 160 };
+enum { CALL_COST = 5, MOST_COST = 32, MOST_COST_WITH_LOOP = 64, MOST_COST_IN_LOOP = 160 };
 
 static int cost_of(const Instruction *ip) {
     Operation family = instruction_family(ip);
@@ -13,8 +13,8 @@ static int cost_of(const Instruction *ip) {
     return calls || family >= DO_FIRST_GENERAL || is_widest_path(ip) ? CALL_COST : 1;
 }
 
-// Negative if it has been found to need a frame of its own at its end.
-static int cost_of_routine(const Routine *routine, int limit) {
+// Negative if it has been found to need a frame of its own at its end. A call ends where a generator starts.
+static int cost_of_routine(const Routine *routine, bool is_generator, bool is_recursion, int limit) {
     int cost = 0;
     for (const Site *site = routine->sites; site < routine->sites + routine->site_count && cost <= limit; site++) {
         const Instruction *ip = routine_instruction(routine, site->position);
@@ -22,12 +22,18 @@ static int cost_of_routine(const Routine *routine, int limit) {
         if (returns && routine->jit && lesson_for(routine, site)->surprises) return -1;
         // The handlers come last, and are not compiled.
         if (ip->operation == DO_PUSH_EXC_INFO) break;
+        if (ip->operation == DO_START_GENERATOR && !is_generator)
+            return can_start_in_line(routine) ? cost + CALL_COST : -1;
+        // A function with a loop of its own spends little of its time being called.
+        if (is_loop_edge(ip) && !is_generator && !is_recursion) limit = MIN(limit, MOST_COST_WITH_LOOP);
         cost += cost_of(ip);
     }
-    return cost;
+    return cost <= limit ? cost : -1;
 }
 
+// A function is inlined into itself once, and only directly.
 static bool has_room_for(const Builder *b, const Routine *routine) {
+    if (routine == b->routine && b->scope->parent) return false;
     size_t room = routine->frame_size;
     for (const Scope *scope = b->scope; scope->parent; scope = scope->parent) {
         if (scope->routine == routine) return false;
@@ -36,14 +42,22 @@ static bool has_room_for(const Builder *b, const Routine *routine) {
     return b->scope->depth + 1 < MOST_DEPTH && room <= INLINED_FRAMES_ROOM;
 }
 
-bool may_inline(Builder *b, Routine *routine, bool is_generator) {
+// Negative if it cannot be inlined here within `limit`.
+static int cost_of_inlining(const Builder *b, const Routine *routine, bool is_generator, int limit) {
     int flags = routine->code->flags;
-    if (!(flags & CODE_OPTIMIZED) || (bool)(flags & CODE_SUSPENDS) != is_generator) return false;
+    if (!(flags & CODE_OPTIMIZED) || (is_generator && !(flags & CODE_SUSPENDS))) return -1;
+    if (!b->may_watch || routine->site_count > 2U * MOST_COST_IN_LOOP || !has_room_for(b, routine)) return -1;
+    return cost_of_routine(routine, is_generator, routine == b->routine, MIN(limit, b->inlining_budget));
+}
+
+bool can_inline_within(const Builder *b, const Routine *routine, int limit) {
+    return cost_of_inlining(b, routine, false, limit) >= 0;
+}
+
+bool may_inline(Builder *b, Routine *routine, bool is_generator) {
     bool repeats = b->loop_depth > 0 || is_generator || routine == b->routine;
-    int limit = MIN(repeats ? MOST_COST_IN_LOOP : MOST_COST, b->inlining_budget);
-    if (!b->may_watch || routine->site_count > 2U * MOST_COST_IN_LOOP || !has_room_for(b, routine)) return false;
-    int cost = cost_of_routine(routine, limit);
-    if (cost < 0 || cost > limit || !record_of(routine)) return false;
+    int cost = cost_of_inlining(b, routine, is_generator, repeats ? MOST_COST_IN_LOOP : MOST_COST);
+    if (cost < 0 || !record_of(routine)) return false;
     b->inlining_budget -= cost;
     return true;
 }

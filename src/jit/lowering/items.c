@@ -160,9 +160,34 @@ bool is_likely_plain_key(Builder *b, Operand key) {
     return type || b->state.linked_count <= b->scope->depth || (b->loop_depth > 0 && b->is_in_tight_loop);
 }
 
+// A search keeps no reference to its key. So a tuple that has not been made need not be: its items are lent to one that
+// is kept for the purpose.
+static Ref key_to_search_for(Builder *b, Operand key) {
+    static struct {
+        Prefix prefix;
+        Object header;
+        Value fields[MOST_FIELDS];
+    } stand_in = {.header = STATIC_HEADER(&tuple_type)};
+    Ref tuple = operand_value(b, key);
+    if (!is_virtual(b, tuple) || known_type(b, tuple) != &tuple_type) return boxed(b, tuple);
+    int length = blueprint_of(b, tuple)->field_count - 1;
+    Ref address = ADDRESS(b, &stand_in.header);
+    store_unshared(b, address, FIELD(Tuple, length), word(b, length));
+    for (int i = 0; i < length; i++) {
+        Ref item = boxed(b, virtual_field(b, tuple, tuple_item_offset(i))->value);
+        store_unshared(b, address, tuple_item_offset(i), sizeof(Value), item);
+    }
+    return address;
+}
+
 Ref find_in_dict(Builder *b, Operand dict, Operand key) {
-    Ref found = call_leaf(b, dict_find_plainly, REFS(operand_value(b, dict), operand_boxed(b, key)));
+    Ref wanted = key_to_search_for(b, key), searched = operand_value(b, dict);
+    bool is_real = !is_virtual(b, operand_value(b, key));
+    Ref found = is_real ? search_if_known(b, searched, wanted) : NO_REF;
+    if (found) return found;
+    found = call_leaf(b, dict_find_plainly, REFS(searched, wanted));
     guard_outcome(b, EXIT_SURPRISED, found, VALUE_NOT_PLAIN);
+    if (is_real) note_searched(b, searched, wanted, found);
     return found;
 }
 
@@ -189,8 +214,8 @@ static bool lower_dict_store(Builder *b) {
 }
 
 static bool lower_set_contains(Builder *b) {
-    Ref key = operand_boxed(b, b->left),
-        answer = call_leaf(b, set_contains_plainly, REFS(operand_boxed(b, b->right), key));
+    Ref key = key_to_search_for(b, b->left);
+    Ref answer = call_leaf(b, set_contains_plainly, REFS(operand_boxed(b, b->right), key));
     guard_outcome(b, EXIT_SURPRISED, answer, VALUE_NOT_PLAIN);
     lend(b, known_as(b, answer, MAY_BE_BOOL));
     return true;
@@ -208,6 +233,7 @@ static ssize_t bound_of(Value bound, ssize_t length, ssize_t otherwise) {
         return slice(current_thread, sequence, bound_of(start, length, 0), bound_of(stop, length, length)); \
     }
 DEFINE_SLICER(slice_of_str, str_slice)
+DEFINE_SLICER(slice_of_bytes, bytes_slice)
 DEFINE_SLICER(slice_of_list, list_slice)
 DEFINE_SLICER(slice_of_tuple, tuple_slice)
 
@@ -227,12 +253,22 @@ static bool lower_slice(Builder *b, Type *type, const void *slicer) {
     return true;
 }
 
+static bool lower_concatenation(Builder *b, Type *type, BinaryFunction *concatenate) {
+    Ref first = operand_boxed(b, b->left), second = operand_boxed(b, b->right);
+    take_leaf_result(b, call_leaf(b, concatenate, REFS(thread_pointer(b), first, second)));
+    known_to_satisfy(b, b->result.value, facts_of_object(type));
+    return true;
+}
+
 bool lower_plain_access(Builder *b) {
-    Operation family = instruction_family(b->ip);
+    Operation family = instruction_family(b->ip), operation = b->choice.operation;
+    if (operation == DO_BINARY_ADD_LISTS) return lower_concatenation(b, &list_type, list_concatenate);
+    if (operation == DO_BINARY_ADD_TUPLES || operation == DO_BINARY_K_ADD_TUPLES)
+        return lower_concatenation(b, &tuple_type, tuple_concatenate);
     bool has_key_on_left = family == DO_BRANCH_CONTAINS || family == DO_BRANCH_CONTAINS_K;
     if (family == DO_GET_SLICE ? !may_guess(b) : !is_likely_plain_key(b, has_key_on_left ? b->left : b->right))
         return false;
-    switch (b->choice.operation) {
+    switch (operation) {
         case DO_GET_ITEM_DICT:
         case DO_GET_ITEM_K_DICT: return lower_dict_item(b);
         case DO_BRANCH_CONTAINS_DICT: return lower_dict_contains(b);
@@ -240,6 +276,7 @@ bool lower_plain_access(Builder *b) {
         case DO_BRANCH_CONTAINS_K_SET: return lower_set_contains(b);
         case DO_SET_ITEM_DICT: return lower_dict_store(b);
         case DO_GET_SLICE_STR: return lower_slice(b, &str_type, slice_of_str);
+        case DO_GET_SLICE_BYTES: return lower_slice(b, &bytes_type, slice_of_bytes);
         case DO_GET_SLICE_LIST: return lower_slice(b, &list_type, slice_of_list);
         case DO_GET_SLICE_TUPLE: return lower_slice(b, &tuple_type, slice_of_tuple);
         default: return false;

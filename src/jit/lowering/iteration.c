@@ -123,9 +123,13 @@ void lower_next_in_range(Builder *b) {
 }
 
 // An iterator lets go of its sequence at the end, which matters if something else holds the iterator.
-static void exhaust_and_leave(Builder *b) {
+static void exhaust(Builder *b, Operand iterator) {
     Operand nothing = constant_operand(literal(b, VALUE_EMPTY));
-    overwrite_field(b, &b->left, offsetof(SequenceIterator, sequence), MAY_BE_ANYTHING, &nothing);
+    overwrite_field(b, &iterator, offsetof(SequenceIterator, sequence), MAY_BE_ANYTHING, &nothing);
+}
+
+static void exhaust_and_leave(Builder *b) {
+    exhaust(b, b->left);
     leave_the_loop(b);
 }
 
@@ -169,21 +173,40 @@ static void leave_by_step(Builder *b) { lower_step(b, true); }
 static bool saw_sequence(const Builder *b, int side) { return sighting_of(b->choice.c, side) & (SAW_LIST | SAW_TUPLE); }
 
 // The guess is that it is what the interpreter saw.
-static Cursor find_next_of_inner(Builder *b, Ref iterator, int side) {
+static Cursor find_next_of_inner(Builder *b, Ref iterator, int side, void (*end)(Builder *)) {
     bool is_list = sighting_of(b->choice.c, side) & SAW_LIST;
     guard_type(b, known_as(b, iterator, MAY_BE_POINTER), is_list ? &list_iterator_type : &tuple_iterator_type);
-    return find_next(b, iterator, is_list ? &list_type : &tuple_type, leave_by_step);
+    return find_next(b, iterator, is_list ? &list_type : &tuple_type, end);
 }
 
 static void lend_pair(Builder *b, Ref first, Ref second) {
     lend(b, virtual_tuple(b, (Slot[]){borrowed(first), borrowed(second)}, 2));
 }
 
+static Ref enumerated_iterator(Builder *b) { return load_fixed(b, left(b), FIELD(Enumerate, iterator)); }
+
+static Ref zipped_iterator(Builder *b, int side) {
+    return load_fixed(b, load_fixed(b, left(b), FIELD(Zip, iterators)), tuple_item_offset(side), sizeof(Value));
+}
+
+static void end_enumerating(Builder *b) {
+    exhaust(b, constant_operand(enumerated_iterator(b)));
+    leave_the_loop(b);
+}
+
+// A strict zip has more to do, and so has one whose second iterator ends first.
+static void end_zipping(Builder *b) {
+    end_loop_if(b, IF_NOT_EQUAL, LOAD(b, left(b), Zip, is_strict), word(b, 0), leave_by_step);
+    if (!b->is_reachable) return;
+    exhaust(b, constant_operand(zipped_iterator(b, LEFT)));
+    leave_the_loop(b);
+}
+
 static void next_enumerated_item(Builder *b) {
     Ref enumerate = guard_type(b, known_as(b, left(b), MAY_BE_POINTER), &enumerate_type);
     Ref index = guard_kinds(b, field_read(b, enumerate, offsetof(Enumerate, index), MAY_BE_PRESENT), MAY_BE_INT);
     Ref next_index = operate_on_ints(b, OP_ADD, index, literal(b, small_int(1)));
-    Cursor cursor = find_next_of_inner(b, load_fixed(b, enumerate, FIELD(Enumerate, iterator)), LEFT);
+    Cursor cursor = find_next_of_inner(b, enumerated_iterator(b), LEFT, end_enumerating);
     if (!b->is_reachable) return;
     STORE(b, enumerate, Enumerate, index, next_index);
     lend_pair(b, index, advance(b, cursor));
@@ -193,11 +216,10 @@ static void next_zipped_items(Builder *b) {
     Ref zip = guard_type(b, known_as(b, left(b), MAY_BE_POINTER), &zip_type);
     Ref iterators = load_fixed(b, zip, FIELD(Zip, iterators));
     guard(b, IF_EQUAL, load_fixed(b, iterators, FIELD(Tuple, length)), word(b, 2));
-    Ref first = load_fixed(b, iterators, tuple_item_offset(LEFT), sizeof(Value));
-    Ref second = load_fixed(b, iterators, tuple_item_offset(RIGHT), sizeof(Value));
+    Ref first = zipped_iterator(b, LEFT), second = zipped_iterator(b, RIGHT);
     guard(b, IF_NOT_EQUAL, first, second);
-    Cursor cursors[] = {find_next_of_inner(b, first, LEFT), {0}};
-    if (b->is_reachable) cursors[RIGHT] = find_next_of_inner(b, second, RIGHT);
+    Cursor cursors[] = {find_next_of_inner(b, first, LEFT, end_zipping), {0}};
+    if (b->is_reachable) cursors[RIGHT] = find_next_of_inner(b, second, RIGHT, leave_by_step);
     if (!b->is_reachable) return;
     Ref item = advance(b, cursors[LEFT]);
     lend_pair(b, item, advance(b, cursors[RIGHT]));

@@ -81,6 +81,7 @@ bool lower_wide_test(Builder *b);
 
 bool lower_constant_name(Builder *b);
 bool lower_constant_of_module(Builder *b);
+bool lower_native_class_method(Builder *b);
 // A field or a method at a site that sees many types.
 bool lower_varied_access(Builder *b);
 // There must be room for another virtual object.
@@ -134,7 +135,7 @@ void lower_generator_return(Builder *b, Operand *result);
 // Goes on from wherever the current scope's generator is waiting.
 void go_to_suspensions(Builder *b);
 
-// Calls (calls.c, inlining.c, natives.c, builtins.c)
+// Calls (calls.c, dispatch.c, inlining.c, natives.c, builtins.c)
 
 typedef struct {
     Operand *callee;
@@ -150,8 +151,15 @@ typedef struct {
     int constant_count;
 } Call;
 
+static inline bool calls_method_plainly(const Instruction *ip) {
+    return ip->operation >= DO_CALL_METHOD_FUNCTION_0 && ip->operation <= DO_CALL_METHOD_FUNCTION_4;
+}
+
 // A CALL, CALL_METHOD or CALL_SLOTS whose callee is a constant.
 bool lower_known_call(Builder *b);
+// Inlines the likeliest methods of a site that sees several classes. Unless it says that it has ended the path, that
+// goes on for any other method, with the call still to be made.
+bool lower_dispatch(Builder *b);
 // The instruction's own arguments, after those that `call` has already.
 void add_listed_arguments(Builder *b, Call *call);
 // These call with the instruction's arguments after another operand, unless that is NULL.
@@ -169,6 +177,8 @@ Value special_function(Builder *b, Ref owner, Value name);
 bool lower_special_operation(Builder *b);
 bool lower_with(Builder *b);
 
+// Whether a function could be inlined here, at a cost of at most `limit`.
+bool can_inline_within(const Builder *b, const Routine *routine, int limit);
 // Takes its cost out of the budget, if it says yes.
 bool may_inline(Builder *b, Routine *routine, bool is_generator);
 // Whether every function with this code has the current scope's globals.
@@ -190,10 +200,19 @@ void add_return(Builder *b, Ref result, Ref released);
 
 // The callee is a constant, and no Python function.
 bool call_native_constant(Builder *b, Value callee, Call *call);
+// A CALL_METHOD of a method descriptor that will run no Python code. Its operands must all be words.
+void call_method_as_leaf(Builder *b, Value callee);
 // A C function of the two given words, the instruction's arguments side by side, and their count.
 void call_with_vector(Builder *b, Ref function, Ref first, Ref second);
 void lower_runtime_call(Builder *b, const void *function, const Operand *first, const Operand *second);
 bool lower_builtin(Builder *b, Value callee, Call *call);
+
+// Functions and generators that are made in line (closures.c)
+
+bool lower_make_function(Builder *b);
+bool can_start_in_line(const Routine *routine);
+// Moves the slots of the current scope, whose frame must not be real, into a new generator. This may guard.
+Ref start_in_line(Builder *b);
 
 // Everything else (plain.c, walk.c)
 

@@ -54,22 +54,40 @@ static Value call_descriptor(Value method, Value self, const Value *values, size
     return method_descriptor_call_on(current_thread, method, self, values, count, names);
 }
 
+static Value call_class_descriptor(Value method, Value class, const Value *values, size_t count, Value names) {
+    return class_method_descriptor_call_on(current_thread, method, class, values, count, names);
+}
+
 static bool call_method_constant(Builder *b, Value callee, const Call *call) {
     const MethodDescriptor *method = AS(MethodDescriptor, callee);
     if (call->count != b->listed_count + 1) return false;
     const Type *type = known_type(b, right(b));
     bool is_direct = type && type_is_subtype(type, method->owner) && method->direct_count == b->listed_count &&
-                     is_empty(call->names);
+                     is_empty(call->names) && is_method_descriptor(callee);
     prepare_call(b);
     Ref self = operand_boxed(b, b->right),
         vector = lay_out_arguments(b, !ignores_counts(&method->target, method->method));
     if (is_direct) {
         call_and_poll(b, ADDRESS(b, method->function), REFS(thread_pointer(b), self, vector));
     } else {
-        call_and_poll(b, ADDRESS(b, call_descriptor),
+        call_and_poll(b, ADDRESS(b, is_method_descriptor(callee) ? call_descriptor : call_class_descriptor),
                       REFS(literal(b, callee), self, vector, positional_count(b, call), literal(b, call->names)));
     }
     return true;
+}
+
+// No other code can run meanwhile, so one place serves for all such calls' arguments.
+void call_method_as_leaf(Builder *b, Value callee) {
+    static Value vector[LISTED_OPERANDS];
+    const MethodDescriptor *method = AS(MethodDescriptor, callee);
+    Ref place = ADDRESS(b, vector), self = right(b);
+    for (int i = 0; i < b->listed_count; i++)
+        store_unshared(b, place, i * (int64_t)sizeof(Value), sizeof(Value), operand_value(b, b->listed[i]));
+    Ref result = method->direct_count == b->listed_count
+                     ? call_leaf(b, method->function, REFS(thread_pointer(b), self, place))
+                     : call_leaf(b, call_descriptor,
+                                 REFS(literal(b, callee), self, place, word(b, b->listed_count), word(b, 0)));
+    take_leaf_result(b, result);
 }
 
 static VectorFunction *vector_function_of(Value callee) {
@@ -79,7 +97,8 @@ static VectorFunction *vector_function_of(Value callee) {
 }
 
 bool call_native_constant(Builder *b, Value callee, Call *call) {
-    if (is_method_descriptor(callee)) return call_method_constant(b, callee, call);
+    if (is_method_descriptor(callee) || has_type(callee, &class_method_descriptor_type))
+        return call_method_constant(b, callee, call);
     VectorFunction *function = vector_function_of(callee);
     if (!function || call->count != b->listed_count) return false;
     const BuiltinFunction *builtin = is_builtin_function(callee) ? AS(BuiltinFunction, callee) : NULL;

@@ -90,9 +90,11 @@ static Ref test_any_truth(Builder *b) {
     int32_t is_none = branch_off(b, IF_EQUAL, value, literal(b, VALUE_NONE));
     int32_t is_true = branch_off(b, IF_EQUAL, value, literal(b, VALUE_TRUE));
     int32_t is_false = branch_off(b, IF_EQUAL, value, literal(b, VALUE_FALSE));
+    int32_t is_int = branch_off(b, IF_ANY_BITS, value, word(b, TAG_INT));
     Ref truth = call_leaf(b, plain_truth, REFS(value));
     guard_for(b, EXIT_MISMATCHED, IF_NOT_LESS, truth, word(b, 0));
-    fork_switch(b, &fork, truth, is_none);
+    fork_switch(b, &fork, truth, is_int);
+    fork_switch(b, &fork, plus(b, value, -TAG_INT), is_none);
     fork_switch(b, &fork, word(b, 0), is_true);
     fork_switch(b, &fork, word(b, 1), is_false);
     return test(b, IF_NOT_EQUAL, fork_end(b, &fork, word(b, 0)), word(b, 0));
@@ -244,6 +246,7 @@ bool lower_plain(Builder *b) {
         case DO_UNPACK_3:
         case DO_UNPACK_4: return lower_unpack(b);
         case DO_BUILD_LIST: return lower_build_list(b);
+        case DO_MAKE_FUNCTION: return lower_make_function(b);
         case DO_BUILD_MAP: return lower_empty_dict(b);
         case DO_CALL_SLOTS: return deliver_if(b, lower_call_by_slots(b));
         case DO_SEND: return deliver_if(b, lower_send(b));

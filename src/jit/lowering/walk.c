@@ -19,7 +19,7 @@ static bool lower_without_path(Builder *b) {
         case DO_LOAD_GLOBAL:
         case DO_LOAD_NAME: return lower_constant_name(b);
         case DO_LOAD_ATTRIBUTE:
-        case DO_LOAD_METHOD: return lower_constant_of_module(b);
+        case DO_LOAD_METHOD: return lower_constant_of_module(b) || lower_native_class_method(b);
         case DO_BINARY:
         case DO_BINARY_K: return lower_large_operation(b);
         case DO_COMPARE:
@@ -27,7 +27,7 @@ static bool lower_without_path(Builder *b) {
         case DO_BRANCH_COMPARE_K:
         case DO_BRANCH_TRUTH: return lower_wide_test(b);
         case DO_CALL:
-        case DO_CALL_METHOD: read_listed(b); return lower_known_call(b);
+        case DO_CALL_METHOD: read_listed(b); return lower_known_call(b) || lower_dispatch(b);
         case DO_GET_ITER: return lower_iterator(b);
         default: return false;
     }

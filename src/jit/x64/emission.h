@@ -10,7 +10,9 @@ enum { WORD = sizeof(Value), FLOAT_OPERANDS = sizeof(int32_t) };
 typedef struct {
     Allocator allocator;
     MachineCode *code;
-    int taking_exit, destroying;  // Labels; blocks have the first, by their own numbers.
+    // Labels; blocks have the first, by their own numbers.
+    int taking_exit;
+    int destroying[2];  // Without and with the float registers saved. Zero until it is needed.
     int checked_entries[ENTRY_KIND_COUNT];
     // The last exit that was emitted, which the next guard may be able to share.
     int32_t last_exit;

@@ -121,7 +121,6 @@ static void emit_graph(Emission *g, void *owner) {
     Assembler *a = assembler_of(g);
     for (size_t i = 0; i < graph->blocks.count; i++) new_label(a);
     g->taking_exit = new_label(a);
-    g->destroying = new_label(a);
     bool falls_through[SECTION_COUNT] = {false};
     for (size_t place = 0; place < graph->order.count && !a->lacks_memory; place++) {
         Section section = block_at(graph, graph->order.items[place])->is_aside ? ASIDE_SECTION : HOT_SECTION;

@@ -1,6 +1,6 @@
 // How compiled code is entered and left, and how it calls.
 //
-// An exit puts its number in RAX and calls a stub that saves every register and hands them to jit_take_exit:
+// An exit puts its number in RAX and calls a stub that saves every register and hands them to an ExitFunction:
 //
 //     [ each register by its number | padding | return address | the dying object | return address | spill slots ]
 #include <stdlib.h>
@@ -138,9 +138,10 @@ static void transfer_all(Assembler *a, int end, bool saves) {
     }
 }
 
-// All compiled code shares two such stubs: one that leaves the float registers out. RDX is the owner.
-static const void *saving_stub(bool saves_floats) {
-    static const void *stubs[2];
+// All compiled code shares these stubs. RDX is the owner.
+static const void *saving_stub(bool destroys, bool saves_floats) {
+    static const void *all_stubs[2][2];
+    const void **stubs = all_stubs[destroys];
     if (stubs[saves_floats]) return stubs[saves_floats];
     __attribute__((cleanup(assembler_free))) Assembler assembler = {0};
     Assembler *a = &assembler;
@@ -151,7 +152,7 @@ static const void *saving_stub(bool saves_floats) {
     emit_move(a, RDX, RSP);
     emit_move(a, RCX, FRAME_REGISTER);
     emit_instruction(a, X64_MOV, WORD, R8, in_memory(RSP, SAVED_DYING * (int64_t)WORD));
-    emit_call(a, jit_take_exit);
+    emit_call(a, destroys ? jit_destroy : jit_take_exit);
     transfer_all(a, saves_floats ? XMM14 : XMM0, false);
     emit_immediate(a, X64_ADD, WORD, in_register(RSP), SAVED_AREA * WORD);
     emit_return(a);
@@ -159,22 +160,32 @@ static const void *saving_stub(bool saves_floats) {
     return stubs[saves_floats];
 }
 
-void emit_exit_paths(Emission *g, void *owner) {
+static void call_saving_stub(Emission *g, void *owner, bool destroys, bool saves_floats) {
     Assembler *a = assembler_of(g);
-    const void *stub = saving_stub(g->allocator.has_used_floats);
+    const void *stub = saving_stub(destroys, saves_floats);
     a->lacks_memory |= !stub;
-    a->section = COLD_SECTION;
-    bind_label(a, g->taking_exit);
-    emit_push(a, RAX);  // In place of a return address.
-    bind_label(a, g->destroying);
     emit_push(a, RDX);
     emit_load_constant(a, RDX, (intptr_t)owner);
     emit_call(a, stub);
     emit_immediate(a, X64_ADD, WORD, in_register(RSP), WORD);
-    emit_between(g, X64_TEST, RAX, RAX);
-    Spot must_leave = begin_skip(a, CC_NOT_EQUAL);
-    emit_return(a);
-    end_skip(a, must_leave);
+}
+
+void emit_exit_paths(Emission *g, void *owner) {
+    Assembler *a = assembler_of(g);
+    int leaving = new_label(a);
+    a->section = COLD_SECTION;
+    for (int saves_floats = false; saves_floats <= true; saves_floats++) {
+        if (!g->destroying[saves_floats]) continue;
+        bind_label(a, g->destroying[saves_floats]);
+        call_saving_stub(g, owner, true, saves_floats);
+        emit_between(g, X64_TEST, RAX, RAX);
+        emit_branch(a, CC_NOT_EQUAL, leaving);
+        emit_return(a);
+    }
+    bind_label(a, g->taking_exit);
+    emit_push(a, RAX);  // In place of a return address.
+    call_saving_stub(g, owner, false, g->allocator.has_used_floats);
+    bind_label(a, leaving);
     emit_immediate(a, X64_ADD, WORD, in_register(RSP), WORD);
     emit_epilogue(g);
     emit_return(a);
@@ -206,6 +217,13 @@ static void tally_release(Value v) {
 }
 #endif
 
+static int destroying_label(Emission *g) {
+    bool holds_floats = false;
+    for (int reg = XMM0; reg < REGISTER_COUNT; reg++) holds_floats |= g->allocator.now.occupants[reg] != NO_REF;
+    if (!g->destroying[holds_floats]) g->destroying[holds_floats] = new_label(assembler_of(g));
+    return g->destroying[holds_floats];
+}
+
 static void emit_destruction(Emission *g, const Node *node, int object) {
     Assembler *a = assembler_of(g);
     int destroy = new_label(a), done = new_label(a);
@@ -218,9 +236,9 @@ static void emit_destruction(Emission *g, const Node *node, int object) {
         record_exit(g, node->exit);
         emit_move(a, RDX, object);
         load_exit_number(g);
-        emit_call_to_label(a, g->destroying);
+        emit_call_to_label(a, destroying_label(g));
     } else {
-        emit_preserving_call(g, object_destroy, object);
+        emit_preserving_call(g, (const void *)node->constant, object);
     }
     emit_branch(a, CC_ALWAYS, done);
     a->section = section;

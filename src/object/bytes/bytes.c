@@ -78,6 +78,11 @@ ALWAYS_INLINE Value append_item(Thread *t, StrBuilder *out, Value item, const ch
     return UNLIKELY(out->failed) ? raise_memory_error(t) : VALUE_NONE;
 }
 
+Value bytes_slice(Thread *t, Value bytes, ssize_t start, ssize_t stop) {
+    if (start == 0 && stop == bytes_length(bytes)) return retain(bytes);
+    return bytes_from(t, bytes_data(bytes) + start, (size_t)MAX(stop - start, 0));
+}
+
 Value bytes_concatenate(Thread *t, Value left, Value right) {
     size_t length = bytes_length(left), added = bytes_length(right);
     if (length == 0 || added == 0) return retain(length == 0 ? right : left);

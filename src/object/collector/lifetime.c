@@ -127,7 +127,4 @@ NOINLINE void object_destroy_generically(Object *object) {
     destruction_leave();
 }
 
-void object_destroy(Object *object) {
-    void (*dispose)(Object *) = object->type->table->dispose;
-    (dispose ? dispose : object_destroy_generically)(object);
-}
+void object_destroy(Object *object) { object_destroyer(object)(object); }

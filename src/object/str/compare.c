@@ -7,8 +7,27 @@
 
 Hash str_compute_hash(Value s) { return as_str(s)->hash = hash_of_bytes(str_data(s), str_length(s) * str_width(s)); }
 
+ALWAYS_INLINE bool are_exact_ascii(Value a, Value b) {
+    return as_str(a)->is_ascii & as_str(a)->is_compact & as_str(b)->is_ascii & as_str(b)->is_compact;
+}
+
+// The bits in which two exact ASCII strs differ, among the eight bytes from `start`. That may lie among their fields,
+// which are shifted out.
+ALWAYS_INLINE uint64_t difference_at(Value a, Value b, ssize_t start) {
+    uint64_t left, right;
+    memcpy(&left, ascii_str_data(a) + start, sizeof left);
+    memcpy(&right, ascii_str_data(b) + start, sizeof right);
+    return __builtin_bswap64(left ^ right) << (MAX(-start, 0) * CHAR_BIT);
+}
+
 bool str_chars_equal(Value a, Value b) {
-    if (str_length(a) != str_length(b) || str_width(a) != str_width(b)) return false;
+    enum { WORD = sizeof(uint64_t) };
+    if (str_length(a) != str_length(b)) return false;
+    // The lengths of keys are hard to predict, so short ones are all compared alike. The closing zero counts.
+    ssize_t last = str_length(a) + 1 - WORD;
+    if (LIKELY(are_exact_ascii(a, b) && last <= WORD))
+        return !(difference_at(a, b, MIN(last, 0)) | difference_at(a, b, last));
+    if (str_width(a) != str_width(b)) return false;
     return same_bytes(str_data(a), str_data(b), str_length(a) * str_width(a));
 }
 
@@ -45,9 +64,7 @@ ALWAYS_INLINE int compare_short_ucs2(Chars left, Chars right) {
 }
 
 int str_compare(Value a, Value b) {
-    if (LIKELY(as_str(a)->is_ascii & as_str(a)->is_compact & as_str(b)->is_ascii & as_str(b)->is_compact)) {
-        return compare_ascii(a, b);
-    }
+    if (LIKELY(are_exact_ascii(a, b))) return compare_ascii(a, b);
     Chars left = str_chars(a);
     Chars right = str_chars(b);
     // The first characters usually settle it. An empty str has its closing zero there, which sorts as it should.

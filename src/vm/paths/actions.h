@@ -196,6 +196,7 @@ ALWAYS_INLINE Value slice_simply(Step *step, Value (*slice)(Thread *, Value, ssi
 ALWAYS_INLINE Value slice_str(Step *step) { return slice_simply(step, str_slice, str_length(step->left)); }
 ALWAYS_INLINE Value slice_list(Step *step) { return slice_simply(step, list_slice, list_length(step->left)); }
 ALWAYS_INLINE Value slice_tuple(Step *step) { return slice_simply(step, tuple_slice, tuple_length(step->left)); }
+ALWAYS_INLINE Value slice_bytes(Step *step) { return slice_simply(step, bytes_slice, bytes_length(step->left)); }
 
 ALWAYS_INLINE Value slice_any(Step *step) {
     OWNED Value slice = TRY(slice_new(step->t, step->right, step->third, VALUE_NONE));

@@ -161,6 +161,47 @@ class Trap:
         self.action()
 
 
+class Leaf:
+    def __init__(self, value):
+        self.value = value
+
+    def weigh(self, extra):
+        return self.value
+
+    def hold(self, thing):
+        self.held = thing
+
+
+class Sum(Leaf):
+    def weigh(self, extra):
+        return self.value + extra
+
+
+class Twice(Sum):
+    def weigh(self, extra):
+        return self.value * 2 if extra & 1 else line()
+
+
+class Moved(Sum):
+    def __init__(self, value):
+        self.other, self.value = 0, value
+
+    def hold(self, thing):
+        return thing
+
+
+class Branch(Leaf):
+    def weigh(self, extra):
+        return sum(node.weigh(extra) for node in nodes[:2]) + self.value
+
+
+class Packed:
+    __slots__ = ("held", "value")
+    __init__, weigh, hold = Leaf.__init__, Sum.weigh, Leaf.hold
+
+
+NODES = (Leaf, Sum, Twice, Moved, Branch, Packed)
+nodes = [kind(number) for number, kind in enumerate(NODES)]
 ROOT = Point
 VARIED = [type(f"Kind{n}", (Point,), {"offset": n}) for n in range(7)]
 origin = Point(0)
