@@ -107,6 +107,15 @@ static Observation adopt_resolution(Instruction *ip, Value receiver, const Resol
     return (Observation){resolution->kind, is_shaped, is_shaped && resolution->offset >= type->basic_size};
 }
 
+// For a file, say, whose attributes are in an ordinary dict. The cache has the cell of what the type holds.
+static unsigned observe_method_beside_dict(Instruction *ip, const Type *type) {
+    bool has_plain_dict = !(type->flags & TYPE_SHAPED) && type->dict_offset > 0 && type->dict_offset <= UINT16_MAX;
+    if (!has_plain_dict || !ip->cell || !has_type_flag(*ip->cell, TYPE_METHOD_DESCRIPTOR)) return FOUND_NOTHING;
+    ip->cached = *ip->cell;
+    ip->d = (uint16_t)type->dict_offset;
+    return RESOLVED_IN_DICT;
+}
+
 static Observation observe_load(const Step *step) {
     Value receiver = step->left, name = step_name(step);
     unsigned kind = FOUND_NOTHING;
@@ -115,6 +124,7 @@ static Observation observe_load(const Step *step) {
     if (kind != FOUND_NOTHING) return (Observation){kind};
 
     Observation seen = adopt_resolution(step->ip, receiver, resolve_load(receiver, name));
+    if (seen.kind == RESOLVED_IN_DICT) return (Observation){observe_method_beside_dict(step->ip, type_of(receiver))};
     // Getters may raise AttributeError, after which a __getattr__ must have its turn.
     bool may_raise = seen.kind == RESOLVED_PROPERTY || seen.kind == RESOLVED_GETTER;
     if (may_raise && !is_empty(type_lookup(type_of(receiver), NAME(__getattr__)))) seen.kind = FOUND_NOTHING;
@@ -129,8 +139,9 @@ static unsigned observe_super(const Step *step) {
     ip->version = type_recallable_version(type);
     ip->detail = type_recallable_version(as_type(step->third));
     if (is_empty(ip->cached) || !ip->version || !ip->detail) return FOUND_NOTHING;
-    if (!is_type(step->left))
+    if (!is_type(step->left)) {
         return has_type_flag(ip->cached, TYPE_METHOD_DESCRIPTOR) ? RESOLVED_METHOD : FOUND_NOTHING;
+    }
     // The version vouches only for descriptors and special names.
     bool is_vouched_for = same(step_name(step), NAME(__new__)) || has_type(ip->cached, &class_method_type);
     return is_vouched_for ? FOUND_IN_CLASS : FOUND_NOTHING;

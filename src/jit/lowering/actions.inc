@@ -106,6 +106,16 @@ static int64_t spilled_offset(const Builder *b) {
 
 static void lower_read_cell(Builder *b) { lend(b, cell_value(b)); }
 static void lower_read_cached(Builder *b) { lend(b, literal(b, b->choice.cached)); }
+
+static Value ask_if_hidden(Value dict, Value name) { return bool_from(may_hide(dict, name)); }
+
+static void lower_read_unhidden(Builder *b) {
+    Ref dict = load_afresh(b, operand_boxed(b, b->left), b->choice.d, sizeof(Value));
+    Ref name = literal(b, tuple_items(b->scope->routine->code->names)[b->ip->number]);
+    guard(b, IF_EQUAL, call_leaf(b, ask_if_hidden, REFS(dict, name)), literal(b, VALUE_FALSE));
+    lower_read_cached(b);
+}
+
 static void lower_read_attribute(Builder *b) { lend(b, field_read(b, left(b), b->choice.d, MAY_BE_PRESENT)); }
 static void lower_read_spilled(Builder *b) { lend(b, field_read(b, annex(b), spilled_offset(b), MAY_BE_PRESENT)); }
 

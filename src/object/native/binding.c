@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "object/buffer_view.h"
+#include "object/bytes.h"
 #include "object/dict.h"
 #include "object/error.h"
 #include "object/float.h"
@@ -284,10 +285,22 @@ Value signature_call(Thread *t, const Signature *signature, Value self, const Va
     for (size_t i = COUNT_OF(signature->first_defaults); UNLIKELY(i < signature->count); i++) {
         args[i] = signature->parameters[i].fallback;
     }
+    BufferView view;
+    bool is_view_free = true;
     for (size_t i = 0; i < count; i++) {
-        if (UNLIKELY(!convert_quickly(&signature->parameters[i], values[i], &args[i]))) {
+        if (LIKELY(convert_quickly(&signature->parameters[i], values[i], &args[i]))) continue;
+        if (!is_view_free || signature->parameters[i].conversion != CONVERT_BUFFER || !is_exact_bytes(values[i])) {
             return call_generally(t, signature, self, values, count, VALUE_EMPTY);
         }
+        // A bytes cannot change, and the caller holds it, so this view need not be acquired.
+        view = (BufferView){.data = bytes_data(values[i]),
+                            .owner = values[i],
+                            .length = bytes_length(values[i]),
+                            .item_size = 1,
+                            .is_read_only = true,
+                            .dimension_count = 1};
+        args[i].buffer = &view;
+        is_view_free = false;
     }
     return signature->method.function(t, self, args);
 }

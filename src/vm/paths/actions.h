@@ -1,6 +1,7 @@
 // The actions of paths.def on variables, attributes, items and iterators. One that returns a bool leaves an
 // owned result in the step, or declines; one that returns a Value may run Python code and raise.
 #pragma once
+#include "object/dict/table.h"
 #include "object/error.h"
 #include "object/slice.h"
 #include "vm/append.h"
@@ -39,6 +40,15 @@ ALWAYS_INLINE Value *spilled_at(Value object, size_t index) { return &(*annex_of
 ALWAYS_INLINE bool read_cached(Step *step) {
     object_retain(as_object(step->ip->cached));
     return give(step, step->ip->cached);
+}
+
+// Whether an object's own `dict`, which may be VALUE_EMPTY, could have the name.
+static inline bool may_hide(Value dict, Value name) {
+    return !is_empty(dict) && (dict_may_ask_keys(dict) || dict_find_cell(dict, name));
+}
+
+ALWAYS_INLINE bool read_unhidden(Step *step) {
+    return !may_hide(*field_at(step->left, step->ip->d), step_name(step)) && read_cached(step);
 }
 
 ALWAYS_INLINE bool read_attribute(Step *step) { return give(step, hold(*field_at(step->left, step->ip->d))); }

@@ -1,6 +1,7 @@
 """An instruction specialises to what it has seen, and must notice when that stops being true."""
 
 import builtins
+import io
 import math
 import operator
 import random
@@ -303,3 +304,20 @@ def test_an_item_setter_lets_go_of_its_operands_however_it_ends():
         except IndexError:
             failures += 1
     assert (failures, sys.getrefcount(table), sys.getrefcount(value)) == (500, 2, 2)
+
+
+def test_a_hot_call_sees_a_file_gain_and_lose_its_own_method():
+    class Log(io.StringIO):
+        pass
+
+    for file in io.StringIO(), Log():
+        diverted = []
+        for i in range(12_000):
+            if i == 6_000:
+                file.label = "unrelated"
+            elif i == 9_000:
+                file.write = diverted.append
+            elif i == 11_000:
+                del file.write
+            file.write("x")
+        assert (len(file.getvalue()), len(diverted)) == (10_000, 2_000)
