@@ -6,6 +6,7 @@
 #include "modules/cjk/charsets.h"
 #include "object/module.h"
 #include "object/str_builder.h"
+#include "object/text/chars.h"
 
 // Its bytes are public, through getstate().
 typedef union {
@@ -41,6 +42,10 @@ struct Codec {
     void (*reset_decoder)(CodecState *state);
     CodecState first_encoder_state, first_decoder_state;
     bool redefines_ascii;
+    // A codec with a state may have these, which do the work of many ordinary steps and say how much they took. The
+    // second is given a builder whose characters have two bytes, with room for one from each byte.
+    size_t (*encode_run)(const Step *step, Chars chars);
+    size_t (*decode_run)(const Step *step, const uint8_t *bytes, size_t size);
 };
 
 enum { HIGH_BIT = 0x80, HIGH_BITS = 0x8080 };

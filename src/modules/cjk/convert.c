@@ -121,6 +121,9 @@ static Value encode_all(Encoding *job, const Step *step, bool is_final) {
     uint32_t past_end = is_final ? NEXT_IS_NONE : NEXT_IS_UNKNOWN;
     while (job->position < job->chars.length) {
         if (memo) BY_WIDTH(job->chars.width, encode_by_memo, job, memo);
+        if (step->codec->encode_run) {
+            job->position += step->codec->encode_run(step, chars_slice(job->chars, job->position, job->chars.length));
+        }
         if (job->position == job->chars.length) break;
         uint32_t character = encoding_char_at(job, job->position);
         size_t after = job->position + 1;
@@ -169,6 +172,9 @@ Value multibyte_decode(Thread *t, Conversion conversion, const void *data, size_
     str_builder_reserve(job.out, size, 0);
     while (job.position < job.size) {
         if (memo && job.out->width == 2) decode_by_memo(&job, memo);
+        if (codec->decode_run && job.out->width == 2 && str_builder_reserve(job.out, job.size - job.position, 0)) {
+            job.position += codec->decode_run(&step, job.data + job.position, job.size - job.position);
+        }
         if (job.position == job.size) break;
         const uint8_t *bytes = job.data + job.position;
         int taken = 1;

@@ -26,8 +26,8 @@ enum {
 
 enum { MAX_SETS = 8 };
 typedef struct {
-    uint8_t sets[MAX_SETS + 1];  // In the order in which the encoder tries them, up to a zero.
-    bool uses_shifts, uses_g2, knows_revision_mark, is_2000;
+    uint8_t sets[MAX_SETS + 1];          // In the order in which the encoder tries them, up to a zero.
+    bool uses_shifts, uses_g2, is_2000;  // Only Korea's uses shifts, and only Japan's know the mark of a revised set.
 } Profile;
 
 ALWAYS_INLINE bool has_set(const Profile *profile, uint8_t set) {
@@ -52,7 +52,7 @@ ALWAYS_INLINE unsigned code_in(uint8_t set, uint32_t character, unsigned extende
     }
 }
 
-static Meaning meaning_in(const Profile *profile, uint8_t set, unsigned code) {
+ALWAYS_INLINE Meaning meaning_in(const Profile *profile, uint8_t set, unsigned code) {
     if (code & HIGH_BITS) return (Meaning){0};
     switch (set) {
         case SET_KANA: return (Meaning){jisx0201_kana_character(code | HIGH_BIT)};
@@ -69,25 +69,31 @@ static Meaning meaning_in(const Profile *profile, uint8_t set, unsigned code) {
     }
 }
 
-ALWAYS_INLINE void shift(const Step *step, bool is_shifted) {
-    if ((step->state->flags & IS_SHIFTED) == is_shifted) return;
-    str_builder_append_char(step->out, is_shifted ? SHIFT_OUT : SHIFT_IN);
-    step->state->flags ^= IS_SHIFTED;
+// An escape, a shift and a code.
+enum { MOST_BYTES_FOR_A_CHARACTER = 7 };
+
+// Writes what is needed to get from the state to `set`, which is G1 if `is_shifted`, and gives the end of that.
+ALWAYS_INLINE uint8_t *enter_set(CodecState *state, uint8_t *out, uint8_t set, bool is_shifted) {
+    if (!is_shifted && (state->flags & IS_SHIFTED)) *out++ = SHIFT_IN;
+    uint8_t *slot = is_shifted ? &state->sets[1] : &state->sets[0];
+    if (*slot != set) {
+        *slot = set;
+        *out++ = ESCAPE;
+        if (set & DOUBLE) *out++ = '$';
+        if (set != SET_JISX0208) *out++ = is_shifted ? ')' : '(';
+        *out++ = set & MAX_ASCII;
+    }
+    if (is_shifted && !(state->flags & IS_SHIFTED)) *out++ = SHIFT_OUT;
+    state->flags = (state->flags & ~IS_SHIFTED) | is_shifted;
+    return out;
 }
 
-ALWAYS_INLINE void designate(const Step *step, int slot, uint8_t set) {
-    if (step->state->sets[slot] == set) return;
-    step->state->sets[slot] = set;
-    str_builder_append_char(step->out, ESCAPE);
-    if (set & DOUBLE) str_builder_append_char(step->out, '$');
-    if (set != SET_JISX0208) str_builder_append_char(step->out, slot == 0 ? '(' : ')');
-    str_builder_append_char(step->out, set & MAX_ASCII);
+static void step_enter_set(const Step *step, uint8_t set, bool is_shifted) {
+    uint8_t bytes[MOST_BYTES_FOR_A_CHARACTER];
+    str_builder_append_chars(step->out, 1, bytes, enter_set(step->state, bytes, set, is_shifted) - bytes);
 }
 
-static void reset_encoder(const Step *step) {
-    shift(step, false);
-    designate(step, 0, SET_ASCII);
-}
+static void reset_encoder(const Step *step) { step_enter_set(step, SET_ASCII, false); }
 
 static void reset_decoder(CodecState *state) {
     state->sets[0] = SET_ASCII;
@@ -108,11 +114,43 @@ static int encode(const Step *step, uint32_t character, uint32_t next) {
     for (const uint8_t *set = profile->sets; *set; set++) {
         unsigned code = taken == 2 && *set == SET_JISX0208 ? 0 : code_in(*set, character, extended);
         if (!code) continue;
-        designate(step, profile->uses_shifts, *set);
-        shift(step, profile->uses_shifts);
+        step_enter_set(step, *set, profile->uses_shifts);
         return *set & DOUBLE ? step_write_code(step, code, taken) : step_write(step, code, taken);
     }
     return STEP_REFUSES_ONE;
+}
+
+// Encodes ASCII and the characters of `set`, the profile's first.
+ALWAYS_INLINE size_t encode_in_set(int width, const Step *step, Chars chars, uint8_t set) {
+    enum { STRETCH = 64 };
+    size_t count = 0;
+    uint8_t buffer[STRETCH * MOST_BYTES_FOR_A_CHARACTER];
+    for (size_t stop = 0; count == stop && count < chars.length;) {
+        uint8_t *out = buffer, current = 0;
+        for (stop = MIN(count + STRETCH, chars.length); count < stop; count++) {
+            uint32_t character = chars_get(width, chars.data, count);
+            if (character <= MAX_ASCII) {
+                if (current != SET_ASCII) out = enter_set(step->state, out, current = SET_ASCII, false);
+                *out++ = character;
+                continue;
+            }
+            unsigned code = code_in(set, character, 0);
+            if (!code) break;
+            if (current != set) out = enter_set(step->state, out, current = set, set == SET_KSX1001);
+            *out++ = code >> CHAR_BIT;
+            *out++ = code;
+        }
+        str_builder_append_chars(step->out, 1, buffer, out - buffer);
+    }
+    return count;
+}
+
+// In JIS X 0213 a character's code may depend on the next, so there each takes a step.
+static size_t encode_run(const Step *step, Chars chars) {
+    const Profile *profile = step->codec->details;
+    if (has_set(profile, SET_JISX0213_SECOND)) return 0;
+    return profile->uses_shifts ? BY_WIDTH(chars.width, encode_in_set, step, chars, SET_KSX1001)
+                                : BY_WIDTH(chars.width, encode_in_set, step, chars, SET_JISX0208);
 }
 
 static bool ends_escape(uint8_t byte) { return ascii_is_upper(byte) || byte == '@'; }
@@ -122,7 +160,7 @@ static int read_designation(const Profile *profile, const uint8_t *bytes, size_t
     static const char REVISED_JISX0208[] = "\x1b&@\x1b$B";
     bool is_double = bytes[1] == '$';
     *set = bytes[size - 1] | (is_double ? DOUBLE : 0);
-    if (size == strlen(REVISED_JISX0208) && profile->knows_revision_mark) {
+    if (size == strlen(REVISED_JISX0208) && !profile->uses_shifts) {
         *set = SET_JISX0208;
         return memcmp(bytes + 3, REVISED_JISX0208 + 3, 3) == 0 ? 0 : -1;
     }
@@ -137,7 +175,7 @@ static int decode_designation(const Step *step, const uint8_t *bytes, size_t siz
     const Profile *profile = step->codec->details;
     for (size_t i = 1; i < LONGEST_ESCAPE; i++) {
         if (i >= size) return STEP_NEEDS_MORE;
-        if (profile->knows_revision_mark && i + 1 < size && bytes[i] == '&' && bytes[i + 1] == '@') {
+        if (!profile->uses_shifts && i + 1 < size && bytes[i] == '&' && bytes[i + 1] == '@') {
             i += 2;
         } else if (ends_escape(bytes[i])) {
             uint8_t set;
@@ -209,9 +247,39 @@ static int decode(const Step *step, const uint8_t *bytes, size_t size) {
     return 1;
 }
 
+// Decodes printable characters, and the two escapes that Japanese text has between them.
+static size_t decode_run(const Step *step, const uint8_t *start, size_t size) {
+    enum { ESCAPE_SIZE = 3 };
+    const Profile *profile = step->codec->details;
+    CodecState *state = step->state;
+    if (state->flags & IS_IN_FOREIGN_ESCAPE) return 0;
+    uint16_t *out = chars_at(2, step->out->data, step->out->length);
+    const uint8_t *bytes = start;
+    uint8_t set = state->sets[state->flags & IS_SHIFTED];
+    while (start + size - bytes >= ESCAPE_SIZE) {
+        if (*bytes == ESCAPE) {
+            if (bytes[2] != 'B' || (bytes[1] != '(' && bytes[1] != '$') || profile->uses_shifts || state->flags) break;
+            set = state->sets[0] = bytes[1] == '$' ? SET_JISX0208 : SET_ASCII;
+            bytes += ESCAPE_SIZE;
+        } else if (*bytes < ' ' || *bytes > MAX_ASCII) {
+            break;
+        } else if (set == SET_ASCII) {
+            *out++ = *bytes++;
+        } else {
+            Meaning meaning = set & DOUBLE ? meaning_in(profile, set, code_at(bytes)) : (Meaning){0};
+            if (!meaning.first || meaning.first > MAX_BMP || meaning.second) break;
+            *out++ = meaning.first;
+            bytes += 2;
+        }
+    }
+    step->out->length = out - (uint16_t *)step->out->data;
+    return bytes - start;
+}
+
 #define ISO2022_CODEC(name, ...)                                                                      \
     {                                                                                                 \
         "iso2022_" name, encode, decode, &(const Profile){__VA_ARGS__}, reset_encoder, reset_decoder, \
+            .encode_run = encode_run, .decode_run = decode_run,                                       \
             .first_encoder_state = {.sets = {SET_ASCII, SET_ASCII}}, .first_decoder_state = {         \
                 .sets = {SET_ASCII, SET_ASCII, SET_ASCII}                                             \
             }                                                                                         \
@@ -220,15 +288,13 @@ static int decode(const Step *step, const uint8_t *bytes, size_t size) {
 static const Codec codecs[] = {
     ISO2022_CODEC("kr", {SET_KSX1001}, .uses_shifts = true),
     ISO2022_CODEC("jp", {SET_JISX0208, SET_ROMAN, SET_JISX0208_1978}),
-    ISO2022_CODEC("jp_1", {SET_JISX0208, SET_JISX0212, SET_ROMAN, SET_JISX0208_1978}, .knows_revision_mark = true),
+    ISO2022_CODEC("jp_1", {SET_JISX0208, SET_JISX0212, SET_ROMAN, SET_JISX0208_1978}),
     ISO2022_CODEC(
         "jp_2",
         {SET_JISX0208, SET_JISX0212, SET_KSX1001, SET_GB2312, SET_ROMAN, SET_JISX0208_1978, SET_LATIN1, SET_GREEK},
-        .uses_g2 = true, .knows_revision_mark = true),
-    ISO2022_CODEC("jp_3", {SET_JISX0208, SET_JISX0213_2000, SET_JISX0213_SECOND}, .knows_revision_mark = true,
-                  .is_2000 = true),
-    ISO2022_CODEC("jp_2004", {SET_JISX0208, SET_JISX0213_2004, SET_JISX0213_SECOND}, .knows_revision_mark = true),
-    ISO2022_CODEC("jp_ext", {SET_JISX0208, SET_JISX0212, SET_ROMAN, SET_KANA, SET_JISX0208_1978},
-                  .knows_revision_mark = true),
+        .uses_g2 = true),
+    ISO2022_CODEC("jp_3", {SET_JISX0208, SET_JISX0213_2000, SET_JISX0213_SECOND}, .is_2000 = true),
+    ISO2022_CODEC("jp_2004", {SET_JISX0208, SET_JISX0213_2004, SET_JISX0213_SECOND}),
+    ISO2022_CODEC("jp_ext", {SET_JISX0208, SET_JISX0212, SET_ROMAN, SET_KANA, SET_JISX0208_1978}),
 };
 CODEC_MODULE(iso2022, codecs, "The encodings of Japan and Korea that follow ISO 2022.");

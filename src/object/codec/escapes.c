@@ -1,15 +1,19 @@
 // Backslash escapes: those of str and bytes literals, and the unicode_escape and raw_unicode_escape codecs.
+#include <limits.h>
+
 #include "object/codec/recovery.h"
 #include "object/text/escape.h"
+#include "object/text/lanes.h"
 #include "object/text/text.h"
 
 enum { MAX_OCTAL_DIGITS = 3 };
 
 // The character that a backslash and `letter` stand for, or zero.
 static char simple_escape(uint8_t letter) {
-    static const char letters[] = "\\'\"abfnrtv";
-    const char *found = letter ? strchr(letters, letter) : NULL;
-    return found ? "\\'\"\a\b\f\n\r\t\v"[found - letters] : '\0';
+    static const char meanings[UINT8_MAX + 1] = {
+        ['\\'] = '\\', ['\''] = '\'', ['"'] = '"',  ['a'] = '\a', ['b'] = '\b',
+        ['f'] = '\f',  ['n'] = '\n',  ['r'] = '\r', ['t'] = '\t', ['v'] = '\v'};
+    return meanings[letter];
 }
 
 // Reads up to `count` digits from `*position` on, as many as there are, and moves past them.
@@ -110,19 +114,37 @@ static Value decode_str_escape(Decoding *job, const char **first_invalid) {
     return VALUE_NONE;
 }
 
-// Decodes plain bytes and well-formed hexadecimal escapes, which is most of what the codec meets, through a buffer.
+// The character that a simple or a hexadecimal escape stands for, moving past it; or else more than MAX_CODE_POINT.
+ALWAYS_INLINE uint64_t read_usual_escape(const uint8_t **bytes) {
+    const uint8_t *escape = *bytes;
+    size_t digits = hex_escape_digits(escape[1]);
+    int64_t character = digits ? 0 : simple_escape(escape[1]) ?: -1;
+    for (size_t i = 0; i < digits; i++) character = character * HEX_BASE | ascii_hex_value(escape[2 + i]);
+    if ((uint64_t)character <= MAX_CODE_POINT) *bytes += 2 + digits;
+    return (uint64_t)character;
+}
+
+// Decodes plain bytes and those escapes, which is most of what the codec meets, through a buffer.
 static void decode_usual_escapes(Decoding *job) {
-    enum { STRETCH = 128 };
-    uint32_t buffer[STRETCH];
-    for (size_t count = STRETCH; count == STRETCH;) {
+    enum { STRETCH = 256 };
+    uint32_t buffer[STRETCH + LANES_SIZE];
+    for (size_t count = STRETCH; count >= STRETCH;) {
         const uint8_t *bytes = job->data + job->position, *end = job->data + job->size;
-        for (count = 0; count < STRETCH && end - bytes >= LONGEST_ESCAPE; count++) {
-            size_t digits = *bytes == '\\' ? hex_escape_digits(bytes[1]) : 0;
-            int64_t character = *bytes == '\\' ? -(digits == 0) : *bytes;
-            for (size_t i = 0; i < digits; i++) character = character * HEX_BASE | ascii_hex_value(bytes[2 + i]);
-            if ((uint64_t)character > MAX_CODE_POINT) break;
-            buffer[count] = character;
-            bytes += digits ? 2 + digits : 1;
+        for (count = 0; count < STRETCH && end - bytes >= LANES_SIZE;) {
+            if (*bytes == '\\') {
+                uint64_t character = read_usual_escape(&bytes);
+                if (character > MAX_CODE_POINT) break;
+                buffer[count++] = character;
+            } else if (bytes[1] == '\\' || bytes[2] == '\\' || bytes[3] == '\\') {
+                buffer[count++] = *bytes++;
+            } else {
+                // What is stored past the plain bytes is overwritten later.
+                ByteLanes lanes = (ByteLanes)lanes_load(bytes);
+                for (int i = 0; i < LANES_SIZE; i++) buffer[count + i] = lanes[i];
+                size_t plain = __builtin_ctz(lanes_mask(lanes_equal(1, (Lanes)lanes, '\\')) | 1 << LANES_SIZE);
+                count += plain;
+                bytes += plain;
+            }
         }
         if (count > 0) str_builder_append_chars(job->out, sizeof *buffer, buffer, count);
         job->position = bytes - job->data;
@@ -194,22 +216,46 @@ Value byte_escapes_to_bytes(Thread *t, const char *data, size_t size, const char
     return str_builder_finish(t, &out);
 }
 
+// How unicode_escape spells each character of Latin-1, and the two hexadecimal digits of each byte.
+static struct {
+    char text[sizeof "\\xff" - 1], digits[2];
+    uint16_t length;
+} spellings[MAX_LATIN1 + 1];
+
+static void make_spellings(void) {
+    for (uint32_t byte = 0; byte <= MAX_LATIN1; byte++) {
+        char *text = spellings[byte].text;
+        *text = (char)byte;
+        spellings[byte].length = ascii_is_printable(byte) && byte != '\\' ? 1 : escape_write_briefly(text, byte) - text;
+        spellings[byte].digits[0] = ascii_hex_digit(byte >> HEX_DIGIT_BITS);
+        spellings[byte].digits[1] = ascii_hex_digit(byte);
+    }
+}
+
 // A raw text escapes only what is beyond Latin-1.
 ALWAYS_INLINE Value encode_escapes(int width, Thread *t, Chars chars, bool is_raw, bool escapes_quote) {
     // Room for the worst case is made a stretch at a time.
     enum { STRETCH = 48 };
+    if (UNLIKELY(!spellings[0].length)) make_spellings();
     BYTES_BUILDER(builder);
     for (size_t i = 0; i < chars.length && str_builder_reserve(&builder, (size_t)STRETCH * LONGEST_ESCAPE, 0);) {
         char *out = chars_at(1, builder.data, builder.length);
-        for (size_t stop = MIN(i + STRETCH, chars.length); i < stop; i++) {
+        size_t stop = MIN(i + STRETCH, chars.length);
+#pragma GCC unroll 4
+        for (; i < stop; i++) {
             uint32_t character = chars_get(width, chars.data, i);
-            bool is_plain =
-                is_raw ? character <= MAX_LATIN1
-                       : ascii_is_printable(character) && character != '\\' && !(escapes_quote && character == '\'');
-            if (LIKELY(is_plain)) {
+            if (character > MAX_BMP) {
+                out = escape_write(out, character);
+            } else if (character > MAX_LATIN1) {
+                out = mempcpy(out, "\\u", 2);
+                out = mempcpy(out, spellings[character >> CHAR_BIT].digits, 2);
+                out = mempcpy(out, spellings[(uint8_t)character].digits, 2);
+            } else if (is_raw) {
                 *out++ = (char)character;
             } else {
-                out = escape_write_briefly(out, character);
+                if (escapes_quote && character == '\'') *out++ = '\\';
+                memcpy(out, spellings[character].text, sizeof spellings->text);
+                out += spellings[character].length;
             }
         }
         builder.length = out - (char *)builder.data;

@@ -165,6 +165,17 @@ Value codec_decode(Thread *t, Value object, const char *encoding, const char *er
 typedef enum { NOT_BUILT_IN, BUILT_IN_UTF8, BUILT_IN_UTF16, BUILT_IN_ASCII, BUILT_IN_UTF32, BUILT_IN_LATIN1 } BuiltIn;
 _Static_assert(BUILT_IN_UTF16 == 2 && BUILT_IN_UTF32 == 4, "these stand for the size of a unit");
 
+ALWAYS_INLINE char normalize_letter(char letter) {
+    return letter == '-' || letter == ' ' ? '_' : (char)ascii_to_lower(letter);
+}
+
+ALWAYS_INLINE bool is_spelling_of(const char *encoding, const char *name) {
+    for (; *encoding == *name || normalize_letter(*encoding) == *name; encoding++, name++) {
+        if (!*name) return true;
+    }
+    return false;
+}
+
 static BuiltIn recognize_slowly(const char *encoding) {
     static const struct {
         char name[sizeof "iso_8859_1"];
@@ -174,13 +185,9 @@ static BuiltIn recognize_slowly(const char *encoding) {
                  {"iso8859_1", BUILT_IN_LATIN1}, {"us_ascii", BUILT_IN_ASCII}, {"utf_16", BUILT_IN_UTF16},
                  {"utf16", BUILT_IN_UTF16},      {"utf_32", BUILT_IN_UTF32},   {"utf32", BUILT_IN_UTF32}};
     // Any rarer spelling reaches the same functions through the registry.
-    char name[sizeof names[0].name] = {0};
-    for (size_t i = 0; encoding[i]; i++) {
-        if (i == sizeof name) return NOT_BUILT_IN;
-        name[i] = encoding[i] == '-' || encoding[i] == ' ' ? '_' : (char)ascii_to_lower(encoding[i]);
-    }
+    char first = normalize_letter(*encoding);
     for (size_t i = 0; i < COUNT_OF(names); i++) {
-        if (*name == *names[i].name && memcmp(name, names[i].name, sizeof name) == 0) return names[i].built_in;
+        if (*names[i].name == first && is_spelling_of(encoding, names[i].name)) return names[i].built_in;
     }
     return NOT_BUILT_IN;
 }

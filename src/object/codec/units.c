@@ -75,12 +75,18 @@ static void decode_swapped_blocks(Decoding *job) {
 // Decodes up to the first fault, or nearly to the end.
 ALWAYS_INLINE void decode_blocks(int unit_size, bool is_swapped, Decoding *job) {
     enum { BLOCK = 256 };
-    uint32_t block[BLOCK];
-    for (size_t count = BLOCK; count == BLOCK;) {
-        const uint8_t *bytes = job->data + job->position, *end = job->data + job->size;
-        for (count = 0; count < BLOCK && end - bytes >= (ssize_t)sizeof(uint32_t); bytes += unit_size) {
+    uint32_t spare[BLOCK];
+    for (size_t count = 1; count > 0;) {
+        bool is_direct = job->out->width == sizeof *spare && job->out->capacity - job->out->length >= BLOCK;
+        uint32_t *block = is_direct ? chars_at(sizeof *spare, job->out->data, job->out->length) : spare;
+        const uint8_t *bytes = job->data + job->position;
+        size_t units = (job->size - job->position) / unit_size;
+        if (units < 2) return;
+        // The last unit is left, since it may begin a pair.
+        const uint8_t *end = bytes + MIN(BLOCK, units - 1) * unit_size;
+        for (count = 0; bytes < end; bytes += unit_size) {
             uint32_t unit = load_unit(unit_size, is_swapped, bytes);
-            if (is_surrogate(unit) || unit > MAX_CODE_POINT) {
+            if (UNLIKELY(is_surrogate(unit) || unit > MAX_CODE_POINT)) {
                 uint32_t low = unit_size == 2 ? load_unit(unit_size, is_swapped, bytes + unit_size) : 0;
                 if (!is_high_surrogate(unit) || !is_low_surrogate(low)) break;
                 unit = surrogates_join(unit, low);
@@ -88,7 +94,11 @@ ALWAYS_INLINE void decode_blocks(int unit_size, bool is_swapped, Decoding *job) 
             }
             block[count++] = unit;
         }
-        str_builder_append_chars(job->out, sizeof *block, block, count);
+        if (is_direct) {
+            job->out->length += count;
+        } else if (count > 0) {
+            str_builder_append_chars(job->out, sizeof *block, block, count);
+        }
         job->position = bytes - job->data;
     }
 }
@@ -97,8 +107,9 @@ ALWAYS_INLINE void decode_blocks(int unit_size, bool is_swapped, Decoding *job) 
 ALWAYS_INLINE Value decode_one(int unit_size, bool is_swapped, Decoding *job) {
     size_t left = job->size - job->position;
     size_t end = job->position + unit_size;
-    if (left < (size_t)unit_size)
+    if (left < (size_t)unit_size) {
         return job->is_final ? decoding_recover(job, job->size, "truncated data") : VALUE_EXHAUSTED;
+    }
     uint32_t unit = load_unit(unit_size, is_swapped, job->data + job->position);
     if (unit > MAX_CODE_POINT) return decoding_recover(job, end, "code point not in range(0x110000)");
     if (is_surrogate(unit)) {
@@ -106,8 +117,9 @@ ALWAYS_INLINE Value decode_one(int unit_size, bool is_swapped, Decoding *job) {
             return decoding_recover(job, end, "code point in surrogate code point range(0xd800, 0xe000)");
         }
         if (is_low_surrogate(unit)) return decoding_recover(job, end, "illegal encoding");
-        if (left < 4)
+        if (left < 4) {
             return job->is_final ? decoding_recover(job, job->size, "unexpected end of data") : VALUE_EXHAUSTED;
+        }
         uint32_t low = load_unit(unit_size, is_swapped, job->data + end);
         if (!is_low_surrogate(low)) return decoding_recover(job, end, "illegal UTF-16 surrogate");
         unit = surrogates_join(unit, low);

@@ -1,18 +1,19 @@
 // UTF-7 (RFC 2152): ASCII, with other characters as base 64 of their UTF-16 in sections that a plus sign opens.
 #include "object/ascii.h"
 #include "object/codec/recovery.h"
+#include "object/text/lanes.h"
 #include "object/unicode.h"
 
 enum { DIGIT_BITS = 6, UNIT_BITS = 16 };
 static const char DIGITS[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 
-static bool is_digit(uint32_t character) {
+ALWAYS_INLINE bool is_digit(uint32_t character) {
     return ascii_is_alphanumeric(character) || character == '+' || character == '/';
 }
 
 // Bits that have been read and not yet written.
 typedef struct {
-    uint32_t bits;
+    uint32_t bits;  // Those above `count` are stale.
     int count;
 } Pending;
 
@@ -23,9 +24,7 @@ ALWAYS_INLINE void pending_add(Pending *pending, uint32_t bits, int count) {
 
 ALWAYS_INLINE uint32_t pending_take(Pending *pending, int count) {
     pending->count -= count;
-    uint32_t taken = pending->bits >> pending->count;
-    pending->bits ^= taken << pending->count;
-    return taken;
+    return pending->bits >> pending->count & ((1 << count) - 1);
 }
 
 // Decodes the digits in [start, end). A high surrogate at the very end is given back instead; else zero is.
@@ -55,16 +54,18 @@ static Value decode_section(Decoding *job) {
 
     Pending pending = {0};
     uint32_t high = decode_digits(job, start, end, &pending);
+    bool has_stray_bits = pending.bits % (1 << pending.count) != 0;
     if (end == job->size) {
-        if (high || pending.count >= DIGIT_BITS || pending.bits)
+        if (high || pending.count >= DIGIT_BITS || has_stray_bits) {
             return decoding_recover(job, end, "unterminated shift sequence");
+        }
         job->position = end;
         return VALUE_NONE;
     }
     uint8_t closing = job->data[end];
     if (end == start && closing != '-') return decoding_recover(job, end + 1, "ill-formed sequence");
     if (pending.count >= DIGIT_BITS) return decoding_recover(job, end + 1, "partial character in shift sequence");
-    if (pending.bits) return decoding_recover(job, end + 1, "non-zero padding bits in shift sequence");
+    if (has_stray_bits) return decoding_recover(job, end + 1, "non-zero padding bits in shift sequence");
     if (end == start) str_builder_append_char(job->out, '+');
     if (high && closing <= MAX_ASCII) str_builder_append_char(job->out, high);
     job->position = end + (closing == '-');
@@ -89,18 +90,41 @@ Value utf7_to_str(Thread *t, const char *data, size_t size, const char *errors, 
     return decoding_finish(&job, consumed);
 }
 
-ALWAYS_INLINE bool is_direct(uint32_t character) {
-    if (character - ',' < '~' - ',') return character != '\\';
-    if (character < ' ') return character == '\t' || character == '\n' || character == '\r';
-    return character < '+';
+// For each character of Latin-1: whether it is written as itself, and whether a section before it needs closing.
+static bool direct[MAX_LATIN1 + 1], needs_closing[MAX_LATIN1 + 1];
+
+static void classify_characters(void) {
+    for (int character = ' '; character < '~'; character++) {
+        direct[character] = character != '\\' && character != '+';
+        needs_closing[character] = character == '-' || is_digit(character);
+    }
+    direct['\t'] = direct['\n'] = direct['\r'] = true;
 }
+
+ALWAYS_INLINE bool is_direct(uint32_t character) { return character <= MAX_LATIN1 && direct[character]; }
 
 // Each of these gives the end of what it wrote.
 
 ALWAYS_INLINE char *encode_unit(char *out, Pending *pending, uint32_t unit) {
     pending_add(pending, unit, UNIT_BITS);
-    while (pending->count >= DIGIT_BITS) *out++ = DIGITS[pending_take(pending, DIGIT_BITS)];
-    return out;
+    *out++ = DIGITS[pending_take(pending, DIGIT_BITS)];
+    *out++ = DIGITS[pending_take(pending, DIGIT_BITS)];
+    // A third digit is kept if there are bits enough, which takes no branch.
+    *out = DIGITS[(pending->bits << DIGIT_BITS >> pending->count) % (1 << DIGIT_BITS)];
+    bool is_whole = pending->count >= DIGIT_BITS;
+    pending->count -= is_whole * DIGIT_BITS;
+    return out + is_whole;
+}
+
+ALWAYS_INLINE char *encode_pair(char *out, Pending *pending, uint32_t character) {
+    return encode_unit(encode_unit(out, pending, high_surrogate_of(character)), pending, low_surrogate_of(character));
+}
+
+ALWAYS_INLINE char *close_section(char *out, Pending pending, bool needs_sign) {
+    *out = DIGITS[(pending.bits << DIGIT_BITS >> pending.count) % (1 << DIGIT_BITS)];
+    out += pending.count > 0;
+    *out = '-';
+    return out + needs_sign;
 }
 
 // Moves `*index` past the section.
@@ -109,24 +133,42 @@ ALWAYS_INLINE char *encode_section(int width, char *out, Chars chars, size_t *in
     *out++ = '+';
     for (; *index < chars.length && !is_direct(chars_get(width, chars.data, *index)); ++*index) {
         uint32_t character = chars_get(width, chars.data, *index);
-        if (character > MAX_BMP) out = encode_unit(out, &pending, high_surrogate_of(character));
-        out = encode_unit(out, &pending, character > MAX_BMP ? low_surrogate_of(character) : character);
+        out = character > MAX_BMP ? encode_pair(out, &pending, character) : encode_unit(out, &pending, character);
     }
-    if (pending.count) *out++ = DIGITS[pending.bits << (DIGIT_BITS - pending.count)];
-    uint32_t next = *index < chars.length ? chars_get(width, chars.data, *index) : '-';
-    if (next == '-' || is_digit(next)) *out++ = '-';
-    return out;
+    return close_section(out, pending, *index == chars.length || needs_closing[chars_get(width, chars.data, *index)]);
 }
 
-ALWAYS_INLINE char *encode(int width, char *out, Chars chars) {
+// A section of one character, as most are in a Latin alphabet. `next` is direct.
+ALWAYS_INLINE char *encode_lone(char *out, uint32_t character, uint32_t next) {
+    Pending pending = {0};
+    *out++ = '+';
+    if (character > MAX_BMP) return close_section(encode_pair(out, &pending, character), pending, needs_closing[next]);
+    return close_section(encode_unit(out, &pending, character), pending, needs_closing[next]);
+}
+
+ALWAYS_INLINE bool are_all_direct(Lanes lanes) {
+    Lanes usual = lanes_within(lanes, ' ', '~' - 1) | lanes_equal(1, lanes, '\n');
+    return lanes_mask(usual & ~lanes_equal(1, lanes, '+') & ~lanes_equal(1, lanes, '\\')) == ALL_LANES;
+}
+
+ALWAYS_INLINE char *encode(int width, char *out, Chars chars, bool is_ascii) {
     for (size_t i = 0; i < chars.length;) {
+        for (; is_ascii && chars.length - i >= LANES_SIZE && are_all_direct(lanes_load(chars_at(1, chars.data, i)));
+             i += LANES_SIZE) {
+            out = mempcpy(out, chars_at(1, chars.data, i), LANES_SIZE);
+        }
+        // A str ends with a null, which is not direct.
         uint32_t character = chars_get(width, chars.data, i);
-        if (LIKELY(is_direct(character))) {
-            *out++ = (char)character;
-            i++;
-        } else if (character == '+') {
+        for (; is_direct(character); character = chars_get(width, chars.data, ++i)) *out++ = (char)character;
+        if (i == chars.length) break;
+        uint32_t next = chars_get(width, chars.data, i + 1);
+        if (character == '+') {
             out = mempcpy(out, "+-", 2);
             i++;
+        } else if (is_direct(next)) {
+            out = encode_lone(out, character, next);
+            *out++ = (char)next;
+            i += 2;
         } else {
             out = encode_section(width, out, chars, &i);
         }
@@ -135,10 +177,14 @@ ALWAYS_INLINE char *encode(int width, char *out, Chars chars) {
 }
 
 Value str_to_utf7(Thread *t, Value s) {
-    enum { MOST_BYTES_FOR_A_CHARACTER = sizeof "+2D3eAA-" - 1 };
+    // The digits for each character. A section's two signs take the spare room of the direct character after it.
+    size_t most_bytes = str_length(s) * (str_width(s) == 4 ? sizeof "2D3eAA" - 1 : sizeof "AOk" - 1) + sizeof "+-";
+    if (UNLIKELY(!direct[' '])) classify_characters();
     BYTES_BUILDER(out);
-    if (str_builder_reserve(&out, str_length(s) * MOST_BYTES_FOR_A_CHARACTER, 0)) {
-        out.length = BY_WIDTH(str_width(s), encode, out.data, str_chars(s)) - (char *)out.data;
+    if (str_builder_reserve(&out, most_bytes, 0)) {
+        char *end = str_is_ascii(s) ? encode(1, out.data, str_chars(s), true)
+                                    : BY_WIDTH(str_width(s), encode, out.data, str_chars(s), false);
+        out.length = end - (char *)out.data;
     }
     return str_builder_finish(t, &out);
 }

@@ -5,15 +5,15 @@
 
 #include "object/bytes.h"
 #include "object/codec/recovery.h"
+#include "object/codec/utf8_blocks.h"
 #include "object/str/allocate.h"
 #include "object/text/lanes.h"
 #include "object/unicode.h"
 
 enum {
-    FIRST_LEAD = 0xC2,
     FIRST_LEAD_PAST_LATIN1 = 0xC4,
     LAST_LEAD = 0xF4,
-    MAX_OF_TWO_BYTES = 0x7FF,
+    WORTH_BLOCKS = 3 * LANES_SIZE,
 };
 
 ALWAYS_INLINE size_t ascii_prefix(const uint8_t *bytes, size_t size) {
@@ -21,6 +21,13 @@ ALWAYS_INLINE size_t ascii_prefix(const uint8_t *bytes, size_t size) {
     if (size < LANES_SIZE) {
         while (length < size && bytes[length] <= MAX_ASCII) length++;
         return length;
+    }
+    enum { STRIDE = 4 * LANES_SIZE };
+    for (; size - length >= STRIDE; length += STRIDE) {
+        Lanes merged = {0};
+#pragma GCC unroll 4
+        for (int i = 0; i < STRIDE; i += LANES_SIZE) merged |= lanes_load(bytes + length + i);
+        if (lanes_mask(merged)) break;
     }
     for (; length < size; length += LANES_SIZE) {
         size_t index = MIN(length, size - LANES_SIZE);
@@ -107,8 +114,18 @@ ALWAYS_INLINE bool are_eight_ascii(const uint8_t *bytes) {
 // `room` is how many characters `out` holds.
 ALWAYS_INLINE bool decode_into(int width, void *restrict out, size_t room, const uint8_t *restrict bytes,
                                const uint8_t *end) {
+    enum { PAUSE = 256 };  // How far to go, after blocks have met something rare, before trying them again.
     size_t length = 0;
-    while (bytes < end) {
+    for (const uint8_t *next_attempt = bytes; bytes < end;) {
+        if (UNLIKELY(bytes >= next_attempt)) {
+            Progress done = end - bytes < WORTH_BLOCKS ? (Progress){0}
+                                                       : utf8_decode_blocks(width, chars_at(width, out, length),
+                                                                            room - length, bytes, end - bytes);
+            bytes += done.read;
+            length += done.written;
+            next_attempt = bytes + MIN(end - bytes, PAUSE);
+            if (bytes == end) break;
+        }
         uint32_t character = *bytes;
         if (character > MAX_ASCII) {
             size_t taken = read_sequence(bytes, end - bytes, &character);
@@ -201,8 +218,9 @@ static void decode_leniently(Decoding *job, HandlerKind kind) {
 
 static Value decode_with_recovery(Decoding *job) {
     HandlerKind kind = recovery_kind(&job->recovery);
-    if (kind == HANDLER_IGNORE || kind == HANDLER_REPLACE || kind == HANDLER_SURROGATE_ESCAPE)
+    if (kind == HANDLER_IGNORE || kind == HANDLER_REPLACE || kind == HANDLER_SURROGATE_ESCAPE) {
         decode_leniently(job, kind);
+    }
     while (job->position < job->size) {
         const uint8_t *bytes = job->data + job->position;
         size_t left = job->size - job->position;
@@ -265,30 +283,16 @@ ALWAYS_INLINE uint8_t *encode_char(uint8_t *out, uint32_t character) {
     return out;
 }
 
-// Copies the next sixteen characters, if they are all ASCII.
-ALWAYS_INLINE bool copy_ascii(int width, uint8_t *restrict out, const void *restrict text) {
-    Lanes merged = {0};
-    for (int i = 0; i < width; i++) merged |= lanes_load(chars_at(LANES_SIZE, text, i));
-    if (lanes_mask(lanes_between(width, merged, 0, MAX_ASCII)) != ALL_LANES) return false;
-    for (int i = 0; i < LANES_SIZE; i++) out[i] = chars_get(width, text, i);
-    return true;
-}
-
 // Appends the characters, for which there must be room, up to the first surrogate; and says how many there were.
 ALWAYS_INLINE size_t encode_into(int width, StrBuilder *builder, const void *data, size_t length,
                                  bool passes_surrogates) {
-    enum { MIXED_STRETCH = 3 * LANES_SIZE };
     uint8_t *out = chars_at(1, builder->data, builder->length);
-    size_t i = 0;
-    for (size_t stop = 0; i == stop && i < length;) {
-        for (; length - i >= LANES_SIZE && copy_ascii(width, out, chars_at(width, data, i)); i += LANES_SIZE) {
-            out += LANES_SIZE;
-        }
-        for (stop = MIN(i + MIXED_STRETCH, length); i < stop; i++) {
-            uint32_t character = chars_get(width, data, i);
-            if (character > MAX_OF_TWO_BYTES && UNLIKELY(is_surrogate(character)) && !passes_surrogates) break;
-            out = encode_char(out, character);
-        }
+    Progress done = length < WORTH_BLOCKS ? (Progress){0} : utf8_encode_blocks(out, (Chars){data, length, width});
+    size_t i = done.read;
+    for (out += done.written; i < length; i++) {
+        uint32_t character = chars_get(width, data, i);
+        if (character > MAX_OF_TWO_BYTES && UNLIKELY(is_surrogate(character)) && !passes_surrogates) break;
+        out = encode_char(out, character);
     }
     builder->length = out - (uint8_t *)builder->data;
     return i;

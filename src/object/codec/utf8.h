@@ -9,6 +9,8 @@ enum {
     UTF8_LEAD_OF_FOUR = 0xF0,
     UTF8_PAYLOAD_BITS = 6,
     UTF8_SURROGATE_SIZE = 3,
+    MAX_OF_TWO_BYTES = 0x7FF,
+    FIRST_LEAD = 0xC2,
 };
 
 // The bits that a continuation byte carries, added to those gathered so far.

@@ -4,6 +4,7 @@
 #include "base/vector.h"
 #include "object/error.h"
 #include "object/str.h"
+#include "object/text/chars.h"
 #include "object/unicode.h"
 #include "object/unicode/tables.h"
 
@@ -33,7 +34,7 @@ static bool is_surely_normal(Value s, NormalForm form) {
     return true;
 }
 
-static bool decompose_syllable(Normalizer *normalizer, uint32_t syllable) {
+ALWAYS_INLINE bool decompose_syllable(Normalizer *normalizer, uint32_t syllable) {
     uint32_t trailing = syllable % TRAILING_COUNT;
     return vector_push(&normalizer->characters, LEADING_START + syllable / TRAILING_COUNT / VOWEL_COUNT) &&
            vector_push(&normalizer->characters, VOWEL_START + syllable / TRAILING_COUNT % VOWEL_COUNT) &&
@@ -61,6 +62,17 @@ static bool decompose(Normalizer *normalizer, uint32_t character) {
     return true;
 }
 
+ALWAYS_INLINE bool decompose_all(int width, Normalizer *normalizer, Chars chars) {
+    bool is_sound = true;
+    for (size_t i = 0; is_sound && i < chars.length; i++) {
+        uint32_t character = chars_get(width, chars.data, i), syllable = character - SYLLABLE_START;
+        is_sound = character <= MAX_ASCII      ? vector_push(&normalizer->characters, character)
+                   : syllable < SYLLABLE_COUNT ? decompose_syllable(normalizer, syllable)
+                                               : decompose(normalizer, character);
+    }
+    return is_sound;
+}
+
 // A stable sort by class. Counting keeps it linear, however long a run of marks is.
 static bool sort_marks(uint32_t *marks, size_t count) {
     uint32_t *sorted = malloc(count * sizeof *sorted);
@@ -78,9 +90,9 @@ static bool order_marks(uint32_t *characters, size_t count) {
     for (size_t start = 0; start < count;) {
         size_t stop = start;
         bool is_sorted = true;
-        for (unsigned previous = 0; stop < count && combining_class(characters[stop]); stop++) {
-            is_sorted &= previous <= combining_class(characters[stop]);
-            previous = combining_class(characters[stop]);
+        for (unsigned previous = 0, class; stop < count && (class = combining_class(characters[stop])); stop++) {
+            is_sorted &= previous <= class;
+            previous = class;
         }
         if (!is_sorted && !sort_marks(characters + start, stop - start)) return false;
         start = stop + 1;
@@ -96,7 +108,6 @@ static int compare_pairs(const void *left, const void *right) {
 
 // The character that the two make together, or zero.
 static uint32_t compose_pair(const Normalizer *normalizer, uint32_t first, uint32_t second) {
-    if (quick_check(unicode_properties(second), FORM_NFC) != QUICK_CHECK_MAYBE) return 0;
     if (first - LEADING_START < LEADING_COUNT && second - VOWEL_START < VOWEL_COUNT) {
         return SYLLABLE_START + ((first - LEADING_START) * VOWEL_COUNT + second - VOWEL_START) * TRAILING_COUNT;
     }
@@ -116,8 +127,10 @@ static void compose(Normalizer *normalizer) {
     size_t kept = 0;
     for (size_t i = 0; i < normalizer->characters.count; i++) {
         uint32_t character = characters[i];
-        unsigned class = combining_class(character);
-        bool can_reach = starter && (starter == &characters[kept - 1] || combining_class(characters[kept - 1]) < class);
+        const PropertyRecord *record = unicode_properties(character);
+        unsigned class = record->combining;
+        bool can_reach = starter && quick_check(record, FORM_NFC) == QUICK_CHECK_MAYBE &&
+                         (starter == &characters[kept - 1] || combining_class(characters[kept - 1]) < class);
         uint32_t composed = can_reach ? compose_pair(normalizer, *starter, character) : 0;
         if (composed) {
             *starter = composed;
@@ -130,11 +143,14 @@ static void compose(Normalizer *normalizer) {
 }
 
 static Value normalize(Thread *t, Value s, NormalForm form, bool is_version_3_2) {
+    enum { FIRST_SPARE = 1024 };
     if (is_surely_normal(s, form)) return retain(s);
     __attribute__((cleanup(normalizer_free)))
     Normalizer normalizer = {.is_compatible = form == FORM_NFKC || form == FORM_NFKD, .is_version_3_2 = is_version_3_2};
-    for (ssize_t i = 0; i < str_length(s); i++) {
-        if (!decompose(&normalizer, str_char_at(s, i))) return raise_memory_error(t);
+    Chars chars = str_chars(s);
+    if (!vector_reserve(&normalizer.characters, chars.length + MIN(2 * chars.length, FIRST_SPARE)) ||
+        !BY_WIDTH(chars.width, decompose_all, &normalizer, chars)) {
+        return raise_memory_error(t);
     }
     if (!order_marks(normalizer.characters.items, normalizer.characters.count)) return raise_memory_error(t);
     if (form == FORM_NFC || form == FORM_NFKC) compose(&normalizer);

@@ -60,3 +60,18 @@ def test_faults_are_told_apart():
         b"a\xc7".decode("cp949")
     assert b"\xc7\xd1\xff \xb1\xdb".decode("cp949", "replace") == "한\ufffd 글"
     assert "한😀".encode("iso2022_kr", "replace") == b"\x1b$)C\x0eGQ\x0f?"
+
+
+def test_iso2022_changes_sets_within_a_long_text():
+    for encoding, text, encoded in [
+        ("iso2022_jp", "日本 a¥\n", b"\x1b$BF|K\\\x1b(B a\x1b(J\\\x1b(B\n"),
+        ("iso2022_jp_2", "日한a", b"\x1b$BF|\x1b$(CGQ\x1b(Ba"),
+    ]:
+        assert (text * 50).encode(encoding) == encoded * 50
+        assert (encoded * 50).decode(encoding) == text * 50
+    encoded = b"\x1b$)C" + b"\x0eGQ1[\x0f a" * 50
+    assert ("한글 a" * 50).encode("iso2022_kr") == encoded and encoded.decode("iso2022_kr") == "한글 a" * 50
+
+
+def test_iso2022_jp_knows_the_mark_of_the_revised_set():
+    assert b"\x1b&@\x1b$B0!".decode("iso2022_jp") == "亜"

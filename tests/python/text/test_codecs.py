@@ -100,3 +100,40 @@ def test_utf8_finds_a_fault_anywhere_in_korean_text():
             with raises(UnicodeDecodeError):
                 (head + fault + tail).decode()
             assert (head + fault + tail).decode(errors="ignore") == text
+
+
+ALPHABETS = ["abc +-\\\n", "\x80éÿ", "Ж\u07ff", "\u0800한\ud7ff\ue000\uffff", "\U00010000\U0010ffff"]
+
+
+def mixed_texts(count):
+    chance = random.Random(8)
+    for _ in range(count):
+        alphabets = chance.sample(ALPHABETS, chance.randint(1, 3))
+        weights = [chance.choice([1, 30]) for _ in alphabets]
+        yield "".join(map(chance.choice, chance.choices(alphabets, weights, k=chance.randrange(330))))
+
+
+def test_long_text_converts_as_its_characters_do():
+    for text in mixed_texts(60):
+        for encoding in "utf-8", "utf-16-le", "unicode_escape":
+            encoded = text.encode(encoding)
+            assert encoded == b"".join(character.encode(encoding) for character in text)
+            assert encoded.decode(encoding) == text
+        assert text.encode("utf-7").decode("utf-7") == text
+
+
+def test_utf7_closes_a_section_only_where_it_must():
+    assert "é é-éaéé.\U0001f600a+".encode("utf-7") == b"+AOk +AOk--+AOk-a+AOkA6Q.+2D3eAA-a+-"
+    assert ("a" * 20 + "+\\" + "b" * 20).encode("utf-7") == b"a" * 20 + b"+-+AFw-" + b"b" * 20
+
+
+def test_a_fault_is_found_wherever_it_is_in_long_utf8():
+    faults = [b"\x80", b"\xc1\xbf", b"\xc3a", b"\xe0\x9f\xbf", b"\xed\xa0\x80", b"\xe1\x80a", b"\xff"]
+    for filler in "é", "한":
+        for count in range(20):
+            start = ("é" + "a" * count).encode()
+            for fault in faults:
+                with raises(UnicodeDecodeError):
+                    (start + fault + filler.encode() * 40).decode()
+            with raises(UnicodeEncodeError):
+                (filler * count + "\udfff" + filler * 60).encode()
