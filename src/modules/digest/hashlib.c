@@ -113,9 +113,8 @@ static Value hashlib_pbkdf2_hmac(Thread *t, Value module, const Arg *args) {
     TRY(check_count(t, length, "key length"));
     OWNED Value key = TRY(bytes_new(t, length));
     global_lock_release(t);
-    bool is_done = crypto.PKCS5_PBKDF2_HMAC(password->data, (int)password->length, salt->data, (int)salt->length,
-                                            (int)args[ITERATIONS].index, algorithm->implementation, (int)length,
-                                            (unsigned char *)bytes_data(key));
+    bool is_done =
+        pbkdf2_derive(algorithm, password, salt, (int)args[ITERATIONS].index, (uint8_t *)bytes_data(key), (int)length);
     global_lock_acquire(t);
     return is_done ? take(&key) : raise_crypto_error(t, &value_error_type);
 }

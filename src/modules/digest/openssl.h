@@ -1,9 +1,10 @@
 // Digests on OpenSSL's libcrypto, which is loaded when the first algorithm is looked up.
 #pragma once
-#define OPENSSL_SUPPRESS_DEPRECATED  // The HMAC functions, whose successors are slower to start.
+#define OPENSSL_SUPPRESS_DEPRECATED  // The HMAC and SHA functions, whose successors are slower to start.
 #include <openssl/err.h>
 #include <openssl/evp.h>
 #include <openssl/hmac.h>
+#include <openssl/sha.h>
 #include <pthread.h>
 
 #include "modules/digest/input.h"
@@ -36,6 +37,16 @@
     X(HMAC_Init_ex)            \
     X(HMAC_Update)             \
     X(HMAC_Final)              \
+    X(SHA1_Init)               \
+    X(SHA1_Update)             \
+    X(SHA1_Final)              \
+    X(SHA256_Init)             \
+    X(SHA256_Update)           \
+    X(SHA256_Final)            \
+    X(SHA512_Init)             \
+    X(SHA512_Update)           \
+    X(SHA512_Final)            \
+    X(OPENSSL_cleanse)         \
     X(PKCS5_PBKDF2_HMAC)       \
     X(EVP_PBE_scrypt)          \
     X(EVP_default_properties_is_fips_enabled)
@@ -59,6 +70,10 @@ typedef struct Algorithm {
 Value algorithm_find(Thread *t, const char *name, bool is_for_security, Type *error, const Algorithm **result);
 // hashlib's name for one of OpenSSL's.
 const char *algorithm_name(const EVP_MD *implementation);
+
+// PBKDF2 with HMAC (pbkdf2.c). It needs no global lock, and says whether it succeeded.
+bool pbkdf2_derive(const Algorithm *algorithm, const BufferView *password, const BufferView *salt, int iterations,
+                   uint8_t *key, int length);
 
 // A digest under way, plain or keyed. Long inputs are fed to it without the global lock, so it has its own.
 typedef struct {

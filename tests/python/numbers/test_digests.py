@@ -58,3 +58,17 @@ def test_threads_may_feed_one_digest():
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(digest.update, [piece] * 40))
     assert digest.digest() == hashlib.sha1(piece * 40).digest()
+
+
+def test_pbkdf2_is_its_definition_in_terms_of_hmac():
+    def block(name, password, number):
+        total, digest = 0, b"salt" + number.to_bytes(4)
+        for _ in range(3):
+            digest = hmac.digest(password, digest, name)
+            total ^= int.from_bytes(digest)
+        return total.to_bytes(len(digest))
+
+    for name in "sha1", "sha256", "sha384", "sha512":
+        for password in (b"p" * length for length in (0, 64, 65, 128, 129)):
+            key = b"".join(block(name, password, number) for number in range(1, 5))
+            assert hashlib.pbkdf2_hmac(name, password, b"salt", 3, 70) == key[:70]
