@@ -63,20 +63,33 @@ static Value starting_sum(Thread *t, Value given, uint32_t *sum) {
     return VALUE_NONE;
 }
 
-static Value crc_hqx(Thread *t, Value module, const Arg *args) {
+enum { HQX_STRIDE = 8 };
+
+// Row n has the remainder of each byte when n zeros follow it.
+static void make_hqx_table(uint16_t table[HQX_STRIDE][BYTE_VALUES]) {
     enum { POLYNOMIAL = 0x1021, TOP_BIT = 0x8000 };
-    static uint16_t table[BYTE_VALUES];
-    for (unsigned byte = 1; !table[UINT8_MAX]; byte++) {
+    for (unsigned byte = 0; byte < BYTE_VALUES; byte++) {
         unsigned remainder = byte << CHAR_BIT;
-        for (int i = 0; i < CHAR_BIT; i++) remainder = remainder << 1 ^ (remainder & TOP_BIT ? POLYNOMIAL : 0);
-        table[byte] = (uint16_t)remainder;
+        for (int row = 0; row < HQX_STRIDE; row++) {
+            for (int i = 0; i < CHAR_BIT; i++) remainder = remainder << 1 ^ (remainder & TOP_BIT ? POLYNOMIAL : 0);
+            table[row][byte] = (uint16_t)remainder;
+        }
     }
+}
+
+static Value crc_hqx(Thread *t, Value module, const Arg *args) {
+    static uint16_t table[HQX_STRIDE][BYTE_VALUES];
+    if (!table[0][1]) make_hqx_table(table);
     uint32_t sum;
     TRY(starting_sum(t, args[1].value, &sum));
     const uint8_t *data = args[0].buffer->data;
-    for (ssize_t i = 0; i < args[0].buffer->length; i++) {
-        sum = sum << CHAR_BIT ^ table[(uint8_t)(sum >> CHAR_BIT) ^ data[i]];
+    ssize_t left = args[0].buffer->length;
+    for (; left >= HQX_STRIDE; left -= HQX_STRIDE, data += HQX_STRIDE) {
+        sum =
+            table[HQX_STRIDE - 1][(uint8_t)(sum >> CHAR_BIT) ^ data[0]] ^ table[HQX_STRIDE - 2][(uint8_t)sum ^ data[1]];
+        for (int i = 2; i < HQX_STRIDE; i++) sum ^= table[HQX_STRIDE - 1 - i][data[i]];
     }
+    for (; left > 0; left--) sum = sum << CHAR_BIT ^ table[0][(uint8_t)(sum >> CHAR_BIT) ^ *data++];
     return small_int((uint16_t)sum);
 }
 

@@ -151,6 +151,14 @@ static Value method_insert(Thread *t, Value self, const Arg *args) {
     return VALUE_NONE;
 }
 
+ALWAYS_INLINE void move_values(Value *to, const Value *from, size_t count) {
+    if (count == 1) {
+        *to = *from;
+    } else {
+        memmove(to, from, count * sizeof(Value));
+    }
+}
+
 static Value method_rotate(Thread *t, Value self, const Arg *args) {
     Ring copy = as_deque(self)->ring, *ring = &copy;
     ssize_t length = ring->length, steps = args[0].index;
@@ -158,8 +166,17 @@ static Value method_rotate(Thread *t, Value self, const Arg *args) {
     if (steps >= length || steps <= -length) steps %= length;
     if (steps > length / 2) steps -= length;
     if (steps < -(length / 2)) steps += length;
-    for (; steps > 0; steps--, ring->head--) *ring_at(ring, -1) = *ring_at(ring, length - 1);
-    for (; steps < 0; steps++, ring->head++) *ring_at(ring, length) = *ring_at(ring, 0);
+    // As much at a time as lies in one piece at both ends.
+    for (ssize_t count; steps > 0; steps -= count, ring->head -= count) {
+        Value *to = ring_at(ring, -1) + 1, *from = ring_at(ring, length - 1) + 1;
+        count = MIN(steps, MIN(to, from) - ring->items);
+        move_values(to - count, from - count, count);
+    }
+    for (ssize_t count; steps < 0; steps += count, ring->head += count) {
+        Value *to = ring_at(ring, length), *from = ring_at(ring, 0);
+        count = MIN(-steps, ring->items + ring->capacity - MAX(to, from));
+        move_values(to, from, count);
+    }
     as_deque(self)->ring.head = ring->head;
     as_deque(self)->changes++;
     return VALUE_NONE;

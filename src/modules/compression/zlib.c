@@ -152,12 +152,15 @@ static Value zlib_decompressobj(Thread *t, Value module, const Arg *args) {
 
 // All at once
 
+// A short input starts with a short output, which is much cheaper to get.
+enum { OVERHEAD = 64, USUAL_RATIO = 8 };
+
 static Value zlib_compress(Thread *t, Value module, const Arg *args) {
     OWNED Value self =
         TRY(deflater_new(t, args[1].integer, Z_DEFLATED, args[2].integer, DEF_MEM_LEVEL, Z_DEFAULT_STRATEGY));
     TRY(require_live(t, AS(Coder, self), zlib_error, "Bad compression level"));
     Flow flow = {args[0].buffer->data, args[0].buffer->length};
-    return coder_pump(t, AS(Coder, self), &flow, Z_FINISH, DEF_BUF_SIZE, SIZE_MAX);
+    return coder_pump(t, AS(Coder, self), &flow, Z_FINISH, MIN(flow.input_size + OVERHEAD, DEF_BUF_SIZE), SIZE_MAX);
 }
 
 static Value zlib_decompress(Thread *t, Value module, const Arg *args) {
@@ -166,7 +169,8 @@ static Value zlib_decompress(Thread *t, Value module, const Arg *args) {
     Coder *coder = AS(Coder, self);
     if (!coder->is_live) return fail(t, coder, coder->code, "preparing to decompress data");
     Flow flow = {args[0].buffer->data, args[0].buffer->length};
-    OWNED Value output = TRY(coder_pump(t, coder, &flow, Z_FINISH, MAX(args[2].index, 1), SIZE_MAX));
+    size_t first_size = MIN((size_t)MAX(args[2].index, 1), flow.input_size * USUAL_RATIO + OVERHEAD);
+    OWNED Value output = TRY(coder_pump(t, coder, &flow, Z_FINISH, first_size, SIZE_MAX));
     return coder->has_ended ? take(&output) : fail(t, coder, Z_BUF_ERROR, "decompressing data");
 }
 

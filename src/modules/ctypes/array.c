@@ -151,9 +151,12 @@ Value items_load(Thread *t, Value self, char *memory, ssize_t start, ssize_t ste
         return item_code(self) == 'c' ? take(&bytes) : wide_to_str(t, bytes_data(bytes), (size_t)count);
     }
     OWNED Value items = TRY(list_new(t));
+    const Layout *plain = converts_to_python(type) ? layout_of(type) : NULL;
     for (ssize_t i = 0; i < count; i++) {
         ssize_t index = start + i * step;
-        TRY(list_append_owned(t, items, TRY(part_load(t, self, index, type, memory + index * size))));
+        char *at = memory + index * size;
+        Value item = plain ? scalar_load(t, plain->scalar, plain->is_swapped, at) : part_load(t, self, index, type, at);
+        TRY(list_append_owned(t, items, TRY(item)));
     }
     return take(&items);
 }

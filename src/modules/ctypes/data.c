@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "modules/ctypes/ctypes.h"
+#include "object/ascii.h"
 #include "object/buffer_view.h"
 #include "object/bytes.h"
 #include "object/dict.h"
@@ -74,6 +75,11 @@ Value data_kept(Thread *t, Value data) {
     return as_data(root)->kept;
 }
 
+static void append_hex(Buffer *text, unsigned number) {
+    if (number >= HEX_BASE) append_hex(text, number / HEX_BASE);
+    buffer_append_byte(text, ascii_hex_digit(number));
+}
+
 Value data_keep(Thread *t, Value data, ssize_t index, Value target) {
     OWNED Value held = TRY(target);
     if (is_none(held)) return VALUE_NONE;
@@ -83,10 +89,11 @@ Value data_keep(Thread *t, Value data, ssize_t index, Value target) {
         replace(&as_data(root)->kept, take(&held));
         return VALUE_NONE;
     }
-    SCOPED_BUFFER Buffer path = {0};
-    buffer_format(&path, "%x", (unsigned)index);
+    SMALL_BUFFER(path);
+    append_hex(&path, (unsigned)index);
     for (Value part = data; !same(part, root); part = as_data(part)->base) {
-        buffer_format(&path, ":%x", (unsigned)as_data(part)->index);
+        buffer_append_byte(&path, ':');
+        append_hex(&path, (unsigned)as_data(part)->index);
     }
     if (path.failed) return raise_memory_error(t);
     OWNED Value key = TRY(str_from_ascii(t, path.data, path.length));

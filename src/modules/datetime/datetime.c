@@ -180,11 +180,31 @@ Value datetime_shift(Thread *t, Value datetime, Microseconds length) {
     return datetime_of_instant(t, type_of(datetime), instant_of(datetime) + length, zone_of(datetime));
 }
 
-static Value datetime_add(Thread *t, Value left, Value right) {
-    if (is_datetime(left)) {
-        return is_delta(right) ? datetime_shift(t, left, delta_length(right)) : VALUE_NOT_IMPLEMENTED;
+// Most sums stay within their month, and need no more than carries from field to field.
+static Value add_delta(Thread *t, Value datetime, Value length) {
+    enum { SHORTEST_MONTH = 28, SECONDS_PER_DAY = DAY / SECOND };
+    const Delta *delta = AS(Delta, length);
+    Civil civil = datetime_civil(datetime);
+    unsigned microseconds = civil.microsecond + delta->microseconds;
+    unsigned seconds = (civil.hour * MINUTES_PER_HOUR + civil.minute) * SECONDS_PER_MINUTE + civil.second +
+                       delta->seconds + microseconds / SECOND;
+    civil.day += delta->days + (int)(seconds / SECONDS_PER_DAY);
+    if (civil.day < 1 || civil.day > SHORTEST_MONTH || civil.year < MIN_YEAR || civil.year > MAX_YEAR ||
+        !has_type(datetime, &datetime_type)) {
+        return datetime_shift(t, datetime, delta_length(length));
     }
-    return is_delta(left) ? datetime_shift(t, right, delta_length(left)) : VALUE_NOT_IMPLEMENTED;
+    unsigned minutes = seconds / SECONDS_PER_MINUTE;
+    civil.microsecond = (int)(microseconds % SECOND);
+    civil.second = (int)(seconds % SECONDS_PER_MINUTE);
+    civil.minute = (int)(minutes % MINUTES_PER_HOUR);
+    civil.hour = (int)(minutes / MINUTES_PER_HOUR % HOURS_PER_DAY);
+    return datetime_from_packed(t, &datetime_type, (PackedDateTime){pack_date(civil), pack_time(civil)}, 0,
+                                zone_of(datetime));
+}
+
+static Value datetime_add(Thread *t, Value left, Value right) {
+    if (is_datetime(left)) return is_delta(right) ? add_delta(t, left, right) : VALUE_NOT_IMPLEMENTED;
+    return is_delta(left) ? add_delta(t, right, left) : VALUE_NOT_IMPLEMENTED;
 }
 
 typedef struct {

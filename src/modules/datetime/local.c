@@ -78,7 +78,7 @@ Value civil_in_local_zone(Thread *t, time_t seconds, Civil *result) {
 static Value find_local_seconds(Thread *t, time_t reading, int fold) {
     time_t first_offset = TRY_OFFSET(t, reading);
     time_t first = reading - first_offset;
-    time_t second_offset = TRY_OFFSET(t, first);
+    time_t second_offset = first == reading ? first_offset : TRY_OFFSET(t, first);
     bool is_first_right = second_offset == first_offset;
     if (is_first_right) second_offset = TRY_OFFSET(t, fold ? first + SECONDS_PER_DAY : first - SECONDS_PER_DAY);
     if (second_offset == first_offset) return small_int(first);

@@ -134,6 +134,8 @@ Value decimal_divide(Job *job, const Decimal *x, const Decimal *y) {
         Value quotient = divide_briefly(job, x, y);
         if (!is_empty(quotient)) return quotient;
     }
+    Value rounded = decimal_round_quotient(job, x, y);
+    if (!is_empty(rounded)) return rounded;
     return divide_to(job, x, y, trial_precision(job, x->digits + GROWTH * y->digits));
 }
 

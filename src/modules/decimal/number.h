@@ -112,6 +112,8 @@ Value decimal_exact(Thread *t, bool is_negative, Value coefficient, int64_t expo
 Value decimal_round(Job *job, bool is_negative, Value coefficient, int64_t exponent);
 // Rounds the product of two finite numbers.
 Value decimal_round_product(Job *job, const Decimal *x, const Decimal *y);
+// Rounds the inexact quotient of two short numbers that are finite and not zero. VALUE_EMPTY for any other.
+Value decimal_round_quotient(Job *job, const Decimal *x, const Decimal *y);
 Value decimal_special(Thread *t, Kind kind, bool is_negative, Value coefficient);
 ALWAYS_INLINE Value decimal_infinity(Thread *t, bool is_negative) {
     return decimal_special(t, INFINITE, is_negative, small_int(0));

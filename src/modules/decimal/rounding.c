@@ -210,6 +210,33 @@ Value decimal_round(Job *job, bool is_negative, Value coefficient, int64_t expon
     return round_fully(job, is_negative, take(&held), exponent);
 }
 
+Value decimal_round_quotient(Job *job, const Decimal *x, const Decimal *y) {
+    const Limits *limits = &job->limits;
+    Wide dividend;
+    if (limits->precision >= WIDE_DIGITS || x->digits >= WIDE_DIGITS || !as_wide(x->coefficient, &dividend) ||
+        !is_small_int(y->coefficient)) {
+        return VALUE_EMPTY;
+    }
+    Limb divisor = (Limb)small_int_value(y->coefficient);
+    // The shift gives the quotient just as many digits as the precision.
+    int64_t lead = y->digits - x->digits;
+    bool starts_higher = dividend * WIDE_TENS[MAX(lead, 0)] >= divisor * WIDE_TENS[MAX(-lead, 0)];
+    int64_t shift = limits->precision + lead - starts_higher, exponent = x->exponent - y->exponent - shift;
+    if (shift < 0 || shift > WIDE_DIGITS || exponent < limits->least_power || exponent > top_exponent(limits)) {
+        return VALUE_EMPTY;
+    }
+    Product quotient = multiply_wide(dividend, WIDE_TENS[shift]);
+    Limb rest = divide_product(&quotient, divisor);
+    bool is_negative = x->is_negative != y->is_negative;
+    UnsignedWide kept = quotient.low;
+    kept += rounds_away(limits->rounding, is_negative, (2 * rest > divisor) - (2 * rest < divisor), kept % 2,
+                        limits->rounding == ROUND_05UP && kept % 5 == 0);
+    if (rest == 0 || kept == WIDE_TENS[limits->precision]) return VALUE_EMPTY;
+    job->conditions |= INEXACT | ROUNDED;
+    return decimal_new(job->t, FINITE, is_negative, TRY(int_from_magnitude(job->t, kept, false)), exponent,
+                       limits->precision);
+}
+
 Value decimal_round_product(Job *job, const Decimal *x, const Decimal *y) {
     bool is_negative = x->is_negative != y->is_negative;
     int64_t exponent = x->exponent + y->exponent;

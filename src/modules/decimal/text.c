@@ -6,10 +6,14 @@
 #include "object/name.h"
 #include "object/number_layout.h"
 #include "object/number_text.h"
+#include "object/text/lanes.h"
 
 // Reading
 
 static const char *skip_digits(const char *cursor, const char *end) {
+    while (end - cursor >= LANES_SIZE && lanes_mask(lanes_within(lanes_load(cursor), '0', '9')) == ALL_LANES) {
+        cursor += LANES_SIZE;
+    }
     while (cursor < end && ascii_is_digit(*cursor)) cursor++;
     return cursor;
 }

@@ -252,7 +252,7 @@ static Value parser_initializer(Thread *t, Value self, const Arg *args) {
     Value outcome = adopt_target(t, parser, args[0].value);
     parser->is_parsing = false;
     TRY(outcome);
-    parser->native = TRY_ALLOCATE(t, expat.XML_ParserCreate_MM(args[1].text, NULL, "}"));
+    parser->native = TRY_ALLOCATE(t, expat_parser_create(args[1].text, "}"));
     install_handlers(parser);
     return VALUE_NONE;
 }

@@ -6,6 +6,7 @@
 #include "object/attribute.h"
 #include "object/buffer_view.h"
 #include "object/exception.h"
+#include "object/hash.h"
 #include "object/name.h"
 
 enum { DEFAULT_TEXT_LIMIT = 8192, READ_SIZE = 2048, LARGEST_PIECE = 1 << 20 };
@@ -25,6 +26,14 @@ static Value adopt(Thread *t, Value self, XML_Parser native) {
     return retain(self);
 }
 
+// The salt is as secret as the hashes of strs. Left to itself, the library asks the kernel for one for each parser.
+XML_Parser expat_parser_create(const char *encoding, const char *namespace_separator) {
+    static const char SOURCE[] = "The salt for Expat";
+    XML_Parser native = expat.XML_ParserCreate_MM(encoding, NULL, namespace_separator);
+    if (native) expat.XML_SetHashSalt(native, (unsigned long)hash_of_bytes(SOURCE, sizeof SOURCE));
+    return native;
+}
+
 Value parser_new(Thread *t, const char *encoding, const char *namespace_separator, Value names) {
     OWNED Value self = TRY(object_new(t, &xml_parser_type, 0));
     Parser *parser = AS(Parser, self);
@@ -33,7 +42,7 @@ Value parser_new(Thread *t, const char *encoding, const char *namespace_separato
     static int can_defer = -1;  // Until the library has been asked.
     if (can_defer < 0) can_defer = FIND_DEFENCE(t, XML_Bool, "XML_SetReparseDeferralEnabled") != NULL;
     parser->defers_reparsing = can_defer;
-    Value result = TRY(adopt(t, self, expat.XML_ParserCreate_MM(encoding, NULL, namespace_separator)));
+    Value result = TRY(adopt(t, self, expat_parser_create(encoding, namespace_separator)));
     expat.XML_SetUnknownEncodingHandler(parser->native, parser_describe_encoding, NULL);
     return result;
 }

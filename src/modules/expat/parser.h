@@ -28,7 +28,7 @@
     X(XML_SetParamEntityParsing) X(XML_UseForeignDTD) X(XML_SetReturnNSTriplet) X(XML_GetInputContext) \
     X(XML_GetSpecifiedAttributeCount) X(XML_FreeContentModel) X(XML_GetErrorCode) X(XML_ErrorString) \
     X(XML_GetCurrentLineNumber) X(XML_GetCurrentColumnNumber) X(XML_GetCurrentByteIndex) \
-    X(XML_ExpatVersion) X(XML_ExpatVersionInfo) X(XML_GetFeatureList)
+    X(XML_ExpatVersion) X(XML_ExpatVersionInfo) X(XML_GetFeatureList) X(XML_SetHashSalt)
 
 #define HANDLER_INDEX(name) HANDLER_##name,
 typedef enum { HANDLERS(HANDLER_INDEX) HANDLER_COUNT } Handler;
@@ -62,3 +62,5 @@ void parser_set_handler(Parser *parser, Handler handler, Value function);
 Value parser_flush_text(Thread *t, Parser *parser);
 // For XML_SetUnknownEncodingHandler: any codec of one byte a character will do.
 int parser_describe_encoding(void *unused, const char *name, XML_Encoding *description);
+// The library's own parser, or NULL if memory ran out.
+XML_Parser expat_parser_create(const char *encoding, const char *namespace_separator);

@@ -117,13 +117,23 @@ static Value islice_create(Thread *t, Value type, const Value *values, size_t co
     return self;
 }
 
-ALWAYS_INLINE Value islice_advance(Thread *t, Islice *slice, Value iterator) {
+static NOINLINE Value islice_skip(Thread *t, Islice *slice, Value iterator) {
     for (; slice->consumed < slice->wanted; slice->consumed++) release(NEXT_OR_RETURN(t, iterator));
+    return VALUE_NONE;
+}
+
+ALWAYS_INLINE Value islice_advance(Thread *t, Islice *slice, Value iterator) {
+    if (UNLIKELY(slice->consumed < slice->wanted)) {
+        Value outcome = islice_skip(t, slice, iterator);
+        if (is_ending(outcome)) return outcome;
+    }
     if (slice->stop != NO_STOP && slice->consumed >= slice->stop) return VALUE_EXHAUSTED;
     Value item = NEXT_OR_RETURN(t, iterator);
     slice->consumed++;
-    ssize_t limit = slice->stop == NO_STOP ? INT64_MAX : slice->stop;
-    slice->wanted = slice->step > limit - slice->wanted ? limit : slice->wanted + slice->step;
+    // As unsigned numbers these cannot overflow, and NO_STOP is the greatest.
+    size_t wanted = (size_t)slice->wanted + (size_t)slice->step, limit = (size_t)slice->stop & INT64_MAX;
+    if (UNLIKELY(wanted > limit)) wanted = limit;
+    slice->wanted = (ssize_t)wanted;
     return item;
 }
 

@@ -53,10 +53,11 @@ static Value posix_path_normpath(Thread *t, Value module, const Arg *args) {
 // The working folder
 
 static Value working_folder(Thread *t, bool as_bytes) {
-    char *path = WITHOUT_LOCK(t, getcwd(NULL, 0));
+    char usual[PATH_MAX];
+    char *path = WITHOUT_LOCK(t, getcwd(usual, sizeof usual) ?: errno == ERANGE ? getcwd(NULL, 0) : NULL);
     if (!path) return raise_errno(t);
     Value result = as_bytes ? bytes_from_c(t, path) : file_system_decode_c(t, path);
-    free(path);
+    if (path != usual) free(path);
     return result;
 }
 

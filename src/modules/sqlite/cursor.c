@@ -132,9 +132,9 @@ static Value prepare(Thread *t, Cursor *cursor, Value database, Value sql) {
     return statement->changes_rows ? begin_implicitly(t, as_connection(cursor->connection), database) : VALUE_NONE;
 }
 
-static Value run_with(Thread *t, Cursor *cursor, Value parameters) {
+static Value run_with(Thread *t, Cursor *cursor, Value parameters, bool are_held) {
     const Statement *statement = as_statement(cursor->statement);
-    TRY(statement_bind(t, statement, parameters));
+    TRY(statement_bind(t, statement, parameters, are_held));
     Value has_row = TRY(step(t, cursor));
     TRY(describe_columns(t, cursor, statement->handle));
     return has_row;
@@ -142,7 +142,7 @@ static Value run_with(Thread *t, Cursor *cursor, Value parameters) {
 
 static Value execute_once(Thread *t, Cursor *cursor, Value database, Value sql, Value parameters) {
     TRY(prepare(t, cursor, database, sql));
-    if (!TRY_TEST(run_with(t, cursor, is_empty(parameters) ? EMPTY_TUPLE : parameters))) {
+    if (!TRY_TEST(run_with(t, cursor, is_empty(parameters) ? EMPTY_TUPLE : parameters, false))) {
         drop_statement(&cursor->header);
     }
     replace(&cursor->last_row_id, TRY(int_from(t, libsqlite.sqlite3_last_insert_rowid(handle_of(database)))));
@@ -158,7 +158,9 @@ static Value execute_repeatedly(Thread *t, Cursor *cursor, Value database, Value
     }
     FOR_EACH(t, parameters, iterator) {
         // Rows from a RETURNING clause are discarded.
-        for (Value has_row = TRY(run_with(t, cursor, parameters)); is_true(has_row);) has_row = TRY(step(t, cursor));
+        for (Value has_row = TRY(run_with(t, cursor, parameters, true)); is_true(has_row);) {
+            has_row = TRY(step(t, cursor));
+        }
         libsqlite.sqlite3_reset(handle);
     }
     drop_statement(&cursor->header);

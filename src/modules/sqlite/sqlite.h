@@ -136,7 +136,8 @@ static inline Statement *as_statement(Value v) { return AS(Statement, v); }
 Value statement_new(Thread *t, Value database, Value sql);
 // One that no cursor is using: from the connection's cache if possible.
 Value statement_for(Thread *t, Value connection, Value database, Value sql);
-Value statement_bind(Thread *t, const Statement *statement, Value parameters);
+// If the caller holds the parameters until the statement's last step, SQLite is spared copying those in a tuple.
+Value statement_bind(Thread *t, const Statement *statement, Value parameters, bool are_held);
 
 // Values (values.c)
 

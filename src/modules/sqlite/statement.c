@@ -79,20 +79,19 @@ Value statement_for(Thread *t, Value connection, Value database, Value sql) {
 
 // Binding
 
-static int bind_datum(sqlite3_stmt *handle, int position, Datum datum) {
+static int bind_datum(sqlite3_stmt *handle, int position, Datum datum, bool lasts) {
+    sqlite3_destructor_type keeping = lasts ? SQLITE_STATIC : SQLITE_TRANSIENT;
     switch (datum.type) {
         case SQLITE_INTEGER: return libsqlite.sqlite3_bind_int64(handle, position, datum.integer);
         case SQLITE_FLOAT: return libsqlite.sqlite3_bind_double(handle, position, datum.real);
         case SQLITE_TEXT:
-            return libsqlite.sqlite3_bind_text64(handle, position, datum.data, datum.size, SQLITE_TRANSIENT,
-                                                 SQLITE_UTF8);
-        case SQLITE_BLOB:
-            return libsqlite.sqlite3_bind_blob64(handle, position, datum.data, datum.size, SQLITE_TRANSIENT);
+            return libsqlite.sqlite3_bind_text64(handle, position, datum.data, datum.size, keeping, SQLITE_UTF8);
+        case SQLITE_BLOB: return libsqlite.sqlite3_bind_blob64(handle, position, datum.data, datum.size, keeping);
         default: return libsqlite.sqlite3_bind_null(handle, position);
     }
 }
 
-static Value bind_one(Thread *t, const Statement *statement, int position, Value given) {
+static Value bind_one(Thread *t, const Statement *statement, int position, Value given, bool lasts) {
     bool is_basic =
         is_exact_int(given) || is_exact_str(given) || is_exact_float(given) || is_none(given) || is_exact_bytes(given);
     OWNED Value adapted = VALUE_EMPTY;
@@ -105,10 +104,11 @@ static Value bind_one(Thread *t, const Statement *statement, int position, Value
     if (is_empty(holder)) {
         return raise_misuse(t, "Error binding parameter %d: type '%T' is not supported", position, value);
     }
-    return sqlite_check(t, handle_of(statement->database), bind_datum(statement->handle, position, datum));
+    return sqlite_check(t, handle_of(statement->database),
+                        bind_datum(statement->handle, position, datum, lasts && is_basic && is_empty(adapted)));
 }
 
-static Value bind_by_position(Thread *t, const Statement *statement, Value parameters, int count) {
+static Value bind_by_position(Thread *t, const Statement *statement, Value parameters, int count, bool are_held) {
     ssize_t supplied = 0;
     TRY(length_of(t, parameters, &supplied));
     if (supplied != count) {
@@ -127,7 +127,7 @@ static Value bind_by_position(Thread *t, const Statement *statement, Value param
         }
         OWNED Value value = is_exact_tuple(parameters) ? retain(tuple_items(parameters)[i])
                                                        : TRY(item_get(t, parameters, small_int(i)));
-        TRY(bind_one(t, statement, i + 1, value));
+        TRY(bind_one(t, statement, i + 1, value, are_held && is_exact_tuple(parameters)));
     }
     return VALUE_NONE;
 }
@@ -144,15 +144,15 @@ static Value bind_by_name(Thread *t, const Statement *statement, Value parameter
         if (error_catch(t, &lookup_error_type)) {
             return raise_misuse(t, "You did not supply a value for binding parameter :%U.", key);
         }
-        TRY(bind_one(t, statement, position, TRY(value)));
+        TRY(bind_one(t, statement, position, TRY(value), false));
     }
     return VALUE_NONE;
 }
 
-Value statement_bind(Thread *t, const Statement *statement, Value parameters) {
+Value statement_bind(Thread *t, const Statement *statement, Value parameters, bool are_held) {
     int count = libsqlite.sqlite3_bind_parameter_count(statement->handle);
     if (is_dict(parameters)) return bind_by_name(t, statement, parameters, count);
-    if (is_sequence(parameters)) return bind_by_position(t, statement, parameters, count);
+    if (is_sequence(parameters)) return bind_by_position(t, statement, parameters, count, are_held);
     return raise_misuse(t, "parameters are of unsupported type");
 }
 

@@ -192,11 +192,14 @@ static Value unpack_value(Thread *t, const Run *run, bool is_little_endian, cons
 }
 
 Value layout_unpack(Thread *t, const Layout *layout, const char *data) {
-    OWNED Value tuple = TRY(tuple_new(t, layout->value_count));
-    Value *item = tuple_items(tuple);
+    if (layout->value_count == 0) return EMPTY_TUPLE;
+    Tuple *filled = TRY_ALLOCATE(t, tuple_allocate(layout->value_count));
+    OWNED Value tuple = value_of(filled);
+    filled->length = 0;
     for (const Run *run = layout->runs; run < layout->runs + layout->run_count; run++) {
         for (size_t i = 0; i < run->count; i++) {
-            *item++ = TRY(unpack_value(t, run, layout->is_little_endian, data + run->offset + i * run->size));
+            Value item = TRY(unpack_value(t, run, layout->is_little_endian, data + run->offset + i * run->size));
+            filled->items[filled->length++] = item;
         }
     }
     return take(&tuple);

@@ -166,3 +166,12 @@ def test_simple_queue_hands_each_item_to_one_getter():
     assert sorted(received) == list(range(500))
     with raises(queue.Empty):
         items.get(timeout=0.01)
+
+
+def test_a_deque_rotates_across_the_ends_of_its_storage():
+    for length in 7, 8, 16, 21:
+        ring, model = deque(range(length)), list(range(length))
+        for steps in [*range(-length, length), *range(length)]:
+            ring.rotate(steps)
+            model = model[-steps % length :] + model[: -steps % length]
+            assert list(ring) == model

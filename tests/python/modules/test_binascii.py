@@ -36,3 +36,11 @@ def test_checksums_match_their_check_values_however_the_data_is_split():
     for byte in data:
         total = binascii.crc32(bytes([byte]), total)
     assert binascii.crc32(data) == total
+
+
+def test_crc_hqx_of_a_whole_is_that_of_its_bytes_in_turn():
+    data, total = random.Random(3).randbytes(27), 0xFFFF
+    for byte in data:
+        total = binascii.crc_hqx(bytes([byte]), total)
+    assert binascii.crc_hqx(data, 0xFFFF) == total
+    assert binascii.crc_hqx(b"123456789", 0) == 0x31C3

@@ -78,3 +78,13 @@ def test_a_damaged_file_is_refused():
     Path("damaged.db").write_bytes(b"not a database" * 100)
     with raises(sqlite3.DatabaseError, "file is not a database"):
         sqlite3.connect("damaged.db").execute("select * from sqlite_master")
+
+
+def test_executemany_stores_texts_that_its_rows_held_only_briefly():
+    database = sqlite3.connect(":memory:")
+    database.execute("create table t(a, b)")
+    insert = "insert into t values (?, ?)"
+    database.executemany(insert, ((f"한 {i}", bytes([i]) * 3) for i in range(50)))
+    database.execute(insert, ("last", bytearray(b"row")))
+    expected = [(f"한 {i}", bytes([i]) * 3) for i in range(50)] + [("last", b"row")]
+    assert database.execute("select * from t").fetchall() == expected

@@ -73,3 +73,12 @@ def test_constructors_complain_without_naming_themselves():
         datetime(2020)
     with raises(TypeError, "'era' is an invalid keyword argument for this function"):
         datetime(2020, 1, 1, era=1)
+
+
+def test_a_sum_carries_from_microseconds_to_months():
+    tick = timedelta(microseconds=1)
+    assert datetime(2023, 2, 27, 23, 59, 59, 999_999) + tick == datetime(2023, 2, 28)
+    assert datetime(2023, 2, 28, 23, 59, 59, 999_999) + tick == datetime(2023, 3, 1)
+    assert datetime(2023, 3, 2) + -tick == datetime(2023, 3, 1, 23, 59, 59, 999_999)
+    assert -tick + datetime(2023, 3, 1) == datetime(2023, 2, 28, 23, 59, 59, 999_999)
+    assert (datetime(2023, 3, 1, fold=1, tzinfo=UTC) + tick).fold == 0

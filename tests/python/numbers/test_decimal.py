@@ -118,3 +118,21 @@ def test_formats():
 def test_numbers_and_contexts_pickle():
     for value in (Decimal("-0.00"), Decimal("sNaN12"), decimal.BasicContext):
         assert repr(pickle.loads(pickle.dumps(value))) == repr(value)
+
+
+def test_short_quotients_round_as_the_pure_module_has_them():
+    chance = random.Random(5)
+    roundings = [name for name in dir(decimal) if name.startswith("ROUND_")]
+
+    def number(most_digits):
+        limit = 10 ** chance.randint(1, most_digits)
+        return f"{chance.choice([limit - 1, limit, -chance.randrange(1, limit)])}e{chance.randint(-9, 9)}"
+
+    for _ in range(600):
+        settings, x, y = (chance.randint(1, 40), chance.choice(roundings), -45, 45), number(39), number(20)
+        outcomes = []
+        for module in decimal, _pydecimal:
+            context = module.Context(*settings, traps=[])
+            quotient = context.divide(module.Decimal(x), module.Decimal(y))
+            outcomes.append((str(quotient), {signal.__name__ for signal, is_set in context.flags.items() if is_set}))
+        assert outcomes[0] == outcomes[1], (settings, x, y)
