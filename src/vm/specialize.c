@@ -273,8 +273,10 @@ bool is_unsettled(const Instruction *ip) {
 
 bool has_changed_path(const Instruction *ip) { return ip->misses > MISSES_TO_CHOOSE; }
 
-// The first of the family's paths that comes after `narrowest` and whose guards pass.
-static Operation choose(Step step, Observation seen, Operation family, Operation narrowest) {
+// The first of the family's paths that comes after `narrowest` and whose guards pass. The step may have a copy of the
+// instruction, so a guard that looks at the next ones starts from `original`.
+static Operation choose(Step step, const Instruction *original, Observation seen, Operation family,
+                        Operation narrowest) {
 #define WHEN(condition) &&(condition)
 #define UNTIL_RETRY
 #define PATH(path_family, name, guards, action) \
@@ -283,11 +285,12 @@ static Operation choose(Step step, Observation seen, Operation family, Operation
     return family_facts[family].any;
 }
 
-void specialize_copy(Thread *t, Routine *routine, Instruction *copy, const Value *operands) {
+void specialize_copy(Thread *t, Routine *routine, const Instruction *original, Instruction *copy,
+                     const Value *operands) {
     Operation family = instruction_family(copy);
     Frame frame = {.routine = routine};
     Step step = {t, &frame, copy, operands[LEFT], operands[RIGHT], operands[THIRD]};
-    copy->operation = choose(step, observe(&step, family), family, family);
+    copy->operation = choose(step, original, observe(&step, family), family, family);
 }
 
 // Hints
@@ -390,7 +393,7 @@ Operation specialize(Thread *t, Frame *frame, Instruction *ip) {
     Operation narrowest = ip->misses < MISS_LIMIT ? family : ip->operation;
     uint16_t old_offset = ip->d;
     Observation seen = observe(&step, family);
-    ip->operation = choose(step, seen, family, narrowest);
+    ip->operation = choose(step, step.ip, seen, family, narrowest);
     leave_hints(&step, family, seen, old_offset);
     if (ip->operation == DO_LOAD_ATTRIBUTE_ANY || ip->operation == DO_LOAD_METHOD_ANY ||
         ip->operation == DO_STORE_ATTRIBUTE_ANY) {

@@ -8,7 +8,8 @@ Operation specialize(Thread *t, Frame *frame, Instruction *ip);
 
 // Chooses the path of a copy of one of the routine's instructions, and fills its cache, for these three operands. They
 // need be no more than stand-ins with the right types and shapes. The family must be one that reads nothing else.
-void specialize_copy(Thread *t, Routine *routine, Instruction *copy, const Value *operands);
+void specialize_copy(Thread *t, Routine *routine, const Instruction *original, Instruction *copy,
+                     const Value *operands);
 
 // Whether it is of a FAMILY row, and what that says. Any other instruction delivers as a call does.
 bool instruction_has_paths(const Instruction *ip);

@@ -61,7 +61,7 @@ static Value sample_of(Builder *b, Operand operand, StandIn *stand_in) {
 }
 
 static void choose_for(Builder *b, Value left, Value right, Value third) {
-    specialize_copy(current_thread, b->scope->routine, &b->choice, (const Value[]){left, right, third});
+    specialize_copy(current_thread, b->scope->routine, b->ip, &b->choice, (const Value[]){left, right, third});
 }
 
 // The paths for numbers widen as they miss, but the others merely take turns.
