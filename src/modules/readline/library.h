@@ -50,6 +50,8 @@
     X(rl_readline_name)                   \
     X(rl_readline_version)                \
     X(rl_redisplay)                       \
+    X(rl_reset_screen_size)               \
+    X(rl_resize_terminal)                 \
     X(rl_startup_hook)                    \
     X(rl_variable_bind)                   \
     X(rl_change_environment)

@@ -2,6 +2,7 @@
 // only the wait for a key releases that. So its callbacks may run Python code, and Ctrl-C is seen between keys.
 #include <poll.h>
 #include <stdlib.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "modules/posix/path.h"
@@ -45,10 +46,21 @@ static int await_key(void) {
     return outcome;
 }
 
+// The library hears SIGWINCH only while it handles a key, so a change in between has to be looked for.
+static bool has_window_changed(void) {
+    static struct winsize known;
+    struct winsize now;
+    if (ioctl(STDIN_FILENO, TIOCGWINSZ, &now) < 0) return false;
+    bool has_changed = now.ws_col != known.ws_col || now.ws_row != known.ws_row;
+    known = now;
+    return has_changed;
+}
+
 static Value feed_keys(Thread *t) {
     for (is_complete = false; !is_complete; gnu.rl_callback_read_char()) {
         TRY(signals_check(t));
         TRY_BLOCKING(t, await_key());
+        if (has_window_changed()) gnu.rl_resize_terminal();
     }
     return VALUE_NONE;
 }
@@ -56,6 +68,7 @@ static Value feed_keys(Thread *t) {
 static Value edit_line(Thread *t, const char *prompt) {
     if (is_reading) return raise_error(t, &runtime_error_type, "can't re-enter readline");
     is_reading = true;
+    if (has_window_changed()) gnu.rl_reset_screen_size();
     gnu.rl_callback_handler_install(prompt, on_line);
     Value outcome = feed_keys(t);
     is_reading = false;
