@@ -90,6 +90,8 @@ def main() -> None:
     options = parse_options()
     for name in ("PYTHONDONTWRITEBYTECODE", "PYTHONUNBUFFERED"):
         os.environ.pop(name, None)
+    # With one seed, both sides' sets have one order, so a search that stops early has as far to go on each.
+    os.environ["PYTHONHASHSEED"] = "1"
     timed = []
     for group in options.groups:
         cases = [

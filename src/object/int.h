@@ -69,8 +69,8 @@ int int_compare(Value left, Value right);
 int int_compare_double(Value left, double right);
 size_t int_bit_length(Value v);
 Hash int_hash(Value v);
-// The top 64 bits of the magnitude, shifted so that the first is one; or zero.
-uint64_t int_leading_bits(Value v);
+// A number that is lower only if the int is, made of its length in bits and its leading bits.
+int64_t int_rough_rank(Value v);
 // These store the value if it fits.
 bool int_fits_int64(Value v, int64_t *result);
 bool int_fits_uint64(Value v, uint64_t *result);

@@ -10,13 +10,23 @@
 #include "object/str.h"
 #include "object/walk.h"
 
+// True, False, or the item itself if that takes more than a look.
+ALWAYS_INLINE Value truth_at_a_glance(Value item) {
+    return is_small_int(item) ? bool_from(small_int_value(item) != 0) : is_none(item) ? VALUE_FALSE : item;
+}
+
 Value iterable_find_truth(Thread *t, Value iterable, Value wanted) {
     SCOPED_WALK Walk walk = {0};
     TRY(walk_start(t, &walk, iterable));
+    const Value *items = NULL;
+    Value unwanted = bool_from(is_false(wanted));
+    ssize_t count = walk_look_ahead(&walk, &items), passed = 0;
+    while (passed < count && same(truth_at_a_glance(items[passed]), unwanted)) passed++;
+    walk.index += passed;
     for (;;) {
         OWNED Value item = TRY(walk_next(t, &walk));
-        if (is_exhausted(item)) return bool_from(is_false(wanted));
-        Value truth = is_small_int(item) ? bool_from(small_int_value(item) != 0) : is_none(item) ? VALUE_FALSE : item;
+        if (is_exhausted(item)) return unwanted;
+        Value truth = truth_at_a_glance(item);
         if (same(is_bool(truth) ? truth : TRY(truth_of(t, item)), wanted)) return wanted;
     }
 }
@@ -25,8 +35,22 @@ Value iterable_find_truth(Thread *t, Value iterable, Value wanted) {
 //
 // Each of the two quick loops adds for as long as it can, updates `*total`, and returns the item that stopped it.
 
+// Adds the immediates and bools that come next in a sequence, which need not be held.
+ALWAYS_INLINE int64_t sum_ahead(Walk *walk, int64_t sum) {
+    const Value *items = NULL;
+    ssize_t count = walk_look_ahead(walk, &items), added = 0;
+    for (; added < count; added++) {
+        Value item = items[added];
+        int64_t next = sum + (is_small_int(item) ? small_int_value(item) : is_true(item));
+        if (UNLIKELY(!(is_small_int(item) || is_bool(item)) || !fits_small_int(next))) break;
+        sum = next;
+    }
+    walk->index += added;
+    return sum;
+}
+
 static Value sum_integers(Thread *t, Walk *walk, Value *total, Value first) {
-    int64_t sum = small_int_value(*total);
+    int64_t sum = is_empty(first) ? sum_ahead(walk, small_int_value(*total)) : small_int_value(*total);
     for (Value item = is_empty(first) ? TRY(walk_next(t, walk)) : retain(first);; item = TRY(walk_next(t, walk))) {
         Value number = LIKELY(is_small_int(item)) ? item : is_bool(item) ? small_int(is_true(item)) : without_box(item);
         int64_t next = is_small_int(number) ? sum + small_int_value(number) : INT64_MAX;

@@ -28,3 +28,10 @@ ALWAYS_INLINE Value walk_next(Thread *t, Walk *walk) {
     const Value *items = is_exact_list(walk->source) ? list_items(walk->source) : tuple_items(walk->source);
     return retain(items[walk->index++]);
 }
+
+// Lends the items that a walk over a sequence has yet to give, and says how many. Add to `index` those dealt with.
+ALWAYS_INLINE ssize_t walk_look_ahead(const Walk *walk, const Value **items) {
+    if (walk->index < 0 || walk->index >= sequence_length(walk->source)) return 0;
+    *items = sequence_items(walk->source) + walk->index;
+    return sequence_length(walk->source) - walk->index;
+}

@@ -137,12 +137,26 @@ ALWAYS_INLINE Value islice_advance(Thread *t, Islice *slice, Value iterator) {
     return item;
 }
 
-static Value islice_next(Thread *t, Value self) {
-    Islice *slice = AS(Islice, self);
+static NOINLINE Value islice_next_skipping(Thread *t, Islice *slice) {
     if (is_empty(slice->iterator)) return VALUE_EXHAUSTED;
     OWNED Value iterator = retain(slice->iterator);
     Value item = islice_advance(t, slice, iterator);
     if (is_ending(item)) clear(&slice->iterator);
+    return item;
+}
+
+// Most slices have no step, and then the item that is wanted is the one that comes.
+static Value islice_next(Thread *t, Value self) {
+    Islice *slice = AS(Islice, self);
+    bool is_next = slice->step == 1 && slice->consumed == slice->wanted &&
+                   (size_t)slice->consumed < MIN((size_t)slice->stop, INT64_MAX);
+    if (UNLIKELY(!is_next || is_empty(slice->iterator))) return islice_next_skipping(t, slice);
+    Value item = NEXT_FROM_FIELD(t, slice->iterator);
+    if (UNLIKELY(is_ending(item))) {
+        clear(&slice->iterator);
+    } else {
+        slice->wanted = ++slice->consumed;
+    }
     return item;
 }
 

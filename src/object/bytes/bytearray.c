@@ -141,7 +141,7 @@ static Value bytearray_initialize(Thread *t, Value self, const Arg *args) {
                              : append_bytes(t, self, text_view(encoded).chars);
 }
 
-static Value delete_with_step(Thread *t, Value self, SliceRange range) {
+static NOINLINE Value delete_with_step(Thread *t, Value self, SliceRange range) {
     TRY(check_resizable(t, as_bytearray(self)));
     if (range.count == 0) return VALUE_NONE;
     size_t first = range.step > 0 ? range.start : range.start + (range.count - 1) * range.step;
@@ -151,7 +151,11 @@ static Value delete_with_step(Thread *t, Value self, SliceRange range) {
     for (ssize_t i = 0; i < range.count; i++) {
         size_t start = first + i * step + 1;
         size_t stop = i + 1 < range.count ? start + step - 1 : (size_t)bytearray_length(self);
-        memmove(data + kept, data + start, stop - start);
+        if (stop - start == 1) {
+            data[kept] = data[start];
+        } else {
+            memmove(data + kept, data + start, stop - start);
+        }
         kept += stop - start;
     }
     return bytearray_resize(t, self, kept);

@@ -178,9 +178,21 @@ static void fill_identity(uint8_t table[LATIN1_COUNT]) {
     for (size_t i = 0; i < LATIN1_COUNT; i++) table[i] = i;
 }
 
-static Value translate(Thread *t, const Text *text, const uint8_t *table, Chars deleted) {
+// Gives how many bytes it has kept.
+static NOINLINE size_t translate_deleting(uint8_t *out, Chars text, const uint8_t *table, Chars deleted) {
     bool is_deleted[LATIN1_COUNT] = {false};
     for (size_t i = 0; i < deleted.length; i++) is_deleted[chars_get(1, deleted.data, i)] = true;
+    const uint8_t *in = text.data;
+    size_t kept = 0;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < text.length; i++) {
+        uint8_t byte = in[i];
+        if (LIKELY(!is_deleted[byte])) out[kept++] = table[byte];
+    }
+    return kept;
+}
+
+static Value translate(Thread *t, const Text *text, const uint8_t *table, Chars deleted) {
     const uint8_t *in = text->chars.data;
     size_t length = text->chars.length;
     uint8_t *out;
@@ -190,10 +202,7 @@ static Value translate(Thread *t, const Text *text, const uint8_t *table, Chars 
 #pragma GCC unroll 4
         for (; kept < length; kept++) out[kept] = table[in[kept]];
     } else {
-        for (size_t i = 0; i < length; i++) {
-            uint8_t byte = in[i];
-            if (!is_deleted[byte]) out[kept++] = table[byte];
-        }
+        kept = translate_deleting(out, text->chars, table, deleted);
     }
     if (kept < length) return text_from(text->kind, t, out, kept);
     return !is_empty(text->whole) && memcmp(in, out, length) == 0 ? retain(text->whole) : take(&result);

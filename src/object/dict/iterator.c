@@ -49,16 +49,44 @@ ALWAYS_INLINE Value iterator_advance(Thread *t, Value self, bool is_reversed, Di
     return VALUE_NONE;
 }
 
-ALWAYS_INLINE Value iterator_next(Thread *t, Value self, DictPart part, bool is_reversed) {
+// The same for the usual turn, which has no hole to pass and nothing to complain of; false for any other.
+ALWAYS_INLINE bool iterator_step(Value self, bool is_reversed, DictEntry *entry) {
+    DictIterator *iterator = AS(DictIterator, self);
+    const Dict *dict = as_dict(iterator->dict);
+    if (UNLIKELY(!dict || dict->instance || dict->length != iterator->expected_length)) return false;
+    size_t index = iterator->position - is_reversed;
+    if (UNLIKELY(iterator->remaining == 0 || index >= dict->table->used || index < dict->first)) return false;
+    *entry = dict->table->entries[index];
+    if (UNLIKELY(is_empty(entry->key))) return false;
+    iterator->position = index + !is_reversed;
+    iterator->remaining--;
+    return true;
+}
+
+static NOINLINE Value iterator_next_slowly(Thread *t, Value self, DictPart part, bool is_reversed) {
     DictEntry entry = {0};
     Value outcome = iterator_advance(t, self, is_reversed, &entry);
     return is_none(outcome) ? dict_entry_part(t, entry, part) : outcome;
 }
 
-Value dict_iterator_next_pair(Thread *t, Value iterator, Value *key, Value *value) {
+ALWAYS_INLINE Value iterator_next(Thread *t, Value self, DictPart part, bool is_reversed) {
+    DictEntry entry;
+    if (iterator_step(self, is_reversed, &entry)) return dict_entry_part(t, entry, part);
+    return iterator_next_slowly(t, self, part, is_reversed);
+}
+
+static NOINLINE Value next_pair_slowly(Thread *t, Value iterator, Value *key, Value *value) {
     DictEntry entry = {0};
     Value outcome = iterator_advance(t, iterator, false, &entry);
     if (!is_none(outcome)) return outcome;
+    *key = retain(entry.key);
+    *value = retain(entry.value);
+    return VALUE_NONE;
+}
+
+Value dict_iterator_next_pair(Thread *t, Value iterator, Value *key, Value *value) {
+    DictEntry entry;
+    if (!iterator_step(iterator, false, &entry)) return next_pair_slowly(t, iterator, key, value);
     *key = retain(entry.key);
     *value = retain(entry.value);
     return VALUE_NONE;

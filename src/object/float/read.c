@@ -1,4 +1,5 @@
 // Reading floats, in decimal and in hexadecimal.
+#include <float.h>
 #include <math.h>
 
 #include "object/ascii.h"
@@ -110,7 +111,9 @@ static double hex_to_double(const Significand *significand, int64_t exponent) {
     uint64_t mantissa = 0;
     for (int i = 0; i < kept; i++) mantissa = mantissa << HEX_DIGIT_BITS | digit_value(significand->digits[i]);
     for (int i = kept; i < significand->count; i++) mantissa |= significand->digits[i] != '0';
-    return (double)scalblnl(mantissa, exponent + (significand->point - kept) * HEX_DIGIT_BITS);
+    exponent += (significand->point - kept) * HEX_DIGIT_BITS;
+    bool is_never_subnormal = exponent >= DBL_MIN_EXP && exponent <= DBL_MAX_EXP;
+    return is_never_subnormal ? ldexp((double)mantissa, (int)exponent) : (double)scalblnl(mantissa, exponent);
 }
 
 Value double_from_hex(Thread *t, Value text, double *result) {

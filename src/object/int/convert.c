@@ -184,33 +184,36 @@ int int_compare_double(Value left, double right) {
     return sign * (top != mantissa ? ORDER_OF(top, mantissa) : has_bits_below(left, bits - DBL_MANT_DIG));
 }
 
-uint64_t int_leading_bits(Value v) {
-    if (is_big_int(v) && heap_length(v) > 1) {
-        const Limb *top = AS(BigInt, v)->limbs + heap_length(v) - 2;
-        return (Limb)(((UnsignedWide)top[1] << LIMB_BITS | top[0]) >> limb_bit_length(top[1]));
-    }
-    size_t count = limb_count(v);
+int64_t int_rough_rank(Value v) {
+    enum { LEADING_BITS = 26 };
+    bool is_long = is_big_int(v) && heap_length(v) > 1;
+    size_t count = is_long ? heap_length(v) : limb_count(v);
     if (count == 0) return 0;
-    UnsignedWide top =
-        (UnsignedWide)int_limb_at(v, count - 1) << LIMB_BITS | (count > 1 ? int_limb_at(v, count - 2) : 0);
-    return (Limb)(top >> limb_bit_length((Limb)(top >> LIMB_BITS)));
+    Limb high = is_long ? AS(BigInt, v)->limbs[count - 1] : int_limb_at(v, count - 1);
+    Limb low = is_long ? AS(BigInt, v)->limbs[count - 2] : count > 1 ? int_limb_at(v, count - 2) : 0;
+    Limb leading = (Limb)(((UnsignedWide)high << LIMB_BITS | low) >> limb_bit_length(high));
+    size_t length = (count - 1) * LIMB_BITS + limb_bit_length(high);
+    return int_sign(v) * (int64_t)(length << LEADING_BITS | leading >> (LIMB_BITS - LEADING_BITS));
 }
 
-static NOINLINE Hash hash_long(Value v) {
+ALWAYS_INLINE Hash hash_limbs(Value v, bool is_big) {
     Limb hash = 0;
-    for (size_t index = is_big_int(v) ? heap_length(v) : limb_count(v); index-- > 0;) {
+    for (size_t index = is_big ? heap_length(v) : limb_count(v); index-- > 0;) {
         // The modulus is one less than a power of two, so the bits above that power wrap round to the bottom.
         UnsignedWide sum = ((UnsignedWide)hash << (LIMB_BITS - HASH_MODULUS_BITS)) +
-                           (is_big_int(v) ? AS(BigInt, v)->limbs[index] : int_limb_at(v, index));
+                           (is_big ? AS(BigInt, v)->limbs[index] : int_limb_at(v, index));
         hash = (Limb)(sum & HASH_MODULUS) + (Limb)(sum >> HASH_MODULUS_BITS);
         if (hash >= HASH_MODULUS) hash -= HASH_MODULUS;
     }
-    return small_int_hash(small_int(int_sign(v) * (Hash)hash));
+    return !(int_tag(v) & INT_IS_NEGATIVE) ? (Hash)hash : hash == 1 ? -2 : -(Hash)hash;
 }
+
+static NOINLINE Hash hash_digits(Value v) { return hash_limbs(v, false); }
 
 Hash int_hash(Value v) {
     v = int_shortened(v);
-    return is_small_int(v) ? small_int_hash(v) : hash_long(v);
+    if (is_small_int(v)) return small_int_hash(v);
+    return int_tag(v) & INT_HAS_LIMBS ? hash_limbs(v, true) : hash_digits(v);
 }
 
 double int_to_fraction(Value v, int64_t *exponent) {

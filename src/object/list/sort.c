@@ -133,16 +133,8 @@ ALWAYS_INLINE uint64_t leading_bytes(Chars text, size_t start) {
     return be64toh(word) << (sizeof word - size) * CHAR_BIT;
 }
 
-// Its length in bits, and then its leading bits.
-static NOINLINE int64_t long_int_rank(Value number) {
-    enum { LEADING_BITS = 26 };
-    size_t length = int_bit_length(number);
-    int64_t size = (int64_t)(length << LEADING_BITS | int_leading_bits(number) >> (64 - LEADING_BITS));
-    return int_sign(number) * size;
-}
-
 ALWAYS_INLINE int64_t rank_of(const Ranking *ranking, Value part) {
-    if (ranking->kind == RANK_LONG_INT) return long_int_rank(part);
+    if (ranking->kind == RANK_LONG_INT) return int_rough_rank(part);
     if (ranking->kind == RANK_FLOAT && is_float(part)) return float_rank(float_value(part));
     if (ranking->kind <= RANK_FLOAT) {
         int64_t number;

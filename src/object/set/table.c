@@ -93,13 +93,16 @@ ALWAYS_INLINE Value search(Thread *t, const Set *set, SetEntry wanted, SetEntry 
     }
 }
 
+// Two keys that have one hash but are not one object.
+static NOINLINE Verdict compare_twins(Value left, Value right) { return keys_equal_plainly(left, right); }
+
 // Whether the key is present, if that can be told without running Python code.
 ALWAYS_INLINE Verdict search_plainly(const Set *set, SetEntry wanted) {
     for (SetProbe probe = set_probe_leap(set, wanted.hash, true); !is_empty(probe.entry->key);
          set_probe_advance(&probe, set)) {
         if (probe.entry->hash != wanted.hash) continue;
-        Verdict verdict =
-            same(probe.entry->key, wanted.key) ? VERDICT_EQUAL : keys_equal_plainly(probe.entry->key, wanted.key);
+        if (LIKELY(same(probe.entry->key, wanted.key))) return VERDICT_EQUAL;
+        Verdict verdict = compare_twins(probe.entry->key, wanted.key);
         if (verdict != VERDICT_UNEQUAL) return verdict;
     }
     return VERDICT_UNEQUAL;

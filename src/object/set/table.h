@@ -1,5 +1,9 @@
 // A set's table, for the files of this folder. See table.c for how keys are placed.
 #pragma once
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 #include "object/set.h"
 
 // The key of an entry whose key was removed. Its hash is -1, which no key has.
@@ -30,19 +34,38 @@ typedef struct {
 
 enum { SWEEP_GROUP = 32, SWEEP_AHEAD = 2 * SWEEP_GROUP };
 
+// A bit for each of eight entries, set if it is live.
+ALWAYS_INLINE unsigned set_live_among(const SetEntry *eight) {
+#ifdef __SSE2__
+    // Narrowing with saturation keeps what is not zero from becoming so, until each entry is one byte.
+    __m128i parts[SET_SMALL_SIZE], key_bits = _mm_set_epi64x(0, (int64_t)~SET_KEY_REMOVED.bits);
+#pragma GCC unroll 8
+    for (int i = 0; i < SET_SMALL_SIZE; i++) parts[i] = _mm_loadu_si128((const __m128i *)&eight[i]) & key_bits;
+    __m128i low = _mm_packs_epi32(_mm_packs_epi32(parts[0], parts[1]), _mm_packs_epi32(parts[2], parts[3]));
+    __m128i high = _mm_packs_epi32(_mm_packs_epi32(parts[4], parts[5]), _mm_packs_epi32(parts[6], parts[7]));
+    __m128i zero = _mm_setzero_si128(), bytes = _mm_packs_epi16(_mm_packs_epi32(low, high), zero);
+    return (uint8_t)~_mm_movemask_epi8(_mm_cmpeq_epi8(bytes, zero));
+#else
+    unsigned live = 0;
+    for (int i = 0; i < SET_SMALL_SIZE; i++) live |= (unsigned)set_entry_is_live(&eight[i]) << i;
+    return live;
+#endif
+}
+
 // Stores the number of the next entry that was live.
 ALWAYS_INLINE bool set_sweep_next(SetSweep *sweep, size_t *index) {
     for (; !sweep->pending; sweep->next += SWEEP_GROUP) {
         if (sweep->next >= sweep->size) return false;
-        for (size_t i = MIN(sweep->size - sweep->next, SWEEP_GROUP); i > 0; i -= SET_SMALL_SIZE) {
-            const SetEntry *eight = sweep->entries + sweep->next + i - SET_SMALL_SIZE;
-            __builtin_prefetch(eight + SWEEP_AHEAD);
-            __builtin_prefetch(eight + SWEEP_AHEAD + SET_SMALL_SIZE / 2);
-#pragma GCC unroll 8
-            for (int j = SET_SMALL_SIZE - 1; j >= 0; j--) {
-                sweep->pending = sweep->pending * 2 + set_entry_is_live(&eight[j]);
-            }
+        const SetEntry *group = sweep->entries + sweep->next;
+        size_t count = MIN(sweep->size - sweep->next, SWEEP_GROUP);
+        uint64_t live = 0;
+#pragma GCC unroll 4
+        for (size_t i = 0; i < count; i += SET_SMALL_SIZE) {
+            __builtin_prefetch(group + i + SWEEP_AHEAD);
+            __builtin_prefetch(group + i + SWEEP_AHEAD + SET_SMALL_SIZE / 2);
+            live |= set_live_among(group + i) << i;
         }
+        sweep->pending = live;
     }
     *index = sweep->next - SWEEP_GROUP + __builtin_ctzll(sweep->pending);
     sweep->pending &= sweep->pending - 1;

@@ -8,10 +8,21 @@ Value str_new(Thread *t, size_t length, uint32_t max_char) {
     return str_allocate(t, length, max_char);
 }
 
+// A text keeps to a few hundred characters, so the str of one is usually at hand, and already hashed.
 Value str_from_wide_char(Thread *t, uint32_t character) {
-    Value result = TRY(str_allocate(t, 1, character));
-    chars_set(char_width_for(character), (WideStr *)as_str(result) + 1, 0, character);
-    return result;
+    enum { RECENT_COUNT = 1024 };
+    static struct {
+        uint32_t character;
+        Value str;
+    } recents[RECENT_COUNT];
+    __auto_type recent = &recents[character % RECENT_COUNT];
+    if (recent->character != character) {
+        Value made = TRY(str_allocate(t, 1, character));
+        chars_set(char_width_for(character), (WideStr *)as_str(made) + 1, 0, character);
+        recent->character = character;
+        replace(&recent->str, made);
+    }
+    return retain(recent->str);
 }
 
 Value str_from_ascii(Thread *t, const char *text, size_t length) { return ascii_str_from(t, text, length); }

@@ -1,6 +1,8 @@
 // Copying, measuring and comparing characters. Loops go by blocks of a fixed count, which compilers vectorise.
 #include "object/text/chars.h"
 
+#include <wchar.h>
+
 #include "object/ascii.h"
 #include "object/text/lanes.h"
 
@@ -100,10 +102,8 @@ static size_t equal_prefix(const Chars *a, const Chars *b, size_t length) {
 }
 
 static int compare_wide(const Chars *a, const Chars *b, size_t length) {
-    if (a->width == b->width && length < LANES_SIZE) {
-        return a->width == 2 ? compare_each(2, 2, a->data, b->data, length)
-                             : compare_each(4, 4, a->data, b->data, length);
-    }
+    if (a->width == sizeof(wchar_t) && b->width == sizeof(wchar_t)) return wmemcmp(a->data, b->data, length);
+    if (a->width == b->width && length < LANES_SIZE) return compare_each(2, 2, a->data, b->data, length);
     size_t start = a->width == b->width ? equal_prefix(a, b, length) : 0;
     Chars rest = chars_slice(*b, start, length);
     return BY_WIDTH(a->width, compare_with, chars_at(a->width, a->data, start), &rest, rest.length);

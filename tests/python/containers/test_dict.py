@@ -161,3 +161,14 @@ def test_a_literal_or_a_copy_of_any_small_size_can_shrink_and_grow():
                 table[key] = again[key] = value
             assert list(table.items()) == list(again.items()) == expected
             assert all(table[key] == value for key, value in expected) and "absent" not in table
+
+
+def test_iterators_pass_holes_anywhere_in_either_direction():
+    for holes in range(1 << 5):
+        made = dict.fromkeys(range(5), "v")
+        for key in range(5):
+            if holes >> key & 1:
+                del made[key]
+        kept = [key for key in range(5) if not holes >> key & 1]
+        assert [*iter(made)] == kept == [key for key, _ in made.items()]
+        assert [*reversed(made)] == kept[::-1] == [key for key, _ in reversed(made.items())]

@@ -222,3 +222,17 @@ def test_max_survives_a_comparison_that_empties_the_list():
     assert type(max(items)) is Destroyer
     assert max(["단어b", "단어ab", "단어", "단어b", "단a"]) == "단어b" and min(("단어a", "단어", "단어b")) == "단어"
     assert type(max([1, 1.0, True])) is int and type(min((1.0, True, 1))) is float
+
+
+def test_sum_any_and_all_go_on_where_plain_items_end():
+    class Truth:
+        def __bool__(self):
+            items.clear()
+            return False
+
+    assert sum([True, 2, False, 2**62 - 4, 1, True, 0.5]) == 2**62 + 1.5
+    assert sum((2**62 - 1, 1, True)) == 2**62 + 1 and sum([-(2**62), -1, True]) == -(2**62)
+    assert any([0, None, False, "", 3]) and not any((0, None, False, 0.0))
+    assert all([1, True, -1, "a"]) and not all([1, True, None, 1]) and not all((1, "a", 0))
+    items = [0, Truth(), 1]
+    assert not any(items)

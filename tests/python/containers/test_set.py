@@ -67,3 +67,14 @@ def test_change_of_size_during_iteration_is_reported():
     with raises(RuntimeError, "Set changed size during iteration"):
         for number in numbers:
             numbers.add(number + 1)
+
+
+def test_every_key_is_found_in_a_table_with_removed_keys():
+    # Keys whose words are zero in one half or the other, in tables of every small size.
+    keys = [0, 2.0, 1 << 31, 1 << 47, -1, 5, 6, "a", None, *range(100, 160)]
+    for count in range(len(keys)):
+        made = set(keys[:count]) | {"gone"}
+        made.remove("gone")
+        assert sorted(map(repr, made.copy())) == sorted(map(repr, keys[:count]))
+        assert hash(frozenset(made)) == hash(frozenset(keys[:count]))
+        assert made ^ set(keys) == set(keys[count:])

@@ -182,3 +182,13 @@ def test_adding_a_little_to_a_long_int_carries_and_borrows():
     for base in 2**128, 2**192:
         assert [base - 1 + n for n in (-1, 1, 2)] == [base - 2, base, base | 1]
         assert (base + -1).bit_length() == base.bit_length() - 1
+
+
+def test_long_ints_hash_to_their_signed_remainder():
+    class Number(int):
+        pass
+
+    modulus = sys.hash_info.modulus
+    for kind in int, Number:
+        assert [hash(kind(sign * (modulus << 9) + sign)) for sign in (1, -1)] == [1, -2]
+        assert hash(kind(-(modulus << 90))) == 0 and hash(kind(-(1 << 200))) == -pow(2, 200, modulus)

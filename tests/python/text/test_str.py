@@ -155,3 +155,18 @@ def test_wrong_arguments_are_named():
         "".join(["a", 1])
     with raises(ValueError, "empty separator"):
         "a".split("")
+
+
+def test_wide_characters_taken_singly_stay_what_they_were():
+    text = "".join(map(chr, range(0x100, 0x20000, 256)))
+    singles = list(text * 2)
+    grown = singles[0]
+    grown += "가"
+    assert "".join(singles) == text * 2 and text[0] == "\u0100" and len(grown) == 2
+
+
+def test_stepped_slice_is_as_narrow_as_its_characters():
+    for wide in "é", "가", "\U00010428":
+        text = f"a{wide}b{wide}c{wide}"
+        assert text[::2] == "abc" and text[::2].isascii() and text[1::2] == wide * 3
+    assert "\U00010428a" < "\U00010428\U00010000" < "\U00010429"
