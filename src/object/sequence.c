@@ -181,6 +181,8 @@ static Value repr_items(Thread *t, Value self, const char *brackets) {
         }
         if (is_small_int(item)) {
             text_append_small_int(&out, item);
+        } else if (is_bool(item) || is_none(item)) {
+            str_builder_append(&out, is_none(item) ? NAME(None) : is_true(item) ? NAME(True) : NAME(False));
         } else {
             TRY(str_builder_append_repr(t, &out, item));
         }

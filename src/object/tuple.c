@@ -136,7 +136,7 @@ enum { HASH_ROTATION = 31, HASH_LENGTH_SALT = 3527539, HASH_IN_PLACE_OF_ERROR = 
 
 static NOINLINE Value hash_nested(Thread *t, Value item, Hash *result) {
     TRY(stack_check(t, " while hashing"));
-    return hash_of(t, item, result);
+    return is_exact_tuple(item) ? tuple_hash(t, item, result) : hash_of(t, item, result);
 }
 
 ALWAYS_INLINE uint64_t mix_in(uint64_t state, Hash hash) {

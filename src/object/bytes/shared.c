@@ -1,6 +1,9 @@
 // The operators and methods that bytes and bytearray have and str has not. A result has the exact type of `self`.
 #include "object/bytes/shared.h"
 
+#include <endian.h>
+#include <limits.h>
+
 #include "object/codec.h"
 #include "object/int.h"
 #include "object/list.h"
@@ -199,7 +202,14 @@ static Value translate(Thread *t, const Text *text, const uint8_t *table, Chars 
     OWNED Value result = TRY(text_new(t, text->kind, length, MAX_LATIN1, (void **)&out));
     size_t kept = 0;
     if (deleted.length == 0) {
-#pragma GCC unroll 4
+        // A word is written at once, since the compiler must assume that each write may change what is read.
+        for (uint64_t word; length - kept >= sizeof word; kept += sizeof word) {
+            word = 0;
+#pragma GCC unroll 8
+            for (size_t i = 0; i < sizeof word; i++) word |= (uint64_t)table[in[kept + i]] << i * CHAR_BIT;
+            word = htole64(word);
+            memcpy(out + kept, &word, sizeof word);
+        }
         for (; kept < length; kept++) out[kept] = table[in[kept]];
     } else {
         kept = translate_deleting(out, text->chars, table, deleted);

@@ -54,11 +54,31 @@ static size_t pack_bits(Limb *limbs, const char *start, const char *end, int dig
     return length + 1;
 }
 
+enum { GROUP_DIGITS = 8, GROUP_SCALE = 100000000 };
+
+// The value of the next eight characters, if they are all decimal digits. Neighbours are joined in three rounds.
+ALWAYS_INLINE bool read_digit_group(const char *cursor, const char *end, int base, Limb *value) {
+    const Limb each_byte = UINT64_MAX / UINT8_MAX;
+    if (base != DECIMAL_BASE || end - cursor < GROUP_DIGITS) return false;
+    Limb digits;
+    memcpy(&digits, cursor, sizeof digits);
+    digits = le64toh(digits) ^ '0' * each_byte;
+    if ((digits | (digits + (INT8_MAX - 9) * each_byte)) & (INT8_MAX + 1) * each_byte) return false;
+    digits = (digits * 10 + (digits >> 8)) & UINT64_C(0x00FF00FF00FF00FF);
+    digits = (digits * 100 + (digits >> 16)) & UINT64_C(0x0000FFFF0000FFFF);
+    *value = (uint32_t)(digits * 10000 + (digits >> 32));
+    return true;
+}
+
 // As many digits as fit a limb at a time, which takes quadratic time.
 static size_t accumulate_digits(Limb *limbs, const char *cursor, const char *end, int base) {
     size_t length = 1;
     for (limbs[0] = 0; cursor < end;) {
         Limb carry = 0, scale = 1;
+        for (Limb group; scale <= GROUP_SCALE && read_digit_group(cursor, end, base, &group); cursor += GROUP_DIGITS) {
+            carry = carry * GROUP_SCALE + group;
+            scale *= GROUP_SCALE;
+        }
         for (; cursor < end && scale < UINT64_MAX / NOT_A_DIGIT; cursor++) {
             if (*cursor == '_') continue;
             carry = carry * base + digit_value(*cursor);
@@ -112,6 +132,10 @@ static Value read_int(Thread *t, const NumberText *text, int base, int *base_use
     size_t count = 0;
     Limb magnitude = 0;
     bool is_long = false;
+    for (Limb group; read_digit_group(cursor, end, base, &group); cursor += GROUP_DIGITS, count += GROUP_DIGITS) {
+        is_long = is_long || __builtin_mul_overflow(magnitude, (Limb)GROUP_SCALE, &magnitude) ||
+                  __builtin_add_overflow(magnitude, group, &magnitude);
+    }
     for (; cursor < end; cursor++) {
         if (*cursor == '_') {
             if (cursor == digits || cursor[-1] == '_' || cursor + 1 == end) return VALUE_EMPTY;

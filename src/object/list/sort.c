@@ -82,6 +82,11 @@ ALWAYS_INLINE size_t shared_prefix_length(Chars first, Chars second, size_t limi
     limit = MIN(limit, second.length);
     if (first.width == second.width && same_bytes(first.data, second.data, limit * first.width)) return limit;
     size_t length = 0;
+    if (first.width == 1 && second.width == 1) {
+        const char *left = first.data, *right = second.data;
+        enum { STEP = sizeof(uint64_t) };
+        while (limit - length >= STEP && memcmp(left + length, right + length, STEP) == 0) length += STEP;
+    }
     while (length < limit &&
            chars_get(first.width, first.data, length) == chars_get(second.width, second.data, length)) {
         length++;

@@ -159,8 +159,9 @@ static Value set_compare(Thread *t, Value self, Value other, CompareOp op) {
     int order = (left->length > right->length) - (left->length < right->length);
     if (!order_satisfies(order, op) || (op == OP_EQUAL && hashes_differ)) return bool_from(is_negated);
     bool asks_superset = op == OP_GREATER || op == OP_GREATER_EQUAL;
-    Value holds = asks_superset ? set_is_superset(t, self, other) : set_is_subset(t, self, other);
-    return bool_from(TRY_TEST(holds) != is_negated);
+    bool has_stranger =
+        TRY_TEST(set_select(t, VALUE_EMPTY, asks_superset ? other : self, asks_superset ? self : other, false));
+    return bool_from(has_stranger == is_negated);
 }
 
 static Value set_union(Thread *t, Value left, Value right) {

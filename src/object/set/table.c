@@ -97,9 +97,9 @@ ALWAYS_INLINE Value search(Thread *t, const Set *set, SetEntry wanted, SetEntry 
 static NOINLINE Verdict compare_twins(Value left, Value right) { return keys_equal_plainly(left, right); }
 
 // Whether the key is present, if that can be told without running Python code.
-ALWAYS_INLINE Verdict search_plainly(const Set *set, SetEntry wanted) {
-    for (SetProbe probe = set_probe_leap(set, wanted.hash, true); !is_empty(probe.entry->key);
-         set_probe_advance(&probe, set)) {
+ALWAYS_INLINE Verdict search_plainly(const Set *set, SetEntry wanted, bool leaps) {
+    for (SetProbe probe = leaps ? set_probe_leap(set, wanted.hash, true) : set_probe_start(set, wanted.hash);
+         !is_empty(probe.entry->key); set_probe_advance(&probe, set)) {
         if (probe.entry->hash != wanted.hash) continue;
         if (LIKELY(same(probe.entry->key, wanted.key))) return VERDICT_EQUAL;
         Verdict verdict = compare_twins(probe.entry->key, wanted.key);
@@ -356,17 +356,30 @@ static Value update_from_set(Thread *t, Value self, Value source) {
     return VALUE_NONE;
 }
 
-Value set_select(Thread *t, Value result, Value walked, Value searched, bool wanted) {
+ALWAYS_INLINE Value select_keys(Thread *t, Value result, Value walked, Value searched, bool wanted, bool is_test) {
     SetEntry entry;
     for (SetSweep sweep = {0}; sweep_warily(as_set(walked), &sweep, &entry);) {
-        Verdict verdict = search_plainly(as_set(searched), entry);
+        Verdict verdict = search_plainly(as_set(searched), entry, !is_test);
         if (verdict == (wanted ? VERDICT_UNEQUAL : VERDICT_EQUAL)) continue;
         OWNED Value held = verdict == VERDICT_UNDECIDED ? retain(entry.key) : VALUE_EMPTY;
         if (verdict == VERDICT_UNDECIDED && TRY_TEST(set_contains_hashed(t, searched, entry)) != wanted) continue;
-        if (is_empty(result)) return VALUE_TRUE;
+        if (is_test) return VALUE_TRUE;
         TRY(add_lent_from(t, as_set(result), entry, set_probe_leap(as_set(result), entry.hash, false)));
     }
     return VALUE_FALSE;
+}
+
+static NOINLINE Value has_selected_key(Thread *t, Value walked, Value searched, bool wanted) {
+    return select_keys(t, VALUE_EMPTY, walked, searched, wanted, true);
+}
+
+static NOINLINE Value add_selected_keys(Thread *t, Value result, Value walked, Value searched, bool wanted) {
+    return select_keys(t, result, walked, searched, wanted, false);
+}
+
+Value set_select(Thread *t, Value result, Value walked, Value searched, bool wanted) {
+    return is_empty(result) ? has_selected_key(t, walked, searched, wanted)
+                            : add_selected_keys(t, result, walked, searched, wanted);
 }
 
 Value set_toggle_from_set(Thread *t, Value set, Value source) {

@@ -111,3 +111,9 @@ def test_changing_the_list_meanwhile_is_reported():
     with raises(ValueError, "list modified during sort"):
         items.sort(key=lambda item: items.append(0) or item)
     assert items == [1, 2, 3]
+
+
+def test_texts_that_part_at_any_place_of_a_long_prefix_are_ordered():
+    for place in range(20):
+        texts = ["p" * 24, "p" * place + "q" + "p" * 9, "p" * place + "a" + "z" * 9, "p" * place]
+        assert sorted(texts) == [texts[3], texts[2], texts[0], texts[1]]

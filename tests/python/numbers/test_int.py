@@ -192,3 +192,16 @@ def test_long_ints_hash_to_their_signed_remainder():
     for kind in int, Number:
         assert [hash(kind(sign * (modulus << 9) + sign)) for sign in (1, -1)] == [1, -2]
         assert hash(kind(-(modulus << 90))) == 0 and hash(kind(-(1 << 200))) == -pow(2, 200, modulus)
+
+
+def test_decimal_text_is_read_and_checked_at_every_place():
+    for length in 7, 8, 9, 16, 19, 20, 24, 41:
+        digits = ("9081726354" * 5)[:length]
+        value = sum(int(digit) * 10**place for place, digit in enumerate(reversed(digits)))
+        assert int(digits) == value and int("9" * length) == 10**length - 1
+        for place in range(1, length):
+            assert int(f"{digits[:place]}_{digits[place:]}") == value
+            for stray in b"/:a\xb0\xff":
+                with raises(ValueError):
+                    int(digits[:place].encode() + bytes([stray]) + digits[place:].encode())
+    assert int("0" * 16, 0) == 0 and int(str(2**64)) == 2**64 and int("10000000", 9) == 9**7
