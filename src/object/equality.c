@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "object/float.h"
+#include "object/sequence.h"
 #include "object/text/chars.h"
 
 // What lies deeper within tuples and lists is left to their own comparisons, which guard the stack.
@@ -49,12 +50,18 @@ ALWAYS_INLINE int order_of(Value left, Value right, int depth, bool only_equalit
            !same_bytes(bytes_data(left), bytes_data(right), bytes_length(left));
 }
 
+static NOINLINE ssize_t skip_identical(const Value *left, const Value *right, ssize_t count) {
+    return values_count_identical(left, right, count);
+}
+
 static int order_of_sequences(Value left, Value right, int depth, bool only_equality) {
+    enum { LONG_ROW = 32 };
     if (depth > MOST_DEPTH) return ORDER_UNDECIDED;
     const Value *first = sequence_items(left), *second = sequence_items(right);
     ssize_t length = sequence_length(left), other_length = sequence_length(right);
     if (only_equality && length != other_length && is_list(left)) return 1;
-    for (ssize_t i = 0; i < MIN(length, other_length); i++) {
+    ssize_t shared = MIN(length, other_length);
+    for (ssize_t i = UNLIKELY(shared > LONG_ROW) ? skip_identical(first, second, shared) : 0; i < shared; i++) {
         if (same(first[i], second[i])) continue;
         if (is_small_int(first[i]) && is_small_int(second[i])) return order_of_scalars(first[i], second[i]);
         int order = order_of(first[i], second[i], depth, only_equality);

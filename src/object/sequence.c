@@ -141,21 +141,14 @@ Value sequence_count(Thread *t, Value self, const Arg *args) {
 
 // Comparing and showing
 
-// How many items at the start are the very same in both.
-ALWAYS_INLINE ssize_t count_identical(Value self, Value other) {
-    const Value *items = sequence_items(self), *other_items = sequence_items(other);
-    ssize_t count = 0, shared = MIN(sequence_length(self), sequence_length(other));
-    while (count < shared && same(items[count], other_items[count])) count++;
-    return count;
-}
-
 Value sequence_compare(Thread *t, Value self, Value other, CompareOp op) {
     bool is_equality = op == OP_EQUAL || op == OP_NOT_EQUAL;
     // Tuples compare their shared items even when their lengths differ, and __eq__ can tell.
     if (is_equality && is_list(self) && list_length(self) != list_length(other)) return bool_from(op == OP_NOT_EQUAL);
     int order = is_equality ? ORDER_UNDECIDED : order_plainly(self, other);
     if (order != ORDER_UNDECIDED) return bool_from(order_satisfies(order, op));
-    ssize_t i = count_identical(self, other);
+    ssize_t shared = MIN(sequence_length(self), sequence_length(other));
+    ssize_t i = values_count_identical(sequence_items(self), sequence_items(other), shared);
     while (i < sequence_length(self) && i < sequence_length(other) &&
            TRY_TEST(equal_quickly(t, sequence_items(self)[i], sequence_items(other)[i]))) {
         i++;

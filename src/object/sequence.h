@@ -25,6 +25,17 @@ ALWAYS_INLINE void values_copy_range(Value *destination, const Value *source, co
     for (ssize_t i = 0; i < count; i++) destination[i] = retain(source[start + i * step]);
 }
 
+// How many of the first `count` values are the very same in both, from the start.
+ALWAYS_INLINE ssize_t values_count_identical(const Value *left, const Value *right, ssize_t count) {
+    enum { STEP = 32 };
+    ssize_t done = 0;
+    while (UNLIKELY(count - done >= STEP) && same(left[done], right[done]) &&
+           memcmp(left + done, right + done, STEP * sizeof(Value)) == 0)
+        done += STEP;
+    while (done < count && same(left[done], right[done])) done++;
+    return done;
+}
+
 ALWAYS_INLINE void values_visit(Visitor *visitor, const Value *values, size_t count) {
     for (size_t i = 0; i < count; i++) visit(visitor, values[i]);
 }

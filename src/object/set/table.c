@@ -344,8 +344,27 @@ ALWAYS_INLINE bool sweep_warily(const Set *set, SetSweep *sweep, SetEntry *entry
     return false;
 }
 
+// Whether a set that has never had a key would come to have the very table that `from` has.
+ALWAYS_INLINE bool is_new_and_grows_like(const Set *set, const Set *from) {
+    size_t least = (size_t)from->length * 2, size = from->mask + 1;
+    bool is_new = set->filled == 0 && set->entries == set->small_entries;
+    return is_new && from->filled == from->length && is_crowded(set, from->length) && least < size && least >= size / 2;
+}
+
+static Value copy_entries(Thread *t, Set *set, const Set *from) {
+    size_t count = from->mask + 1;
+    SetEntry *entries = TRY_ALLOCATE(t, memory_allocate(count * sizeof(SetEntry)));
+    set->entries = memcpy(entries, from->entries, count * sizeof(SetEntry));
+    set->mask = from->mask;
+    set->filled = set->length = from->length;
+    const SetEntry *originals = from->entries;
+    EACH_LIVE_ENTRY (i, originals, count, from->length) retain(originals[i].key);
+    return VALUE_NONE;
+}
+
 static Value update_from_set(Thread *t, Value self, Value source) {
     if (same(self, source) || set_length(source) == 0) return VALUE_NONE;
+    if (is_new_and_grows_like(as_set(self), as_set(source))) return copy_entries(t, as_set(self), as_set(source));
     TRY(reserve(t, as_set(self), set_length(source)));
     if (as_set(self)->filled == 0) {
         fill_from_set(as_set(self), as_set(source));

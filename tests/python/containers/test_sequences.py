@@ -236,3 +236,14 @@ def test_sum_any_and_all_go_on_where_plain_items_end():
     assert all([1, True, -1, "a"]) and not all([1, True, None, 1]) and not all((1, "a", 0))
     items = [0, Truth(), 1]
     assert not any(items)
+
+
+def test_long_sequences_are_told_apart_at_any_place():
+    for kind in list, tuple:
+        model = list(range(70))
+        for place in range(70):
+            other = model.copy()
+            other[place] += 0.5
+            assert kind(model) < kind(other) and kind(model) != kind(other)
+            other[place] = float(place)
+            assert kind(model) == kind(other) and kind(model[:place]) < kind(other)

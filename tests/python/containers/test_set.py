@@ -78,3 +78,13 @@ def test_every_key_is_found_in_a_table_with_removed_keys():
         assert sorted(map(repr, made.copy())) == sorted(map(repr, keys[:count]))
         assert hash(frozenset(made)) == hash(frozenset(keys[:count]))
         assert made ^ set(keys) == set(keys[count:])
+
+
+def test_copies_of_copies_keep_their_order_and_stay_apart():
+    for count in range(40):
+        first = {key * 37 for key in range(count)}.copy()
+        second = first.copy()
+        assert list(second) == list(first)
+        second.add(-5)
+        first.clear()
+        assert sorted(second) == [-5, *range(0, count * 37, 37)]
