@@ -186,7 +186,8 @@ ALWAYS_INLINE bool expose_fields(Value v) {
     if (is_slice(v)) return expose_values(&as_slice(v)->start, FIELD_COUNT(Slice, start, step));
     if (is_exception(v)) return expose_exception(v);
     if (is_cell(v)) return expose_values(&as_cell(v)->value, 1);
-    if (has_type(v, &code_type)) return expose_values(&AS(Code, v)->constants, 1);
+    if (has_type(v, &code_type)) return code_wake_quietly(as_code(v)) && expose_values(&as_code(v)->constants, 1);
+    if (is_function(v) && !code_wake_quietly(as_code(as_function(v)->code))) return false;
     callable_offer_vectorcall(v);
     return !is_bound_method(v) ||
            expose_values(&AS(BoundMethod, v)->function, FIELD_COUNT(BoundMethod, function, self));

@@ -230,7 +230,7 @@ static Value adopt_collection_kind(Thread *t, Type *type) {
 static void offer_short_cut(CheckShortCut *short_cut, Value self, Value name, NativeFunction *target,
                             Value (*check)(Thread *, Value, Value)) {
     Value hook = type_lookup_name(type_of(self), name);
-    if (is_empty(hook) || !is_function(hook)) return;
+    if (is_empty(hook) || !is_function(hook) || !code_wake_quietly(as_code(as_function(hook)->code))) return;
     Value names = as_code(as_function(hook)->code)->names;
     Value callee =
         tuple_length(names) == 1 ? dict_find_name(as_function(hook)->globals, tuple_items(names)[0]) : VALUE_EMPTY;

@@ -1,5 +1,8 @@
 // Code objects: 3.12's bytecode and its tables. They are immutable, and the bytecode is never executed:
 // the interpreter runs the Routine that it translates from it at the first call.
+//
+// Most functions of an imported module are never called. So their code is *dormant* at first: its line table, and any
+// of its constants, names and variable names, are VALUE_EMPTY until code_wake makes them. Code with a routine is awake.
 #pragma once
 #include "object/type.h"
 
@@ -23,6 +26,13 @@ typedef struct {
     uint8_t opcode, argument;
 } CodeUnit;
 
+// The parts that dormant code lacks, still marshalled. The objects among them that had to be made are `held`, and the
+// data follows those.
+typedef struct {
+    uint32_t held_count, size;
+    Value held[];
+} DormantParts;
+
 typedef struct Code {
     Object header;
     ssize_t unit_count;
@@ -39,7 +49,10 @@ typedef struct Code {
     Value filename, name, qualified_name;
     Value line_table;
     struct Routine *routine;  // NULL until the code first runs.
-    Value bytecode;           // co_code, or VALUE_EMPTY until it is first asked for.
+    union {
+        DormantParts *dormant;
+        Value bytecode;  // Once it is awake: co_code, or VALUE_EMPTY until that is first asked for.
+    };
     // The globals and builtins of every function that has this code, not owned; VALUE_EMPTY until there is one, and
     // None once they have differed.
     Value home_globals, home_builtins;
@@ -57,6 +70,17 @@ extern Type code_type;
 
 ALWAYS_INLINE bool is_code(Value v) { return has_type(v, &code_type); }
 ALWAYS_INLINE Code *as_code(Value v) { return AS(Code, v); }
+
+ALWAYS_INLINE bool code_is_dormant(const Code *code) { return is_empty(code->line_table); }
+// Makes the parts that are missing, if any are. Runs no Python code.
+Value code_wake(Thread *t, Code *code);
+// The same, but it raises nothing and says whether it succeeded.
+bool code_wake_quietly(Code *code);
+void dormant_parts_free(DormantParts *parts);
+
+// The objects that exist of the code's constants, dormant or not. They start with the first constant, and include all
+// that are code.
+const Value *code_made_constants(const Code *code, size_t *count);
 
 // Writes all `unit_count` units.
 void code_copy_units(const Code *code, CodeUnit *units);
@@ -97,6 +121,7 @@ typedef struct {
     int flags;
     int argument_count, positional_only_count, keyword_only_count;
     int stack_size, first_line;
+    DormantParts *dormant;  // Or NULL. The code object takes it over, if it is made.
 } CodeParts;
 
 // Checks the parts' types and sizes, and interns the names and the constants that look like names.
@@ -104,7 +129,7 @@ Value code_new(Thread *t, const CodeParts *parts);
 // Gives `code`, and the code nested in it that shares its file name, the str `filename` instead.
 void code_rename_file(Code *code, Value filename);
 // A tuple of the names of the variables that have the bit `kind`: co_varnames, co_cellvars or co_freevars.
-Value code_variable_names(Thread *t, const Code *code, int kind);
+Value code_variable_names(Thread *t, Code *code, int kind);
 
 // Whether one constant can stand for the other: equal, and of the same types all the way down, as 0, 0.0, -0.0 and
 // False are not. Values of types that no literal has are compared by identity.

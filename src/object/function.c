@@ -36,8 +36,9 @@ static Value builtins_for(Thread *t, const Value *named) {
 }
 
 Value function_doc_in(const Code *code) {
-    bool has_doc = tuple_length(code->constants) > 0 && is_str(tuple_items(code->constants)[0]);
-    return has_doc ? tuple_items(code->constants)[0] : VALUE_NONE;
+    size_t count;
+    const Value *constants = code_made_constants(code, &count);
+    return count > 0 && is_str(constants[0]) ? constants[0] : VALUE_NONE;
 }
 
 static void note_home(const Function *function) {

@@ -123,8 +123,8 @@ void shape_note_spill(Type *type, Shape *shape) {
 }
 
 // Adds to `guess` the names in the code's `self.name = ...` that no descriptor takes over.
-static void collect_stores(Type *type, const Code *code, Shape *guess) {
-    if (code->argument_count == 0) return;
+static void collect_stores(Type *type, Code *code, Shape *guess) {
+    if (code->argument_count == 0 || !code_wake_quietly(code)) return;
     bool has_self = false;
     for (size_t i = 0, count = code->packed_count; i < count && guess->count < MAX_INLINE_SLOTS; i++) {
         CodeUnit unit = code->packed[i];

@@ -2,6 +2,11 @@
 #pragma once
 #include "object/value.h"
 
+// From src/compiler/
+
+// Reads from `data` a value for each place that is VALUE_EMPTY, up to a NULL. `held` are the objects that it names.
+Value marshal_load_dormant(Thread *t, const void *data, size_t size, const Value *held, Value *const *places);
+
 // From src/vm/
 
 // The `call` of a Python function.

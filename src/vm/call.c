@@ -198,6 +198,7 @@ static Value enter_vector(Thread *t, Value callable, const Value *values, size_t
 // Whether a dict that nothing else refers to can itself become the function's **kwargs: all of it would go there.
 static bool is_left_over_whole(Value keywords, const Code *code) {
     if (!(code->flags & CODE_VARKEYWORDS) || as_object(keywords)->count > 1 || !is_exact_dict(keywords)) return false;
+    if (code_is_dormant(code)) return false;
     const Value *parameters = tuple_items(code->variable_names);
     DictEntry entry;
     for (size_t position = 0; dict_walk(as_dict(keywords), &position, &entry);) {

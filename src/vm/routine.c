@@ -20,6 +20,7 @@ const OperationFacts operation_facts[OPERATION_COUNT] = {
 };
 
 Routine *routine_translate(Thread *t, Code *code) {
+    if (is_error(code_wake(t, code))) return NULL;
     code->routine = translate(t, code, true);
     return code->routine;
 }

@@ -33,6 +33,8 @@ enum {
     MARSHAL_FROZENSET = '>',
     MARSHAL_CODE = 'c',
     MARSHAL_REFERENCE = 'r',
+    MARSHAL_HELD =
+        'h',  // Only in the parts of dormant code, and never in a file: the next of the objects that it holds.
     MARSHAL_REMEMBERED = 0x80,
 };
 

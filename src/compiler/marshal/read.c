@@ -26,6 +26,9 @@ typedef struct {
     VECTOR(Value) remembered;  // Owned. One that cannot be referred to until it is complete is empty till then.
     size_t mutable_from;       // How many were remembered when the innermost mutable container was opened.
     int depth;
+    VECTOR(Value) held;  // Owned. These two gather the parts of dormant code.
+    Buffer deferred;
+    const Value *next_held;  // While such parts are being read; otherwise NULL.
 } Reader;
 
 static Value read_value(Reader *reader);
@@ -262,6 +265,82 @@ static Value read_bytecode(Reader *reader, CodeParts *parts) {
     return take(&bytes);
 }
 
+// The parts of a function's code that can be dormant are not made but copied. They must not depend on the rest of the
+// data, so whatever in them is remembered or refers back is made after all, and held; and so is anything that could
+// turn out to be damaged. Nested code is among that, and uses the same two stacks meanwhile.
+
+// How many bytes the next value takes, if it can be left as it is; or else zero.
+ALWAYS_INLINE size_t deferrable_size(const Reader *reader) {
+    enum { SHORT_HEAD = 2, HEAD = 1 + sizeof(int32_t) };
+    const uint8_t *next = reader->next;
+    size_t left = (size_t)(reader->limit - next), size;
+    if (left < HEAD) return 0;
+    switch (next[0]) {
+        case MARSHAL_SHORT_ASCII_INTERNED:
+        case MARSHAL_SHORT_ASCII: size = SHORT_HEAD + (size_t)next[1]; break;
+        case MARSHAL_ASCII:
+        case MARSHAL_BYTES: size = HEAD + (size_t)(uint32_t)int32_at(next + 1); break;
+        case MARSHAL_INT32: size = HEAD; break;
+        default: return 0;
+    }
+    return size <= MIN(left, INT32_MAX) ? size : 0;
+}
+
+ALWAYS_INLINE void defer_bytes(Reader *reader, size_t size) {
+    buffer_append(&reader->deferred, reader->next, size);
+    reader->next += size;
+}
+
+ALWAYS_INLINE Value hold_value(Reader *reader, const char *container) {
+    Value value = TRY(read_item(reader, container));
+    buffer_append_byte(&reader->deferred, MARSHAL_HELD);
+    if (vector_push(&reader->held, value)) return VALUE_NONE;
+    release(value);
+    return raise_memory_error(reader->t);
+}
+
+ALWAYS_INLINE Value defer_value(Reader *reader, const char *container) {
+    size_t size = deferrable_size(reader);
+    if (size == 0) return hold_value(reader, container);
+    defer_bytes(reader, size);
+    return VALUE_NONE;
+}
+
+// Gives VALUE_EMPTY if it has deferred the part. A function takes its docstring from the first constant, so that is
+// held.
+static Value read_tuple_part(Reader *reader, bool defers, bool holds_first) {
+    const uint8_t *head = reader->next;
+    if (!defers || reader->limit - head < 2 || head[0] != MARSHAL_SHORT_TUPLE || head[1] == 0) {
+        return read_item(reader, "code");
+    }
+    size_t count = head[1];
+    defer_bytes(reader, 2);
+    for (size_t i = 0; i < count; i++) {
+        TRY(i == 0 && holds_first ? hold_value(reader, "tuple") : defer_value(reader, "tuple"));
+    }
+    return VALUE_EMPTY;
+}
+
+static Value read_line_table(Reader *reader, bool defers) {
+    if (!defers) return read_item(reader, "code");
+    TRY(defer_value(reader, "code"));
+    return VALUE_EMPTY;
+}
+
+// Moves what the two stacks have gained, past these heights, into one block. NULL if memory ran out.
+static DormantParts *take_deferred(Reader *reader, size_t held_start, size_t data_start) {
+    size_t held_count = reader->held.count - held_start, size = reader->deferred.length - data_start;
+    if (reader->deferred.failed || size > UINT32_MAX) return NULL;
+    DormantParts *parts = memory_allocate(sizeof(DormantParts) + held_count * sizeof(Value) + size);
+    if (!parts) return NULL;
+    *parts = (DormantParts){(uint32_t)held_count, (uint32_t)size};
+    for (size_t i = 0; i < held_count; i++) parts->held[i] = reader->held.items[held_start + i];
+    memcpy(parts->held + held_count, reader->deferred.data + data_start, size);
+    reader->held.count = held_start;
+    reader->deferred.length = data_start;
+    return parts;
+}
+
 static Value read_code(Reader *reader) {
     CodeParts parts;
     parts.argument_count = TRY_INT32(reader);
@@ -269,21 +348,25 @@ static Value read_code(Reader *reader) {
     parts.keyword_only_count = TRY_INT32(reader);
     parts.stack_size = TRY_INT32(reader);
     parts.flags = TRY_INT32(reader);
+    // Code that is read by itself is about to be used.
+    bool defers = (parts.flags & CODE_OPTIMIZED) && reader->depth > 1 && is_empty(reader->file);
+    size_t held_start = reader->held.count, data_start = reader->deferred.length;
     UNUSED OWNED Value bytecode = TRY(read_bytecode(reader, &parts));
-    UNUSED OWNED Value constants = parts.constants = TRY(read_item(reader, "code"));
-    UNUSED OWNED Value names = parts.names = TRY(read_item(reader, "code"));
-    UNUSED OWNED Value variable_names = parts.variable_names = TRY(read_item(reader, "code"));
+    UNUSED OWNED Value constants = parts.constants = TRY(read_tuple_part(reader, defers, true));
+    UNUSED OWNED Value names = parts.names = TRY(read_tuple_part(reader, defers, false));
+    UNUSED OWNED Value variable_names = parts.variable_names = TRY(read_tuple_part(reader, defers, false));
     UNUSED OWNED Value variable_kinds = parts.variable_kinds = TRY(read_item(reader, "code"));
     UNUSED OWNED Value filename = parts.filename = TRY(read_item(reader, "code"));
     UNUSED OWNED Value name = parts.name = TRY(read_item(reader, "code"));
     UNUSED OWNED Value qualified_name = parts.qualified_name = TRY(read_item(reader, "code"));
     parts.first_line = TRY_INT32(reader);
-    UNUSED OWNED Value line_table = parts.line_table = TRY(read_item(reader, "code"));
+    UNUSED OWNED Value line_table = parts.line_table = TRY(read_line_table(reader, defers));
     UNUSED OWNED Value exception_table = parts.exception_table = TRY(read_item(reader, "code"));
+    parts.dormant = defers ? TRY_ALLOCATE(reader->t, take_deferred(reader, held_start, data_start)) : NULL;
     Value code = code_new(reader->t, &parts);
-    if (is_error(code) && error_catch(reader->t, &system_error_type))
-        return raise_bad_data(reader, "malformed code object");
-    return code;
+    if (!is_error(code)) return code;
+    dormant_parts_free(parts.dormant);
+    return error_catch(reader->t, &system_error_type) ? raise_bad_data(reader, "malformed code object") : VALUE_ERROR;
 }
 
 // Any value
@@ -334,6 +417,8 @@ static Value read_value(Reader *reader) {
     }
     switch (tag) {
         case MARSHAL_REFERENCE: return read_reference(reader);
+        case MARSHAL_HELD:
+            return reader->next_held ? retain(*reader->next_held++) : raise_bad_data(reader, "unknown type code");
         case MARSHAL_END_OF_DICT: return VALUE_EMPTY;
         case MARSHAL_NONE: return VALUE_NONE;
         case MARSHAL_FALSE: return VALUE_FALSE;
@@ -359,12 +444,23 @@ static Value read_all(Reader *reader) {
     Value value = read_item(reader, "object");
     VECTOR_EACH(remembered, &reader->remembered) release(*remembered);
     vector_free(&reader->remembered);
+    VECTOR_EACH(held, &reader->held) release(*held);
+    vector_free(&reader->held);
+    buffer_free(&reader->deferred);
     release(reader->piece);
     return value;
 }
 
 Value marshal_load(Thread *t, const void *data, size_t size) {
     return read_all(&(Reader){t, data, (const uint8_t *)data + size});
+}
+
+Value marshal_load_dormant(Thread *t, const void *data, size_t size, const Value *held, Value *const *places) {
+    Reader reader = {t, data, (const uint8_t *)data + size, .next_held = held};
+    for (; *places; places++) {
+        if (is_empty(**places)) **places = TRY(read_value(&reader));
+    }
+    return VALUE_NONE;
 }
 
 Value marshal_load_file(Thread *t, Value file) {

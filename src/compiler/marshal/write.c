@@ -1,6 +1,8 @@
 // Marshalling. An object that has more than one reference may turn up again, so its address is noted.
+#include <endian.h>
 #include <limits.h>
 
+#include "base/vector.h"
 #include "compiler/marshal/format.h"
 #include "object/buffer_view.h"
 #include "object/bytes.h"
@@ -17,12 +19,26 @@
 #include "object/set.h"
 #include "object/str.h"
 
+// A value that was written with MARSHAL_REMEMBERED.
+typedef struct {
+    size_t position;
+    bool is_referred_to;
+    uint32_t number;  // Among those that are.
+} Mark;
+
+typedef struct {
+    size_t position, mark;
+} Reference;
+
 typedef struct {
     Thread *t;
     int version;
     int depth;
     Buffer out;
     IdentityTable written;
+    bool prunes_marks;
+    VECTOR(Mark) marks;  // These two are kept only for that.
+    VECTOR(Reference) references;
 } Writer;
 
 static Value write_value(Writer *writer, Value value);
@@ -198,7 +214,8 @@ static Value write_bytecode(Writer *writer, const Code *code) {
     return write_bytes(writer, MARSHAL_BYTES, bytes_data(bytes), bytes_length(bytes));
 }
 
-static Value write_code(Writer *writer, const Code *code, int mark) {
+static Value write_code(Writer *writer, Code *code, int mark) {
+    TRY(code_wake(writer->t, code));
     write_byte(writer, MARSHAL_CODE | mark);
     write_int32(writer, code->argument_count);
     write_int32(writer, code->positional_only_count);
@@ -247,6 +264,15 @@ static int tag_of_singleton(Value value) {
     return same(value, value_of(&stop_iteration_type)) ? MARSHAL_STOP_ITERATION : 0;
 }
 
+static Value write_reference(Writer *writer, size_t mark) {
+    if (writer->prunes_marks) {
+        writer->marks.items[mark].is_referred_to = true;
+        if (!vector_push(&writer->references, (Reference){writer->out.length, mark}))
+            return raise_memory_error(writer->t);
+    }
+    return write_count(writer, MARSHAL_REFERENCE, mark);
+}
+
 static Value write_value(Writer *writer, Value value) {
     if (writer->depth >= MARSHAL_MOST_DEPTH) {
         return raise_error(writer->t, &value_error_type, "object too deeply nested to marshal");
@@ -260,20 +286,42 @@ static Value write_value(Writer *writer, Value value) {
         return write_contents(writer, value, 0);
     }
     const IdentityEntry *entry = identity_table_find(&writer->written, value);
-    if (entry) return write_count(writer, MARSHAL_REFERENCE, entry->number);
+    if (entry) return write_reference(writer, entry->number);
+    if (writer->prunes_marks && !vector_push(&writer->marks, (Mark){writer->out.length}))
+        return raise_memory_error(writer->t);
     TRY(identity_table_set(writer->t, &writer->written, value, writer->written.count));
     return write_contents(writer, value, MARSHAL_REMEMBERED);
 }
 
+// A reader must make whatever is marked, and can leave the rest of a function's code dormant. So in code, the values
+// that did not turn up again lose their marks.
+static void prune_marks(Writer *writer) {
+    uint8_t *data = (uint8_t *)writer->out.data;
+    uint32_t count = 0;
+    VECTOR_EACH(mark, &writer->marks) {
+        mark->number = count;
+        count += mark->is_referred_to;
+        if (!mark->is_referred_to) data[mark->position] &= ~MARSHAL_REMEMBERED;
+    }
+    VECTOR_EACH(reference, &writer->references) {
+        uint32_t number = htole32(writer->marks.items[reference->mark].number);
+        memcpy(data + reference->position + 1, &number, sizeof number);
+    }
+}
+
 static void writer_free(Writer *writer) {
+    vector_free(&writer->marks);
+    vector_free(&writer->references);
     identity_table_clear(&writer->written);
     buffer_free(&writer->out);
 }
 
 Value marshal_dump(Thread *t, Value value, int version) {
-    __attribute__((cleanup(writer_free))) Writer writer = {t, version};
+    __attribute__((cleanup(writer_free))) Writer writer = {t, version, .prunes_marks = is_code(value)};
     // The caller's reference may be borrowed from the value itself, if that is a cycle.
     OWNED Value held = retain(value);
     TRY(write_value(&writer, held));
-    return writer.out.failed ? raise_memory_error(t) : bytes_from(t, writer.out.data, writer.out.length);
+    if (writer.out.failed) return raise_memory_error(t);
+    prune_marks(&writer);
+    return bytes_from(t, writer.out.data, writer.out.length);
 }

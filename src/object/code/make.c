@@ -15,6 +15,7 @@
 #include "object/set.h"
 #include "object/str.h"
 #include "object/tuple.h"
+#include "object/upcalls.h"
 
 bool code_drops_columns;
 
@@ -139,11 +140,15 @@ static Value intern_constants(Thread *t, Value constants) {
 
 // Code objects
 
+static Value raise_bad_part(Thread *t) {
+    return raise_error(t, &system_error_type, "bad argument to internal function");
+}
+
+// Of the parts that are never dormant, and of the constants, which code_made_constants reads.
 static bool is_well_typed(const CodeParts *parts) {
-    return is_tuple(parts->constants) && is_tuple(parts->names) && is_tuple(parts->variable_names) &&
-           is_bytes(parts->variable_kinds) && is_bytes(parts->line_table) && is_bytes(parts->exception_table) &&
-           is_str(parts->filename) && is_str(parts->name) && is_str(parts->qualified_name) &&
-           tuple_length(parts->variable_names) == bytes_length(parts->variable_kinds);
+    return (is_empty(parts->constants) || is_tuple(parts->constants)) && is_bytes(parts->variable_kinds) &&
+           is_bytes(parts->exception_table) && is_str(parts->filename) && is_str(parts->name) &&
+           is_str(parts->qualified_name);
 }
 
 static bool has_possible_counts(const CodeParts *parts) {
@@ -158,9 +163,7 @@ static int count_variables(Value kinds, int kind) {
 }
 
 static Value check_parts(Thread *t, const CodeParts *parts) {
-    if (!is_well_typed(parts) || !has_possible_counts(parts)) {
-        return raise_error(t, &system_error_type, "bad argument to internal function");
-    }
+    if (!is_well_typed(parts) || !has_possible_counts(parts)) return raise_bad_part(t);
     if (parts->bytecode_size > INT_MAX)
         return raise_error(t, &overflow_error_type, "code: co_code larger than INT_MAX");
     if (parts->bytecode_size % sizeof(CodeUnit)) return raise_error(t, &value_error_type, "code: co_code is malformed");
@@ -170,7 +173,7 @@ static Value check_parts(Thread *t, const CodeParts *parts) {
         return raise_error(t, &value_error_type, "code: co_varnames is too small");
     }
     // So that a frame's size in bytes fits an int.
-    if (parts->stack_size + tuple_length(parts->variable_names) >= INT_MAX / (ssize_t)sizeof(Value)) {
+    if (parts->stack_size + bytes_length(parts->variable_kinds) >= INT_MAX / (ssize_t)sizeof(Value)) {
         return raise_error(t, &overflow_error_type, "code: co_stacksize is too large");
     }
     return VALUE_NONE;
@@ -181,7 +184,13 @@ static Value check_parts(Thread *t, const CodeParts *parts) {
 // Gives how many units it has written. An instruction's caches may be cut short by the end.
 static size_t pack(const CodeUnit *units, size_t count, CodeUnit *packed) {
     size_t packed_count = 0;
-    for (size_t i = 0; i < count; i += 1U + bytecode_info[units[i].opcode].caches) packed[packed_count++] = units[i];
+    // It visits the caches too, so that no load has to wait for the one before.
+    for (size_t i = 0, next = 0; i < count; i++) {
+        size_t is_instruction = i == next;
+        packed[packed_count] = units[i];
+        packed_count += is_instruction;
+        next += (1U + bytecode_info[units[i].opcode].caches) & -is_instruction;
+    }
     return packed_count;
 }
 
@@ -207,14 +216,21 @@ static Code *code_allocate(const CodeUnit *units, size_t count) {
     return code;
 }
 
-Value code_new(Thread *t, const CodeParts *parts) {
-    TRY(check_parts(t, parts));
+// Checks and interns the parts that can be dormant. Gives the line table that the code is to have.
+static Value prepare_body(Thread *t, const CodeParts *parts) {
+    if (!is_tuple(parts->constants) || !is_tuple(parts->names) || !is_tuple(parts->variable_names) ||
+        !is_bytes(parts->line_table) || tuple_length(parts->variable_names) != bytes_length(parts->variable_kinds)) {
+        return raise_bad_part(t);
+    }
     TRY(intern_names(t, parts->names));
     TRY(intern_names(t, parts->variable_names));
     TRY(intern_constants(t, parts->constants));
-    OWNED Value line_table =
-        code_drops_columns ? TRY(location_table_without_columns(t, parts->line_table)) : retain(parts->line_table);
+    return code_drops_columns ? location_table_without_columns(t, parts->line_table) : retain(parts->line_table);
+}
 
+Value code_new(Thread *t, const CodeParts *parts) {
+    TRY(check_parts(t, parts));
+    OWNED Value line_table = parts->dormant ? VALUE_EMPTY : TRY(prepare_body(t, parts));
     Code *code = TRY_ALLOCATE(t, code_allocate(parts->bytecode, parts->bytecode_size / sizeof(CodeUnit)));
     // It has a Prefix only so that it can be weakly referred to.
     prefix_of(code)->generation = GENERATION_UNTRACKED;
@@ -231,7 +247,7 @@ Value code_new(Thread *t, const CodeParts *parts) {
         .keyword_only_count = parts->keyword_only_count,
         .stack_size = parts->stack_size,
         .first_line = parts->first_line,
-        .variable_count = (int)tuple_length(parts->variable_names),
+        .variable_count = (int)bytes_length(parts->variable_kinds),
         .local_count = count_variables(parts->variable_kinds, VARIABLE_LOCAL),
         .cell_count = count_variables(parts->variable_kinds, VARIABLE_CELL),
         .free_count = count_variables(parts->variable_kinds, VARIABLE_FREE),
@@ -241,12 +257,61 @@ Value code_new(Thread *t, const CodeParts *parts) {
         .name = retain(parts->name),
         .qualified_name = retain(parts->qualified_name),
         .line_table = take(&line_table),
+        .dormant = parts->dormant,
     };
     if (UNLIKELY(reports.code_created)) reports.code_created(value_of(code));
     return value_of(code);
 }
 
-Value code_variable_names(Thread *t, const Code *code, int kind) {
+// Dormant code
+
+void dormant_parts_free(DormantParts *parts) {
+    for (size_t i = 0; parts && i < parts->held_count; i++) release(parts->held[i]);
+    memory_free(parts);
+}
+
+Value code_wake(Thread *t, Code *code) {
+    if (!code_is_dormant(code)) return VALUE_NONE;
+    DormantParts *dormant = code->dormant;
+    OWNED Value constants = retain(code->constants);
+    OWNED Value names = retain(code->names);
+    OWNED Value variable_names = retain(code->variable_names);
+    OWNED Value line_table = VALUE_EMPTY;
+    Value *const places[] = {&constants, &names, &variable_names, &line_table, NULL};
+    TRY(marshal_load_dormant(t, dormant->held + dormant->held_count, dormant->size, dormant->held, places));
+    CodeParts parts = {.constants = constants,
+                       .names = names,
+                       .variable_names = variable_names,
+                       .variable_kinds = code->variable_kinds,
+                       .line_table = line_table};
+    code->line_table = TRY(prepare_body(t, &parts));
+    replace(&code->constants, take(&constants));
+    replace(&code->names, take(&names));
+    replace(&code->variable_names, take(&variable_names));
+    code->bytecode = VALUE_EMPTY;
+    dormant_parts_free(dormant);
+    return VALUE_NONE;
+}
+
+bool code_wake_quietly(Code *code) {
+    if (!code_is_dormant(code)) return true;
+    Thread *t = current_thread;
+    Value pending = error_take(t);
+    code_wake(t, code);
+    error_restore(t, pending);
+    return !code_is_dormant(code);
+}
+
+const Value *code_made_constants(const Code *code, size_t *count) {
+    bool are_dormant = is_empty(code->constants);
+    *count = are_dormant ? code->dormant->held_count : (size_t)tuple_length(code->constants);
+    return are_dormant ? code->dormant->held : tuple_items(code->constants);
+}
+
+// Names
+
+Value code_variable_names(Thread *t, Code *code, int kind) {
+    TRY(code_wake(t, code));
     Value names = TRY(tuple_new(t, count_variables(code->variable_kinds, kind)));
     Value *next = tuple_items(names);
     for (int i = 0; i < code->variable_count; i++) {
@@ -263,9 +328,10 @@ void code_rename_file(Code *code, Value filename) {
     for (; code; code = pending.count > 0 ? vector_pop(&pending) : NULL) {
         if (!str_equal(code->filename, old)) continue;
         replace(&code->filename, retain(filename));
-        for (ssize_t i = 0; i < tuple_length(code->constants); i++) {
-            Value constant = tuple_items(code->constants)[i];
-            if (is_code(constant) && !vector_push(&pending, as_code(constant))) return;
+        size_t count;
+        const Value *constants = code_made_constants(code, &count);
+        for (size_t i = 0; i < count; i++) {
+            if (is_code(constants[i]) && !vector_push(&pending, as_code(constants[i]))) return;
         }
     }
 }

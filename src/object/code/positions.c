@@ -50,6 +50,7 @@ STATIC_TYPE(positions_iterator_type, .name = "positions_iterator", .basic_size =
             .table = &positions_iterator_table);
 
 static Value iterator_new(Thread *t, Type *type, Value code) {
+    TRY(code_wake(t, as_code(code)));
     Value self = TRY(object_new(t, type, 0));
     AS(LocationIterator, self)->code = retain(code);
     AS(LocationIterator, self)->reader = location_reader(as_code(code)->line_table, as_code(code)->first_line);
@@ -74,6 +75,7 @@ static void append_step(Buffer *table, int64_t bytes, int64_t lines) {
 
 Value code_old_line_table(Thread *t, Value self) {
     TRY(warn(t, &deprecation_warning_type, 1, "co_lnotab is deprecated, use co_lines instead."));
+    TRY(code_wake(t, as_code(self)));
     SCOPED_BUFFER Buffer table = {0};
     int64_t index = 0, line = as_code(self)->first_line;
     for (LocationReader reader = location_reader(as_code(self)->line_table, (int)line); location_read(&reader);) {

@@ -16,10 +16,14 @@ static void code_destroy(Object *self) {
         watch_alert(code, VALUE_EMPTY);
         routine_free(code->routine);
     }
-    const Value owned[] = {code->constants,      code->names,          code->exception_table,
-                           code->variable_names, code->variable_kinds, code->filename,
-                           code->name,           code->qualified_name, code->line_table,
-                           code->bytecode,       code->extras};
+    if (code_is_dormant(code)) {
+        dormant_parts_free(code->dormant);
+    } else {
+        release(code->bytecode);
+    }
+    const Value owned[] = {
+        code->constants, code->names, code->exception_table, code->variable_names, code->variable_kinds,
+        code->filename,  code->name,  code->qualified_name,  code->line_table,     code->extras};
     for (size_t i = 0; i < COUNT_OF(owned); i++) release(owned[i]);
 }
 
@@ -41,12 +45,14 @@ static Value code_repr(Thread *t, Value self) {
             (code)->first_line                                                                            \
     }
 
-static Value codes_equal(Thread *t, const Code *left, const Code *right) {
+static Value codes_equal(Thread *t, Code *left, Code *right) {
     const int left_numbers[] = COMPARED_NUMBERS(left), right_numbers[] = COMPARED_NUMBERS(right);
     if (memcmp(left_numbers, right_numbers, sizeof left_numbers) != 0 || left->unit_count != right->unit_count ||
         packed_size(left) != packed_size(right) || memcmp(left->packed, right->packed, packed_size(left)) != 0) {
         return VALUE_FALSE;
     }
+    TRY(code_wake(t, left));
+    TRY(code_wake(t, right));
     const Value left_parts[] = COMPARED_PARTS(left), right_parts[] = COMPARED_PARTS(right);
     for (size_t i = 0; i < COUNT_OF(left_parts); i++) {
         if (!TRY_TEST(values_equal(t, left_parts[i], right_parts[i]))) return VALUE_FALSE;
@@ -61,7 +67,8 @@ static Value code_compare(Thread *t, Value self, Value other, CompareOp op) {
 
 static Value code_hash(Thread *t, Value self, Hash *result) {
     TRY(stack_check(t, " while hashing a code object"));
-    const Code *code = as_code(self);
+    Code *code = as_code(self);
+    TRY(code_wake(t, code));
     const int numbers[] = COMPARED_NUMBERS(code);
     const Value parts[] = COMPARED_PARTS(code);
     Hash hashes[COUNT_OF(parts) + 3] = {hash_of_bytes(numbers, sizeof numbers),
@@ -76,6 +83,7 @@ static Value code_hash(Thread *t, Value self, Hash *result) {
 
 static Value code_bytecode(Thread *t, Value self) {
     Code *code = as_code(self);
+    TRY(code_wake(t, code));
     if (is_empty(code->bytecode)) {
         code->bytecode = TRY(bytes_new(t, (size_t)code->unit_count * sizeof(CodeUnit)));
         code_copy_units(code, (CodeUnit *)bytes_data(code->bytecode));
@@ -83,12 +91,22 @@ static Value code_bytecode(Thread *t, Value self) {
     return retain(code->bytecode);
 }
 
+static Value woken_part(Thread *t, Value self, const Value *part) {
+    TRY(code_wake(t, as_code(self)));
+    return retain(*part);
+}
+
+static Value code_constants(Thread *t, Value self) { return woken_part(t, self, &as_code(self)->constants); }
+static Value code_names(Thread *t, Value self) { return woken_part(t, self, &as_code(self)->names); }
+static Value code_line_table(Thread *t, Value self) { return woken_part(t, self, &as_code(self)->line_table); }
+
 static Value code_locals(Thread *t, Value self) { return code_variable_names(t, as_code(self), VARIABLE_LOCAL); }
 static Value code_cells(Thread *t, Value self) { return code_variable_names(t, as_code(self), VARIABLE_CELL); }
 static Value code_frees(Thread *t, Value self) { return code_variable_names(t, as_code(self), VARIABLE_FREE); }
 
 static Value code_variable_name(Thread *t, Value self, const Arg *args) {
-    const Code *code = as_code(self);
+    Code *code = as_code(self);
+    TRY(code_wake(t, code));
     int index = args[0].integer;
     if (index < 0 || index >= code->variable_count)
         return raise_error(t, &index_error_type, "tuple index out of range");
@@ -239,7 +257,8 @@ static Value code_construct(Thread *t, Value type, const Arg *args) {
 
 // The constructor's arguments for a copy of `self`.
 static Value current_parts(Thread *t, Value self) {
-    const Code *code = as_code(self);
+    Code *code = as_code(self);
+    TRY(code_wake(t, code));
     return TUPLE_OWNED(t, small_int(code->argument_count), small_int(code->positional_only_count),
                        small_int(code->keyword_only_count), small_int(code->local_count), small_int(code->stack_size),
                        small_int(code->flags), code_bytecode(t, self), retain(code->constants), retain(code->names),
@@ -277,13 +296,11 @@ static const Method code_methods[] = {
 };
 
 static const Getter code_getters[] = {
-    {"co_code", code_bytecode},
-    {"_co_code_adaptive", code_bytecode},
-    {"co_varnames", code_locals},
-    {"co_cellvars", code_cells},
-    {"co_freevars", code_frees},
-    {"co_lnotab", code_old_line_table},
-    {0},
+    {"co_code", code_bytecode},         {"_co_code_adaptive", code_bytecode},
+    {"co_consts", code_constants},      {"co_names", code_names},
+    {"co_linetable", code_line_table},  {"co_varnames", code_locals},
+    {"co_cellvars", code_cells},        {"co_freevars", code_frees},
+    {"co_lnotab", code_old_line_table}, {0},
 };
 
 static const Member code_members[] = {
@@ -293,13 +310,10 @@ static const Member code_members[] = {
     {"co_stacksize", MEMBER_INT, offsetof(Code, stack_size)},
     {"co_flags", MEMBER_INT, offsetof(Code, flags)},
     {"co_nlocals", MEMBER_INT, offsetof(Code, local_count)},
-    {"co_consts", MEMBER_VALUE, offsetof(Code, constants)},
-    {"co_names", MEMBER_VALUE, offsetof(Code, names)},
     {"co_filename", MEMBER_VALUE, offsetof(Code, filename)},
     {"co_name", MEMBER_VALUE, offsetof(Code, name)},
     {"co_qualname", MEMBER_VALUE, offsetof(Code, qualified_name)},
     {"co_firstlineno", MEMBER_INT, offsetof(Code, first_line)},
-    {"co_linetable", MEMBER_VALUE, offsetof(Code, line_table)},
     {"co_exceptiontable", MEMBER_VALUE, offsetof(Code, exception_table)},
     {0},
 };
