@@ -2,16 +2,11 @@
 // destruction of an object, goes to the cold section.
 #include <stdlib.h>
 
+#include "base/processor.h"
 #include "jit/code_memory.h"
 #include "jit/x64/emission.h"
 
-bool machine_is_supported(void) {
-#ifdef __x86_64__
-    return __builtin_cpu_supports("bmi2");
-#else
-    return false;
-#endif
-}
+bool machine_is_supported(void) { return PROCESSOR_HAS(BMI2); }
 
 static Ref next_needed(const Emission *g, Ref ref) {
     while (ref && (!lifetime_of(&g->allocator, ref)->is_needed || node_is_phi(node_in(g, ref))))

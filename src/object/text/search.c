@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <wchar.h>
 
+#include "base/processor.h"
 #include "object/text/chars.h"
 #include "object/text/lanes.h"
 
@@ -63,7 +64,7 @@ WITH_WIDE_LANES static size_t count_barren_widely(int width, const char *bytes, 
 ALWAYS_INLINE size_t barren_length(int width, const void *data, size_t start, size_t end, Ends ends, bool from_back) {
 #ifdef __x86_64__
     size_t step = STRETCH_SIZE / width;
-    if (end < start + step || !__builtin_cpu_supports("avx2")) return 0;
+    if (end < start + step || !PROCESSOR_HAS(AVX2)) return 0;
     const char *first = chars_at(width, data, from_back ? end - step : start);
     return step *
            count_barren_widely(width, first, from_back ? -STRETCH_SIZE : STRETCH_SIZE, (end - start) / step, ends);

@@ -3,6 +3,7 @@
 // The lowest choice of an attempt is to go on to the next, so failing needs no test for an empty stack.
 #include <stdlib.h>
 
+#include "base/processor.h"
 #include "modules/sre/x64/generator.h"
 
 static MachineStacks stacks;
@@ -136,13 +137,7 @@ static void install(Generator *g, Compiled *compiled) {
     compiled->size = size;
 }
 
-static bool is_supported(void) {
-#ifdef __x86_64__
-    return __builtin_cpu_supports("ssse3");
-#else
-    return false;
-#endif
-}
+static bool is_supported(void) { return PROCESSOR_HAS(SSSE3); }
 
 void compiled_generate(Program *program, int width, Compiled *compiled) {
     if (!is_supported()) return;
