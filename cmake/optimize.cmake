@@ -18,6 +18,13 @@ foreach(source IN LISTS core_sources generated_sources)
     set_property(SOURCE "${source}" APPEND PROPERTY COMPILE_OPTIONS -dumpbase "counts/${name}")
 endforeach()
 
+# Functions are laid out in the order of their first calls. That would shuffle together the modules that different
+# programs use, so those keep their own order.
+set(optional_sources ${core_sources})
+list(FILTER optional_sources INCLUDE REGEX "/src/modules/[^/]+/")
+list(FILTER optional_sources EXCLUDE REGEX "/src/modules/(builtins|collections|functools|io|posix|sre|sys|thread|time)/")
+set_property(SOURCE ${optional_sources} APPEND PROPERTY COMPILE_OPTIONS -fno-profile-reorder-functions)
+
 # The counts that freezing left are dropped first.
 file(GLOB training_programs CONFIGURE_DEPENDS bench/programs/*.py)
 add_custom_command(
