@@ -212,9 +212,10 @@ static void restart_counts(int generation) {
 
 typedef struct {
     size_t collected, uncollectable;
+    bool is_partial;  // Memory was too short to list all the garbage.
 } Findings;
 
-static Findings collect(Thread *t, int generation) {
+static Findings collect_once(Thread *t, int generation) {
     if (collector.debug & COLLECTOR_DEBUG_STATS) {
         write_debug_text(t, str_format(t, "gc: collecting generation %d...\n", generation));
     }
@@ -224,11 +225,13 @@ static Findings collect(Thread *t, int generation) {
     int survivors = generation == YOUNGEST ? GENERATION_MIDDLE : pace.old_generation;
 
     size_t examined = 0, found = 0, uncollectable = 0;
+    bool is_partial = false;
     if (generation != YOUNGEST || census.may_have_young) {
         WORK_LIST(garbage);
         examined = find_garbage(candidates, survivors, &garbage);
         if (extensions_are_loaded) uncollectable = spare_uncollectable(t, &garbage, survivors);
         found = dispose_of_garbage(t, &garbage, survivors);
+        is_partial = garbage.is_stuck;
     }
 
     restart_counts(generation);
@@ -245,7 +248,17 @@ static Findings collect(Thread *t, int generation) {
         write_debug_text(
             t, str_format(t, "gc: done, %zu unreachable, %zu uncollectable\n", found + uncollectable, uncollectable));
     }
-    return (Findings){found, uncollectable};
+    return (Findings){found, uncollectable, is_partial};
+}
+
+static Findings collect(Thread *t, int generation) {
+    Findings total = {0}, found;
+    do {
+        found = collect_once(t, generation);
+        total.collected += found.collected;
+        total.uncollectable += found.uncollectable;
+    } while (found.is_partial && found.collected > 0 && generation == OLDEST);
+    return total;
 }
 
 static Value describe_collection(Thread *t, int generation, Findings found) {
