@@ -79,11 +79,17 @@ typedef struct {
 enum { RESOLUTION_CACHE_SIZE = 8192, STORE_CACHE_SIZE = 2048 };
 extern Resolution load_resolutions[RESOLUTION_CACHE_SIZE], store_resolutions[STORE_CACHE_SIZE];
 
+// These two caches and that of lookups use only their first entries until they have missed often, so that a short
+// program touches few of their pages.
+enum { FIRST_CACHE_SIZE = 1024 };
+extern size_t attribute_cache_mask;
+void attribute_caches_note_miss(void);
+
 ALWAYS_INLINE uint64_t resolution_key(uint32_t version, uint32_t shape) { return (uint64_t)shape << 32 | version; }
 
 ALWAYS_INLINE size_t resolution_index(uint32_t version, uint32_t shape, Value name) {
     enum { VERSION_SPREAD = 73, SHAPE_SPREAD = 521 };
-    return (version * VERSION_SPREAD + shape * SHAPE_SPREAD + (name.bits >> 3)) % RESOLUTION_CACHE_SIZE;
+    return (version * VERSION_SPREAD + shape * SHAPE_SPREAD + (name.bits >> 3)) & attribute_cache_mask;
 }
 
 // These fill the cache on a miss. A type that cannot have a version resolves as RESOLVED_GENERIC, uncached.

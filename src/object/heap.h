@@ -31,7 +31,7 @@ ALWAYS_INLINE bool is_exposed(const void *object) { return UNLIKELY(prefix_of(ob
 typedef enum { SPACE_PLAIN, SPACE_COLLECTED, SPACE_SHAPED, SPACE_COUNT } Space;
 
 enum { HEAP_GRAIN = 8, HEAP_LARGEST_SMALL = 512, HEAP_CLASS_COUNT = HEAP_LARGEST_SMALL / HEAP_GRAIN + 1 };
-enum { HEAP_PAGE_SHIFT = 14 };
+enum { HEAP_PAGE_SHIFT = 13 };
 
 typedef struct FreeBlock {
     struct FreeBlock *next;

@@ -6,6 +6,15 @@
 #include "object/type/special.h"
 
 Resolution load_resolutions[RESOLUTION_CACHE_SIZE], store_resolutions[STORE_CACHE_SIZE];
+size_t attribute_cache_mask = FIRST_CACHE_SIZE - 1;
+
+void attribute_caches_note_miss(void) {
+    enum { MISSES_PER_ENTRY = 4 };
+    static size_t misses;
+    if (++misses > MISSES_PER_ENTRY * attribute_cache_mask) {
+        attribute_cache_mask = (2 * attribute_cache_mask + 1) % RESOLUTION_CACHE_SIZE;
+    }
+}
 
 #define GENERIC ((Resolution){.kind = RESOLVED_GENERIC})
 
@@ -99,6 +108,7 @@ ALWAYS_INLINE const Resolution *remember(Resolution *cache, size_t size,
     uint32_t version = type_version(type_of(object));
     if (!version) return &uncached;
     uint32_t shape = is_pointer(object) ? shape_of(as_object(object)) : SHAPE_DICT;
+    attribute_caches_note_miss();
     Resolution *entry = &cache[resolution_index(version, shape, name) % size];
     *entry = work_out(type_of(object), shape, name);
     entry->key = resolution_key(version, shape);

@@ -62,9 +62,9 @@ static void claim_static_tables(void) {
         highest = MAX(highest, (char *)*type);
     }
     claim_pages(lowest, (size_t)(highest - lowest));
-    claim_pages(load_resolutions, sizeof load_resolutions);
-    claim_pages(store_resolutions, sizeof store_resolutions);
-    claim_pages(lookup_cache, sizeof lookup_cache);
+    claim_pages(load_resolutions, FIRST_CACHE_SIZE * sizeof(Resolution));
+    claim_pages(store_resolutions, FIRST_CACHE_SIZE * sizeof(Resolution));
+    claim_pages(lookup_cache, FIRST_CACHE_SIZE * sizeof(LookupEntry));
 }
 
 Status runtime_initialize_objects(const Configuration *settings) {

@@ -87,7 +87,8 @@ static bool region_grow(void) {
     }
     uintptr_t end = heap.start + heap.size;
     if (!map_at(end, GROWTH_BYTES)) return false;
-    if (heap.size >= HUGE_PAGES_FROM) madvise((void *)end, GROWTH_BYTES, MADV_HUGEPAGE);
+    // Start-up alone fills most of the first, and one fault for it is a tenth of a short program's time less.
+    if (heap.size == 0 || heap.size >= HUGE_PAGES_FROM) madvise((void *)end, GROWTH_BYTES, MADV_HUGEPAGE);
     region_size = heap.size += GROWTH_BYTES;
     secure_reserve();
     return true;

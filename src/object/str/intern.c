@@ -18,11 +18,10 @@ enum { FIRST_CAPACITY = 8192, ADDRESS_BITS = 48, PREFETCH_DISTANCE = 16 };
 
 typedef uint64_t Slot;
 
-static Slot first_slots[FIRST_CAPACITY];
 static struct {
     Slot *slots;
     size_t mask, count;
-} table = {first_slots, FIRST_CAPACITY - 1};
+} table;  // Empty until the first static str is entered.
 
 static Str *str_in(Slot slot) { return (Str *)(slot & ADDRESS_MASK); }
 
@@ -45,21 +44,23 @@ static void place(Slot *slots, size_t mask, Str *str) {
 }
 
 static bool grow(void) {
-    size_t mask = table.mask * 2 + 1;
-    Slot *slots = calloc(mask + 1, sizeof(Slot));
+    size_t mask = table.slots ? table.mask * 2 + 1 : FIRST_CAPACITY - 1;
+    Slot *slots = malloc((mask + 1) * sizeof(Slot));
     if (!slots) return false;
-    for (size_t i = 0; i <= table.mask; i++) {
+    // Written before it is read, or each fresh page would fault twice; memset would be turned into calloc.
+    explicit_bzero(slots, (mask + 1) * sizeof(Slot));
+    for (size_t i = 0; table.slots && i <= table.mask; i++) {
         __builtin_prefetch(str_in(table.slots[(i + PREFETCH_DISTANCE) & table.mask]));
         if (table.slots[i]) place(slots, mask, str_in(table.slots[i]));
     }
-    if (table.slots != first_slots) free(table.slots);
+    free(table.slots);
     table.slots = slots;
     table.mask = mask;
     return true;
 }
 
 static bool insert(Str *str) {
-    if (table.count * 4 > table.mask * 3 && !grow()) return false;
+    if (table.count * 4 >= table.mask * 3 && !grow()) return false;
     place(table.slots, table.mask, str);
     table.count++;
     return true;

@@ -132,7 +132,9 @@ Value *type_lookup_cell(Type *type, Value name) {
     uint32_t version = type_version(type);
     if (UNLIKELY(!version)) return type_search_mro(type, name);
     LookupEntry *entry = lookup_entry(version, 0, name);
-    if (!lookup_matches(entry, version, 0, name)) *entry = (LookupEntry){version, 0, name, type_search_mro(type, name)};
+    if (lookup_matches(entry, version, 0, name)) return entry->cell;
+    *entry = (LookupEntry){version, 0, name, type_search_mro(type, name)};
+    attribute_caches_note_miss();
     return entry->cell;
 }
 
