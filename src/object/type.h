@@ -131,6 +131,7 @@ typedef struct TypeTable {
     uint64_t own_entries[2];  // Which entries a static type declared, as against inherited.
     const Signature *constructor_signature, *initializer_signature;
     struct TypeTable *original;  // For a foreign type that can be changed, its table as it was at first; or else NULL.
+    bool is_shared;              // By classes that have had no instance (type/sharing.c).
 } TypeTable;
 
 // The public bits have 3.12's values; ours lie above them.
@@ -255,6 +256,8 @@ Value type_qualified_name(Thread *t, Type *type);
 Value type_module_name(Thread *t, Type *type);
 // The most derived of `metaclass` and the types of `bases`, a tuple; borrowed.
 Value type_choose_metaclass(Thread *t, Type *metaclass, Value bases);
+// To be called before anything is written to the class's table. False if memory ran out.
+bool class_own_table(Type *type);
 // The classes that name `type` as a base, as a new list.
 Value type_subclasses(Thread *t, Type *type);
 // Sets the flags of `mask` to `flags` in a class and in all classes derived from it, immutable ones aside.

@@ -19,6 +19,7 @@ Value object_new(Thread *t, Type *type, size_t item_count) {
 }
 
 Value object_new_plainly(Thread *t, Type *type, size_t item_count) {
+    if (UNLIKELY(type->table->is_shared) && !class_own_table(type)) return raise_memory_error(t);
     Space space = space_of(type);
     size_t size = type->basic_size;
     if (type->flags & TYPE_SHAPED) {

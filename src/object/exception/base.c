@@ -11,7 +11,8 @@ enum { BASE_FIELD_COUNT = 6 };
 // Making and destroying
 
 ALWAYS_INLINE Value exception_allocate(Thread *t, Type *type) {
-    if (type->basic_size != sizeof(Exception) || (type->flags & (TYPE_SHAPED | TYPE_FOREIGN_LAYOUT))) {
+    if (type->basic_size != sizeof(Exception) || (type->flags & (TYPE_SHAPED | TYPE_FOREIGN_LAYOUT)) ||
+        type->table->is_shared) {
         return object_new(t, type, 0);
     }
     Exception *exception = TRY_ALLOCATE(t, object_allocate(SPACE_COLLECTED, type, sizeof(Exception)));

@@ -48,7 +48,7 @@ TypeTable *table_derive(const Type *base, const Type *type) {
     table->populate = NULL;
     table->slot_offset = base->table->slot_offset;
     table->slot_count = base->table->slot_count;
-    table->ancestry = base->table->ancestry | ancestry_bit(type);
+    table->ancestry = type_ancestry(base) | ancestry_bit(type);
     return table;
 }
 
@@ -92,11 +92,11 @@ void class_destroy(Object *self) {
     Type *type = (Type *)self;
     HeapType *heap_type = as_heap_type(type);
     class_unlink(type);
-    if (type->table) {
+    if (type->table && !type->table->is_shared) {
         shapes_free(type->table);
         free(type->table->original);
+        free(type->table);
     }
-    free(type->table);
     release(type->dict);
     release(type->mro);
     release(type->bases);
@@ -169,6 +169,7 @@ static Value make_ready(Thread *t, Type *type) {
         type->flags |= as_type(tuple_items(type->mro)[i])->flags & COLLECTION_FLAGS;
     }
     special_methods_adopt(type);
+    class_share_table(type);
     type->flags = (type->flags & ~(unsigned long)TYPE_NOT_INSTANTIABLE) | TYPE_READY;
     if (UNLIKELY(extensions_are_loaded)) public_slots_fill(type);
     return VALUE_NONE;

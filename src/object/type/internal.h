@@ -105,6 +105,10 @@ Value layout_check_change(Thread *t, Type *old, Type *new, const char *attribute
 
 // The entries of `base`, without what describes that type alone; or NULL.
 TypeTable *table_derive(const Type *base, const Type *type);
+// Lets a class that is complete share its table, if it can.
+void class_share_table(Type *type);
+// What its table's `ancestry` would be if it had its own.
+uint64_t type_ancestry(const Type *type);
 // type.__new__
 Value class_create(Thread *t, Value metaclass, const Value *values, size_t count, Value names);
 Value class_set_name(Thread *t, Type *type, Value name);

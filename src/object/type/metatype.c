@@ -46,8 +46,7 @@ Value class_store(Thread *t, Type *type, Value name, Value value) {
     OWNED Value old = cell ? retain(*cell) : VALUE_EMPTY;
     type_modified(type);
     TRY(is_empty(value) ? dict_delete(t, type->dict, name) : dict_set(t, type->dict, name, value));
-    if (may_be_special) special_methods_update(type, name);
-    return VALUE_TRUE;
+    return !may_be_special || special_methods_update(type, name) ? VALUE_TRUE : raise_memory_error(t);
 }
 
 static Value type_set_attribute(Thread *t, Value self, Value name, Value value) {

@@ -227,6 +227,5 @@ Value class_set_bases(Thread *t, Type *type, Value bases) {
         undo(journal);
     }
     type_modified(type);
-    special_methods_update(type, VALUE_EMPTY);
-    return outcome;
+    return special_methods_update(type, VALUE_EMPTY) ? outcome : raise_memory_error(t);
 }

@@ -47,6 +47,7 @@ static Value object_set_class(Thread *t, Value self, Value value) {
                            "__class__ assignment only supported for mutable types or ModuleType subclasses");
     }
     TRY(layout_check_change(t, old, target, "__class__"));
+    if (!class_own_table(target)) return raise_memory_error(t);
     if (shape_of(as_object(self)) != SHAPE_DICT) TRY(instance_reshape(t, as_object(self), target));
 
     if (old->table->next && !target->table->next) target->table->next = iter_next_unsupported;

@@ -280,8 +280,7 @@ static unsigned outside_reliance(const Type *type) {
     return (table->descriptor_get != NULL) | (table->descriptor_set != NULL) << 1 | is_plain_metaclass << 2;
 }
 
-static void update_family(Type *type, const SpecialMethod *row) {
-    if (is_empty(type->mro)) return;
+static void update_class(Type *type, const SpecialMethod *row) {
     unsigned reliance = outside_reliance(type);
     if (row) {
         update_entry(type, first_row_of_entry(row));
@@ -290,18 +289,24 @@ static void update_family(Type *type, const SpecialMethod *row) {
     }
     special_methods_conclude(type);
     if (outside_reliance(type) != reliance) types_modified_all();
-    FOR_EACH_SUBCLASS(link, type) {
-        if (!row || !dict_find_cell(link->subclass->dict, row->name)) update_family(link->subclass, row);
-    }
 }
 
-void special_methods_update(Type *type, Value name) {
+static bool update_family(Type *type, const SpecialMethod *row) {
+    if (is_empty(type->mro)) return true;
+    bool is_done = class_own_table(type);
+    if (is_done) update_class(type, row);
+    FOR_EACH_SUBCLASS(link, type) {
+        if (!row || !dict_find_cell(link->subclass->dict, row->name)) is_done &= update_family(link->subclass, row);
+    }
+    return is_done;
+}
+
+bool special_methods_update(Type *type, Value name) {
     bool is_check = same(name, NAME(__instancecheck__)) || same(name, NAME(__subclasscheck__));
-    if (is_check || is_empty(name) || same(name, NAME(__class__))) {
-        update_family(type, NULL);
-        return;
-    }
+    if (is_check || is_empty(name) || same(name, NAME(__class__))) return update_family(type, NULL);
+    bool is_done = true;
     for (const SpecialMethod *row = special_methods; row->offset; row++) {
-        if (same(row->name, name)) update_family(type, row);
+        if (same(row->name, name)) is_done &= update_family(type, row);
     }
+    return is_done;
 }

@@ -83,8 +83,8 @@ void special_methods_adopt(Type *type);
 // Sets the flags and the rest that follow from a type's entries, and from the few names that have none.
 void special_methods_conclude(Type *type);
 // Brings the tables of a class and its subclasses up to date after a change to the interned `name`, or to the MRO if
-// that is VALUE_EMPTY.
-void special_methods_update(Type *type, Value name);
+// that is VALUE_EMPTY. False if memory ran out, which leaves some that have no instances as they were.
+bool special_methods_update(Type *type, Value name);
 // Whether the table gets attributes in one of the built-in ways, all of which heed the class's descriptors.
 bool attributes_are_plain(const TypeTable *table);
 
