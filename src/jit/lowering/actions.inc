@@ -174,6 +174,23 @@ static bool lower_load_class_method(Builder *b) {
     return true;
 }
 
+static bool lower_call_native_getter(Builder *b) {
+    prepare_call(b);
+    Ref result = call_prepared(b, NODE_CALL, ADDRESS(b, b->choice.getter->get),
+                               REFS(thread_pointer(b), operand_boxed(b, b->left)));
+    take_result(b, result, COMPLETES_PLAINLY, false);
+    return true;
+}
+
+static bool lower_ask_descriptor(Builder *b) {
+    prepare_call(b);
+    Ref arguments[] = {thread_pointer(b), literal(b, b->choice.cached), operand_boxed(b, b->left),
+                       literal(b, value_of(b->receiver_type))};
+    Ref function = ADDRESS(b, table_of(b->choice.cached)->descriptor_get);
+    take_result(b, call_prepared(b, NODE_CALL, function, arguments, COUNT_OF(arguments)), COMPLETES_PLAINLY, false);
+    return true;
+}
+
 static bool lower_bind_cached(Builder *b) {
     reserve_virtual(b);
     Ref self = operand_boxed(b, b->left);

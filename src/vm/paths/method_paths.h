@@ -29,6 +29,11 @@ ALWAYS_INLINE bool plain_class_method_holds(const Step *step) {
     return !is_empty(callable) && is_function(callable);
 }
 
+ALWAYS_INLINE bool is_member_without_fallback(const Step *step) {
+    return has_type(step->ip->cached, &member_descriptor_type) &&
+           is_empty(type_lookup(type_of(step->left), NAME(__getattr__)));
+}
+
 // As super_version, where self is a class and it is its own MRO that is searched.
 ALWAYS_INLINE bool super_class_version_holds(const Step *step) {
     return is_type(step->left) && as_type(step->left)->version == step->ip->version &&
@@ -124,6 +129,12 @@ ALWAYS_INLINE Value load_attribute(Step *step) {
 }
 
 ALWAYS_INLINE Value bind_cached(Step *step) { return bound_method_new(step->t, step->ip->cached, step->left); }
+
+// For a descriptor of one of the runtime's own types.
+ALWAYS_INLINE Value ask_descriptor(Step *step) {
+    Value descriptor = step->ip->cached;
+    return table_of(descriptor)->descriptor_get(step->t, descriptor, step->left, value_of(as_object(step->left)->type));
+}
 
 ALWAYS_INLINE Value load_class_method(Step *step) {
     step->method = hold(AS(ClassMethod, step->ip->cached)->callable);

@@ -1,6 +1,7 @@
 """An instruction specialises to what it has seen, and must notice when that stops being true."""
 
 import builtins
+import datetime
 import io
 import math
 import operator
@@ -321,3 +322,19 @@ def test_a_hot_call_sees_a_file_gain_and_lose_its_own_method():
                 del file.write
             file.write("x")
         assert (len(file.getvalue()), len(diverted)) == (10_000, 2_000)
+
+
+def test_hot_reads_of_native_methods_and_members_follow_their_class():
+    class Table(dict):
+        pass
+
+    class Span(datetime.timedelta):
+        pass
+
+    table, span, total = Table(key=1), Span(2), 0
+    for i in range(12_000):
+        if i == 11_000:
+            Table.get, Span.days = lambda self, key: 10, 20
+        get = table.get
+        total += get("key") + span.days + span.seconds
+    assert total == 11_000 * 3 + 1_000 * 30
