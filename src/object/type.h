@@ -97,6 +97,8 @@ typedef struct TypeTable {
     UnaryFunction *next;  // Ends with VALUE_EXHAUSTED, or by raising StopIteration.
     // May be NULL. Like `next`, for `await`: it says that the iterator has returned instead of raising StopIteration.
     Value (*next_or_result)(Thread *t, Value self, bool *is_result);
+    // May be NULL, and is not for subclasses. Appends all that `next` would give to a list, and raises as that would.
+    BinaryFunction *pour;
     UnaryFunction *await, *async_iter, *async_next;
 
     // Either operand may be the one of this type; the answer for a stranger is NotImplemented.

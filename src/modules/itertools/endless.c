@@ -72,10 +72,10 @@ static Value cycle_constructor(Thread *t, Value type, const Arg *args) {
 }
 
 ALWAYS_INLINE Value cycle_next_saved(Cycle *cycle) {
-    ssize_t length = list_length(cycle->saved), index = cycle->index < length ? cycle->index : 0;
-    if (length == 0) return VALUE_EXHAUSTED;
-    cycle->index = index + 1;
-    return retain(list_items(cycle->saved)[index]);
+    if (LIKELY(cycle->index < list_length(cycle->saved))) return retain(list_items(cycle->saved)[cycle->index++]);
+    if (list_length(cycle->saved) == 0) return VALUE_EXHAUSTED;
+    cycle->index = 1;
+    return retain(list_items(cycle->saved)[0]);
 }
 
 static NOINLINE Value cycle_next_in_first_round(Thread *t, Cycle *cycle) {

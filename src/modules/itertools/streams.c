@@ -47,6 +47,25 @@ static Value chain_next(Thread *t, Value self) {
     return VALUE_EXHAUSTED;
 }
 
+// Once one item has come from a list or a tuple, the rest are copied together.
+static Value chain_pour(Thread *t, Value self, Value list) {
+    for (Value item; !is_exhausted(item = TRY(chain_next(t, self)));) {
+        TRY(list_append_owned(t, list, item));
+        Value current = AS(Chain, self)->current;
+        if (is_empty(current) || !(has_type(current, &list_iterator_type) || has_type(current, &tuple_iterator_type))) {
+            continue;
+        }
+        SequenceIterator *rest = AS(SequenceIterator, current);
+        if (is_empty(rest->sequence) || same(rest->sequence, list) || rest->index >= sequence_length(rest->sequence)) {
+            continue;
+        }
+        ssize_t count = sequence_length(rest->sequence) - rest->index;
+        TRY(list_append_values(t, list, sequence_items(rest->sequence) + rest->index, count));
+        rest->index += count;
+    }
+    return VALUE_NONE;
+}
+
 static Value chain_reduce(Thread *t, Value self, const Arg *args) {
     TRY(warn_of_pickling(t));
     const Chain *chain = AS(Chain, self);
@@ -77,7 +96,7 @@ static const Method chain_methods[] = {
 ADAPTER_TYPE(chain_type, "itertools.chain", Chain,
              "chain(*iterables)\n\nAn iterator of the items of each iterable in turn.",
              .fields = FIELDS(Chain, sources, current), .create = chain_create, .methods = chain_methods,
-             .next = chain_next);
+             .next = chain_next, .pour = chain_pour);
 
 // islice
 
@@ -160,6 +179,20 @@ static Value islice_next(Thread *t, Value self) {
     return item;
 }
 
+static Value islice_pour(Thread *t, Value self, Value list) {
+    Islice *slice = AS(Islice, self);
+    OWNED Value iterator = retain(slice->iterator);
+    while (!is_empty(slice->iterator)) {
+        Value item = islice_advance(t, slice, iterator);
+        if (is_ending(item)) {
+            clear(&slice->iterator);
+            return is_error(item) ? item : VALUE_NONE;
+        }
+        TRY(list_append_owned(t, list, item));
+    }
+    return VALUE_NONE;
+}
+
 static Value islice_reduce(Thread *t, Value self, const Arg *args) {
     TRY(warn_of_pickling(t));
     const Islice *slice = AS(Islice, self);
@@ -183,7 +216,7 @@ ADAPTER_TYPE(islice_type, "itertools.islice", Islice,
              "islice(iterable, stop)\nislice(iterable, start, stop[, step])\n\n"
              "An iterator of the items that the slice picks from the iterable. No part may be negative.",
              .fields = FIELDS(Islice, iterator, iterator), .create = islice_create, .methods = islice_methods,
-             .next = islice_next);
+             .next = islice_next, .pour = islice_pour);
 
 // accumulate
 

@@ -153,7 +153,12 @@ static Value extend_from_sequence(Thread *t, List *list, Value sequence) {
 Value list_append_values(Thread *t, Value self, const Value *values, size_t count) {
     List *list = as_list(self);
     TRY(reserve(t, list, count));
-    for (size_t i = 0; i < count; i++) TRY(list_append(t, self, values[i]));
+    if (UNLIKELY(is_exposed(list))) {
+        for (size_t i = 0; i < count; i++) TRY(list_append(t, self, values[i]));
+    } else if (count > 0) {
+        values_copy(list->items + list->length, values, count);
+        list->length += (ssize_t)count;
+    }
     return VALUE_NONE;
 }
 
@@ -228,7 +233,11 @@ Value list_extend(Thread *t, Value self, Value iterable) {
     if (is_over_sequence && !is_exposed(list) && !same(AS(SequenceIterator, iterator)->sequence, self)) {
         TRY(extend_from_iterator(t, list, AS(SequenceIterator, iterator)));
     }
-    for (Value item; !is_exhausted(item = TRY(iter_next(t, iterator)));) TRY(list_append_owned(t, self, item));
+    if (has_type_flag(iterator, TYPE_STATIC_BUILTIN) && table_of(iterator)->pour) {
+        if (is_error(table_of(iterator)->pour(t, iterator, self))) TRY(iter_absorb_stop(t));
+    } else {
+        for (Value item; !is_exhausted(item = TRY(iter_next(t, iterator)));) TRY(list_append_owned(t, self, item));
+    }
     trim(list);
     return VALUE_NONE;
 }

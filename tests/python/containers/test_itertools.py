@@ -91,3 +91,40 @@ def test_iterators_resume_after_pickling():
                 list(it.islice(iterator, taken))
                 resumed = pickle.loads(pickle.dumps(iterator))
                 assert list(it.islice(resumed, 9)) == list(it.islice(make(), taken, taken + 9))
+
+
+def test_an_islice_survives_being_exhausted_from_within_its_source():
+    class Source:
+        depth = 0
+
+        def __iter__(self):
+            return self
+
+        def __next__(self):
+            self.depth += 1
+            return [*part] if self.depth == 1 else self.depth
+
+    part = it.islice(Source(), 2)
+    assert list(part) == [[2, 3]]
+
+
+def test_a_list_takes_from_chain_and_islice_what_a_loop_would():
+    def failing():
+        yield 7
+        raise KeyError
+
+    class Doubling(it.chain):
+        def __next__(self):
+            return super().__next__() * 2
+
+    assert list(it.chain([1, 2], (), (3, 4, 5), "ab", iter([6]))) == [1, 2, 3, 4, 5, "a", "b", 6]
+    assert list(Doubling([1, 2])) == [2, 4]
+    source = iter(range(10))
+    assert (list(it.islice(source, 1, 6, 2)), next(source)) == ([1, 3, 5], 6)
+    for iterator in it.chain([5, 6], failing()), it.islice(it.chain([5, 6], failing()), 9):
+        taken = []
+        with raises(KeyError):
+            taken.extend(iterator)
+        assert taken == [5, 6, 7]
+    taken.extend(it.islice(it.chain(taken), 5))
+    assert taken == [5, 6, 7, 5, 6, 7, 5, 6]
