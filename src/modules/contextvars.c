@@ -2,11 +2,13 @@
 // a context, as every asyncio callback does, takes constant time.
 #include "modules/contextvars.h"
 
+#include "object/collector.h"
 #include "object/dict.h"
 #include "object/error.h"
 #include "object/generic_alias.h"
 #include "object/module.h"
 #include "object/name.h"
+#include "object/sequence.h"
 #include "object/str_builder.h"
 #include "object/tuple.h"
 
@@ -41,10 +43,21 @@ static Object missing_value = STATIC_HEADER(&missing_value_type);
 // Contexts
 
 static Value context_sharing(Thread *t, Value values) {
-    Context *context = AS(Context, TRY(object_new(t, &context_type, 0)));
-    context->values = retain(values);
+    Context *context = TRY_ALLOCATE(t, object_allocate(SPACE_COLLECTED, &context_type, sizeof(Context)));
+    *context = (Context){context->header, retain(values)};
     epoch++;
     return value_of(context);
+}
+
+// Most are copies that were never changed, and so die without freeing anything else.
+static void context_dispose(Object *self) {
+    const Context *context = (Context *)self;
+    bool is_plain = !(prefix_of(self)->marks & MARK_WEAKLY_REFERENCED) && is_empty(context->outer);
+    if (is_plain && release_if_shared(context->values)) {
+        object_deallocate(SPACE_COLLECTED, self);
+    } else {
+        object_destroy_generically(self);
+    }
 }
 
 static Value context_new(Thread *t) {
@@ -175,6 +188,7 @@ static TypeTable context_table = {
     .fields = FIELDS(Context, outer, outer),
     .traverse = context_traverse,
     .destroy = context_destroy,
+    .dispose = context_dispose,
     .create = context_create,
     .methods = context_methods,
     .compare = context_compare,

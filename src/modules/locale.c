@@ -130,9 +130,13 @@ static Value locale_strcoll(Thread *t, Value module, const Arg *args) {
 
 static Value locale_strxfrm(Thread *t, Value module, const Arg *args) {
     OWNED Value text = TRY(widen(t, args[0].value));
-    size_t length = wcsxfrm(NULL, wide_data(text), 0);
-    OWNED Value key = TRY(bytes_new(t, (length + 1) * sizeof(wchar_t)));
-    wcsxfrm(wide_data(key), wide_data(text), length + 1);
+    enum { USUAL_ROOM = 96 };
+    OWNED Value key = TRY(bytes_new(t, USUAL_ROOM * sizeof(wchar_t)));
+    size_t length = wcsxfrm(wide_data(key), wide_data(text), USUAL_ROOM);
+    if (length >= USUAL_ROOM) {
+        replace(&key, TRY(bytes_new(t, (length + 1) * sizeof(wchar_t))));
+        wcsxfrm(wide_data(key), wide_data(text), length + 1);
+    }
     for (size_t i = 0; i < length; i++) {
         if ((uint32_t)wide_data(key)[i] <= MAX_CODE_POINT) continue;
         return raise_error(t, &value_error_type, "character U+%x is not in range [U+0000; U+10ffff]",

@@ -9,7 +9,8 @@ enum { FIRST_CAPACITY = 32, GROWTH = 4, LARGE_CAPACITY = 1 << 18 };
 
 static Value grow(Thread *t, IdentityTable *table) {
     IdentityTable grown = {.count = table->count, .capacity = FIRST_CAPACITY};
-    if (table->capacity > 0) grown.capacity = table->capacity * (table->capacity < LARGE_CAPACITY ? GROWTH : 2);
+    bool is_middling = table->capacity > FIRST_CAPACITY && table->capacity < LARGE_CAPACITY;
+    if (table->capacity > 0) grown.capacity = table->capacity * (is_middling ? GROWTH : 2);
     grown.entries = TRY_ALLOCATE(t, calloc(grown.capacity, sizeof(IdentityEntry)));
     for (size_t i = 0; i < table->capacity; i++) {
         if (!is_empty(table->entries[i].object)) {

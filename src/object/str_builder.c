@@ -53,7 +53,8 @@ bool str_builder_grow(StrBuilder *builder, size_t extra, uint32_t max_char) {
     if (!builder->block && needed * width <= BUILDER_INLINE_SIZE) {
         widen_storage(builder, width);
     } else {
-        size_t grown = MAX(needed, builder->capacity + builder->capacity / 2);
+        enum { CLOSING_ROOM = 32 };  // So that a few characters after one long piece do not move it.
+        size_t grown = MAX(needed + CLOSING_ROOM, builder->capacity + builder->capacity / 2);
         if (!move_to_block(builder, needed <= builder->capacity ? builder->capacity : grown, char_limit)) {
             return fail(builder);
         }

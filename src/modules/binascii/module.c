@@ -3,6 +3,7 @@
 
 #include "base/integer.h"
 #include "modules/binascii/binascii.h"
+#include "modules/binascii/crc32.h"
 #include "modules/module_exception.h"
 #include "object/bytes.h"
 #include "object/bytes/hex.h"
@@ -55,7 +56,7 @@ static Value hex_decode(Thread *t, Value module, const Arg *args) {
 
 // Checksums.
 
-enum { BYTE_VALUES = UINT8_MAX + 1, CRC32_STRIDE = 16 };
+enum { BYTE_VALUES = UINT8_MAX + 1 };
 
 static Value starting_sum(Thread *t, Value given, uint32_t *sum) {
     OWNED Value integer = TRY(index_of(t, given));
@@ -93,38 +94,10 @@ static Value crc_hqx(Thread *t, Value module, const Arg *args) {
     return small_int((uint16_t)sum);
 }
 
-// Row n gives what a byte adds to the sum once n more have followed it, so that many can be looked up at once.
-static uint32_t crc32_table[CRC32_STRIDE][BYTE_VALUES];
-
-static void fill_crc32_table(void) {
-    const uint32_t polynomial = 0xEDB88320;
-    for (uint32_t byte = 0; byte < BYTE_VALUES; byte++) {
-        uint32_t remainder = byte;
-        for (int row = 0; row < CRC32_STRIDE; row++) {
-            for (int i = 0; i < CHAR_BIT; i++) remainder = remainder >> 1 ^ (remainder & 1 ? polynomial : 0);
-            crc32_table[row][byte] = remainder;
-        }
-    }
-}
-
 static Value crc32(Thread *t, Value module, const Arg *args) {
-    if (!crc32_table[0][1]) fill_crc32_table();
     uint32_t sum;
     TRY(starting_sum(t, args[1].value, &sum));
-    sum = ~sum;
-    const uint8_t *data = args[0].buffer->data;
-    size_t length = (size_t)args[0].buffer->length;
-    for (; length >= CRC32_STRIDE; length -= CRC32_STRIDE, data += CRC32_STRIDE) {
-        uint32_t next = 0;
-#pragma GCC unroll 16
-        for (size_t i = CRC32_STRIDE; i-- > 0;) {
-            uint8_t carried = i < sizeof sum ? (uint8_t)(sum >> i * CHAR_BIT) : 0;
-            next ^= crc32_table[CRC32_STRIDE - 1 - i][data[i] ^ carried];
-        }
-        sum = next;
-    }
-    for (size_t i = 0; i < length; i++) sum = sum >> CHAR_BIT ^ crc32_table[0][(uint8_t)sum ^ data[i]];
-    return small_int(~sum);
+    return small_int(crc32_update(sum, args[0].buffer->data, (size_t)args[0].buffer->length));
 }
 
 static const char hex_encode_doc[] =

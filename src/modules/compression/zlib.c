@@ -1,6 +1,7 @@
 // The module zlib, on the library of that name.
 #include <zlib.h>
 
+#include "modules/binascii/crc32.h"
 #include "modules/compression/coder.h"
 #include "object/str.h"
 
@@ -184,7 +185,14 @@ static Value checksum(Thread *t, const Arg *args, uLong (*update)(uLong, const B
 }
 
 static Value zlib_adler32(Thread *t, Value module, const Arg *args) { return checksum(t, args, zlib.adler32_z); }
-static Value zlib_crc32(Thread *t, Value module, const Arg *args) { return checksum(t, args, zlib.crc32_z); }
+
+// The library takes short inputs, and the ends of others, a byte at a time.
+static Value zlib_crc32(Thread *t, Value module, const Arg *args) {
+    enum { SHORT = 1024 };
+    const BufferView *data = args[0].buffer;
+    if (data->length > SHORT) return checksum(t, args, zlib.crc32_z);
+    return small_int(crc32_update((uint32_t)int_low_bits(args[1].value), data->data, data->length));
+}
 
 // Compress and Decompress. They can be copied, and a Decompress leaves unread input to its caller.
 

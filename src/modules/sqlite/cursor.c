@@ -223,10 +223,31 @@ static Value read_column(Thread *t, const Cursor *cursor, int column, Value *mak
                : object;
 }
 
+// For a row whose columns need no function of the program's, so that the mutex may be held throughout.
+static Value fill_plainly(Thread *t, const Statement *statement, Value row) {
+    for (int i = 0; i < tuple_length(row); i++) {
+        sqlite3_value *value = libsqlite.sqlite3_column_value(statement->handle, i);
+        Value object = object_from_sqlite(t, value);
+        if (UNLIKELY(is_error(object))) {
+            return error_catch(t, &unicode_decode_error_type)
+                       ? raise_undecodable(t, statement, i, datum_from_sqlite(value))
+                       : VALUE_ERROR;
+        }
+        tuple_items(row)[i] = object;
+    }
+    return VALUE_NONE;
+}
+
 static Value read_row(Thread *t, const Cursor *cursor) {
     const Statement *statement = as_statement(cursor->statement);
     sqlite3_mutex *mutex = libsqlite.sqlite3_db_mutex(handle_of(statement->database));
     OWNED Value row = TRY(tuple_new(t, tuple_length(cursor->description)));
+    if (is_empty(cursor->converters) && same(as_connection(cursor->connection)->text_factory, value_of(&str_type))) {
+        libsqlite.sqlite3_mutex_enter(mutex);
+        Value outcome = fill_plainly(t, statement, row);
+        libsqlite.sqlite3_mutex_leave(mutex);
+        return is_error(outcome) ? VALUE_ERROR : take(&row);
+    }
     for (int i = 0; i < tuple_length(row); i++) {
         OWNED Value maker = VALUE_EMPTY;
         // A column's value is safe to read only under the connection's mutex.

@@ -163,6 +163,8 @@ Value datum_from_object(Thread *t, Value object, Datum *datum);
 // Its text or bytes last until SQLite's next step.
 Datum datum_from_sqlite(sqlite3_value *value);
 Value datum_to_object(Thread *t, Datum datum);
+// The two in one.
+Value object_from_sqlite(Thread *t, sqlite3_value *value);
 
 // Cursors, rows and blobs
 

@@ -59,7 +59,7 @@ Value datum_from_object(Thread *t, Value object, Datum *datum) {
     return retain(object);
 }
 
-Datum datum_from_sqlite(sqlite3_value *value) {
+ALWAYS_INLINE Datum read_datum(sqlite3_value *value) {
     Datum datum = {libsqlite.sqlite3_value_type(value)};
     if (datum.type == SQLITE_INTEGER) datum.integer = libsqlite.sqlite3_value_int64(value);
     if (datum.type == SQLITE_FLOAT) datum.real = libsqlite.sqlite3_value_double(value);
@@ -71,7 +71,7 @@ Datum datum_from_sqlite(sqlite3_value *value) {
     return datum;
 }
 
-Value datum_to_object(Thread *t, Datum datum) {
+ALWAYS_INLINE Value make_object(Thread *t, Datum datum) {
     switch (datum.type) {
         case SQLITE_INTEGER: return int_from(t, datum.integer);
         case SQLITE_FLOAT: return float_from(t, datum.real);
@@ -80,3 +80,7 @@ Value datum_to_object(Thread *t, Datum datum) {
         default: return VALUE_NONE;
     }
 }
+
+Datum datum_from_sqlite(sqlite3_value *value) { return read_datum(value); }
+Value datum_to_object(Thread *t, Datum datum) { return make_object(t, datum); }
+Value object_from_sqlite(Thread *t, sqlite3_value *value) { return make_object(t, read_datum(value)); }

@@ -185,9 +185,11 @@ static BuiltIn recognize_slowly(const char *encoding) {
                  {"iso8859_1", BUILT_IN_LATIN1}, {"us_ascii", BUILT_IN_ASCII}, {"utf_16", BUILT_IN_UTF16},
                  {"utf16", BUILT_IN_UTF16},      {"utf_32", BUILT_IN_UTF32},   {"utf32", BUILT_IN_UTF32}};
     // Any rarer spelling reaches the same functions through the registry.
-    char first = normalize_letter(*encoding);
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        if (*names[i].name == first && is_spelling_of(encoding, names[i].name)) return names[i].built_in;
+    size_t last = strlen(encoding) - 1;
+    for (size_t i = 0; last < sizeof names->name && i < COUNT_OF(names); i++) {
+        if (names[i].name[last] == (char)ascii_to_lower(encoding[last]) && is_spelling_of(encoding, names[i].name)) {
+            return names[i].built_in;
+        }
     }
     return NOT_BUILT_IN;
 }

@@ -2,6 +2,7 @@
 
 import binascii
 import random
+import zlib
 
 from support import raises
 
@@ -44,3 +45,11 @@ def test_crc_hqx_of_a_whole_is_that_of_its_bytes_in_turn():
         total = binascii.crc_hqx(bytes([byte]), total)
     assert binascii.crc_hqx(data, 0xFFFF) == total
     assert binascii.crc_hqx(b"123456789", 0) == 0x31C3
+
+
+def test_crc32_is_the_same_for_short_pieces_as_for_a_long_whole():
+    data, total, start = random.Random(4).randbytes(2_080), 0, 0
+    for length in range(65):
+        total = zlib.crc32(data[start : start + length], total)
+        start += length
+    assert total == zlib.crc32(data) == binascii.crc32(data)
