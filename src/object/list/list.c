@@ -8,7 +8,7 @@
 #include "object/iterators.h"
 #include "object/range.h"
 #include "object/sequence.h"
-#include "object/set.h"
+#include "object/set/table.h"
 #include "object/text/text.h"
 
 // Storage
@@ -176,9 +176,12 @@ static Value extend_from_iterator(Thread *t, List *list, SequenceIterator *itera
 }
 
 static Value extend_from_set(Thread *t, List *list, Value set) {
+    if (set_length(set) == 0) return VALUE_NONE;
     TRY(reserve(t, list, set_length(set)));
-    Value key;
-    for (size_t position = 0; set_next(set, &position, &key);) list->items[list->length++] = retain(key);
+    const Set *from = as_set(set);
+    Value *next = list->items + list->length;
+    EACH_LIVE_ENTRY (i, from->entries, from->mask + 1, from->length) *next++ = retain(from->entries[i].key);
+    list->length += from->length;
     return VALUE_NONE;
 }
 
