@@ -15,6 +15,6 @@ typedef struct Compilation {
 } Compilation;
 
 // Learns from an exit that has been taken, and retires the code if that has happened often.
-void compilation_count_exit(Compilation *compilation, Exit *exit);
+void compilation_count_exit(Compilation *compilation, Exit *exit, bool has_raised);
 // Lets the interpreter run the instruction at `ip` before it offers the frame to the JIT again.
 void grant_grace(Routine *routine, const Instruction *ip);

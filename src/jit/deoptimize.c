@@ -266,7 +266,7 @@ static Instruction *find_resumption(Departure *d, Thread *t) {
 
 static NOINLINE Outcome go_on(Departure *d) {
     Thread *t = current_thread;
-    compilation_count_exit(d->compilation, d->exit);
+    compilation_count_exit(d->compilation, d->exit, error_is_pending(t));
     release_slots(d->released, d->released_count);
     Instruction *ip = find_resumption(d, t);
     for (int depth = d->depth; depth > 0; depth--) {

@@ -1,5 +1,5 @@
-// The control flow of register code, as the JIT sees it. It leaves out exceptions, which the interpreter handles; and
-// it takes the copy of a FOR_ITER at the end of a loop for a jump back to the original.
+// The control flow of register code, as the JIT sees it. It leaves out exceptions until they have proved common in the routine, and
+// it takes the copy of a FOR_ITER at the end of a loop for a jump back to the original. Handlers come last, so a jump from one back to the main path makes a loop.
 #pragma once
 #include "base/arena.h"
 #include "vm/routine.h"
@@ -23,10 +23,11 @@ static inline Instruction *loop_header_of(const Instruction *edge) {
 // Where an instruction may go besides the next one; or NULL.
 Instruction *jump_target_of(const Instruction *ip);
 
-// Each has an element for each site.
+// The arrays have an element for each site.
 typedef struct {
     bool *is_reached;
     uint16_t *loop_ends;  // Of a loop's header: the number of the first site after the loop. Loops are nested.
+    bool has_handlers;
 } Flow;
 
 // Only what can be reached from `entry` counts. False if memory ran out.

@@ -14,7 +14,7 @@
 #include "vm/interpreter.h"
 
 enum { USUAL_THRESHOLD = 5000, EAGER_THRESHOLD = 6 };
-enum { REWARMING_SHARE = 8, EXITS_SHARE = 64, NOTED_SHARE = 8, LOOP_SHARE = 16, MOST_DOUBLINGS = 8 };
+enum { REWARMING_SHARE = 8, EXITS_SHARE = 64, RAISES_SHARE = 4, NOTED_SHARE = 8, LOOP_SHARE = 16, MOST_DOUBLINGS = 8 };
 // After so many compilations no exit retires the code; after so many spoilings it watches all that it can do without.
 enum { MOST_COMPILATIONS = 16, MOST_SPOILINGS = 4, LAST_COMPILATION = 32 };
 
@@ -90,7 +90,25 @@ static void spoil(Watcher *watcher) {
 
 // Learning
 
-static bool teaches(ExitReason reason) { return reason <= EXIT_FINALIZER; }
+static bool is_for_exception(const Exit *exit) { return exit->reason > EXIT_FINALIZER; }
+
+static const Instruction *instruction_left_at(const Compilation *compilation, const Exit *exit, const Routine **routine) {
+    *routine = compilation->machine.exits.inlinings.items[exit->inlining].routine;
+    return routine_instruction(*routine, exit->position * sizeof(Value));
+}
+
+// Following an exception saves less than a right guess does, so it must have been much more common.
+static uint32_t patience_with(const JitRecord *record, const Exit *exit) {
+    return is_for_exception(exit) ? MAX(patience(record), (uint32_t)jit_threshold / RAISES_SHARE) : patience(record);
+}
+
+static void note_raising(const Compilation *compilation, const Exit *exit) {
+    const Inlining *all = compilation->machine.exits.inlinings.items;
+    for (const Inlining *inlining = &all[exit->inlining];; inlining = &all[inlining->parent]) {
+        inlining->routine->jit->meets_exceptions = true;
+        if (inlining->depth == 0) return;
+    }
+}
 
 static bool mixes_numbers(const Instruction *ip) {
     return ip->operation >= DO_BINARY_ADD_MIXED && ip->operation <= DO_BINARY_K_DIVIDE_MIXED;
@@ -110,9 +128,11 @@ static void learn_from_exits(const Compilation *compilation) {
     const Lesson *noted = NULL;
     VECTOR_EACH(exit, &compilation->machine.exits.exits) {
         if (exit->count <= patience(record) / NOTED_SHARE) continue;
-        const Routine *routine = compilation->machine.exits.inlinings.items[exit->inlining].routine;
-        const Instruction *ip = routine_instruction(routine, exit->position * sizeof(Value));
+        const Routine *routine;
+        const Instruction *ip = instruction_left_at(compilation, exit, &routine);
         Lesson *lesson = lesson_for(routine, routine_site(routine, ip));
+        lesson->raises |= is_for_exception(exit);
+        if (is_for_exception(exit)) note_raising(compilation, exit);
         if (exit->reason == EXIT_UNBOXABLE) record->boxes_at_once = true;
         if (exit->reason == EXIT_FINALIZER) lesson->runs_finalizers = true;
         if (exit->reason == EXIT_MISMATCHED) lesson->surprises = DOUBTS_FEEDBACK;
@@ -123,14 +143,15 @@ static void learn_from_exits(const Compilation *compilation) {
     }
 }
 
-void compilation_count_exit(Compilation *compilation, Exit *exit) {
+void compilation_count_exit(Compilation *compilation, Exit *exit, bool has_raised) {
     const JitRecord *record = compilation->routine->jit;
-    if (!compilation->is_current || !teaches(exit->reason)) return;
-    if (exit->count < patience(record)) {
+    bool teaches = exit->reason <= EXIT_RAISING || (has_raised && exit->may_teach_raising);
+    if (!compilation->is_current || !teaches) return;
+    if (exit->count < patience_with(record, exit)) {
         exit->count++;
         report_exit(compilation, exit);
     }
-    if (record->compilation_count >= MOST_COMPILATIONS || exit->count < patience(record)) return;
+    if (record->compilation_count >= MOST_COMPILATIONS || exit->count < patience_with(record, exit)) return;
     learn_from_exits(compilation);
     retire(compilation);
 }

@@ -9,6 +9,7 @@ enum { DOUBTS_GUESSES = 1, DOUBTS_SECOND_GUESSES, DOUBTS_FEEDBACK };
 typedef struct {
     uint8_t surprises : 2;
     bool runs_finalizers : 1;  // Something that it released ran Python code.
+    bool raises : 1;           // Often.
     bool has_no_entry : 1;     // Compiled code cannot be entered here.
     uint16_t heat;             // Of a loop's header: how often the interpreter has offered to hand over there.
 } Lesson;
@@ -19,6 +20,7 @@ typedef struct JitRecord {
     uint8_t spoilt_count;
     bool has_waited;     // For longer than most, if it is long.
     bool is_refused;     // It is too large, or has been compiled too often.
+    bool meets_exceptions;  // Often, so its handlers are compiled.
     bool boxes_at_once;  // A float that needs the heap has surprised an instruction that merely came after it.
     Lesson lessons[];    // One for each site.
 } JitRecord;

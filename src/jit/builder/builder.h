@@ -138,6 +138,9 @@ static inline Lesson *current_lesson(const Builder *b) { return lesson_for(b->sc
 static inline bool may_guess(const Builder *b) { return current_lesson(b)->surprises < DOUBTS_GUESSES; }
 static inline bool may_guess_again(const Builder *b) { return current_lesson(b)->surprises < DOUBTS_SECOND_GUESSES; }
 
+// Whether the instruction raises often, and the graph is to follow that.
+static inline bool expects_exceptions(const Builder *b) { return current_lesson(b)->raises && b->scope->flow.has_handlers; }
+
 // Nodes (words.c)
 
 static inline Node *node_of(const Builder *b, Ref ref) { return node_at(&b->graph, ref); }

@@ -133,6 +133,7 @@ int32_t add_exit(Builder *b, ExitReason reason, Completion completion, Ref opera
         .reason = reason,
         .completion = completion,
         .linked_count = (uint8_t)b->state.linked_count,
+        .may_teach_raising = reason >= EXIT_RETURNED && !expects_exceptions(b),
     };
     if (table->exits.count > 1 && same_exit(table, &vector_last(&table->exits), &exit)) {
         table->debts.count = exit.first_debt;

@@ -18,6 +18,7 @@ typedef enum {
     EXIT_UNEXPLORED,  // The instruction had never run when the code was compiled.
     EXIT_UNBOXABLE,   // A float that was computed earlier needs the heap.
     EXIT_FINALIZER,   // A release ran Python code.
+    EXIT_RAISING,     // The instruction is going to raise.
     EXIT_PLANNED,     // The interpreter is simply better placed.
     EXIT_POLL,        // An interrupt is pending.
     EXIT_RETURNED,    // A call raised or spoilt the code. The operand is what it gave.
@@ -110,7 +111,8 @@ typedef struct {
     uint16_t position, resumption;
     uint16_t count;  // How often it has been taken.
     uint8_t reason : 4, completion : 4;
-    uint8_t linked_count;  // How many of the frames are real already.
+    uint8_t linked_count : 4;  // How many of the frames are real already.
+    bool may_teach_raising : 1;  // An exception that leaves here would be followed, if that were known to be common.
 } Exit;
 
 typedef struct {

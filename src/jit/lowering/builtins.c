@@ -77,8 +77,8 @@ static int find_classes(Builder *b, Ref given, Type **classes) {
 
 static size_t has_ancestor(const Type *type, const Type *base) { return type_search_ancestors(type, base); }
 
-// One if it is, and zero if not. Most failures are settled by the ancestry's bits, and most successes by identity.
-static Ref test_subtype(Builder *b, Ref type, Type *base) {
+// Most failures are settled by the ancestry's bits, and most successes by identity.
+Ref test_subtype(Builder *b, Ref type, Type *base) {
     Fork fork = fork_begin(b);
     int32_t is_same = branch_off(b, IF_EQUAL, type, ADDRESS(b, base));
     Ref ancestry = load_fixed(b, load_fixed(b, type, FIELD(Type, table)), FIELD(TypeTable, ancestry));

@@ -112,7 +112,7 @@ static void assume_waiting_at(Builder *b, const Instruction *suspension) {
     *slot_at(b, sent) = b->scope->parent ? borrowed(literal(b, VALUE_NONE)) : framed(facts_of_kinds(MAY_BE_PRESENT));
 }
 
-// Whether it can wait within an exception handler, which is not compiled.
+// Whether it can wait within an exception handler that is not compiled.
 static bool waits_in_handler(const Routine *routine, const Flow *flow) {
     for (size_t i = 0; i < routine->site_count; i++) {
         if (!flow->is_reached[i] && is_suspension(routine_instruction(routine, routine->sites[i].position)))

@@ -20,7 +20,7 @@ static int cost_of_routine(const Routine *routine, bool is_generator, bool is_re
         const Instruction *ip = routine_instruction(routine, site->position);
         bool returns = ip->operation == DO_RETURN || ip->operation == DO_RETURN_CONSTANT;
         if (returns && routine->jit && lesson_for(routine, site)->surprises) return -1;
-        // The handlers come last, and are not compiled.
+        // The handlers come last, and are seldom compiled.
         if (ip->operation == DO_PUSH_EXC_INFO) break;
         if (ip->operation == DO_START_GENERATOR && !is_generator)
             return can_start_in_line(routine) ? cost + CALL_COST : -1;
@@ -234,13 +234,25 @@ static void return_from_inlined(Builder *b, Operand *result) {
     scope_deliver(b, value);
 }
 
+// One that has caught an exception has a frame object.
+static void return_if_frame_has_traits(Builder *b, Operand result) {
+    Ref traits = load_afresh(b, frame_address(b, b->scope), FIELD(Frame, traits));
+    Arrival *unusual = split(b, IF_NOT_EQUAL, traits, word(b, 0)), *usual = arrival_new(b, b->graph.current);
+    if (!unusual || !usual) return;
+    resume_aside(b, unusual);
+    return_with_extras(b, &result);
+    resume(b, usual);
+}
+
 // A frame that has traits needs more done at its end, which the interpreter sees to.
 void lower_return(Builder *b, Operand result) {
     if (b->scope->is_generator) {
         lower_generator_return(b, &result);
         return;
     }
-    if (is_linked(b)) {
+    if (is_linked(b) && !b->scope->parent && b->scope->flow.has_handlers) {
+        return_if_frame_has_traits(b, result);
+    } else if (is_linked(b)) {
         Ref traits = load_afresh(b, frame_address(b, b->scope), FIELD(Frame, traits));
         guard_for(b, b->scope->parent ? EXIT_SURPRISED : EXIT_PLANNED, IF_EQUAL, traits, word(b, 0));
     }

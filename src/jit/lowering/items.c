@@ -156,7 +156,7 @@ Ref are_equal_strs(Builder *b, Ref left, Ref right) {
 // real.
 bool is_likely_plain_key(Builder *b, Operand key) {
     const Type *type = known_type(b, operand_value(b, key));
-    if (!may_guess(b) || (type && (type->flags & TYPE_HEAP))) return false;
+    if (!may_guess(b) || expects_exceptions(b) || (type && (type->flags & TYPE_HEAP))) return false;
     return type || b->state.linked_count <= b->scope->depth || (b->loop_depth > 0 && b->is_in_tight_loop);
 }
 
@@ -193,7 +193,7 @@ Ref find_in_dict(Builder *b, Operand dict, Operand key) {
 
 static bool lower_dict_item(Builder *b) {
     Ref found = find_in_dict(b, b->left, b->right);
-    guard_outcome(b, EXIT_PLANNED, found, VALUE_EMPTY);
+    guard_outcome(b, EXIT_RAISING, found, VALUE_EMPTY);
     lend(b, known_as(b, found, MAY_BE_PRESENT));
     return true;
 }

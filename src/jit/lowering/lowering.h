@@ -205,7 +205,23 @@ void call_method_as_leaf(Builder *b, Value callee);
 // A C function of the two given words, the instruction's arguments side by side, and their count.
 void call_with_vector(Builder *b, Ref function, Ref first, Ref second);
 void lower_runtime_call(Builder *b, const void *function, const Operand *first, const Operand *second);
+// One if `type` derives from `base`, and zero if not.
+Ref test_subtype(Builder *b, Ref type, Type *base);
 bool lower_builtin(Builder *b, Value callee, Call *call);
+
+// Exceptions (raising.c)
+
+// The current instruction's step has raised. This ends the path.
+void follow_exception(Builder *b);
+// These two see to the path on which a real call, or a step, has raised; the other goes on. The instruction must have
+// dropped its operands.
+void follow_if_call_raised(Builder *b, Ref result, Completion completion);
+void follow_if_step_raised(Builder *b, Ref next);
+void lower_reraise(Builder *b);
+// PUSH_EXC_INFO, POP_EXCEPT, CHECK_EXC_MATCH and WITH_EXCEPT_START.
+bool lower_handling(Builder *b);
+// Returns from the outermost frame, which is real and may have a frame object.
+void return_with_extras(Builder *b, Operand *result);
 
 // Functions and generators that are made in line (closures.c)
 

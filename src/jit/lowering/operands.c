@@ -81,8 +81,14 @@ void take_leaf_result(Builder *b, Ref result) {
     b->result = counted(known_as(b, result, MAY_BE_PRESENT));
 }
 
+static int32_t follow_any_error(Builder *b, Ref result, Completion completion) {
+    drop_operands(b);
+    follow_if_call_raised(b, result, completion);
+    return add_exit(b, EXIT_RETURNED, completion, result);
+}
+
 void take_result(Builder *b, Ref result, Completion completion, bool polls) {
-    int32_t exit = guard_no_error(b, result, completion);
+    int32_t exit = (expects_exceptions(b) ? follow_any_error : guard_no_error)(b, result, completion);
     guard_unspoilt(b, exit);
     if (polls) guard_with(b, exit, IF_EQUAL, load_interrupts(b), word(b, 0));
     if (completion == COMPLETES_INITIALIZER) guard_with(b, exit, IF_EQUAL, result, literal(b, VALUE_NONE));
@@ -200,6 +206,11 @@ void lower_step(Builder *b, bool ends_loop) {
     }
     Ref next =
         call_prepared(b, NODE_CALL, function, REFS(thread_pointer(b), frame_address(b, b->scope), ADDRESS(b, ip)));
+    if (expects_exceptions(b) && ip->operation == DO_RAISE_VARARGS) {
+        follow_exception(b);
+        return;
+    }
+    if (expects_exceptions(b)) follow_if_step_raised(b, next);
     forget_what_is_written(b);
     int32_t exit = add_exit(b, EXIT_STEPPED, COMPLETES_PLAINLY, next);
     if (ip->operation == DO_RAISE_VARARGS) {

@@ -20,6 +20,11 @@ static void lower_take_local(Builder *b) {
     register_write(b, b->ip->a, taken);
 }
 
+static void lower_delete_local(Builder *b) {
+    guard_kinds(b, register_read(b, b->ip->number), MAY_BE_PRESENT);
+    register_write(b, b->ip->number, borrowed(literal(b, VALUE_EMPTY)));
+}
+
 // Cells
 
 static Ref cell_in(Builder *b, int index) { return known_as(b, register_read(b, index), MAY_BE_OBJECT); }
@@ -142,8 +147,8 @@ static bool lower_unpack(Builder *b) {
     read_operands(b, READS_B);
     Type *type = known_type(b, left(b));
     if (!type && may_guess(b) && !(ip->number & SAW_OTHER)) type = ip->number & SAW_LIST ? &list_type : &tuple_type;
-    if (type != &tuple_type && type != &list_type) return false;
-    guard_for(b, EXIT_PLANNED, IF_EQUAL, untagged(b, read_length(b, guard_type(b, left(b), type))), word(b, ip->c));
+    if ((type != &tuple_type && type != &list_type) || expects_exceptions(b)) return false;
+    guard_for(b, EXIT_RAISING, IF_EQUAL, untagged(b, read_length(b, guard_type(b, left(b), type))), word(b, ip->c));
     Slot items[LISTED_OPERANDS];
     for (int i = 0; i < ip->c; i++) {
         Ref item = type == &tuple_type ? field_read(b, left(b), tuple_item_offset(i), MAY_BE_PRESENT)
@@ -198,7 +203,7 @@ static bool lower_leaving(Builder *b) {
         case DO_RETURN_CONSTANT: lower_return(b, constant_operand(literal(b, b->ip->constant))); return true;
         case DO_START_GENERATOR: lower_generator_start(b); return true;
         case DO_YIELD: lower_yield(b); return true;
-        case DO_RERAISE: leave(b, EXIT_PLANNED); return true;
+        case DO_RERAISE: lower_reraise(b); return true;
         default: return false;
     }
 }
@@ -207,6 +212,7 @@ static bool lower_guessing(Builder *b) {
     switch (b->ip->operation) {
         case DO_CHECK_BOUND: guard_kinds(b, register_read(b, b->ip->b), MAY_BE_PRESENT); return true;
         case DO_LOAD_CELL: lower_load_cell(b); return true;
+        case DO_DELETE_FAST: lower_delete_local(b); return true;
         case DO_LIST_APPEND: lower_list_append(b); return true;
         default: return false;
     }
@@ -246,6 +252,10 @@ bool lower_plain(Builder *b) {
         case DO_UNPACK_3:
         case DO_UNPACK_4: return lower_unpack(b);
         case DO_BUILD_LIST: return lower_build_list(b);
+        case DO_PUSH_EXC_INFO:
+        case DO_POP_EXCEPT:
+        case DO_CHECK_EXC_MATCH:
+        case DO_WITH_EXCEPT_START: return lower_handling(b);
         case DO_MAKE_FUNCTION: return lower_make_function(b);
         case DO_BUILD_MAP: return lower_empty_dict(b);
         case DO_CALL_SLOTS: return deliver_if(b, lower_call_by_slots(b));
