@@ -39,7 +39,8 @@ static size_t sweep(Flow *flow, const Routine *routine, size_t first) {
         const Landing *landing = flow->has_handlers ? routine_landing(routine, routine->sites[i].unit) : NULL;
         flow->is_reached[i + 1] |= goes_on(ip);
         size_t jumped_to = jump ? add_edge(flow, routine, i, jump) : earliest;
-        size_t caught_at = landing ? add_edge(flow, routine, i, routine_instruction(routine, landing->position)) : earliest;
+        size_t caught_at =
+            landing ? add_edge(flow, routine, i, routine_instruction(routine, landing->position)) : earliest;
         earliest = MIN(earliest, MIN(jumped_to, caught_at));
     }
     return earliest;

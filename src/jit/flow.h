@@ -1,5 +1,6 @@
-// The control flow of register code, as the JIT sees it. It leaves out exceptions until they have proved common in the routine, and
-// it takes the copy of a FOR_ITER at the end of a loop for a jump back to the original. Handlers come last, so a jump from one back to the main path makes a loop.
+// The control flow of register code, as the JIT sees it. It leaves out exceptions until they have proved common in the
+// routine, and it takes the copy of a FOR_ITER at the end of a loop for a jump back to the original. Handlers come
+// last, so a jump from one back to the main path makes a loop.
 #pragma once
 #include "base/arena.h"
 #include "vm/routine.h"

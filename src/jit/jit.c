@@ -92,7 +92,8 @@ static void spoil(Watcher *watcher) {
 
 static bool is_for_exception(const Exit *exit) { return exit->reason > EXIT_FINALIZER; }
 
-static const Instruction *instruction_left_at(const Compilation *compilation, const Exit *exit, const Routine **routine) {
+static const Instruction *instruction_left_at(const Compilation *compilation, const Exit *exit,
+                                              const Routine **routine) {
     *routine = compilation->machine.exits.inlinings.items[exit->inlining].routine;
     return routine_instruction(*routine, exit->position * sizeof(Value));
 }

@@ -18,11 +18,11 @@ typedef struct JitRecord {
     struct Compilation *latest;  // With all the older ones behind it.
     uint8_t compilation_count;   // Of those that were retired or spoilt.
     uint8_t spoilt_count;
-    bool has_waited;     // For longer than most, if it is long.
-    bool is_refused;     // It is too large, or has been compiled too often.
+    bool has_waited;        // For longer than most, if it is long.
+    bool is_refused;        // It is too large, or has been compiled too often.
     bool meets_exceptions;  // Often, so its handlers are compiled.
-    bool boxes_at_once;  // A float that needs the heap has surprised an instruction that merely came after it.
-    Lesson lessons[];    // One for each site.
+    bool boxes_at_once;     // A float that needs the heap has surprised an instruction that merely came after it.
+    Lesson lessons[];       // One for each site.
 } JitRecord;
 
 // Made on first use. NULL if memory ran out.

@@ -115,12 +115,10 @@ void report_refusal(const Routine *routine) {
 }
 
 void report_exit(const Compilation *compilation, const Exit *exit) {
-    static const char *const reasons[] = {[EXIT_SURPRISED] = "surprised",
-                                          [EXIT_MISMATCHED] = "surprised",
-                                          [EXIT_UNEXPLORED] = "unexplored",
-                                          [EXIT_UNBOXABLE] = "unboxable",
-                                          [EXIT_FINALIZER] = "finalizer",
- [EXIT_RAISING] = "raised", [EXIT_RETURNED] = "raised", [EXIT_STEPPED] = "raised"};
+    static const char *const reasons[] = {
+        [EXIT_SURPRISED] = "surprised", [EXIT_MISMATCHED] = "surprised", [EXIT_UNEXPLORED] = "unexplored",
+        [EXIT_UNBOXABLE] = "unboxable", [EXIT_FINALIZER] = "finalizer",  [EXIT_RAISING] = "raised",
+        [EXIT_RETURNED] = "raised",     [EXIT_STEPPED] = "raised"};
     if (is_empty(event_log)) return;
     const Routine *routine = compilation->machine.exits.inlinings.items[exit->inlining].routine;
     const Instruction *ip = routine_instruction(routine, exit->position * sizeof(Value));

@@ -139,7 +139,9 @@ static inline bool may_guess(const Builder *b) { return current_lesson(b)->surpr
 static inline bool may_guess_again(const Builder *b) { return current_lesson(b)->surprises < DOUBTS_SECOND_GUESSES; }
 
 // Whether the instruction raises often, and the graph is to follow that.
-static inline bool expects_exceptions(const Builder *b) { return current_lesson(b)->raises && b->scope->flow.has_handlers; }
+static inline bool expects_exceptions(const Builder *b) {
+    return current_lesson(b)->raises && b->scope->flow.has_handlers;
+}
 
 // Nodes (words.c)
 
@@ -315,6 +317,8 @@ void operand_drop(Builder *b, Operand *operand);
 
 // Objects that are not made until they must be (objects.c)
 
+// For a leaf that makes something: drops the MemoryError, which the interpreter will raise for itself.
+Value empty_if_failed(Value result);
 // A new object of a small size, with its header but none of its fields. This is a guard.
 Ref allocate_object(Builder *b, Space space, size_t size, Type *type, uint32_t shape);
 // A value as a word. This may guard; and it replaces a phantom in every slot, so the old node is of no more use.

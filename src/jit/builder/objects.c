@@ -142,7 +142,7 @@ Ref virtual_new(Builder *b, Blueprint blueprint, const Slot *fields) {
 
 // Large ints. Each of these helpers consumes its operands, and gives VALUE_EMPTY if memory ran out.
 
-static Value empty_if_failed(Value result) {
+Value empty_if_failed(Value result) {
     if (!is_error(result)) return result;
     error_clear(current_thread);
     return VALUE_EMPTY;

@@ -111,7 +111,7 @@ typedef struct {
     uint16_t position, resumption;
     uint16_t count;  // How often it has been taken.
     uint8_t reason : 4, completion : 4;
-    uint8_t linked_count : 4;  // How many of the frames are real already.
+    uint8_t linked_count : 4;    // How many of the frames are real already.
     bool may_teach_raising : 1;  // An exception that leaves here would be followed, if that were known to be common.
 } Exit;
 

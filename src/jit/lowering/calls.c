@@ -6,6 +6,7 @@
 // A call is made in two steps. call_begin makes all its guards, and may decline; between that and call_finish the
 // instruction may have effects of its own.
 #include "jit/lowering/lowering.h"
+#include "object/exception/definition.h"
 #include "object/type/calling.h"
 #include "vm/call.h"
 
@@ -207,17 +208,30 @@ static bool find_blueprint(Type *type, Blueprint *blueprint) {
            size + SPACE_SHAPED * sizeof(Value) <= HEAP_LARGEST_SMALL && field_count <= MOST_FIELDS;
 }
 
-// Gives VALUE_EMPTY if memory ran out, so that the interpreter can try again and raise.
-static Value try_instance_new(Type *type) {
-    Value instance = instance_new(current_thread, type);
-    if (!is_error(instance)) return instance;
-    error_clear(current_thread);
-    return VALUE_EMPTY;
+// These two give VALUE_EMPTY if memory ran out, so that the interpreter can try again and raise.
+static Value try_instance_new(Type *type) { return empty_if_failed(instance_new(current_thread, type)); }
+
+static Value try_exception_new(Value type, const Value *values, size_t count) {
+    return empty_if_failed(exception_create(current_thread, type, values, count, VALUE_EMPTY));
+}
+
+// Whether calling the class makes an exception with nothing but its arguments, and then runs its __init__.
+static bool is_plain_exception_class(const Type *type) {
+    return type->table->create == exception_create && type->header.type == &type_type &&
+           !(type->flags & (TYPE_NOT_INSTANTIABLE | TYPE_FOREIGN_LAYOUT));
+}
+
+static Slot new_exception(Builder *b, Type *type) {
+    Ref vector = lend_arguments(b);
+    Ref exception = call_leaf(b, try_exception_new, REFS(ADDRESS(b, type), vector, word(b, b->listed_count)));
+    guard_outcome(b, EXIT_PLANNED, exception, VALUE_EMPTY);
+    return counted(known_to_satisfy(b, exception, facts_of_object(type)));
 }
 
 // This is a guard, and must be the last.
 static Slot new_instance(Builder *b, Type *type, bool may_be_virtual) {
     Blueprint blueprint;
+    if (is_plain_exception_class(type)) return new_exception(b, type);
     if (!find_blueprint(type, &blueprint)) {
         Ref instance = call_leaf(b, try_instance_new, REFS(ADDRESS(b, type)));
         guard_outcome(b, EXIT_PLANNED, instance, VALUE_EMPTY);
@@ -231,7 +245,13 @@ static Slot new_instance(Builder *b, Type *type, bool may_be_virtual) {
 }
 
 bool call_class(Builder *b, Type *type, Call *call) {
-    Value initializer = plain_initializer_of(value_of(type));
+    bool is_exception = is_plain_exception_class(type) && is_empty(call->names);
+    if (is_exception && type->table->initialize == exception_initialize) {
+        b->result = new_exception(b, type);
+        return true;
+    }
+    Value initializer = is_exception ? type_lookup(type, NAME(__init__)) : plain_initializer_of(value_of(type));
+    if (!is_empty(initializer) && !is_function(initializer)) return false;
     Operand instance;
     if (is_empty(initializer) || !depend_on_type(b, type->header.type) || !insert_first(call, &instance)) return false;
     call->callee = NULL;
@@ -273,10 +293,10 @@ bool lower_known_call(Builder *b) {
     Value callee = literal_of(b, operand_value(b, *call.callee));
     if (is_empty(callee)) return false;
     if (is_function(callee)) return make_call(b, &call, callee);
-    if (is_type(callee) && (as_type(callee)->flags & TYPE_HEAP)) {
-        return call.count == b->listed_count && depend_on_type(b, as_type(callee)) &&
-               call_class(b, as_type(callee), &call);
-    }
+    Type *class = is_type(callee) && call.count == b->listed_count ? as_type(callee) : NULL;
+    if (class && (class->flags & (TYPE_HEAP | TYPE_EXCEPTION_SUBCLASS)) && depend_on_type(b, class) &&
+        call_class(b, class, &call))
+        return true;
     return lower_builtin(b, callee, &call) || call_native_constant(b, callee, &call);
 }
 

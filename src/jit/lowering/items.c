@@ -1,5 +1,6 @@
 // The items of lists, tuples, bytes, strs and dicts.
 #include "jit/lowering/lowering.h"
+#include "object/dict/table.h"
 #include "object/slice.h"
 
 static bool is_immutable(const Type *type) { return type == &tuple_type || type == &str_type || type == &bytes_type; }
@@ -218,6 +219,67 @@ static bool lower_set_contains(Builder *b) {
     Ref answer = call_leaf(b, set_contains_plainly, REFS(operand_boxed(b, b->right), key));
     guard_outcome(b, EXIT_SURPRISED, answer, VALUE_NOT_PLAIN);
     lend(b, known_as(b, answer, MAY_BE_BOOL));
+    return true;
+}
+
+// Dicts with constant keys. Where each key goes is worked out now, by making such a dict.
+
+enum { MOST_CONSTANT_KEYS = 10 };
+
+// Its `table` is the start of an uninitialised block.
+static Value allocate_dict(size_t table_size) {
+    Value dict = empty_if_failed(dict_new(current_thread));
+    void *block = is_empty(dict) ? NULL : memory_allocate(table_size);
+    if (block) as_dict(dict)->table = block;
+    if (!block) clear(&dict);
+    return dict;
+}
+
+static void fill_table(Builder *b, Ref table, const DictTable *model) {
+    for (int64_t offset = -(int64_t)((model->mask + 1) * sizeof(uint32_t)); offset < (int64_t)sizeof(DictTable);
+         offset += sizeof(Value)) {
+        int64_t bits;
+        memcpy(&bits, (const char *)model + offset, sizeof bits);
+        store_unshared(b, table, offset, sizeof bits, word(b, bits));
+    }
+    for (int i = 0; i < b->listed_count; i++) {
+        Ref entry = plus(b, table, (int64_t)(offsetof(DictTable, entries) + (size_t)i * sizeof(DictEntry)));
+        Operand key = constant_operand(literal(b, model->entries[i].key));
+        store_unshared(b, entry, FIELD(DictEntry, key), operand_take(b, &key));
+        store_unshared(b, entry, FIELD(DictEntry, value), operand_take(b, &b->listed[i]));
+    }
+}
+
+// VALUE_EMPTY unless there are a few of them, all different, and all small ints or strs.
+static Value make_model(Value keys, int count) {
+    if (is_empty(keys) || !is_exact_tuple(keys) || tuple_length(keys) != count || count > MOST_CONSTANT_KEYS)
+        return VALUE_EMPTY;
+    for (int i = 0; i < count; i++) {
+        if (key_needs_kept_hash(tuple_items(keys)[i])) return VALUE_EMPTY;
+    }
+    Value model =
+        empty_if_failed(dict_from_pairs(current_thread, tuple_items(keys), tuple_items(keys), 1, (size_t)count));
+    if (!is_empty(model) && (count == 0 || dict_length(model) != count)) clear(&model);
+    return model;
+}
+
+bool lower_keyed_dict(Builder *b) {
+    const Instruction *ip = b->ip;
+    b->left = register_operand(b, ip->b + ip->number, true);
+    OWNED Value model = make_model(literal_of(b, left(b)), ip->number);
+    if (is_empty(model)) return false;
+    const DictTable *table = as_dict(model)->table;
+    b->listed_count = ip->number;
+    for (int i = 0; i < b->listed_count; i++) b->listed[i] = register_operand(b, ip->b + i, true);
+    for (int i = 0; i < b->listed_count; i++) operand_boxed(b, b->listed[i]);
+    Ref dict = call_leaf(b, allocate_dict, REFS(word(b, (int64_t)table_size(table))));
+    guard_outcome(b, EXIT_PLANNED, dict, VALUE_EMPTY);
+    Ref made = plus(b, load_afresh(b, dict, FIELD(Dict, table)), (int64_t)((table->mask + 1) * sizeof(uint32_t)));
+    fill_table(b, made, table);
+    store_unshared(b, dict, FIELD(Dict, table), made);
+    store_unshared(b, dict, FIELD(Dict, length), word(b, b->listed_count));
+    b->result = counted(known_to_satisfy(b, dict, facts_of_object(&dict_type)));
+    deliver(b);
     return true;
 }
 

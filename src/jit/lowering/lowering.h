@@ -109,6 +109,8 @@ void lower_pop(Builder *b, Ref list);
 // Whether to guess that a search for it needs no Python code. On that guess, the dict's value for it or VALUE_EMPTY.
 bool is_likely_plain_key(Builder *b, Operand key);
 Ref find_in_dict(Builder *b, Operand dict, Operand key);
+// BUILD_CONST_KEY_MAP.
+bool lower_keyed_dict(Builder *b);
 // The chosen path, on a dict or a set or a slice, if that is likely to need no Python code.
 bool lower_plain_access(Builder *b);
 
@@ -200,7 +202,9 @@ void add_return(Builder *b, Ref result, Ref released);
 
 // The callee is a constant, and no Python function.
 bool call_native_constant(Builder *b, Value callee, Call *call);
-// A CALL_METHOD of a method descriptor that will run no Python code. Its operands must all be words.
+// The listed arguments side by side, for a leaf. This may guard.
+Ref lend_arguments(Builder *b);
+// A CALL_METHOD of a method descriptor that will run no Python code.
 void call_method_as_leaf(Builder *b, Value callee);
 // A C function of the two given words, the instruction's arguments side by side, and their count.
 void call_with_vector(Builder *b, Ref function, Ref first, Ref second);

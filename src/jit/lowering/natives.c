@@ -76,13 +76,18 @@ static bool call_method_constant(Builder *b, Value callee, const Call *call) {
     return true;
 }
 
-// No other code can run meanwhile, so one place serves for all such calls' arguments.
-void call_method_as_leaf(Builder *b, Value callee) {
-    static Value vector[LISTED_OPERANDS];
-    const MethodDescriptor *method = AS(MethodDescriptor, callee);
-    Ref place = ADDRESS(b, vector), self = right(b);
+// No other code can run during a leaf, so one place serves for all.
+Ref lend_arguments(Builder *b) {
+    static Value vector[MOST_LAID_OUT_ARGUMENTS];
+    Ref place = ADDRESS(b, vector);
     for (int i = 0; i < b->listed_count; i++)
-        store_unshared(b, place, i * (int64_t)sizeof(Value), sizeof(Value), operand_value(b, b->listed[i]));
+        store_unshared(b, place, i * (int64_t)sizeof(Value), sizeof(Value), operand_boxed(b, b->listed[i]));
+    return place;
+}
+
+void call_method_as_leaf(Builder *b, Value callee) {
+    const MethodDescriptor *method = AS(MethodDescriptor, callee);
+    Ref place = lend_arguments(b), self = right(b);
     Ref result = method->direct_count == b->listed_count
                      ? call_leaf(b, method->function, REFS(thread_pointer(b), self, place))
                      : call_leaf(b, call_descriptor,

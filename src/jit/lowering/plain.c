@@ -257,6 +257,7 @@ bool lower_plain(Builder *b) {
         case DO_CHECK_EXC_MATCH:
         case DO_WITH_EXCEPT_START: return lower_handling(b);
         case DO_MAKE_FUNCTION: return lower_make_function(b);
+        case DO_BUILD_CONST_KEY_MAP: return lower_keyed_dict(b);
         case DO_BUILD_MAP: return lower_empty_dict(b);
         case DO_CALL_SLOTS: return deliver_if(b, lower_call_by_slots(b));
         case DO_SEND: return deliver_if(b, lower_send(b));

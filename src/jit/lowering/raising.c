@@ -1,7 +1,8 @@
 // Exceptions. At first each one leaves compiled code. Once that has happened often at an instruction, the graph follows
 // it from there: out of the inlined frames that do not catch it, and through the handlers of the one that does.
 //
-// An exception is followed only from a real call, so every frame is real, and the interpreter's own functions unwind it.
+// An exception is followed only from a real call, so every frame is real, and the interpreter's own functions unwind
+// it.
 #include "jit/lowering/lowering.h"
 #include "object/exception.h"
 #include "vm/unwind.h"
@@ -142,7 +143,8 @@ void follow_if_step_raised(Builder *b, Ref next) {
     if (!going_on) return;
     // An append in place has let go of its variable's value.
     bool appends = instruction_family(b->ip) == DO_BINARY || instruction_family(b->ip) == DO_BINARY_K;
-    if (appends && b->ip->a < b->scope->routine->variable_count) *slot_at(b, slot_of_register(b, b->ip->a)) = framed(NO_FACTS);
+    if (appends && b->ip->a < b->scope->routine->variable_count)
+        *slot_at(b, slot_of_register(b, b->ip->a)) = framed(NO_FACTS);
     follow_exception(b);
     go_on_from(b, going_on);
 }
@@ -229,7 +231,8 @@ static bool exit_with_exception(Builder *b) {
     enum { EXIT_METHOD = -4, EXCEPTION = -1 };
     if (!may_guess(b)) return false;
     Ref exception = guard_kinds(b, boxed(b, register_read(b, b->ip->b + EXCEPTION)), MAY_BE_POINTER);
-    guard(b, IF_ANY_BITS, load_fixed(b, type_pointer(b, exception), FIELD(Type, flags)), word(b, TYPE_EXCEPTION_SUBCLASS));
+    guard(b, IF_ANY_BITS, load_fixed(b, type_pointer(b, exception), FIELD(Type, flags)),
+          word(b, TYPE_EXCEPTION_SUBCLASS));
     Ref traceback = LOAD(b, exception, Exception, traceback);
     traceback = select_if(b, IF_EQUAL, traceback, word(b, 0), literal(b, VALUE_NONE), traceback);
     Operand type = constant_operand(known_as(b, type_pointer(b, exception), MAY_BE_STATIC | MAY_BE_OBJECT));

@@ -161,6 +161,47 @@ class Trap:
         self.action()
 
 
+class Fault(ValueError):
+    def __init__(self, thing, code=3):
+        super().__init__(code)
+        self.thing = thing
+        refuse(code)
+
+
+class Guard:
+    def __init__(self, swallows):
+        self.swallows = swallows
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, kind, error, traceback):
+        log.append((kind and kind.__name__, traceback and traceback.tb_lineno, line_of_caller()))
+        return self.swallows > 1 and refuse(self.swallows) or self.swallows
+
+
+def fail(thing, fails):
+    with Guard(0):
+        if fails:
+            raise Fault(thing)
+    return 1
+
+
+def translate(thing, fails):
+    try:
+        return fail(thing, fails)
+    except Fault as error:
+        raise ArithmeticError(1, 2) from error
+
+
+def recovering(n):
+    for z in range(n):
+        try:
+            yield 6 // (z & 1)
+        except ZeroDivisionError:
+            yield len(sys.exception().args)
+
+
 class Leaf:
     def __init__(self, value):
         self.value = value
