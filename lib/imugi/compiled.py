@@ -23,6 +23,7 @@ type Place = tuple[CodeType, int] | None
 _REASONS = {
     "unexplored": "this had never run when the code was compiled",
     "unboxable": "a float was too large, too small or NaN, and needed memory of its own",
+    "raised": "it raised an exception",
     "finalizer": "freeing an object ran other code, such as a __del__ or an extension's",
 }
 # What a wrong guess means, by how the name of the instruction starts.

@@ -16,12 +16,14 @@ static int cost_of(const Instruction *ip) {
 // Negative if it has been found to need a frame of its own at its end. A call ends where a generator starts.
 static int cost_of_routine(const Routine *routine, bool is_generator, bool is_recursion, int limit) {
     int cost = 0;
+    bool is_in_handlers = false;
     for (const Site *site = routine->sites; site < routine->sites + routine->site_count && cost <= limit; site++) {
         const Instruction *ip = routine_instruction(routine, site->position);
         bool returns = ip->operation == DO_RETURN || ip->operation == DO_RETURN_CONSTANT;
         if (returns && routine->jit && lesson_for(routine, site)->surprises) return -1;
         // The handlers come last, and are seldom compiled.
-        if (ip->operation == DO_PUSH_EXC_INFO) break;
+        is_in_handlers |= ip->operation == DO_PUSH_EXC_INFO;
+        if (is_in_handlers) continue;
         if (ip->operation == DO_START_GENERATOR && !is_generator)
             return can_start_in_line(routine) ? cost + CALL_COST : -1;
         // A function with a loop of its own spends little of its time being called.
