@@ -36,6 +36,7 @@ typedef struct {
     int depth;
     Buffer out;
     IdentityTable written;
+    bool is_in_function;  // Among the parts of its code that a reader can leave dormant.
     bool prunes_marks;
     VECTOR(Mark) marks;  // These two are kept only for that.
     VECTOR(Reference) references;
@@ -223,9 +224,13 @@ static Value write_code(Writer *writer, Code *code, int mark) {
     write_int32(writer, code->stack_size);
     write_int32(writer, code->flags);
     TRY(write_bytecode(writer, code));
-    TRY(write_values(writer, VALUES(code->constants, code->names, code->variable_names, code->variable_kinds)));
-    TRY(write_values(writer, VALUES(code->filename, code->name, code->qualified_name)));
+    bool was_in_function = writer->is_in_function;
+    writer->is_in_function = code->flags & CODE_OPTIMIZED;
+    TRY(write_values(writer, VALUES(code->constants, code->names, code->variable_names)));
+    writer->is_in_function = false;
+    TRY(write_values(writer, VALUES(code->variable_kinds, code->filename, code->name, code->qualified_name)));
     write_int32(writer, code->first_line);
+    writer->is_in_function = was_in_function;
     return write_values(writer, VALUES(code->line_table, code->exception_table));
 }
 
@@ -264,6 +269,12 @@ static int tag_of_singleton(Value value) {
     return same(value, value_of(&stop_iteration_type)) ? MARSHAL_STOP_ITERATION : 0;
 }
 
+// Interning keeps a name shared without a mark, which would have it made even if no function that uses it ever runs.
+static bool needs_mark(const Writer *writer, Value value) {
+    if (writer->version < VERSION_REFERENCES || !is_pointer(value) || as_object(value)->count == 1) return false;
+    return !(writer->is_in_function && is_exact_str(value) && str_is_interned(value) && str_is_ascii(value));
+}
+
 static Value write_reference(Writer *writer, size_t mark) {
     if (writer->prunes_marks) {
         writer->marks.items[mark].is_referred_to = true;
@@ -282,9 +293,7 @@ static Value write_value(Writer *writer, Value value) {
         write_byte(writer, tag);
         return VALUE_NONE;
     }
-    if (writer->version < VERSION_REFERENCES || !is_pointer(value) || as_object(value)->count == 1) {
-        return write_contents(writer, value, 0);
-    }
+    if (!needs_mark(writer, value)) return write_contents(writer, value, 0);
     const IdentityEntry *entry = identity_table_find(&writer->written, value);
     if (entry) return write_reference(writer, entry->number);
     if (writer->prunes_marks && !vector_push(&writer->marks, (Mark){writer->out.length}))
