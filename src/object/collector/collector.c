@@ -33,15 +33,17 @@ enum {
     YOUNG_SHARE = 4,      // up to one part in this many of it.
     POOR_YIELD = 8,       // A collection is hardly worth it if it frees less than one object in this many,
     RICH_YIELD = 2,       // and well worth it if it frees more than one in this many.
+    KEEN_SHARE = 3,       // Full collections wait for only this share of the usual growth,
+    KEEN_TURNS = 2,       // until so many in a row have been hardly worth it.
 };
 
 static struct {
-    ssize_t patience;        // How many times the first threshold the population may grow between collections.
-    ssize_t settled;         // The least population since the last full collection,
-    bool was_full_fruitful;  // and whether that one was worth it.
+    ssize_t patience;  // How many times the first threshold the population may grow between collections.
+    ssize_t settled;   // The least population since the last full collection.
+    int keen_turns;
     bool is_eager;
     int old_generation;
-} pace = {.patience = LEAST_PATIENCE, .old_generation = GENERATION_OLD_EVEN};
+} pace = {.patience = LEAST_PATIENCE, .keen_turns = 1, .old_generation = GENERATION_OLD_EVEN};
 
 // Scheduling
 
@@ -78,12 +80,15 @@ static bool is_full_collection_due(void) {
                    (double)generations[OLDEST].threshold;
     pace.settled = MIN(pace.settled, census.low_water);
     ssize_t growth = census.population - pace.settled;
-    return (double)growth > least && growth > (pace.was_full_fruitful ? pace.settled / 2 : pace.settled);
+    if (pace.keen_turns > 0) growth *= KEEN_SHARE;
+    return (double)growth > least && growth > pace.settled;
 }
 
 static int generation_due(void) {
     if (is_full_collection_due()) return OLDEST;
-    return collector.generations[MIDDLE].count > collector.generations[MIDDLE].threshold ? MIDDLE : YOUNGEST;
+    // A young collection that was long in coming counts for several, or their survivors' garbage would pile up.
+    ssize_t count = collector.generations[MIDDLE].count * (pace.patience / LEAST_PATIENCE);
+    return count > collector.generations[MIDDLE].threshold ? MIDDLE : YOUNGEST;
 }
 
 // Garbage
@@ -238,7 +243,7 @@ static Findings collect_once(Thread *t, int generation) {
     if (generation == YOUNGEST) adapt_patience(examined, found);
     if (generation == OLDEST) {
         pace.settled = census.population;
-        pace.was_full_fruitful = found >= examined / POOR_YIELD;
+        pace.keen_turns = found >= examined / POOR_YIELD ? KEEN_TURNS : MAX(pace.keen_turns - 1, 0);
     }
     collector_reschedule();
     collector.generations[generation].collections++;
@@ -356,6 +361,7 @@ static bool takes_young_on_trust(void) {
     move_generations(RECENT_GENERATIONS, pace.old_generation);
     census_update();
     census.low_water = census.population;
+    collector_reschedule();
     return true;
 }
 
