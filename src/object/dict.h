@@ -133,3 +133,5 @@ typedef struct {
 } MappingProxy;
 
 Value mapping_proxy_new(Thread *t, Value mapping);
+// Gives up the room for more keys, in a dict that is unlikely to get any.
+void dict_trim(Value dict);

@@ -9,7 +9,7 @@ Resolution load_resolutions[RESOLUTION_CACHE_SIZE], store_resolutions[STORE_CACH
 size_t attribute_cache_mask = FIRST_CACHE_SIZE - 1;
 
 void attribute_caches_note_miss(void) {
-    enum { MISSES_PER_ENTRY = 4 };
+    enum { MISSES_PER_ENTRY = 12 };
     static size_t misses;
     if (++misses > MISSES_PER_ENTRY * attribute_cache_mask) {
         attribute_cache_mask = (2 * attribute_cache_mask + 1) % RESOLUTION_CACHE_SIZE;

@@ -135,6 +135,19 @@ Value dict_keep_hashes(Thread *t, Dict *dict) {
     return VALUE_NONE;
 }
 
+void dict_trim(Value self) {
+    Dict *dict = as_dict(self);
+    DictTable *table = dict->table;
+    if (dict->instance || table->keeps_hashes || table->room == 0) return;
+    size_t slots = slots_size(table->mask);
+    char *block = memory_resize((char *)table - slots, trimmed_size(table->mask, table->used));
+    if (!block) return;
+    table = dict->table = (DictTable *)(block + slots);
+    table->is_trimmed = true;
+    table->room = 0;
+    dict_note_new_layout(dict, VALUE_NONE);
+}
+
 Value dict_untrim(Thread *t, Dict *dict, bool keeps_hashes) {
     DictTable *old = dict->table;
     DictTable *table = TRY_ALLOCATE(t, table_new(old->used + 1, keeps_hashes));

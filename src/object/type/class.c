@@ -249,6 +249,7 @@ static Value build(Thread *t, Type *metaclass, Value name, Value bases, Value na
     TRY(fill_cell(t, as_type(self), NAME(__classdictcell__), dict));
     TRY(layout_apply(t, as_type(self), &additions));
     TRY(complete_dict(t, as_type(self)));
+    dict_trim(dict);
     TRY(make_ready(t, as_type(self)));
     return take(&self);
 }

@@ -79,3 +79,11 @@ def test_dict_leaked_by_a_proxy_operator_is_watched():
             if i == WARM:
                 del (Grid.__dict__ | Thief())["__getitem__"]
             assert grid[i] == i
+
+
+def test_a_large_class_can_gain_and_lose_attributes_later():
+    large = type("Large", (), {f"name{number}": number for number in range(100)})
+    del large.name7
+    for number in range(100, 300):
+        setattr(large, f"name{number}", number)
+    assert [value for name, value in vars(large).items() if name.startswith("name")] == [*range(7), *range(8, 300)]
