@@ -11,6 +11,7 @@
 #include "object/upcalls.h"
 #include "vm/handler.h"
 #include "vm/interpreter.h"
+#include "vm/receivers.h"
 
 typedef struct {
     Compilation *compilation;
@@ -264,8 +265,17 @@ static Instruction *find_resumption(Departure *d, Thread *t) {
     return NULL;
 }
 
+// The interpreter's path takes any function, so only the exit can tell which it was.
+static void note_surprising_callee(const Frame *frame) {
+    const Instruction *ip = frame->ip;
+    if (instruction_family(ip) != DO_CALL || !records_callee(ip) || !is_function(frame->registers[ip->b])) return;
+    Routine *routine = as_code(as_function(frame->registers[ip->b])->code)->routine;
+    if (routine) receivers_note(ip, routine_serial(routine));
+}
+
 static NOINLINE Outcome go_on(Departure *d) {
     Thread *t = current_thread;
+    if (d->exit->reason == EXIT_SURPRISED) note_surprising_callee(d->frames[d->depth]);
     compilation_count_exit(d->compilation, d->exit, error_is_pending(t));
     release_slots(d->released, d->released_count);
     Instruction *ip = find_resumption(d, t);

@@ -1,5 +1,6 @@
 // Which classes a method's site has met, once that is more than one. This is a hint for the JIT: it is a sample, taken
-// whenever the instruction chooses its path, and it may be lost at any time.
+// whenever the instruction chooses its path, and it may be lost at any time. The JIT keeps the routines that have
+// surprised a call in the same way.
 #pragma once
 #include "vm/instruction.h"
 
@@ -7,7 +8,7 @@ enum { MOST_RECEIVERS = 8 };
 
 typedef struct {
     const Instruction *site;
-    uint32_t versions[MOST_RECEIVERS];  // For type_with_version. Those in use come first.
+    uint32_t versions[MOST_RECEIVERS];  // For type_with_version or routine_with_serial. Those in use come first.
     uint8_t counts[MOST_RECEIVERS];
     uint8_t other_count;  // Of the classes that there was no room for.
 } Receivers;

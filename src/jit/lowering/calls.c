@@ -149,15 +149,31 @@ void call_operand(Builder *b, Operand *function, Operand *self) {
     make_call(b, &call, VALUE_EMPTY);
 }
 
+// The __exit__ of the class that was last seen by the `with` whose bound method is in the slot; or VALUE_EMPTY.
+static Value guess_closer(Builder *b, int slot) {
+    const Routine *routine = b->scope->routine;
+    const Instruction *entering = NULL;
+    for (const Site *site = routine->sites; site < b->site; site++) {
+        const Instruction *ip = instruction_of(b->scope, site);
+        if (ip->operation == DO_ENTER_WITH && slot_of_register(b, ip->b) == slot) entering = ip;
+    }
+    Type *type = entering && may_guess(b) ? type_with_version((uint32_t)entering->number) : NULL;
+    Value closer = type ? type_lookup(type, NAME(__exit__)) : VALUE_EMPTY;
+    return !is_empty(closer) && is_function(closer) && depend_on_type(b, type) ? closer : VALUE_EMPTY;
+}
+
 void call_bound_operand(Builder *b, Operand *method, Operand *first) {
     Ref bound = boxed(b, guard_type(b, operand_value(b, *method), &bound_method_type));
+    Ref function = known_as(b, load_fixed(b, bound, FIELD(BoundMethod, function)), MAY_BE_PRESENT);
+    Value closer = first ? guess_closer(b, method->slot) : VALUE_EMPTY;
+    if (!is_empty(closer)) guard(b, IF_EQUAL, function, literal(b, closer));
     Call call = {0};
-    call.callee = call_constant(&call, known_as(b, load_fixed(b, bound, FIELD(BoundMethod, function)), MAY_BE_PRESENT));
+    call.callee = call_constant(&call, is_empty(closer) ? function : literal(b, closer));
     Ref self = known_as(b, load_fixed(b, bound, FIELD(BoundMethod, self)), MAY_BE_PRESENT);
     call.arguments[call.count++] = call_constant(&call, self);
     if (first) call.arguments[call.count++] = first;
     add_listed_arguments(b, &call);
-    make_call(b, &call, VALUE_EMPTY);
+    if (is_empty(closer) || !make_call(b, &call, closer)) make_call(b, &call, VALUE_EMPTY);
 }
 
 bool call_special(Builder *b, Value function, Completion completion, Operand *const *operands, int count) {

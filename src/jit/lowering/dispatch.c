@@ -1,5 +1,5 @@
-// Calls of methods at sites that see several classes. The method is looked up as at any such site, and is then compared
-// with each of the short ones that the interpreter met there, so that those can be inlined.
+// Calls at sites that see several callees. The callee is compared with each of the short ones that have been met there,
+// so that those can be inlined: a method by its identity, and a closure by its code.
 #include "jit/lowering/lowering.h"
 #include "vm/receivers.h"
 
@@ -16,6 +16,8 @@ typedef struct {
     int count;
     int total;  // Of all the sightings.
 } Dispatch;
+
+// Methods
 
 // The instruction that filled the current call's slots; or NULL if that was no LOAD_METHOD.
 static const Instruction *find_load(const Builder *b) {
@@ -64,26 +66,63 @@ static int coverage_of(const Dispatch *dispatch) {
     return covered;
 }
 
-// Ends the path on which the method is `function`; the other goes on.
-static void call_if_same(Builder *b, Value function) {
-    const Site *site = b->site;
-    Arrival *otherwise = split(b, IF_NOT_EQUAL, left(b), literal(b, function));
-    if (b->is_reachable) {
-        slot_at(b, b->left.slot)->value = literal(b, function);
-        if (!lower_known_call(b))
-            lower_step(b, false);
-        else if (b->is_reachable)
-            deliver(b);
-        if (b->is_reachable) go_to(b, next_of(b->ip));
-    }
+// Ends the path on which the call has just been lowered, and takes up the other with the same operands.
+static void go_on_otherwise(Builder *b, const Arrival *otherwise) {
+    if (b->is_reachable) deliver(b);
+    if (b->is_reachable) go_to(b, next_of(b->ip));
     if (!otherwise) return;
     resume(b, otherwise);
-    begin_site(b, site);
-    read_operands(b, READS_CALL_SLOTS);
+    begin_site(b, otherwise->origin);
+    read_operands(b, instruction_sources(b->ip));
     read_listed(b);
 }
 
+static void call_if_same(Builder *b, Value function) {
+    const Arrival *otherwise = split(b, IF_NOT_EQUAL, left(b), literal(b, function));
+    if (b->is_reachable) {
+        slot_at(b, b->left.slot)->value = literal(b, function);
+        if (!lower_known_call(b)) call_operand(b, &b->left, &b->right);
+    }
+    go_on_otherwise(b, otherwise);
+}
+
+// Closures
+
+static void call_if_of_code(Builder *b, Code *code) {
+    Ref function = left(b), wanted = literal(b, value_of(code));
+    depend_on(b, code);
+    const Arrival *otherwise = split(b, IF_NOT_EQUAL, load_fixed(b, function, FIELD(Function, code)), wanted);
+    if (b->is_reachable) {
+        note_fixed(b, function, FIELD(Function, code), wanted);
+        call_operand(b, &b->left, NULL);
+    }
+    go_on_otherwise(b, otherwise);
+}
+
+static Routine *short_routine(const Builder *b, uint32_t serial) {
+    Routine *routine = routine_with_serial(serial);
+    bool suits = routine && routine->plain_argument_count == b->listed_count && shares_home(b, routine->code);
+    return suits && can_inline_within(b, routine, MOST_METHOD_COST) ? routine : NULL;
+}
+
+// The guess of one callee has failed, and its exit has noted the others. The next guess is that there are no more.
+static bool dispatch_by_code(Builder *b) {
+    const Receivers *others = !may_guess(b) && may_guess_again(b) ? receivers_of(b->ip) : NULL;
+    Routine *routines[MOST_RECEIVERS + 1] = {short_routine(b, (uint32_t)b->ip->number)};
+    if (!others || others->other_count > 0 || !routines[0]) return false;
+    int count = 1;
+    for (; count <= MOST_RECEIVERS && others->versions[count - 1]; count++) {
+        routines[count] = short_routine(b, others->versions[count - 1]);
+        if (!routines[count]) return false;
+    }
+    guard_type(b, left(b), &function_type);
+    for (int i = 0; i < count && b->is_reachable; i++) call_if_of_code(b, routines[i]->code);
+    if (b->is_reachable) leave(b, EXIT_SURPRISED);
+    return true;
+}
+
 bool lower_dispatch(Builder *b) {
+    if (records_callee(b->ip) && instruction_family(b->ip) == DO_CALL) return dispatch_by_code(b);
     if (!calls_method_plainly(b->ip)) return false;
     const Instruction *load = may_guess_again(b) && is_empty(literal_of(b, left(b))) ? find_load(b) : NULL;
     const Receivers *receivers = load ? receivers_of(load) : NULL;

@@ -35,7 +35,7 @@ static int cost_of_routine(const Routine *routine, bool is_generator, bool is_re
 
 // A function is inlined into itself once, and only directly.
 static bool has_room_for(const Builder *b, const Routine *routine) {
-    if (routine == b->routine && b->scope->parent) return false;
+    if (routine == b->routine && b->scope->parent && !(routine->code->flags & CODE_SUSPENDS)) return false;
     size_t room = routine->frame_size;
     for (const Scope *scope = b->scope; scope->parent; scope = scope->parent) {
         if (scope->routine == routine) return false;

@@ -229,7 +229,7 @@ static bool match_exception(Builder *b) {
 // The stack holds __exit__, the place of the exception, the one handled before, and the exception.
 static bool exit_with_exception(Builder *b) {
     enum { EXIT_METHOD = -4, EXCEPTION = -1 };
-    if (!may_guess(b)) return false;
+    if (!may_guess_again(b)) return false;
     Ref exception = guard_kinds(b, boxed(b, register_read(b, b->ip->b + EXCEPTION)), MAY_BE_POINTER);
     guard(b, IF_ANY_BITS, load_fixed(b, type_pointer(b, exception), FIELD(Type, flags)),
           word(b, TYPE_EXCEPTION_SUBCLASS));

@@ -137,15 +137,38 @@ void emit_shift(Assembler *a, GroupOpcode opcode, int reg, int count) {
     put(a, count);
 }
 
-void emit_variable_shift(Assembler *a, GroupOpcode opcode, int target, int source, int count) {
-    enum { VEX = 0xC4, MAP_0F38 = 0x02, NO_EXTENSIONS = 0xE0, EXTENDS_TARGET = 0x80, EXTENDS_SOURCE = 0x20 };
-    enum { WIDE = 0x80, SHLX = 1, SARX = 2, SHRX = 3, SHIFT_OPCODE = 0xF7, REGISTER_BITS = 15 };
+typedef enum { MAP_0F38 = 0x02, MAP_0F3A = 0x03 } OpcodeMap;
+typedef enum { PREFIX_66 = 1, PREFIX_F3, PREFIX_F2 } ImpliedPrefix;
+
+// An instruction on whole words in the VEX encoding, which has room for a third register.
+static void put_vex(Assembler *a, OpcodeMap map, ImpliedPrefix prefix, int opcode, const int registers[3]) {
+    enum {
+        VEX = 0xC4,
+        NO_EXTENSIONS = 0xE0,
+        EXTENDS_TARGET = 0x80,
+        EXTENDS_SOURCE = 0x20,
+        WIDE = 0x80,
+        REGISTER_BITS = 15
+    };
+    int target = registers[0], source = registers[1];
     put(a, VEX);
     put(a, (NO_EXTENSIONS ^ (is_extended(target) ? EXTENDS_TARGET : 0) ^ (is_extended(source) ? EXTENDS_SOURCE : 0)) |
-               MAP_0F38);
-    put(a, WIDE | (~count & REGISTER_BITS) << 3 | (opcode == X64_SHL ? SHLX : opcode == X64_SAR ? SARX : SHRX));
-    put(a, SHIFT_OPCODE);
+               map);
+    put(a, WIDE | (~registers[2] & REGISTER_BITS) << 3 | prefix);
+    put(a, opcode);
     put_operands(a, target, in_register(source));
+}
+
+void emit_variable_shift(Assembler *a, GroupOpcode opcode, int target, int source, int count) {
+    enum { SHIFT = 0xF7 };
+    ImpliedPrefix prefix = opcode == X64_SHL ? PREFIX_66 : opcode == X64_SAR ? PREFIX_F3 : PREFIX_F2;
+    put_vex(a, MAP_0F38, prefix, SHIFT, (const int[]){target, source, count});
+}
+
+void emit_rotate_right(Assembler *a, int target, int source, int count) {
+    enum { RORX = 0xF0 };
+    put_vex(a, MAP_0F3A, PREFIX_F2, RORX, (const int[]){target, source, 0});
+    put(a, count);
 }
 
 void emit_immediate(Assembler *a, Opcode opcode, int size, Place place, int32_t value) {

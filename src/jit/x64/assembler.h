@@ -158,6 +158,8 @@ void emit_group(Assembler *a, GroupOpcode opcode, Place place);
 void emit_shift(Assembler *a, GroupOpcode opcode, int reg, int count);
 // X64_SHL, X64_SHR or X64_SAR by a register. These are BMI2's, which need no particular one.
 void emit_variable_shift(Assembler *a, GroupOpcode opcode, int target, int source, int count);
+// So is this.
+void emit_rotate_right(Assembler *a, int target, int source, int count);
 // X64_ADD to X64_CMP, or X64_TEST.
 void emit_immediate(Assembler *a, Opcode opcode, int size, Place place, int32_t value);
 void emit_multiply_immediate(Assembler *a, int target, int source, int32_t value);

@@ -35,6 +35,13 @@ static inline void emit_between(Emission *g, Opcode opcode, int target, int sour
                      in_register(source));
 }
 
+// `scratch` is used only if the address is a high one.
+static inline Place place_of_global(Assembler *a, const void *address, int scratch) {
+    if (fits_int32((intptr_t)address)) return in_memory(NO_REGISTER, (intptr_t)address);
+    emit_load_constant(a, scratch, (intptr_t)address);
+    return in_memory(scratch, 0);
+}
+
 // Entries, exits, counts and calls (linkage.c)
 
 void emit_prologue(Emission *g);

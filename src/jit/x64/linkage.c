@@ -33,12 +33,6 @@ static void emit_epilogue(Emission *g) {
     emit_pop(assembler_of(g), FRAME_REGISTER);
 }
 
-static Place place_of_global(Assembler *a, const void *address) {
-    if (fits_int32((intptr_t)address)) return in_memory(NO_REGISTER, (intptr_t)address);
-    emit_load_constant(a, RAX, (intptr_t)address);
-    return in_memory(RAX, 0);
-}
-
 // Code that makes no call cannot recurse, so it need neither poll nor mind the C stack.
 void emit_entry_checks(Emission *g, EntryKind kind) {
     const Routine *routine = g->allocator.graph->exits.inlinings.items[0].routine;
@@ -46,7 +40,7 @@ void emit_entry_checks(Emission *g, EntryKind kind) {
     int declined = new_label(a);
     g->checked_entries[kind] = new_label(a);
     bind_label(a, g->checked_entries[kind]);
-    emit_instruction(a, X64_MOV, WORD, RAX, place_of_global(a, &current_thread));
+    emit_instruction(a, X64_MOV, WORD, RAX, place_of_global(a, &current_thread, RAX));
     if (kind == CALL_ENTRY) {
         emit_immediate(a, X64_CMP, sizeof(int32_t), in_register(RSI), routine->plain_argument_count);
         emit_branch(a, CC_NOT_EQUAL, declined);
@@ -63,7 +57,7 @@ void emit_entry_checks(Emission *g, EntryKind kind) {
         emit_instruction(a, X64_LEA, WORD, RDX, in_memory(RSP, -JIT_STACK_RESERVE));
         emit_instruction(a, X64_CMP, WORD, RDX, in_memory(RAX, offsetof(Thread, stack_limit)));
         emit_branch(a, CC_BELOW, declined);
-        emit_immediate(a, X64_CMP, sizeof pending_interrupts, place_of_global(a, &pending_interrupts), 0);
+        emit_immediate(a, X64_CMP, sizeof pending_interrupts, place_of_global(a, &pending_interrupts, RAX), 0);
         emit_branch(a, CC_NOT_EQUAL, declined);
     }
     a->section = COLD_SECTION;

@@ -115,11 +115,15 @@ static void emit_tag(Emission *g, const Node *node) {
 
 // Floats; object/value.h has the encoding.
 
-static void emit_sign_change(Emission *g, const Node *node, Opcode opcode, int64_t mask) {
+static const uint64_t float_bias = FLOAT_BIAS;
+// These are read as whole vectors.
+static const _Alignas(2 * WORD) int64_t sign_bit[2] = {INT64_MIN}, other_bits[2] = {INT64_MAX};
+
+static void emit_sign_change(Emission *g, const Node *node, Opcode opcode, const int64_t *mask) {
+    Assembler *a = assembler_of(g);
     int source = use(g, node->inputs[0], XMM14), target = define(g, node->inputs[0]);
-    emit_known_value(assembler_of(g), XMM15, &(Node){NODE_FLOAT_CONSTANT, .constant = mask});
-    emit_move(assembler_of(g), target, source);
-    emit_between(g, opcode, target, XMM15);
+    emit_move(a, target, source);
+    emit_instruction(a, opcode, FLOAT_OPERANDS, target, place_of_global(a, mask, RAX));
 }
 
 // These instructions keep half of their target, so that is first written whole, lest they wait for it.
@@ -142,10 +146,8 @@ static void emit_truncate(Emission *g, const Node *node) {
 
 static void emit_unbox(Emission *g, const Node *node) {
     Assembler *a = assembler_of(g);
-    emit_move(a, RAX, use(g, node->inputs[0], RAX));
-    emit_shift(a, X64_ROR, RAX, FLOAT_ROTATION);
-    emit_load_constant(a, RDX, (int64_t)FLOAT_BIAS);
-    emit_between(g, X64_SUB, RAX, RDX);
+    emit_rotate_right(a, RAX, use(g, node->inputs[0], RAX), FLOAT_ROTATION);
+    emit_instruction(a, X64_SUB, WORD, RAX, place_of_global(a, &float_bias, RDX));
     emit_instruction(a, X64_MOVQ_TO_FLOAT, WORD, define(g, NO_REF), in_register(RAX));
 }
 
@@ -153,8 +155,7 @@ static void emit_box(Emission *g, const Node *node) {
     Assembler *a = assembler_of(g);
     int number = use(g, node->inputs[0], XMM15), target = define(g, NO_REF);
     emit_instruction(a, X64_MOVQ_FROM_FLOAT, WORD, number, in_register(target));
-    emit_load_constant(a, RAX, (int64_t)FLOAT_BIAS);
-    emit_between(g, X64_ADD, target, RAX);
+    emit_instruction(a, X64_ADD, WORD, target, place_of_global(a, &float_bias, RAX));
     emit_shift(a, X64_ROL, target, FLOAT_ROTATION);
     emit_instruction(a, X64_LEA, sizeof(int32_t), RAX, in_memory(target, -TAG_FLOAT));
     emit_immediate(a, X64_TEST, WORD, in_register(RAX), TAG_NUMBER_MASK);
@@ -258,8 +259,8 @@ void emit_operation(Emission *g, const Node *node) {
         case NODE_FLOAT_SUBTRACT: emit_arithmetic(g, node, X64_SUBSD); break;
         case NODE_FLOAT_MULTIPLY: emit_arithmetic(g, node, X64_MULSD); break;
         case NODE_FLOAT_DIVIDE: emit_arithmetic(g, node, X64_DIVSD); break;
-        case NODE_FLOAT_NEGATE: emit_sign_change(g, node, X64_XORPS, INT64_MIN); break;
-        case NODE_FLOAT_ABSOLUTE: emit_sign_change(g, node, X64_ANDPS, INT64_MAX); break;
+        case NODE_FLOAT_NEGATE: emit_sign_change(g, node, X64_XORPS, sign_bit); break;
+        case NODE_FLOAT_ABSOLUTE: emit_sign_change(g, node, X64_ANDPS, other_bits); break;
         case NODE_SQUARE_ROOT: emit_square_root(g, node); break;
         case NODE_FROM_INTEGER: emit_from_integer(g, node); break;
         case NODE_TRUNCATE: emit_truncate(g, node); break;
