@@ -7,6 +7,7 @@
 #include "object/collector.h"
 #include "object/heap/census.h"
 #include "object/heap/observer.h"
+#include "object/heap/tuning.h"
 #include "object/thread.h"
 
 enum {
@@ -228,8 +229,9 @@ static NOINLINE bool free_observed(Space space, void *block) {
 
 // A cycle of a few objects may hold megabytes, so a large block counts in the census as an object for each so many
 // bytes.
+enum { BYTES_PER_OBJECT = 2048 };
+
 static ssize_t weight_of(void *block) {
-    enum { BYTES_PER_OBJECT = 2048 };
     return UNLIKELY(supplier) ? 0 : (ssize_t)(malloc_usable_size(block) / BYTES_PER_OBJECT);
 }
 
@@ -243,21 +245,12 @@ static void *allocate_large(Space space, size_t size) {
     LargeBlock *block = SUPPLY(allocate, malloc, space == SPACE_PLAIN ? MAX(size, 1) : sizeof(LargeBlock) + size);
     if (!block) return NULL;
     large_block_count++;
+    if (!supplier) tuning_note_allocated(block, size);
     grow_population(weight_of(block) + (space != SPACE_PLAIN));
     if (space == SPACE_PLAIN) return tell_allocated(space, block, size);
     block->space = space;
     note_young_block(block);
     return tell_allocated(space, block + 1, size);
-}
-
-// By default malloc hands memory back as soon as it can, and a program whose size swings then pays for the faults each
-// time round. Once one has freed this much, malloc is set as it would set itself after freeing one very large block.
-static void note_freed(ssize_t weight) {
-    enum { SWINGING_WEIGHT = 2048, LARGEST_KEPT_BLOCK = 32 << 20 };
-    static ssize_t freed_weight;
-    if (freed_weight >= SWINGING_WEIGHT || (freed_weight += weight) < SWINGING_WEIGHT) return;
-    mallopt(M_MMAP_THRESHOLD, LARGEST_KEPT_BLOCK);
-    mallopt(M_TRIM_THRESHOLD, 2 * LARGEST_KEPT_BLOCK);
 }
 
 void heap_free_large(Space space, void *block) {
@@ -269,7 +262,7 @@ void heap_free_large(Space space, void *block) {
     }
     ssize_t weight = weight_of(block);
     change_population(-weight - (space != SPACE_PLAIN));
-    note_freed(weight);
+    tuning_note_freed((size_t)weight * BYTES_PER_OBJECT);
     SUPPLY(free, free, block);
 }
 
@@ -377,6 +370,7 @@ void *memory_allocate_zeroed(size_t size) {
     if (size > HEAP_LARGEST_SMALL || UNLIKELY(supplier)) {
         void *block = size > PTRDIFF_MAX / 2 ? NULL : SUPPLY(allocate_zeroed, calloc, MAX(size, 1), 1);
         large_block_count += block != NULL;
+        if (!supplier) tuning_note_allocated(block, 0);  // It may never be filled.
         grow_population(weight_of(block));
         return tell_allocated(SPACE_PLAIN, block, size);
     }
@@ -389,6 +383,7 @@ static void *resize_large(void *block, size_t size) {
     tell_freed(SPACE_PLAIN, block);
     ssize_t old_weight = weight_of(block);
     void *moved = SUPPLY(resize, realloc, block, MAX(size, 1));
+    if (moved && !supplier) tuning_note_allocated(moved, size);
     if (moved) grow_population(weight_of(moved) - old_weight);
     return tell_allocated(SPACE_PLAIN, moved, size);
 }

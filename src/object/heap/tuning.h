@@ -1,0 +1,7 @@
+// Telling malloc and the system how the heap's large blocks are used, since page faults are much of what they cost.
+#pragma once
+#include "base/attributes.h"
+
+// `block` is from malloc, and `filled` bytes of it are likely to be written.
+void tuning_note_allocated(void *block, size_t filled);
+void tuning_note_freed(size_t size);
