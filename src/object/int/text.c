@@ -5,6 +5,7 @@
 #include "object/int/limbs.h"
 #include "object/number_text.h"
 #include "object/str.h"
+#include "object/text/lanes.h"
 
 int int_max_str_digits = INT_DEFAULT_MAX_STR_DIGITS;
 
@@ -106,6 +107,12 @@ Value int_from_digits(Thread *t, const char *cursor, const char *end, int base, 
     SCOPED_BUFFER Buffer values = {0};
     if (!buffer_reserve(&values, end - cursor)) return raise_memory_error(t);
     char *value = values.data;
+    for (; end - cursor >= LANES_SIZE; cursor += LANES_SIZE) {
+        Lanes lanes = lanes_load(cursor);
+        if (lanes_mask(lanes_within(lanes, '0', '9')) != ALL_LANES) break;
+        lanes -= '0';
+        value = mempcpy(value, &lanes, sizeof lanes);
+    }
     for (; cursor < end; cursor++) {
         if (*cursor != '_') *value++ = (char)digit_value(*cursor);
     }
