@@ -7,10 +7,14 @@
 static Value decode_ignoring(Thread *t, const uint8_t *bytes, size_t size) {
     STR_BUILDER(out);
     size_t length = 0;
-    uint8_t *kept = str_builder_reserve(&out, size, 0) ? out.data : NULL;
-    for (size_t i = 0; kept && i < size; i++) {
-        uint8_t byte = bytes[i];
-        if (byte <= MAX_ASCII) kept[length++] = byte;
+    if (!str_builder_reserve(&out, size, 0)) return raise_memory_error(t);
+    uint8_t *kept = out.data;
+    // Every byte is stored, and one that is not ASCII is overwritten by the next: that takes no branch.
+#pragma GCC unroll 4
+    for (const uint8_t *end = bytes + size; bytes < end; bytes++) {
+        uint8_t byte = *bytes;
+        kept[length] = byte;
+        length += byte <= MAX_ASCII;
     }
     out.length = length;
     return str_builder_finish(t, &out);
