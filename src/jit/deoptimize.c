@@ -219,8 +219,9 @@ static void consume_owned(Frame *frame, const uint16_t *operands, int count) {
 static void abandon_instruction(Frame *frame, Instruction *ip) {
     enum { CALLEE_SLOTS = 2 };
     frame->ip = ip;
-    // A yield's site counts the slot of the value to be sent, which must then hold something.
-    if (ip->operation == DO_YIELD && ip->a != ip->b) frame->registers[ip->a] = VALUE_NONE;
+    // Where a generator waits, the site counts the slot of the value to be sent, which must then hold something.
+    bool lacks_sent = ip->operation == DO_START_GENERATOR || (ip->operation == DO_YIELD && ip->a != ip->b);
+    if (lacks_sent) frame->registers[ip->a] = VALUE_NONE;
     switch (instruction_family(ip)) {
         case DO_MOVE:
         case DO_RELEASE: consume_slots(frame, ip->b, 1); break;
