@@ -321,6 +321,7 @@ static void hint_loop(const Step *step) {
     if (ip->operation == DO_FOR_ITER_ENUMERATE) inner = &AS(Enumerate, step->left)->iterator;
     if (ip->operation == DO_FOR_ITER_ZIP) inner = tuple_items(AS(Zip, step->left)->iterators);
     ip->c = (uint16_t)sight_iterator(inner[LEFT]);
+    if (has_type(step->left, &sequence_pairs_type)) ip->c = SAW_PAIRS;
     if (ip->operation == DO_FOR_ITER_ZIP) ip->c |= sight_iterator(inner[RIGHT]) << SIGHTING_BITS;
 }
 

@@ -34,8 +34,8 @@ bool has_changed_path(const Instruction *ip);
 //                        that is a generator, its routine_serial negated
 enum { SAW_WORD = 1 << 0, SAW_NEGATIVE = 1 << 1, SAW_FLOAT = 1 << 2 };  // A natural int that fits a word; a small one.
 enum { SAW_LIST = 1 << 0, SAW_TUPLE = 1 << 1, SAW_ASCII = 1 << 2, SAW_OTHER = SAW_ASCII };
-enum { SIGHTING_BITS = 3 };
-enum { OFFSET_HAS_VARIED = 1 << 15 };  // The field has not always been where `d` says.
+enum { SIGHTING_BITS = 3, SAW_PAIRS = 1 << 2 * SIGHTING_BITS };  // The last is of a loop's own iterator.
+enum { OFFSET_HAS_VARIED = 1 << 15 };                            // The field has not always been where `d` says.
 
 static inline unsigned sighting_of(uint32_t sightings, int side) {
     return sightings >> side * SIGHTING_BITS & ((1 << SIGHTING_BITS) - 1);

@@ -14,8 +14,7 @@ ALWAYS_INLINE void pop_stack(Frame *frame, Site site, int kept) {
     for (int slot = site.depth; slot < kept; slot++) stack[slot] = VALUE_NONE;
 }
 
-ALWAYS_INLINE Instruction *unwind_from(Thread *t, Frame *frame, Site site) {
-    const Landing *landing = routine_landing(frame->routine, site.unit);
+ALWAYS_INLINE Instruction *unwind_to(Thread *t, Frame *frame, Site site, const Landing *landing) {
     if (landing && thread_is_traced(t)) trace_handled(t, frame, landing->handler.target);
     pop_stack(frame, site, landing ? landing->handler.depth : 0);
     if (!landing) return NULL;
@@ -23,6 +22,15 @@ ALWAYS_INLINE Instruction *unwind_from(Thread *t, Frame *frame, Site site) {
     if (landing->handler.pushes_offset) *top++ = small_int((intptr_t)frame->ip);
     *top = error_take(t);
     return routine_instruction(frame->routine, landing->position);
+}
+
+ALWAYS_INLINE Instruction *unwind_from(Thread *t, Frame *frame, Site site) {
+    return unwind_to(t, frame, site, routine_landing(frame->routine, site.unit));
+}
+
+Instruction *unwind_untraced(Thread *t, Frame *frame, const Site *site, const Landing *landing) {
+    traceback_add(t, frame, (int)site->unit);
+    return unwind_to(t, frame, *site, landing);
 }
 
 Instruction *unwind_raised_at(Thread *t, Frame *frame, Site site) {

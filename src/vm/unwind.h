@@ -7,6 +7,8 @@
 Instruction *unwind_raised(Thread *t, Frame *frame);
 // The same, with the stack as `site` describes it.
 Instruction *unwind_raised_at(Thread *t, Frame *frame, Site site);
+// The same for a new exception, with no tracer to tell and no searching to do.
+Instruction *unwind_untraced(Thread *t, Frame *frame, const Site *site, const Landing *landing);
 // Raises the exception that a RERAISE holds again, with no new entry in its traceback.
 Instruction *unwind_reraised(Thread *t, Frame *frame);
 // Each of them pops the stack and gives the handler, with the exception pushed for it; or NULL if the exception is

@@ -104,6 +104,11 @@ LOWERING(lower_isinstance) {
 
 LOWERING(lower_range_call) { return lower_range(b, arguments, count); }
 
+LOWERING(lower_pairs_call) {
+    const Type *type = likely_type(b, *arguments[0]);
+    return (type == &list_type || type == &tuple_type) && lower_pairs(b, arguments, count);
+}
+
 // Numbers
 
 LOWERING(lower_abs) {
@@ -317,6 +322,8 @@ static const Builtin builtins[] = {
     {"builtins", "chr", 1, 1, lower_chr},
     {"type", "", 1, 1, lower_type},
     {"range", "", 1, 3, lower_range_call},
+    {"enumerate", "", 1, 1, lower_pairs_call},
+    {"zip", "", 2, 2, lower_pairs_call},
     {"int", "", 1, 1, lower_to_int},
     {"float", "", 1, 1, lower_float},
     {"str", "", 1, 1, lower_str},

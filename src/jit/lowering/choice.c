@@ -191,7 +191,7 @@ static bool choose_for_iterator(Builder *b) {
     if (type == &range_iterator_type) b->choice.operation = DO_FOR_ITER_RANGE;
     if (type == &list_iterator_type) b->choice.operation = DO_FOR_ITER_LIST;
     if (type == &tuple_iterator_type) b->choice.operation = DO_FOR_ITER_TUPLE;
-    if (type == &str_ascii_iterator_type) b->choice.operation = DO_FOR_ITER_ANY;
+    if (type == &str_ascii_iterator_type || type == &sequence_pairs_type) b->choice.operation = DO_FOR_ITER_ANY;
     return trusts_feedback(b);
 }
 

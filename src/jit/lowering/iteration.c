@@ -225,6 +225,68 @@ static void next_zipped_items(Builder *b) {
     lend_pair(b, item, advance(b, cursors[RIGHT]));
 }
 
+// The same two when they are made for the loop alone, of lists and tuples
+
+// GET_ITER is followed by a call only if its iterator is for a generator expression, whose variables can be seen.
+static bool is_only_looped_over(const Instruction *call) {
+    const Instruction *next = next_of(call);
+    if (instruction_family(next) != DO_GET_ITER || next->b != call->a || !owns_operand(next, LEFT)) return false;
+    const Instruction *user = next_of(next);
+    return instruction_family(user) == DO_FOR_ITER || user->operation == DO_TAKE_LOCAL;
+}
+
+static bool may_be_sequence(const Type *type) { return !type || type == &list_type || type == &tuple_type; }
+
+static void guard_sequence(Builder *b, Operand operand) {
+    Ref value = guard_kinds(b, operand_boxed(b, operand), MAY_BE_POINTER);
+    Ref type = type_pointer(b, value), list = ADDRESS(b, &list_type);
+    if (!known_type(b, value))
+        guard(b, IF_EQUAL, select_if(b, IF_EQUAL, type, ADDRESS(b, &tuple_type), list, type), list);
+}
+
+bool lower_pairs(Builder *b, Operand *const *arguments, int count) {
+    enum { FIELD_COUNT = 3, INDEX_IS_RAW = 1 };
+    if (!may_guess(b) || !is_only_looped_over(b->ip)) return false;
+    for (int i = 0; i < count; i++) {
+        if (!may_be_sequence(known_type(b, operand_value(b, *arguments[i])))) return false;
+    }
+    reserve_virtual(b);
+    for (int i = 0; i < count; i++) guard_sequence(b, *arguments[i]);
+    Slot second = operand_move(b, arguments[count - 1]);
+    Slot first = count > 1 ? operand_move(b, arguments[0]) : borrowed(literal(b, VALUE_NONE));
+    Blueprint blueprint = {&sequence_pairs_type, .size = sizeof(SequencePairs), SPACE_COLLECTED, FIELD_COUNT,
+                           INDEX_IS_RAW};
+    lend(b, virtual_new(b, blueprint, (Slot[]){borrowed(literal(b, small_int(0))), second, first}));
+    return true;
+}
+
+static void end_with_first(Builder *b) {
+    Operand nothing = constant_operand(literal(b, VALUE_EMPTY));
+    overwrite_field(b, &b->left, offsetof(SequencePairs, first), MAY_BE_POINTER, &nothing);
+    leave_the_loop(b);
+}
+
+// A tuple that has an item has a word where a list keeps the address of its items.
+static Ref item_of_sequence(Builder *b, Ref sequence, Ref index) {
+    Ref own = plus(b, sequence, offsetof(Tuple, items)), apart = LOAD(b, sequence, List, items);
+    Ref items = select_if(b, IF_EQUAL, type_pointer(b, sequence), literal(b, value_of(&list_type)), apart, own);
+    return known_as(b, load_item(b, items, 0, sizeof(Value), index), MAY_BE_PRESENT);
+}
+
+static void next_of_pairs(Builder *b, bool is_zip) {
+    Ref pairs = guard_type(b, known_as(b, left(b), MAY_BE_POINTER), &sequence_pairs_type);
+    Ref count = raw_field_read(b, pairs, offsetof(SequencePairs, index), ANY_LENGTH), index = untagged(b, count);
+    Ref first = field_read(b, pairs, offsetof(SequencePairs, first), MAY_BE_POINTER);
+    Ref second = field_read(b, pairs, offsetof(SequencePairs, second), MAY_BE_POINTER);
+    guard(b, is_zip ? IF_NOT_EQUAL : IF_EQUAL, first, literal(b, VALUE_NONE));
+    if (is_zip) end_loop_if(b, IF_NOT_BELOW, index, untagged(b, read_length(b, first)), end_with_first);
+    if (b->is_reachable) end_loop_if(b, IF_NOT_BELOW, index, untagged(b, read_length(b, second)), leave_the_loop);
+    if (!b->is_reachable) return;
+    raw_field_write(b, pairs, offsetof(SequencePairs, index), tagged(b, plus(b, index, 1), ANY_LENGTH));
+    Ref item = is_zip ? item_of_sequence(b, first, index) : count;
+    lend_pair(b, item, item_of_sequence(b, second, index));
+}
+
 static void next_by_table(Builder *b) {
     prepare_step(b);
     Ref iterator = known_as(b, left(b), MAY_BE_POINTER);
@@ -235,7 +297,20 @@ static void next_by_table(Builder *b) {
     take_result(b, b->result.value, COMPLETES_PLAINLY, false);
 }
 
+// Which of the two it is, the call that made it tells.
+static bool loops_over_zip(const Builder *b) {
+    const Site *site = b->site;
+    while (site > b->scope->routine->sites && instruction_family(instruction_of(b->scope, site)) != DO_GET_ITER) site--;
+    return site > b->scope->routine->sites && instruction_of(b->scope, site - 1)->c > 1;
+}
+
 bool lower_next(Builder *b) {
+    bool saw_pairs = b->choice.operation == DO_FOR_ITER_ANY && (b->choice.c & SAW_PAIRS);
+    if (may_guess(b) && (known_type(b, left(b)) == &sequence_pairs_type || saw_pairs)) {
+        reserve_virtual(b);
+        next_of_pairs(b, loops_over_zip(b));
+        return true;
+    }
     bool saw_ascii = b->choice.operation == DO_FOR_ITER_ANY && (b->choice.c & SAW_ASCII) && may_guess(b);
     if (known_type(b, left(b)) == &str_ascii_iterator_type || saw_ascii) {
         guard_type(b, known_as(b, left(b), MAY_BE_POINTER), &str_ascii_iterator_type);

@@ -122,6 +122,8 @@ void lower_next_in_range(Builder *b);
 void lower_next_in_list(Builder *b);
 void lower_next_in_tuple(Builder *b);
 bool lower_range(Builder *b, Operand *const *arguments, int count);
+// enumerate of one argument, or zip of two.
+bool lower_pairs(Builder *b, Operand *const *arguments, int count);
 // Drops the loop's iterator and goes to what follows the loop.
 void leave_the_loop(Builder *b);
 // Has `end` end the path on which the condition holds; the other goes on.

@@ -81,9 +81,10 @@ static bool can_unwind(const Builder *b, const Landing *landing) {
     return landing ? b->scope->flow.has_handlers : !b->scope->is_generator;
 }
 
-// Ends the path. `unwinder` is one of vm/unwind.h's.
+// Ends the path. `unwinder` is one of vm/unwind.h's, which may ignore the last two arguments.
 static void unwind(Builder *b, const void *unwinder, const Landing *landing) {
-    call_prepared(b, NODE_CALL, ADDRESS(b, unwinder), REFS(thread_pointer(b), frame_address(b, b->scope)));
+    call_prepared(b, NODE_CALL, ADDRESS(b, unwinder),
+                  REFS(thread_pointer(b), frame_address(b, b->scope), ADDRESS(b, b->site), ADDRESS(b, landing)));
     if (!landing) {
         leave_frame_raising(b);
         return;
@@ -108,7 +109,10 @@ void follow_exception(Builder *b) {
     int32_t exit = exit_to(b, NULL);
     guard_unspoilt(b, exit);
     if (!landing) guard_plain_end(b, exit);
-    unwind(b, unwind_raised, landing);
+    const Instruction *ip = b->ip;
+    bool may_pass_on = (ip->operation == DO_RAISE_VARARGS && ip->number == 0) || ip->operation == DO_END_ASYNC_FOR ||
+                       ip->operation == DO_CLEANUP_THROW;
+    unwind(b, may_pass_on ? (const void *)unwind_raised : unwind_untraced, landing);
 }
 
 static void follow_from_call(Builder *b, Completion completion) {

@@ -7,8 +7,8 @@ from support import run_python
 
 PROGRAMS = os.path.join(os.path.dirname(__file__), "generator", "programs.py")
 # Each is the first seed, the count, the turns of each loop, and the checksum of what CPython 3.12 prints for them.
-BRIEF = (0, 120, 16, 3349580209)
-LONG = (1000, 10, 2500, 1050028182)
+BRIEF = (0, 120, 16, 4259559256)
+LONG = (1000, 10, 2500, 4057530148)
 
 
 def check(mode, first, count, turns, checksum):

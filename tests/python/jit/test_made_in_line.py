@@ -96,3 +96,27 @@ def test_a_bytearray_that_is_exported_cannot_be_appended_to():
     with memoryview(data), raises(BufferError, "Existing exports of data: object cannot be re-sized"):
         scope["work"](data, 1)
     assert data == b"\1" * HOT
+
+
+def test_a_loop_over_zip_sees_a_list_grow_and_stops_with_the_shorter():
+    source = """
+def work(first, second, extra):
+    pairs = []
+    for pair in zip(first, second):
+        pairs.append(pair)
+        first += extra
+    return pairs
+"""
+    work = warmed(source, [1, 2], (3, 4), [])["work"]
+    assert work([1], (3, 4, 5), [2]) == [(1, 3), (2, 4), (2, 5)]
+    assert work([1, 2, 3], "ab", []) == [(1, "a"), (2, "b")]
+
+
+def test_a_loop_over_enumerate_goes_on_after_a_surprise():
+    work = warmed("def work(items): return [n * item for n, item in enumerate(items)]", [1, 2, 3])["work"]
+    assert work((1, 2.5, "a", 4)) == [0, 2.5, "aa", 12]
+
+
+def test_a_generator_expression_is_given_a_real_enumerate():
+    work = warmed("def work(items): return (n for n, item in enumerate(items))", [1])["work"]
+    assert type(work([1]).gi_frame.f_locals[".0"]) is enumerate
