@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "capi/modules.h"
+#include "object/ascii.h"
 #include "object/attribute.h"
 #include "object/bytes.h"
 #include "object/codec.h"
@@ -17,6 +18,7 @@
 #include "object/tuple.h"
 #include "object/upcalls.h"
 #include "runtime/import.h"
+#include "runtime/version.h"
 
 typedef PyObject *Initializer(void);
 
@@ -45,6 +47,14 @@ static bool is_cut_short(const char *path) {
     return is_short;
 }
 
+// Such a library may need no symbol that is missing here, and yet read fields where 3.12 has others.
+static bool is_named_for_another_version(const char *path) {
+    const char *tag = strstr(basename(path), ".cpython-");
+    if (!tag) return false;
+    const char *version = tag + strlen(".cpython-");
+    return ascii_is_digit(*version) && strncmp(version, LANGUAGE_TAG, strlen(LANGUAGE_TAG)) != 0;
+}
+
 // A name that is not ASCII is spelled in Punycode.
 static Value initializer_name(Thread *t, Value name) {
     OWNED Value dot = TRY(str_from_c(t, "."));
@@ -62,8 +72,13 @@ static Value find_initializer(Thread *t, Value name, Value path, int flags, Init
     bool is_bare = str_find_char(path, '/', 0, str_length(path)) < 0;
     OWNED Value located = TRY(str_format(t, "%s%U", is_bare ? "./" : "", path));
     OWNED Value file = TRY(file_system_encode(t, located));
-    if (is_cut_short(bytes_data(file)))
+    if (is_named_for_another_version(bytes_data(file))) {
+        Value message = str_format(t, "%U: built for another version of Python than " LANGUAGE_VERSION, path);
+        return raise_cannot_load(t, message, name, path);
+    }
+    if (is_cut_short(bytes_data(file))) {
         return raise_cannot_load(t, str_format(t, "%U: file too short", path), name, path);
+    }
     void *library = dlopen(bytes_data(file), flags);
     if (!library) return raise_cannot_load(t, file_system_decode_c(t, dlerror()), name, path);
     *initializer = (Initializer *)dlsym(library, str_data(symbol));

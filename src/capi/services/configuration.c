@@ -131,9 +131,13 @@ API Status PyConfig_SetBytesString(PyConfig *config, wchar_t **field, const char
     return status;
 }
 
+// The texts may be the list's own, as when a host drops its first argument.
 API Status PyConfig_SetWideStringList(PyConfig *config, PyWideStringList *list, Py_ssize_t count, wchar_t **texts) {
-    list_free(list);
-    for (Py_ssize_t i = 0; i < count; i++) TRY_STATUS(PyWideStringList_Append(list, texts[i]));
+    __attribute__((cleanup(list_free))) PyWideStringList spare = {0};
+    for (Py_ssize_t i = 0; i < count; i++) TRY_STATUS(PyWideStringList_Append(&spare, texts[i]));
+    PyWideStringList old = *list;
+    *list = spare;
+    spare = old;
     return STATUS_SUCCESS;
 }
 

@@ -4,10 +4,10 @@
 #include "capi/calls.h"
 #include "capi/services/services.h"
 #include "compiler/compile.h"
-#include "object/attribute.h"
 #include "object/builtin_function.h"
-#include "object/name.h"
 #include "object/operations.h"
+#include "object/reports.h"
+#include "object/str.h"
 #include "object/tuple.h"
 #include "object/upcalls.h"
 #include "vm/eval.h"
@@ -20,22 +20,18 @@ static Value pass_call_on(Thread *t, Value own_code, const Arg *args) {
     return result_from_c(t, PyVectorcall_Call(&frame->function->header, positional, as_object(args[1].value)));
 }
 
-static Value replace_part(Thread *t, Value code, Value name, Value part) {
-    OWNED Value names = TRY(TUPLE(t, name));
-    OWNED Value method = TRY(attribute_get(t, code, NAME(replace)));
-    return call_vector(t, method, &part, 0, names);
-}
-
+// Only lack of memory may fail this, so it calls nothing that an audit hook could refuse.
 static Value make_relay_code(Thread *t, Value own_code) {
     static const Method relay = {"relay(positional: tuple, keywords: dict, /)", pass_call_on};
     static const char source[] = "lambda *args, **kwargs: (...).__call__(args, kwargs)";
     CompileOptions options = {.filename = TRY(str_intern_c(t, "<vectorcall>")), .mode = PARSE_EXPRESSION};
     OWNED Value expression = TRY(compile_source(t, source, strlen(source), &options));
-    Value model = tuple_items(as_code(expression)->constants)[0];
-    // The relay takes the place of the ellipsis.
+    Code *code = as_code(tuple_items(as_code(expression)->constants)[0]);
+    // The relay takes the place of the ellipsis, in code that has yet to run.
     OWNED Value constants = TRY(TUPLE_OWNED(t, VALUE_NONE, builtin_function_new(t, &relay, own_code, VALUE_EMPTY)));
-    OWNED Value code = TRY(replace_part(t, model, NAME(co_consts), constants));
-    return replace_part(t, code, NAME(co_name), as_code(own_code)->name);
+    replace(&code->constants, take(&constants));
+    replace(&code->name, retain(as_code(own_code)->name));
+    return retain(value_of(code));
 }
 
 Value foreign_function_divert(Thread *t, Value self, Value code) {
@@ -45,9 +41,19 @@ Value foreign_function_divert(Thread *t, Value self, Value code) {
     return VALUE_NONE;
 }
 
+// A watcher that diverts each new function must not hear of this one, whose end is marked as announced already.
+static Value function_new_unheard(Thread *t, Value code, Value globals) {
+    __auto_type report = reports.function;
+    reports.function = NULL;
+    Value function = function_new(t, code, globals);
+    reports.function = report;
+    prefix_of(as_object(TRY(function)))->marks |= MARK_FINALIZED;
+    return function;
+}
+
 // A function that is like a diverted one, but runs the code that that one shows.
 static Value make_twin(Thread *t, const Function *function) {
-    Function *twin = as_function(TRY(function_new(t, function->own_code, function->globals)));
+    Function *twin = as_function(TRY(function_new_unheard(t, function->own_code, function->globals)));
     replace(&twin->builtins, retain(function->builtins));
     replace(&twin->name, retain(function->name));
     replace(&twin->qualified_name, retain(function->qualified_name));
@@ -69,6 +75,8 @@ API void PyFunction_SetVectorcall(Function *function, vectorcallfunc call) {
     function->public_call = call;
     if (is_wanted == is_diverted) return;
     if (is_wanted) {
+        // The body of a module or a class is run in a namespace, and never called.
+        if (!(as_code(function->code)->flags & CODE_OPTIMIZED)) return;
         if (is_error(foreign_function_divert(t, value_of(function), function->code))) abort_for_lack_of_memory();
         return;
     }

@@ -156,23 +156,29 @@ API int Py_IsInitialized(void) { return current_thread && !runtime_is_finalizing
 API int _Py_IsFinalizing(void) { return runtime_is_finalizing(); }
 API int _Py_IsInterpreterFinalizing(void *interpreter) { return runtime_is_finalizing(); }
 
+// `text` is NULL if it could not be made.
+static Status append_text(TextList *list, const char *text) {
+    return text && vector_push(list, text) ? STATUS_SUCCESS : STATUS_FAILURE("cannot keep a text of the configuration");
+}
+
 Status host_complete_settings(const wchar_t *program) {
     if (current_thread) return STATUS_FAILURE("Imugi cannot be started twice in one process");
     Configuration *settings = &early_settings;
     if (!settings->home) settings->home = python_home ? lasting_text(python_home) : path_of_own_folder();
     if (program) settings->executable = lasting_text(program);
     if (settings->executable && settings->original_arguments.count == 0) {
-        vector_push(&settings->original_arguments, settings->executable);
+        TRY_STATUS(append_text(&settings->original_arguments, settings->executable));
     }
-    if (settings->arguments.count == 0) vector_push(&settings->arguments, "");
+    if (settings->arguments.count == 0) TRY_STATUS(append_text(&settings->arguments, ""));
     TRY_STATUS(configuration_complete(settings));
     if (stream_codec.encoding) settings->stdio_encoding = stream_codec.encoding;
     if (stream_codec.errors) settings->stdio_errors = stream_codec.errors;
     if (!module_path) return STATUS_SUCCESS;
     settings->search_path.count = 0;
-    for (char *rest = lasting_text(module_path); rest;) {
-        vector_push(&settings->search_path, strsep(&rest, ":"));
-    }
+    char *rest = lasting_text(module_path);
+    do {
+        TRY_STATUS(append_text(&settings->search_path, strsep(&rest, ":")));
+    } while (rest);
     return STATUS_SUCCESS;
 }
 

@@ -4,6 +4,8 @@
 
 #include "capi/services/services.h"
 #include "capi/values/values.h"
+#include "modules/posix/posix.h"
+#include "modules/sys/sys.h"
 #include "object/attribute.h"
 #include "object/bytes.h"
 #include "object/dict.h"
@@ -18,10 +20,10 @@
 #include "runtime/threads.h"
 #include "vm/call.h"
 
-static Value call_library(const char *module, const char *name, const Value *values, size_t count) {
+static Value call_in_sys(const char *name) {
     Thread *t = current_thread;
-    OWNED Value function = TRY(import_attribute(t, module, TRY(str_intern_c(t, name))));
-    return call_vector(t, function, values, count, VALUE_EMPTY);
+    OWNED Value function = TRY(import_attribute(t, "sys", TRY(str_intern_c(t, name))));
+    return call_vector(t, function, NULL, 0, VALUE_EMPTY);
 }
 
 // Converters for the format O&
@@ -76,8 +78,10 @@ API PyObject *_PyObject_GetState(PyObject *object) {
 }
 
 API size_t _PySys_GetSizeOf(PyObject *object) {
-    OWNED Value size = TRY_OR(SIZE_MAX, call_library("sys", "getsizeof", VALUES(from_c(object))));
-    return small_int_value(size);
+    OWNED Value size = TRY_OR(SIZE_MAX, sys_size_of(current_thread, from_c(object)));
+    uint64_t result = SIZE_MAX;
+    int_fits_uint64(size, &result);
+    return result;
 }
 
 API PyObject *_PyType_LookupId(Type *type, _Py_Identifier *identifier) {
@@ -123,8 +127,8 @@ API PyObject *_PyUnicode_TransformDecimalAndSpaceToASCII(PyObject *text) {
 // Threads and importing
 
 API int _PyOS_IsMainThread(void) { return current_thread == main_thread; }
-API PyObject *_PyThread_CurrentFrames(void) { return to_c(call_library("sys", "_current_frames", NULL, 0)); }
-API PyObject *_PyThread_CurrentExceptions(void) { return to_c(call_library("sys", "_current_exceptions", NULL, 0)); }
+API PyObject *_PyThread_CurrentFrames(void) { return to_c(call_in_sys("_current_frames")); }
+API PyObject *_PyThread_CurrentExceptions(void) { return to_c(call_in_sys("_current_exceptions")); }
 API PyObject *_PyErr_GetHandledException(PyThreadState *thread) { return new_reference(error_being_handled(thread)); }
 
 API unsigned long _PyEval_GetSwitchInterval(void) { return global_lock_switch_interval / NANOSECONDS_PER_MICROSECOND; }
@@ -145,18 +149,14 @@ API PyObject *_PyImport_GetModuleAttr(PyObject *module_name, PyObject *name) {
 API char *_Py_SetLocaleFromEnv(int category) { return setlocale(category, ""); }
 
 API int _PyOS_URandom(void *buffer, Py_ssize_t size) {
-    OWNED Value bytes = TRY_OR(-1, call_library("posix", "urandom", VALUES(small_int(size))));
-    memcpy(buffer, bytes_data(bytes), size);
-    return 0;
+    return status_to_c(posix_fill_randomly(current_thread, buffer, size));
 }
 
 API FILE *_Py_fopen_obj(PyObject *path, const char *mode) {
     Thread *t = current_thread;
     OWNED Value mode_text = TRY_OR(NULL, str_from_c(t, mode));
     TRY_OR(NULL, AUDIT(t, "open", from_c(path), mode_text, small_int(0)));
-    OWNED Value encoded = TRY_OR(NULL, call_library("os", "fsencode", VALUES(from_c(path))));
-    if (strlen(bytes_data(encoded)) != (size_t)bytes_length(encoded))
-        return (FILE *)to_c(raise_error(t, &value_error_type, "embedded null byte"));
+    OWNED Value encoded = TRY_OR(NULL, path_encode(t, from_c(path)));
     OWNED Value private_mode = TRY_OR(NULL, str_format(t, "%se", mode));
     global_lock_release(t);
     FILE *file = fopen(bytes_data(encoded), str_data(private_mode));

@@ -259,7 +259,8 @@ static void report_end_of_function(Value function) { report_function(FUNCTION_DE
 static void (*dispose_of_function_silently)(Object *function);
 
 static void dispose_of_function(Object *function) {
-    if (announce_end(function, report_end_of_function)) dispose_of_function_silently(function);
+    bool is_unheard = prefix_of(function)->marks & MARK_FINALIZED;  // See diversion.c.
+    if (is_unheard || announce_end(function, report_end_of_function)) dispose_of_function_silently(function);
 }
 
 API int PyFunction_AddWatcher(void *callback) {

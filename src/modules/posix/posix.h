@@ -73,3 +73,6 @@ Value environment_to_dict(Thread *t);
 
 // The kinds of posix_spawn's file actions.
 enum { SPAWN_OPEN, SPAWN_CLOSE, SPAWN_DUP2 };
+
+// Fills the buffer as os.urandom would.
+Value posix_fill_randomly(Thread *t, char *buffer, ssize_t size);

@@ -63,13 +63,16 @@ static Value posix_getloadavg(Thread *t, Value module, const Arg *args) {
     return TUPLE_OWNED(t, float_from(t, loads[0]), float_from(t, loads[1]), float_from(t, loads[2]));
 }
 
+Value posix_fill_randomly(Thread *t, char *buffer, ssize_t size) {
+    if (size < 0) return raise_error(t, &value_error_type, "negative argument not allowed");
+    for (ssize_t filled = 0; filled < size;) filled += TRY_BLOCKING(t, getrandom(buffer + filled, size - filled, 0));
+    return VALUE_NONE;
+}
+
 static Value posix_urandom(Thread *t, Value module, const Arg *args) {
     ssize_t size = args[0].index;
-    if (size < 0) return raise_error(t, &value_error_type, "negative argument not allowed");
-    OWNED Value bytes = TRY(bytes_new(t, size));
-    for (ssize_t filled = 0; filled < size;) {
-        filled += TRY_BLOCKING(t, getrandom(bytes_data(bytes) + filled, size - filled, 0));
-    }
+    OWNED Value bytes = TRY(bytes_new(t, MAX(size, 0)));
+    TRY(posix_fill_randomly(t, bytes_data(bytes), size));
     return take(&bytes);
 }
 

@@ -71,7 +71,7 @@ static Value sys_getallocatedblocks(Thread *t, Value module, const Arg *args) {
 static Value sys_gettotalrefcount(Thread *t, Value module, const Arg *args) { return small_int(reference_total); }
 #endif
 
-static Value size_of(Thread *t, Value object) {
+Value sys_size_of(Thread *t, Value object) {
     OWNED Value answer = TRY(CALL_SPECIAL(t, object, NAME(__sizeof__)));
     if (is_empty(answer)) return raise_error(t, &type_error_type, "Type %T doesn't define __sizeof__", object);
     if (!is_int(answer)) return raise_error(t, &type_error_type, "an integer is required");
@@ -86,7 +86,7 @@ static Value size_of(Thread *t, Value object) {
 }
 
 static Value sys_getsizeof(Thread *t, Value module, const Arg *args) {
-    Value size = size_of(t, args[0].value), fallback = args[1].value;
+    Value size = sys_size_of(t, args[0].value), fallback = args[1].value;
     return is_error(size) && !is_empty(fallback) && error_catch(t, &type_error_type) ? retain(fallback) : size;
 }
 

@@ -41,6 +41,18 @@ def test_a_function_is_called_through_the_vectorcall_that_it_is_given():
     assert add(2) == 2000
 
 
+def test_an_audit_hook_cannot_refuse_a_vectorcall():
+    program = """
+        import hooks, sys
+        def double(number): return 2 * number
+        def refuse(event, arguments): raise RuntimeError(event)
+        sys.addaudithook(refuse)
+        hooks.divert(double)
+        print(double(4))
+    """
+    assert output_of(program, cwd=HOME) == "(8, 1, None)\n"
+
+
 def test_each_family_of_allocators_goes_through_its_hook():
     for domain, use in [(RAW, hooks.use_raw), (MEMORY, hooks.use_memory), (OBJECTS, hooks.use_objects)]:
         assert hooks.count_allocations(domain, use) == (True, (2, 1, 1, 2))

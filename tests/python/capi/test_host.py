@@ -43,6 +43,11 @@ def test_a_configuration_is_read_and_then_changed():
 
 
 @only_imugi
+def test_a_list_of_a_configuration_may_be_set_from_its_own_items():
+    assert output_of("drop", "one", "two") == "one two | "
+
+
+@only_imugi
 def test_a_host_joins_a_virtual_environment_by_taking_the_name_of_its_python():
     venv.create("place")
     program = "import os, sys; print(os.path.relpath(sys.prefix), os.path.relpath(sys.executable), sys.path[1:3])"

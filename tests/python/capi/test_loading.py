@@ -97,3 +97,10 @@ def test_a_library_that_was_cut_short_is_refused():
     for size in 0, 100, 1000, 5000:
         pathlib.Path(path).write_bytes(whole[:size])
         assert complaint("single", path) == f"{path}: file too short"
+
+
+@only_imugi
+def test_a_library_for_another_version_is_refused():
+    for tag in "311", "313t", "39":
+        path = shutil.copy(PATH, os.path.abspath(f"single.cpython-{tag}-x86_64-linux-gnu.so"))
+        assert complaint("single", path) == f"{path}: built for another version of Python than 3.12"

@@ -6,6 +6,7 @@ import signal
 import sys
 import threading
 import tracemalloc
+from unittest import mock
 
 from building import load
 
@@ -103,3 +104,11 @@ def test_the_process_is_served():
         call("_Py_fopen_obj", "n:Os", "absent", b"rb")
     result = run_program("import ctypes; ctypes.pythonapi._Py_FatalErrorFormat(b'here', b'%d ways', 0)")
     assert result.returncode == -signal.SIGABRT and result.stderr.startswith("Fatal Python error: here: 0 ways\n")
+
+
+def test_replacing_a_function_of_the_library_changes_no_shortcut():
+    size, noise = sys.getsizeof("text"), ctypes.create_string_buffer(32)
+    with mock.patch("sys.getsizeof"), mock.patch("os.fsencode"), mock.patch("posix.urandom") as urandom:
+        assert call("_PySys_GetSizeOf", "n:O", "text") == size
+        assert call("fclose", "i:n", call("_Py_fopen_obj", "n:Os", __file__, b"rb")) == 0
+        assert call("_PyOS_URandom", "i:nn", ctypes.addressof(noise), 32) == 0 and not urandom.called

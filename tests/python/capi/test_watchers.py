@@ -189,6 +189,29 @@ def test_a_function_watcher_hears_of_its_whole_life():
     assert log == [(CREATE, None), (DESTROY, None)] * 500
 
 
+def test_a_function_watcher_may_take_over_the_calls_of_every_new_function():
+    source = """
+class Shape:
+    sides = 3
+    def count(self, more=1):
+        return __class__.sides + more
+answer = Shape().count()
+"""
+
+    def listener(event, function, key, value):
+        if function.__code__.co_filename != "diverted.py":
+            return
+        log.append((event, function.__name__))
+        if event == CREATE:
+            hooks.divert(function)
+
+    log, names, own_names, code = [], {}, {}, compile(source, "diverted.py", "exec")
+    with watching("Function", listener):
+        exec(code, names, own_names)
+    assert own_names["answer"] == (4, 1, None) and "answer" not in names
+    assert [event for event, name in log if name == "count"] == [CREATE]
+
+
 def test_a_code_watcher_hears_of_making_and_freeing():
     log = []
     gc.collect()

@@ -51,6 +51,17 @@ static int read_first(int count, char **arguments) {
     return Py_RunMain();
 }
 
+// Gives the list of arguments a part of itself.
+static int drop_first_argument(int count, char **arguments) {
+    PyConfig config;
+    PyConfig_InitPythonConfig(&config);
+    PyConfig_SetBytesArgv(&config, count, arguments);
+    PyConfig_SetArgv(&config, config.argv.length - 1, config.argv.items + 1);
+    print_list(&config.argv);
+    PyConfig_Clear(&config);
+    return 0;
+}
+
 // With guarded blocks. Then it overruns one, if it is given a second argument.
 static int preinitialize(int count, char **arguments) {
     PyPreConfig config;
@@ -87,6 +98,7 @@ int main(int count, char **arguments) {
     PyImport_AppendInittab("host", make_module);
     if (strcmp(arguments[1], "read") == 0) return read_first(count - 1, arguments + 1);
     if (strcmp(arguments[1], "preinitialize") == 0) return preinitialize(count - 1, arguments + 1);
+    if (strcmp(arguments[1], "drop") == 0) return drop_first_argument(count - 1, arguments + 1);
     if (strcmp(arguments[1], "frozen") == 0) return run_frozen(count - 1, arguments + 1);
     if (count > 3) return run_configured(count, arguments);
     if (count > 2) return Py_BytesMain(count, arguments);
