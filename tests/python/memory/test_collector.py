@@ -69,6 +69,7 @@ def test_garbage_that_has_grown_old_does_not_pile_up():
 
 
 @only_imugi
+@unless_collector_is_eager
 def test_cycles_that_hold_large_blocks_are_collected_sooner():
     gc.collect()
     watchers = []
@@ -190,6 +191,7 @@ def test_an_owner_is_finalised_before_what_it_made():
     assert log == ["owner", "part"]
 
 
+@unless_collector_is_eager
 def test_young_collections_find_a_cycle_made_after_idle_ones():
     class Node:
         pass
