@@ -3,6 +3,7 @@
 #include "object/codec/utf8_blocks.h"
 
 #ifdef __x86_64__
+#include <emmintrin.h>
 #include <limits.h>
 
 #include "object/codec/utf8.h"
@@ -66,11 +67,9 @@ VECTORISED ALWAYS_INLINE void write_characters(int width, void *out, Lanes low, 
     }
     low = pack_halves(low, mask);
     high = pack_halves(high, mask);
-    write_eight(width, out,
-                (ShortLanes)__builtin_shufflevector(low, high, 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23));
-    write_eight(
-        width, chars_at(width, out, __builtin_popcount((uint8_t)mask)),
-        (ShortLanes)__builtin_shufflevector(low, high, 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31));
+    write_eight(width, out, (ShortLanes)_mm_unpacklo_epi8((__m128i)low, (__m128i)high));
+    write_eight(width, chars_at(width, out, __builtin_popcount((uint8_t)mask)),
+                (ShortLanes)_mm_unpackhi_epi8((__m128i)low, (__m128i)high));
 }
 
 ALWAYS_INLINE unsigned continuations_in(ByteLanes lanes) {
@@ -165,8 +164,7 @@ ALWAYS_INLINE bool copy_ascii(int width, uint8_t *restrict out, const void *rest
 VECTORISED ALWAYS_INLINE uint8_t *encode_eight(int width, uint8_t *out, const void *data) {
     Lanes lanes = lanes_load(data);
     if (width == 1) {
-        return encode_shorts(out, (ShortLanes)__builtin_shufflevector(lanes, (Lanes){0}, 0, 16, 1, 17, 2, 18, 3, 19, 4,
-                                                                      20, 5, 21, 6, 22, 7, 23));
+        return encode_shorts(out, (ShortLanes)_mm_unpacklo_epi8((__m128i)lanes, (__m128i){0}));
     }
     if (width == 2 && !lanes_mask(lanes_between(2, lanes, MAX_OF_TWO_BYTES + 1, MAX_BMP))) {
         return encode_shorts(out, (ShortLanes)lanes);

@@ -11,9 +11,23 @@ enum { BLOCK = 16 };
 const uint8_t ascii_hex_ranks[UINT8_MAX + 1] = {['0'] = 1, 2,  3,  4,  5,  6,          7,  8,  9,  10, ['A'] = 11,
                                                 12,        13, 14, 15, 16, ['a'] = 11, 12, 13, 14, 15, 16};
 
+// Spelt out in vectors, since a profile-guided build finds it too rare to vectorise.
+ALWAYS_INLINE void widen_fourfold(void *to, const void *from) {
+    typedef uint16_t Shorts __attribute__((vector_size(2 * LANES_SIZE)));
+    typedef uint32_t Words __attribute__((vector_size(4 * LANES_SIZE)));
+    Shorts shorts = __builtin_convertvector((ByteLanes)lanes_load(from), Shorts);
+    Words words = __builtin_convertvector(shorts, Words);
+#pragma GCC unroll 4
+    for (int i = 0; i < 4; i++) memcpy(chars_at(LANES_SIZE, to, i), chars_at(LANES_SIZE, &words, i), LANES_SIZE);
+}
+
 ALWAYS_INLINE void convert(int from_width, int width, void *restrict to, const void *restrict from, size_t length) {
     size_t done = 0;
     for (; length - done >= BLOCK; done += BLOCK) {
+        if (from_width == 1 && width == 4) {
+            widen_fourfold(chars_at(width, to, done), chars_at(from_width, from, done));
+            continue;
+        }
         for (size_t i = 0; i < BLOCK; i++) chars_set(width, to, done + i, chars_get(from_width, from, done + i));
     }
     for (; done < length; done++) chars_set(width, to, done, chars_get(from_width, from, done));
