@@ -12,6 +12,7 @@
 #include "object/heap/observer.h"
 #include "object/str.h"
 #include "object/tuple.h"
+#include "vm/trace.h"
 #include "vm/eval.h"
 #include "vm/frame.h"
 
@@ -44,6 +45,7 @@ static void note_free(Space space, void *block) {
     Watch *watch = address_map_remove(&living, (uintptr_t)heap_object_in(space, block));
     if (!watch) return;
     if (living.count == 0) heap_remove_observer(&observer);
+    trace_count_watchers(-1);
     watch->object = NULL;
     watch->is_by_collector = collector.is_running;
     describe_place(&watch->place, current_thread->frames.frame);
@@ -64,6 +66,7 @@ static Watch *add_watch(Object *object) {
     watches.items[watches.count++] = watch;
     observer.freed = note_free;
     heap_add_observer(&observer);
+    trace_count_watchers(1);  // Compiled code does not keep its frames up to date.
     return watch;
 }
 
