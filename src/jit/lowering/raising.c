@@ -112,7 +112,7 @@ void follow_exception(Builder *b) {
     const Instruction *ip = b->ip;
     bool may_pass_on = (ip->operation == DO_RAISE_VARARGS && ip->number == 0) || ip->operation == DO_END_ASYNC_FOR ||
                        ip->operation == DO_CLEANUP_THROW;
-    unwind(b, may_pass_on ? (const void *)unwind_raised : unwind_untraced, landing);
+    unwind(b, may_pass_on ? (const void *)unwind_raised : (const void *)unwind_untraced, landing);
 }
 
 static void follow_from_call(Builder *b, Completion completion) {

@@ -12,9 +12,9 @@
 #include "object/heap/observer.h"
 #include "object/str.h"
 #include "object/tuple.h"
-#include "vm/trace.h"
 #include "vm/eval.h"
 #include "vm/frame.h"
+#include "vm/trace.h"
 
 typedef struct Watch {
     Object *object;  // NULL once it has been freed.
