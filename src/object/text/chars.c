@@ -2,6 +2,9 @@
 #include "object/text/chars.h"
 
 #include <wchar.h>
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 #include "object/ascii.h"
 #include "object/text/lanes.h"
@@ -13,12 +16,16 @@ const uint8_t ascii_hex_ranks[UINT8_MAX + 1] = {['0'] = 1, 2,  3,  4,  5,  6,   
 
 // Spelt out in vectors, since a profile-guided build finds it too rare to vectorise.
 ALWAYS_INLINE void widen_fourfold(void *to, const void *from) {
-    typedef uint16_t Shorts __attribute__((vector_size(2 * LANES_SIZE)));
-    typedef uint32_t Words __attribute__((vector_size(4 * LANES_SIZE)));
-    Shorts shorts = __builtin_convertvector((ByteLanes)lanes_load(from), Shorts);
-    Words words = __builtin_convertvector(shorts, Words);
-#pragma GCC unroll 4
-    for (int i = 0; i < 4; i++) memcpy(chars_at(LANES_SIZE, to, i), chars_at(LANES_SIZE, &words, i), LANES_SIZE);
+#ifdef __SSE2__
+    __m128i bytes = _mm_loadu_si128(from), zeros = {0}, *words = to;
+    __m128i low = _mm_unpacklo_epi8(bytes, zeros), high = _mm_unpackhi_epi8(bytes, zeros);
+    _mm_storeu_si128(words++, _mm_unpacklo_epi16(low, zeros));
+    _mm_storeu_si128(words++, _mm_unpackhi_epi16(low, zeros));
+    _mm_storeu_si128(words++, _mm_unpacklo_epi16(high, zeros));
+    _mm_storeu_si128(words, _mm_unpackhi_epi16(high, zeros));
+#else
+    for (size_t i = 0; i < BLOCK; i++) chars_set(4, to, i, chars_get(1, from, i));
+#endif
 }
 
 ALWAYS_INLINE void convert(int from_width, int width, void *restrict to, const void *restrict from, size_t length) {
