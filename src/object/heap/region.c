@@ -10,6 +10,8 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 
+#include "object/heap/tuning.h"
+
 enum {
     GROWTH_BYTES = 2 << 20,  // The size of a huge page.
     TABLE_GROWTH_BYTES = 64 << 10,
@@ -70,6 +72,7 @@ static void secure_reserve(void) {
 void region_spend_reserve(void) {
     if (region.reserve) munmap(region.reserve, RESERVE_BYTES);
     region.reserve = NULL;
+    tuning_become_frugal();
 }
 
 // The stack is near the top of the address space, and its address is random, so the region's is too.
@@ -125,13 +128,15 @@ static bool is_limited(int resource) {
     return getrlimit(resource, &limit) == 0 && limit.rlim_cur < REGION_LIMIT;
 }
 
+bool address_space_is_limited(void) { return is_limited(RLIMIT_AS) || is_limited(RLIMIT_DATA); }
+
 static void give_back(void *memory, size_t size) {
     if (!region.has_holes || munmap(memory, size) != 0) madvise(memory, size, MADV_DONTNEED);
 }
 
 // Goes by address, from the top, so that neighbours are returned in one call.
 static void return_spare_pages(uint32_t kept) {
-    if (is_limited(RLIMIT_AS) || is_limited(RLIMIT_DATA)) region.has_holes = true;
+    if (address_space_is_limited()) region.has_holes = true;
     uint32_t number = region.frontier - 1;
     while (region.spare_count > kept) {
         while (page_at(number)->state != PAGE_SPARE) number--;

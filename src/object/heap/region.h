@@ -36,5 +36,6 @@ Page *region_take_page(void);
 void region_give_page(Page *page);
 // Pages from this number on have never been used.
 uint32_t region_frontier(void);
+bool address_space_is_limited(void);
 // Frees some address space that was kept back, so that a program that has run out can still handle its MemoryError.
 void region_spend_reserve(void);

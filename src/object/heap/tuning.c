@@ -6,6 +6,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "object/heap/region.h"
+
 enum {
     HUGE_PAGE = 2 << 20,
     SWINGING_FROM = 4 << 20,        // Bytes freed so far.
@@ -13,7 +15,21 @@ enum {
     LARGEST_KEPT_BLOCK = 32 << 20,  // As malloc would set for itself, once it had freed such a block.
 };
 
+static bool keeps_freed_memory;
+
+void tuning_become_frugal(void) {
+    enum { MALLOC_DEFAULT = 128 << 10 };
+    if (!keeps_freed_memory || !address_space_is_limited()) return;
+    keeps_freed_memory = false;
+    mallopt(M_TRIM_THRESHOLD, MALLOC_DEFAULT);
+    mallopt(M_TOP_PAD, MALLOC_DEFAULT);
+    mallopt(M_MMAP_THRESHOLD, MALLOC_DEFAULT);
+    malloc_trim(0);
+}
+
 static void keep_freed_memory(void) {
+    if (keeps_freed_memory || address_space_is_limited()) return;
+    keeps_freed_memory = true;
     mallopt(M_MMAP_THRESHOLD, LARGEST_KEPT_BLOCK);
     mallopt(M_TRIM_THRESHOLD, 2 * LARGEST_KEPT_BLOCK);
     mallopt(M_TOP_PAD, 2 * HUGE_PAGE);

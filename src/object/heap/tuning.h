@@ -5,3 +5,5 @@
 // `block` is from malloc, and `filled` bytes of it are likely to be written.
 void tuning_note_allocated(void *block, size_t filled);
 void tuning_note_freed(size_t size);
+// Memory has run out. If a limit has been set since malloc was tuned, that is undone.
+void tuning_become_frugal(void);
