@@ -19,7 +19,12 @@ from unittest import mock
 
 SECONDS_PER_MODULE = 600
 GROUPS = {path.stem: path.read_text().split() for path in sorted(Path(__file__).parent.glob("*.txt"))}
-PRIVATE_MODULES = ("_testcapi", "_testinternalcapi", "_testbuffer", "_testclinic", "_testmultiphase", "xxsubtype")
+HOOK_MODULES = ("_testcapi", "_testinternalcapi")
+PRIVATE_MODULES = (
+    *HOOK_MODULES,
+    *("_testbuffer", "_testclinic", "_testmultiphase", "_testsinglephase", "_ctypes_test", "xxsubtype"),
+    *("_xxsubinterpreters", "_xxinterpchannels"),
+)
 
 
 class Report(unittest.TestResult):
@@ -51,9 +56,9 @@ def run_here(module: str, report: Path) -> None:
     stand_in = mock.MagicMock()
     try:
         loaded = importlib.import_module(f"test.test_{module}")
-    except (AttributeError, unittest.SkipTest):
-        # A few modules cannot even be loaded without this one, though most of their tests never use it.
-        sys.modules["_testcapi"] = stand_in
+    except (AttributeError, ImportError, unittest.SkipTest):
+        # A few modules cannot even be loaded without these, though most of their tests never use them.
+        sys.modules.update(dict.fromkeys(HOOK_MODULES, stand_in))
         loaded = importlib.import_module(f"test.test_{module}")
     unittest.defaultTestLoader.loadTestsFromModule(loaded).run(Report(report, stand_in))
 
@@ -100,8 +105,10 @@ def parse_command_line() -> tuple[str, Path, list[str]]:
 def main() -> None:
     peer, tests, modules = parse_command_line()
     total = failures = crashes = 0
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        results = pool.map(partial(compare, peer, tests), modules)
+    with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(os.cpu_count()) as pool:
+        # The peer must not run the bytecode that another patch level has left there.
+        copy = shutil.copytree(tests, Path(folder, "test"), ignore=shutil.ignore_patterns("__pycache__"))
+        results = pool.map(partial(compare, peer, copy), modules)
         for module, (wanted, failed, has_crashed) in zip(modules, results, strict=True):
             print(f"{module:24}{len(wanted) - len(failed):5} of {len(wanted)}{', crashed' if has_crashed else ''}")
             print("".join(f"    {name}\n" for name in sorted(failed)), end="", flush=True)
