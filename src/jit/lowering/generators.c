@@ -8,17 +8,18 @@ static Ref own_generator(Builder *b) {
 }
 
 void lower_generator_start(Builder *b) {
-    if (b->state.linked_count <= b->scope->depth && can_start_in_line(b->scope->routine)) {
-        Ref generator = start_in_line(b);
-        if (b->scope->parent) {
-            scope_deliver(b, counted(generator));
+    bool is_in_line = b->state.linked_count <= b->scope->depth && can_start_in_line(b->scope->routine);
+    if (b->scope->parent) {
+        // Any other completion expects something that is no generator.
+        if (is_in_line && b->scope->completion == COMPLETES_PLAINLY) {
+            scope_deliver(b, counted(start_in_line(b)));
         } else {
-            add_return(b, generator, NO_REF);
+            leave(b, EXIT_PLANNED);
         }
         return;
     }
-    if (b->scope->parent) {
-        leave(b, EXIT_PLANNED);
+    if (is_in_line) {
+        add_return(b, start_in_line(b), NO_REF);
         return;
     }
     prepare_step(b);

@@ -120,3 +120,18 @@ def test_a_loop_over_enumerate_goes_on_after_a_surprise():
 def test_a_generator_expression_is_given_a_real_enumerate():
     work = warmed("def work(items): return (n for n, item in enumerate(items))", [1])["work"]
     assert type(work([1]).gi_frame.f_locals[".0"]) is enumerate
+
+
+def test_a_special_method_that_is_a_generator_is_still_judged_by_its_result():
+    source = """
+class Odd:
+    def __contains__(self, item): yield False
+class Unfinished:
+    def __init__(self): yield
+def work():
+    try:
+        Unfinished()
+    except TypeError as error:
+        return str(error), "yes" if 1 in Odd() else "no"
+"""
+    assert warmed(source)["work"]() == ("__init__() should return None, not 'generator'", "yes")
