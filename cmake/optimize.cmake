@@ -25,11 +25,6 @@ list(FILTER optional_sources INCLUDE REGEX "/src/modules/[^/]+/")
 list(FILTER optional_sources EXCLUDE REGEX "/src/modules/(builtins|collections|functools|io|posix|sre|sys|thread|time)/")
 set_property(SOURCE ${optional_sources} APPEND PROPERTY COMPILE_OPTIONS -fno-profile-reorder-functions)
 
-# Those that only pass their work to a library gain nothing from being optimised with the rest, which scatters their data.
-list(FILTER optional_sources INCLUDE
-     REGEX "/(cjk|compression|ctypes|curses|dbm|digest|expat|inspection|readline|select|socket|sqlite|tls)/[^/]+$")
-set_property(SOURCE ${optional_sources} APPEND PROPERTY COMPILE_OPTIONS -fno-lto)
-
 # The counts that freezing left are dropped first.
 file(GLOB training_programs CONFIGURE_DEPENDS bench/programs/*.py)
 add_custom_command(
