@@ -155,7 +155,8 @@ static NOINLINE Value make_room(Thread *t, Dict *dict, Value key) {
     const DictTable *table = dict->table;
     bool keeps_hashes = table->keeps_hashes || key_needs_kept_hash(key);
     if (table == EMPTY_DICT_TABLE) {
-        dict->table = TRY_ALLOCATE(t, table_new(1, keeps_hashes));
+        enum { FIRST_ROOM = 2 };  // Many dicts never have more keys, and this is half of the smallest full table.
+        dict->table = TRY_ALLOCATE(t, keeps_hashes ? table_new(1, true) : table_new_trimmed(FIRST_ROOM));
         return VALUE_NONE;
     }
     if (table->is_trimmed && table->room == 0) return dict_untrim(t, dict, keeps_hashes);
