@@ -17,7 +17,7 @@ enum {
     TABLE_GROWTH_BYTES = 64 << 10,
     HUGE_PAGES_FROM = 32 << 20,            // Below this size, a huge page would waste too great a share of memory.
     RESERVE_BYTES = 3 * GROWTH_BYTES / 4,  // Too little for the region to take, so it goes to malloc, for any size.
-    TRIM_SHARE = 8,
+    TRIM_SHARE = 16,
     FIRST_TRIM = (3 << 20) / PAGE_BYTES,
     LEAST_SPARE_LIMIT = (4 << 20) / PAGE_BYTES,
     GREATEST_SPARE_LIMIT = (64 << 20) / PAGE_BYTES,
