@@ -6,6 +6,7 @@
 #include <emmintrin.h>
 #include <limits.h>
 
+#include "base/processor.h"
 #include "object/codec/utf8.h"
 #include "object/text/lanes.h"
 #include "object/unicode.h"
@@ -23,7 +24,7 @@ static uint64_t places[UINT8_MAX + 1];
 
 static bool blocks_are_available(void) {
     if (LIKELY(places[UINT8_MAX])) return true;
-    if (!__builtin_cpu_supports("avx2")) return false;
+    if (!PROCESSOR_HAS(AVX2)) return false;
     for (unsigned mask = 0; mask <= UINT8_MAX; mask++) {
         for (int place = HALF - 1; place >= 0; place--) {
             if (mask >> place & 1) places[mask] = places[mask] << CHAR_BIT | place;
