@@ -357,6 +357,7 @@ Value boundary_open(Thread *t) {
     TRY(public_slots_fill_family(t, &object_type));
     watch_alert(&extensions_are_loaded, VALUE_EMPTY);
     extensions_are_loaded = true;
+    collector_reschedule();
     // There is no telling what an extension does when one of its objects dies.
     teardown_is_required = true;
     return VALUE_NONE;

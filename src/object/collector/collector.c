@@ -5,6 +5,8 @@
 // until the heap has grown by a share of itself. So a program that only builds pays a constant for each object.
 #include "object/collector.h"
 
+#include <sys/resource.h>
+
 #include "object/collector/condemned.h"
 #include "object/collector/control.h"
 #include "object/collector/ordering.h"
@@ -28,6 +30,7 @@ Collector collector = {
 };
 
 enum {
+    NO_PATIENCE = 1,  // Only while garbage may hold memory that the census cannot see.
     LEAST_PATIENCE = 4,
     USUAL_PATIENCE = 32,  // Only a large heap allows more:
     YOUNG_SHARE = 4,      // up to one part in this many of it.
@@ -40,6 +43,7 @@ enum {
 static struct {
     ssize_t patience;  // How many times the first threshold the population may grow between collections.
     ssize_t settled;   // The least population since the last full collection.
+    ssize_t peak;      // The most bytes that the process had held when a collection last fell due.
     int keen_turns;
     bool is_eager;
     int old_generation;
@@ -47,10 +51,29 @@ static struct {
 
 // Scheduling
 
+static ssize_t growth_allowed(ssize_t patience) {
+    return pace.is_eager ? 0 : collector.generations[YOUNGEST].threshold * patience;
+}
+
 void collector_reschedule(void) {
-    ssize_t threshold = collector.generations[YOUNGEST].threshold;
-    ssize_t growth = pace.is_eager ? 0 : threshold * pace.patience;
-    census.growth_limit = collector.is_enabled && threshold != 0 ? growth : PTRDIFF_MAX;
+    bool is_automatic = collector.is_enabled && collector.generations[YOUNGEST].threshold != 0;
+    ssize_t growth = growth_allowed(extensions_are_loaded ? NO_PATIENCE : pace.patience);
+    census.growth_limit = is_automatic ? growth : PTRDIFF_MAX;
+}
+
+// What an extension takes from malloc, such as an array's items, is not in the census. So the collector stops as often
+// as CPython's would to look at the size of the process, and waits on only if the census accounts for that.
+static bool can_wait_longer(ssize_t growth) {
+    enum { KIB = 1024, NEGLIGIBLE_BYTES = 16 << 20 };
+    struct rusage usage = {0};
+    getrusage(RUSAGE_THREAD, &usage);  // Which gives the whole process's peak without visiting its other threads.
+    ssize_t peak = usage.ru_maxrss * KIB;
+    if (pace.peak == 0) pace.peak = peak;
+    bool is_unexplained = peak - pace.peak > growth * BYTES_PER_OBJECT + NEGLIGIBLE_BYTES;
+    if (is_unexplained && collector.modules_loading == 0) pace.patience = NO_PATIENCE;
+    bool can_wait = !is_unexplained && growth < growth_allowed(pace.patience);
+    if (!can_wait) pace.peak = peak;
+    return can_wait;
 }
 
 void collector_become_eager(void) {
@@ -69,9 +92,10 @@ ssize_t collector_young_count(void) {
 static void adapt_patience(size_t examined, size_t found) {
     ssize_t threshold = MAX(collector.generations[YOUNGEST].threshold, 1);
     ssize_t greatest = MAX(USUAL_PATIENCE, census.population / YOUNG_SHARE / threshold);
+    ssize_t least = MIN(pace.patience, LEAST_PATIENCE);
     if (found <= examined / POOR_YIELD) pace.patience *= 2;
     if (found > examined / RICH_YIELD) pace.patience /= 2;
-    pace.patience = MAX(LEAST_PATIENCE, MIN(pace.patience, greatest));
+    pace.patience = MAX(least, MIN(pace.patience, greatest));
 }
 
 static bool is_full_collection_due(void) {
@@ -87,7 +111,7 @@ static bool is_full_collection_due(void) {
 static int generation_due(void) {
     if (is_full_collection_due()) return OLDEST;
     // A young collection that was long in coming counts for several, or their survivors' garbage would pile up.
-    ssize_t count = collector.generations[MIDDLE].count * (pace.patience / LEAST_PATIENCE);
+    ssize_t count = collector.generations[MIDDLE].count * MAX(pace.patience / LEAST_PATIENCE, 1);
     return count > collector.generations[MIDDLE].threshold ? MIDDLE : YOUNGEST;
 }
 
@@ -366,8 +390,13 @@ static bool takes_young_on_trust(void) {
 }
 
 void collector_run_if_due(Thread *t) {
-    if (!collector.is_enabled || census.population - census.low_water < census.growth_limit) return;
-    if (!takes_young_on_trust()) collect_exclusively(t, generation_due(), true);
+    ssize_t growth = census.population - census.low_water;
+    if (!collector.is_enabled || growth < census.growth_limit) return;
+    if (extensions_are_loaded && can_wait_longer(growth)) {
+        census.growth_limit = growth + growth_allowed(NO_PATIENCE);
+    } else if (!takes_young_on_trust()) {
+        collect_exclusively(t, generation_due(), true);
+    }
 }
 
 void collector_freeze(void) {

@@ -29,6 +29,10 @@ typedef struct LargeBlock {
     _Alignas(max_align_t) size_t space;  // Which keeps malloc's alignment for what follows.
 } LargeBlock;
 
+// A cycle of a few objects may hold megabytes, so a large block counts in the census as an object for each so many
+// bytes.
+enum { BYTES_PER_OBJECT = 2048 };
+
 // The population is brought up to date only when a page changes state, so the fast paths count nothing more.
 typedef struct {
     ssize_t population;    // Collected objects, and a share for the bytes of each large block.

@@ -227,10 +227,6 @@ static NOINLINE bool free_observed(Space space, void *block) {
 
 // Large blocks
 
-// A cycle of a few objects may hold megabytes, so a large block counts in the census as an object for each so many
-// bytes.
-enum { BYTES_PER_OBJECT = 2048 };
-
 static ssize_t weight_of(void *block) {
     return UNLIKELY(supplier) ? 0 : (ssize_t)(malloc_usable_size(block) / BYTES_PER_OBJECT);
 }

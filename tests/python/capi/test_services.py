@@ -15,7 +15,7 @@ import weakref
 
 from building import load
 
-from support import raises, run_python, runs_once
+from support import raises, run_python, runs_once, unless_collector_is_eager
 
 call = load("caller").call
 services = load("services")
@@ -261,3 +261,29 @@ def test_ctypes_calls_the_interface():
     encoded = encode("a\udcff", None)
     assert ctypes.string_at(encoded) == b"a\xff"
     function("PyMem_Free", None, ctypes.c_void_p)(encoded)
+
+
+@unless_collector_is_eager
+def test_cycles_that_hold_memory_from_outside_the_heap_do_not_pile_up():
+    program = """if True:
+        import mmap, os, services
+        if os.fork():  # A process inherits the peak size of the one that started it, but not of one that forked it.
+            os._exit(os.waitstatus_to_exitcode(os.wait()[1]))
+
+        class Node:
+            alive = most = 0
+
+            def __init__(self):
+                self.itself = self
+                self.items = mmap.mmap(-1, 2**15, mmap.MAP_PRIVATE | mmap.MAP_POPULATE)
+                Node.alive += 1
+                Node.most = max(Node.most, Node.alive)
+
+            def __del__(self):
+                Node.alive -= 1
+
+        kept = [[] for _ in range(50_000)]
+        for _ in range(8000):
+            Node()
+        print(Node.most)"""
+    assert int(run_python("-c", program, cwd=HOME).stdout) < 4000
