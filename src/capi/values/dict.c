@@ -106,11 +106,18 @@ static PyObject *lend_key(Dict *dict, size_t index, Value key) {
     return box;
 }
 
+// A serialiser walks many small dicts in the order that they were made, which is that of their tables in the heap.
+ALWAYS_INLINE void prefetch_later_tables(const Dict *dict) {
+    enum { PREFETCH_DISTANCE = 1024 };
+    __builtin_prefetch((const void *)((uintptr_t)dict->table + PREFETCH_DISTANCE));
+}
+
 API int PyDict_Next(PyObject *object, Py_ssize_t *position, PyObject **key, PyObject **value) {
     Dict *dict = (Dict *)object;
     DictEntry entry;
     if (!holds_dict(object) || *position < 0 || !dict_walk(dict, (size_t *)position, &entry)) return false;
     size_t index = *position - 1;
+    if (index == 0) prefetch_later_tables(dict);
     if (key && !(*key = crosses_freely(entry.key) ? as_object(entry.key) : lend_key(dict, index, entry.key)))
         return false;
     if (!value) return true;
