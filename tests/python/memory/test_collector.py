@@ -68,8 +68,8 @@ def test_garbage_that_has_grown_old_does_not_pile_up():
     assert len(gc.get_objects()) - before < 15 * len(batch)
 
 
-@only_imugi
 @unless_collector_is_eager
+@only_imugi
 def test_cycles_that_hold_large_blocks_are_collected_sooner():
     gc.collect()
     watchers = []
