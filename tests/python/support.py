@@ -33,6 +33,12 @@ def only_imugi(test):
     return test
 
 
+def only_debug(test):
+    """Marks a test that needs a debug build of Imugi, which can make allocations fail."""
+    test.left_out = "_stress" not in sys.builtin_module_names
+    return test
+
+
 def runs_once(reason):
     """Marks a test that changes the process for good, so that the check for leaks does not repeat it."""
 

@@ -210,11 +210,10 @@ static void release_as_a_call(Builder *b) {
     guard_unspoilt(b, add_exit(b, EXIT_PLANNED, COMPLETES_PLAINLY, NO_REF));
 }
 
-// A virtual object that dies leaves its fields to be released in its place.
+// A virtual object that dies, or that an exit has no memory for, leaves its fields to be released in its place.
 static bool has_too_many_dying(const Builder *b) {
     int count = b->state.slot_count - b->scope->slot_end;
-    for (int i = lowest_slot(&b->state); i < 0; i++)
-        count += slot_at(b, i)->value && may_need_count(b, slot_at(b, i)->value);
+    for (int i = lowest_slot(&b->state); i < 0; i++) count += slot_is_live(slot_at(b, i));
     return count + b->state.virtual_count > MOST_DYING;
 }
 

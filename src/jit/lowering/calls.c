@@ -201,13 +201,15 @@ bool call_operator(Builder *b, Value function, bool is_reflected) {
 }
 
 bool call_item_setter(Builder *b, Value function) {
-    Operand waiting[3];
-    Call call = {.arguments = {&waiting[1], &waiting[2], &waiting[0]}, 3, .completion = COMPLETES_STORE};
+    Operand waiting[STORE_OPERAND_COUNT];
+    Call call = {.arguments = {&waiting[STORED_IN], &waiting[STORED_AT], &waiting[STORED_VALUE]},
+                 STORE_OPERAND_COUNT,
+                 .completion = COMPLETES_STORE};
     if (!call_begin(b, &call, function)) return false;
     Slot value = operand_move(b, &b->third), container = operand_move(b, &b->left), key = operand_move(b, &b->right);
-    waiting[0] = leave_waiting(b, &call, b->ip->a, value);
-    waiting[1] = leave_waiting(b, &call, b->ip->a + 1, container);
-    waiting[2] = leave_waiting(b, &call, b->ip->a + 2, key);
+    waiting[STORED_VALUE] = leave_waiting(b, &call, b->ip->a + STORED_VALUE, value);
+    waiting[STORED_IN] = leave_waiting(b, &call, b->ip->a + STORED_IN, container);
+    waiting[STORED_AT] = leave_waiting(b, &call, b->ip->a + STORED_AT, key);
     call_finish(b, &call);
     return true;
 }
@@ -231,9 +233,10 @@ static Value try_exception_new(Value type, const Value *values, size_t count) {
     return empty_if_failed(exception_create(current_thread, type, values, count, VALUE_EMPTY));
 }
 
-// Whether calling the class makes an exception with nothing but its arguments, and then runs its __init__.
+// Whether calling the class makes an exception with nothing but its arguments, and then runs its __init__. One that
+// memory runs out for is destroyed half made, which within a leaf must run no __del__.
 static bool is_plain_exception_class(const Type *type) {
-    return type->table->create == exception_create && type->header.type == &type_type &&
+    return type->table->create == exception_create && type->header.type == &type_type && !type->table->finalize &&
            !(type->flags & (TYPE_NOT_INSTANTIABLE | TYPE_FOREIGN_LAYOUT));
 }
 

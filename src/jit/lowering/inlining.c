@@ -131,7 +131,8 @@ Scope *scope_leave(Builder *b) {
 
 void complete_call(Builder *b, Completion completion) {
     int waiting = slot_of_register(b, completion == COMPLETES_STORE ? b->ip->a : b->ip->d);
-    for (int i = 0; completion == COMPLETES_STORE && i < 3; i++) let_go(b, slot_remove(b, waiting + i));
+    for (int i = 0; completion == COMPLETES_STORE && i < STORE_OPERAND_COUNT; i++)
+        let_go(b, slot_remove(b, waiting + i));
     bool reduces = reduces_generator(completion);
     if (completion == COMPLETES_INITIALIZER || reduces) b->result = slot_remove(b, waiting);
     if (completion == COMPLETES_OPERATOR) let_go(b, slot_remove(b, waiting));

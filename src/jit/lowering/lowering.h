@@ -175,6 +175,8 @@ bool call_special(Builder *b, Value function, Completion completion, Operand *co
 #define OPERANDS(...) (Operand *const[]){__VA_ARGS__}, (int)(sizeof((Operand *[]){__VA_ARGS__}) / sizeof(Operand *))
 // The left operand's operator method; or if `is_reflected`, the right one's.
 bool call_operator(Builder *b, Value function, bool is_reflected);
+// A __setitem__'s operands wait in this order, in the registers from `a`.
+enum { STORED_VALUE, STORED_IN, STORED_AT, STORE_OPERAND_COUNT };
 bool call_item_setter(Builder *b, Value function);
 // The Python function that the class of `owner` is known to have under `name`; or VALUE_EMPTY.
 Value special_function(Builder *b, Ref owner, Value name);

@@ -5,6 +5,7 @@
 // it.
 #include "jit/lowering/lowering.h"
 #include "object/exception.h"
+#include "vm/trace.h"
 #include "vm/unwind.h"
 
 static int slot_of_stack(const Builder *b, int depth) {
@@ -34,6 +35,12 @@ static void end_running_frame(Thread *t) {
     frame_pop(t, frame);
 }
 
+// A tracer may have been set by a finaliser of something that was on the stack.
+static void end_unwound_frame(Thread *t) {
+    if (thread_is_traced(t)) trace_unwound(t, t->frames.frame);
+    end_running_frame(t);
+}
+
 // Whatever other trait a frame has, the interpreter must see to.
 static void guard_plain_end(Builder *b, int32_t exit) {
     Ref traits = load_afresh(b, frame_address(b, b->scope), FIELD(Frame, traits));
@@ -41,10 +48,10 @@ static void guard_plain_end(Builder *b, int32_t exit) {
 }
 
 // The machine code is kept alive, through its code object, until it has returned.
-static void end_outermost(Builder *b, Ref result) {
+static void end_outermost(Builder *b, void (*end)(Thread *), Ref result) {
     Ref code = literal(b, value_of(b->scope->routine->code));
     add_retain(b, code);
-    call_prepared(b, NODE_CALL, ADDRESS(b, end_running_frame), REFS(thread_pointer(b)));
+    call_prepared(b, NODE_CALL, ADDRESS(b, end), REFS(thread_pointer(b)));
     add_return(b, result, code);
 }
 
@@ -52,17 +59,17 @@ void return_with_extras(Builder *b, Operand *result) {
     guard_plain_end(b, add_exit(b, EXIT_PLANNED, COMPLETES_PLAINLY, NO_REF));
     operand_boxed(b, *result);
     prepare_call(b);
-    end_outermost(b, operand_take(b, result));
+    end_outermost(b, end_running_frame, operand_take(b, result));
 }
 
 static void follow_from_call(Builder *b, Completion completion);
 
 static void leave_frame_raising(Builder *b) {
     if (!b->scope->parent) {
-        end_outermost(b, error_word(b));
+        end_outermost(b, end_unwound_frame, error_word(b));
         return;
     }
-    call_prepared(b, NODE_CALL, ADDRESS(b, end_running_frame), REFS(thread_pointer(b)));
+    call_prepared(b, NODE_CALL, ADDRESS(b, end_unwound_frame), REFS(thread_pointer(b)));
     b->state.linked_count--;
     Scope *scope = scope_leave(b);
     follow_from_call(b, scope->completion);
@@ -103,6 +110,8 @@ void follow_exception(Builder *b) {
         return;
     }
     if (b->state.slot_count > b->scope->slot_end) {
+        // A constant among the operands is known to outlive them only if the call has not spoilt the code.
+        guard_unspoilt(b, exit_to(b, NULL));
         release_dying_plainly(b);
         forget_after_call(b);
     }
@@ -116,8 +125,8 @@ void follow_exception(Builder *b) {
 }
 
 static void follow_from_call(Builder *b, Completion completion) {
-    if (completion == COMPLETES_INITIALIZER) let_go(b, slot_remove(b, slot_of_register(b, b->ip->d)));
-    if (completion != COMPLETES_INITIALIZER) complete_call(b, completion);
+    complete_call(b, completion);
+    if (completion == COMPLETES_INITIALIZER) let_go(b, b->result);
     follow_exception(b);
 }
 

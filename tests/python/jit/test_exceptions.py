@@ -3,7 +3,7 @@
 import sys
 import traceback
 
-from support import only_imugi, raises, run_python
+from support import only_debug, only_imugi, output_of, raises, run_python
 
 HOT = 30_000
 SOURCE = """
@@ -100,6 +100,77 @@ def test_a_manager_that_starts_to_swallow_is_obeyed():
     scope = warmed()
     scope["Manager"].__exit__ = lambda *details: True
     assert scope["caught"](1, []) is None
+
+
+def test_a_global_operand_that_the_raising_method_deletes_is_finalised():
+    source = """
+class Operand:
+    def __del__(self): log.append("finalised")
+    def __add__(self, turn):
+        del self
+        if turn == count - 1: del globals()["ONLY_HOLDER"]
+        %s
+        raise ValueError
+ONLY_HOLDER = Operand()
+def add_often():
+    for i in range(count):
+        try:
+            ONLY_HOLDER + i
+        except ValueError:
+            pass
+    return log[:]
+"""
+    too_long_to_inline = "abs(turn); " * 40
+    scope = {"log": [], "count": HOT}
+    exec(source % too_long_to_inline, scope)
+    assert scope["add_often"]() == ["finalised"]
+
+
+def test_a_profiler_that_is_set_in_mid_unwinding_sees_the_frame_return():
+    events = []
+
+    class Switch:
+        def __init__(self, is_on):
+            self.is_on = is_on
+
+        def __del__(self):
+            if self.is_on:
+                sys.setprofile(lambda frame, event, _: events.append((frame.f_code.co_name, event)))
+
+    def fail():
+        raise ValueError
+
+    def unwound(is_last):
+        return [Switch(is_last), fail()]
+
+    try:
+        for i in range(HOT):
+            try:
+                unwound(i == HOT - 1)
+            except ValueError:
+                pass
+    finally:
+        sys.setprofile(None)
+    assert ("unwound", "return") in events
+
+
+@only_debug
+def test_an_exception_that_memory_runs_out_for_is_finalised_from_the_frame_that_made_it():
+    program = """
+        import _stress, functools, sys
+        callers = set()
+        class Noisy(Exception):
+            def __del__(self):
+                try: callers.add(sys._getframe(1).f_code.co_name)
+                except MemoryError: pass
+        def make(first, second):
+            try: Noisy(first, second)
+            except MemoryError: pass
+        for i in range(30_000): make(i, callers)
+        for _ in range(8): _stress.starve(functools.partial(make, [1], [2]))
+        print(callers)
+    """
+    assert output_of(program) == "{'make'}\n"
 
 
 def test_a_dict_with_constant_keys_can_grow_and_shrink():

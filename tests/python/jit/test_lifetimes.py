@@ -88,3 +88,18 @@ def test_a_signal_that_raises_at_an_append_loses_neither_the_list_nor_the_item()
             assert first() is None
     finally:
         signal.signal(signal.SIGALRM, former)
+
+
+def test_a_finaliser_can_run_while_many_tuples_are_unmade():
+    def hold(i, things):
+        a, b, c = (i, 1, 2, 3, 4, 5, 6), (i, 2, 3, 4, 5, 6, 7), (i, 3, 4, 5, 6, 7, 8)
+        d, e, f = (i, 4, 5, 6, 7, 8, 9), (i, 5, 6, 7, 8, 9, 0), (i, 6, 7, 8, 9, 0, 1)
+        g, h, k = (i, 7, 8, 9, 0, 1, 2), (i, 8, 9, 0, 1, 2, 3), (i, 9, 0, 1, 2, 3, 4)
+        m, n = (i, 0, 1, 2, 3, 4, 5), (i, 1, 1, 1, 1, 1, 1)
+        things.pop()
+        return a[1] + b[1] + c[1] + d[1] + e[1] + f[1] + g[1] + h[1] + k[1] + m[1] + n[1]
+
+    log = []
+    for i in range(HOT):
+        assert hold(i, [Noisy(log, i) if i == HOT - 1 else log]) == 46
+    assert log == [HOT - 1]
