@@ -186,6 +186,7 @@ def replay(program: list[CodeType]) -> None:
 
 
 def count_references() -> int:
+    sys._getframe()  # A finaliser that raises would otherwise make this frame's object, in only one of two counts.
     gc.collect()
     return int(vars(sys)["gettotalrefcount"]())
 
