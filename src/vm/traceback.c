@@ -39,6 +39,10 @@ void traceback_add_running_frame(Thread *t) {
     if (t->frames.frame) traceback_add(t, t->frames.frame, frame_unit(t->frames.frame));
 }
 
+void traceback_begin(Thread *t, Value exception) {
+    add_entry(&as_exception(exception)->traceback, t->frames.frame, frame_unit(t->frames.frame));
+}
+
 static void traceback_dispose(Object *self) {
     if (!destruction_enter(self)) return;
     release(((Traceback *)self)->next);

@@ -16,3 +16,5 @@ Instruction *unwind_reraised(Thread *t, Frame *frame);
 
 // Adds an entry for `frame`, which is at `unit`, to the pending exception's traceback.
 void traceback_add(Thread *t, Frame *frame, int unit);
+// Starts the traceback of an exception that has not been raised, at the running frame, if there is the memory.
+void traceback_begin(Thread *t, Value exception);

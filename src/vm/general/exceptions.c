@@ -2,6 +2,7 @@
 #include "object/exception.h"
 #include "object/tuple.h"
 #include "vm/general.h"
+#include "vm/unwind.h"
 
 GENERAL_FUNCTION(general_load_assertion_error) { return value_of(&assertion_error_type); }
 
@@ -73,6 +74,8 @@ GENERAL_FUNCTION(general_match_exception_group) {
     }
     Value match, rest;
     TRY(exception_group_match(t, slots[0], slots[1], &match, &rest));
+    bool was_wrapped = !is_none(match) && !is_exception_group(slots[0]);
+    if (was_wrapped) traceback_begin(t, match);
     replace(&slots[0], rest);
     replace(&slots[1], match);
     if (!is_none(match)) replace(&t->handled->exception, retain(match));

@@ -88,6 +88,17 @@ def test_split_keeps_the_shape_and_the_notes():
     assert match.__notes__ == rest.__notes__ == ["note"] and match.__notes__ is not rest.__notes__
 
 
+def test_the_group_that_except_star_makes_for_a_lone_exception_starts_at_the_clause():
+    def place():
+        try:
+            raise ValueError(1)
+        except* ValueError as group:
+            entry = group.__traceback__
+        return entry.tb_frame.f_code.co_name, entry.tb_lineno - place.__code__.co_firstlineno, entry.tb_next
+
+    assert {place() for _ in range(50)} == {("place", 3, None)}
+
+
 def test_except_star_joins_new_exceptions_with_those_passed_on():
     with raises(ExceptionGroup) as caught:
         try:
