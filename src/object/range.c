@@ -24,6 +24,7 @@ static Value count_items(Thread *t, Value start, Value stop, Value step) {
         return int_from(t, MAX(small_int_value(stop) - small_int_value(start), 0));
     }
     if (int_compare(stop, start) != int_sign(step)) return small_int(0);
+    if (same(step, small_int(1))) return int_subtract(t, stop, start);
     OWNED Value distance = TRY(int_subtract(t, start, stop));
     OWNED Value negated = TRY(int_floor_divide(t, distance, step));
     return int_negate(t, negated);

@@ -107,10 +107,13 @@ static NOINLINE Value left_shift_long(Thread *t, Value left, Value right) {
     size_t length = skipped + a.length + (bits > 0);
     BigInt *result = TRY_ALLOCATE(t, big_int_allocate(length));
     memset(result->limbs, 0, skipped * sizeof(Limb));
-    if (bits > 0) {
-        result->limbs[length - 1] = mpn_lshift(result->limbs + skipped, a.limbs, (mp_size_t)a.length, bits);
-    } else {
+    if (bits == 0) {
         memcpy(result->limbs + skipped, a.limbs, a.length * sizeof(Limb));
+    } else if (a.length == 1) {  // As in 1 << n, which start-up has: most programs then never page GMP in.
+        result->limbs[skipped] = a.limbs[0] << bits;
+        result->limbs[skipped + 1] = a.limbs[0] >> (LIMB_BITS - bits);
+    } else {
+        result->limbs[length - 1] = mpn_lshift(result->limbs + skipped, a.limbs, (mp_size_t)a.length, bits);
     }
     return big_int_finish(result, length, a.is_negative);
 }
