@@ -127,6 +127,7 @@ static Value run_contents(Thread *t, Value globals, Buffer *contents, Value file
     }
     OWNED Value code =
         TRY(is_bytecode ? load_bytecode(t, contents) : compile_script(t, contents, filename, skips_first_line));
+    buffer_free(contents);
     return run_code(t, code);
 }
 
