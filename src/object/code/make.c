@@ -14,6 +14,7 @@
 #include "object/reports.h"
 #include "object/set.h"
 #include "object/str.h"
+#include "object/text/lanes.h"
 #include "object/tuple.h"
 #include "object/upcalls.h"
 
@@ -181,17 +182,39 @@ static Value check_parts(Thread *t, const CodeParts *parts) {
 
 // Packing
 
+enum { STRETCH_SIZE = 64, STRETCH_UNITS = STRETCH_SIZE / sizeof(CodeUnit) };
+#define EVERY_OPCODE UINT64_C(0x5555555555555555)  // With a bit for each byte of a stretch.
+
+// Packs a stretch of units, on the guess that those which are not zero are the instructions. `*next` is where the first
+// of these should be. Gives the end of what it has written, or NULL if the guess proves wrong.
+ALWAYS_INLINE CodeUnit *pack_stretch(const CodeUnit *units, size_t start, size_t *next, CodeUnit *packed) {
+    uint64_t blanks = 0;
+    for (size_t done = 0; done < STRETCH_SIZE; done += LANES_SIZE) {
+        blanks |= (uint64_t)lanes_mask(lanes_equal(1, lanes_load((const char *)(units + start) + done), 0)) << done;
+    }
+    size_t expected = *next, error = 0;
+    for (uint64_t opcodes = ~blanks & EVERY_OPCODE; opcodes; opcodes &= opcodes - 1) {
+        size_t index = start + (size_t)__builtin_ctzll(opcodes) / sizeof(CodeUnit);
+        error |= index ^ expected;
+        expected = (size_t)bytecode_next(units[index].opcode, (int)index);
+        *packed++ = units[index];
+    }
+    if (error || expected < start + STRETCH_UNITS) return NULL;
+    *next = expected;
+    return packed;
+}
+
 // Gives how many units it has written. An instruction's caches may be cut short by the end.
 static size_t pack(const CodeUnit *units, size_t count, CodeUnit *packed) {
-    size_t packed_count = 0;
-    // It visits the caches too, so that no load has to wait for the one before.
-    for (size_t i = 0, next = 0; i < count; i++) {
-        size_t is_instruction = i == next;
-        packed[packed_count] = units[i];
-        packed_count += is_instruction;
-        next += (1U + bytecode_info[units[i].opcode].caches) & -is_instruction;
+    CodeUnit *end = packed;
+    size_t next = 0;
+    for (size_t start = 0; start + STRETCH_UNITS <= count; start += STRETCH_UNITS) {
+        CodeUnit *further = pack_stretch(units, start, &next, end);
+        if (!further) break;
+        end = further;
     }
-    return packed_count;
+    for (; next < count; next += 1U + bytecode_info[units[next].opcode].caches) *end++ = units[next];
+    return (size_t)(end - packed);
 }
 
 void code_copy_units(const Code *code, CodeUnit *units) {

@@ -1,3 +1,4 @@
+import dis
 import random
 import types
 import weakref
@@ -66,3 +67,13 @@ def test_a_weak_reference_dies_with_the_code():
     assert reference() is code
     del code
     assert reference() is None
+
+
+def test_bytecode_of_any_length_is_kept_and_its_caches_read_as_zeros():
+    for count in range(40):
+        code = compile("pass\n" * (count % 7) + "a.b = len(c) + d[0]\n" * count, "<lengths>", "exec")
+        assert code.replace(co_code=code.co_code).co_code == code.co_code
+        caches = [each.offset for each in dis.get_instructions(code, show_caches=True) if each.opname == "CACHE"]
+        for offset in caches[::17]:
+            littered = code.co_code[:offset] + b"\x09\x07" + code.co_code[offset + 2 :]
+            assert code.replace(co_code=littered).co_code == code.co_code
