@@ -232,10 +232,15 @@ static void update_all_entries(Type *type) {
     }
 }
 
+// Whether the type's entries are those that would be chosen from its MRO. See native_entry for the one that is not.
+static bool table_follows_mro(const Type *type) {
+    return is_heap_type(type) || (!(type->flags & TYPE_FOREIGN) && !type->table->concatenate_in_place);
+}
+
 // Whether the class's MRO is its base's with other classes put in, so that only their dicts can make a difference.
 static bool only_extends_base(const Type *type) {
     const Type *base = type->base;
-    if ((!is_heap_type(base) && base != &object_type) || is_empty(base->mro)) return false;
+    if (!table_follows_mro(base) || is_empty(base->mro)) return false;
     ssize_t matched = 0;
     for (ssize_t i = 0; i < tuple_length(type->mro) && matched < tuple_length(base->mro); i++) {
         matched += same(tuple_items(type->mro)[i], tuple_items(base->mro)[matched]);
