@@ -1,5 +1,6 @@
 // Start-up, in three steps: the objects; `sys`, `builtins` and the import system; the streams, `__main__` and `site`.
 #include <pthread.h>
+#include <stdlib.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -67,7 +68,22 @@ static void claim_static_tables(void) {
     claim_pages(lookup_cache, FIRST_CACHE_SIZE * sizeof(LookupEntry));
 }
 
+// It also takes this much from malloc, and pages cost half as much by the batch. A piece of the last block is kept, or
+// malloc would hand them all back to the system.
+static void claim_malloc_pages(void) {
+    enum { BLOCK_COUNT = 4, BLOCK_SIZE = 120 << 10 };  // A larger block would get a mapping of its own.
+    void *blocks[BLOCK_COUNT];
+    for (int i = 0; i < BLOCK_COUNT; i++) {
+        blocks[i] = malloc(BLOCK_SIZE);
+        if (blocks[i]) claim_pages(blocks[i], BLOCK_SIZE);
+    }
+    for (int i = 0; i < BLOCK_COUNT - 1; i++) free(blocks[i]);
+    UNUSED static void *volatile kept;
+    kept = realloc(blocks[BLOCK_COUNT - 1], 1);
+}
+
 Status runtime_initialize_objects(const Configuration *settings) {
+    claim_malloc_pages();
     claim_static_tables();
     configuration = *settings;
     jit_configure(settings->jit_mode, settings->names_compiled_code);
