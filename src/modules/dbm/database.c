@@ -99,8 +99,8 @@ Value database_run_slowly(Thread *t, Value self, int (*operation)(GDBM_FILE)) {
 
 // Keys and values
 
-// The bytes of a str or of a read-only buffer, which last as long as the object.
-static Value datum_from(Thread *t, Value object, datum *result) {
+// Points `result` at the bytes of a str or of a read-only buffer, for as long as both the object and `view` are held.
+static Value datum_from(Thread *t, Value object, BufferView *view, datum *result) {
     size_t size;
     if (is_str(object)) {
         result->dptr = (char *)str_utf8(t, object, &size);
@@ -108,10 +108,9 @@ static Value datum_from(Thread *t, Value object, datum *result) {
     } else if (table_of(object)->release_buffer) {
         return raise_error(t, &type_error_type, "argument must be read-only bytes-like object, not %T", object);
     } else {
-        SCOPED_VIEW BufferView view = {0};
-        TRY(buffer_view_acquire(t, object, &view, BUFFER_SIMPLE));
-        result->dptr = view.data;
-        size = view.length;
+        TRY(buffer_view_acquire(t, object, view, BUFFER_SIMPLE));
+        result->dptr = view->data;
+        size = view->length;
     }
     if (size > INT_MAX) return raise_error(t, &overflow_error_type, "size does not fit in an int");
     result->dsize = (int)size;
@@ -131,8 +130,9 @@ static Value datum_to_bytes(Thread *t, Value self, datum found) {
 // Reading
 
 static Value find(Thread *t, Value self, Value key) {
+    SCOPED_VIEW BufferView view = {0};
     datum wanted;
-    TRY(datum_from(t, key, &wanted));
+    TRY(datum_from(t, key, &view, &wanted));
     return datum_to_bytes(t, self, gdbm.gdbm_fetch(TRY_FILE(t, self), wanted));
 }
 
@@ -148,14 +148,16 @@ Value database_get(Thread *t, Value self, const Arg *args) {
 
 Value database_contains(Thread *t, Value self, Value key) {
     if (!is_str(key) && !is_bytes(key)) return raise_error(t, &type_error_type, flavor_of(self)->bad_member, key);
+    SCOPED_VIEW BufferView view = {0};
     datum wanted;
-    TRY(datum_from(t, key, &wanted));
+    TRY(datum_from(t, key, &view, &wanted));
     return bool_from(gdbm.gdbm_exists(TRY_FILE(t, self), wanted));
 }
 
 Value database_next_key(Thread *t, Value self, Value key) {
+    SCOPED_VIEW BufferView view = {0};
     datum previous = {0};
-    if (!is_empty(key)) TRY(datum_from(t, key, &previous));
+    if (!is_empty(key)) TRY(datum_from(t, key, &view, &previous));
     GDBM_FILE file = TRY_FILE(t, self);
     Value next = datum_to_bytes(t, self, is_empty(key) ? gdbm.gdbm_firstkey(file) : gdbm.gdbm_nextkey(file, previous));
     return is_empty(next) ? VALUE_NONE : next;
@@ -195,12 +197,14 @@ static Value raise_unwritten(Thread *t, const Flavor *flavor, const char *messag
 
 Value database_set_item(Thread *t, Value self, Value key, Value value) {
     const Flavor *flavor = flavor_of(self);
+    SCOPED_VIEW BufferView key_view = {0};
+    SCOPED_VIEW BufferView value_view = {0};
     datum name, content = {0};
-    if (is_error(datum_from(t, key, &name))) {
+    if (is_error(datum_from(t, key, &key_view, &name))) {
         error_clear(t);
         return raise_error(t, &type_error_type, "%s", flavor->bad_key);
     }
-    if (!is_empty(value) && is_error(datum_from(t, value, &content))) {
+    if (!is_empty(value) && is_error(datum_from(t, value, &value_view, &content))) {
         error_clear(t);
         return raise_error(t, &type_error_type, "%s", flavor->bad_value);
     }

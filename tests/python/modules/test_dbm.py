@@ -88,3 +88,18 @@ def test_a_shelf_keeps_objects():
         shelf["list"] = [1, {2: 3}]
     with shelve.open("shelf") as shelf:
         assert dict(shelf) == {"list": [1, {2: 3}]}
+
+
+def test_a_buffer_made_on_demand_lasts_until_it_is_stored():
+    class Repeated:
+        def __init__(self, byte):
+            self.byte = byte
+
+        def __buffer__(self, flags):
+            return memoryview(self.byte * 100)
+
+    for kind in KINDS:
+        with kind.open(kind.__name__, "n") as table:
+            table[Repeated(b"k")] = Repeated(b"v")
+            assert table.keys() == [b"k" * 100]
+            assert table[Repeated(b"k")] == b"v" * 100
