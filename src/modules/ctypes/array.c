@@ -87,7 +87,7 @@ static Value describe_array(Thread *t, Value type, Layout *layout) {
     if (__builtin_mul_overflow(item->size, layout->length, &layout->size)) {
         return raise_error(t, &overflow_error_type, "array too large");
     }
-    item->is_final = true;
+    // The item is not made final, since a structure's own fields may point at an array of it.
     layout->alignment = item->alignment;
     layout->has_pointer = item->has_pointer;
 

@@ -21,7 +21,9 @@ static bool is_real(const Scalar *scalar) { return scalar && strchr("fdg", scala
 static void survey(const Layout *layout, ssize_t offset, ByteOwners owners) {
     if (layout->kind == KIND_ARRAY) {
         const Layout *item = layout_of(layout->item);
-        for (ssize_t start = 0; start < layout->size; start += item->size) survey(item, offset + start, owners);
+        // Fewer than `length` items fit if their class was given its fields after the array's was made.
+        ssize_t count = item->size > 0 ? layout->size / item->size : 0;
+        for (ssize_t i = 0; i < count; i++) survey(item, offset + i * item->size, owners);
     } else if (layout->kind == KIND_STRUCTURE || layout->kind == KIND_UNION) {
         for (ssize_t i = 0; i < layout->length; i++) {
             const Field *field = as_field(tuple_items(layout->fields)[i]);

@@ -174,3 +174,13 @@ def test_callback_runs_on_a_thread_that_c_started():
 def test_an_object_is_found_again_by_its_id():
     for thing in ([1], "text", 7, 2.5, 10**30, None):
         assert _ctypes.PyObj_FromPtr(id(thing)) is thing
+
+
+@runs_once("ctypes keeps every pointer type")
+def test_a_structure_can_point_at_an_array_of_itself():
+    class Node(Structure):
+        pass
+
+    Node._fields_ = [("weight", c_int), ("children", POINTER(Node * 4))]
+    assert sizeof(Node) == 16
+    assert not Node(7).children
