@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <wchar.h>
 
+#include "base/buffer.h"
 #include "base/utf8.h"
 #include "modules/module_exception.h"
 #include "modules/posix/path.h"
@@ -100,9 +101,23 @@ static const IntConstant information_items[] = {
     INT_CONSTANT(NOEXPR),    INT_CONSTANT(_DATE_FMT),  {0},
 };
 
+// The C library puts a zero after each text of a list, where POSIX has semicolons between them.
+static Value decode_list(Thread *t, const char *texts, size_t most) {
+    SCOPED_BUFFER Buffer list = {0};
+    for (size_t i = 0; i < most && *texts; i++, texts += strlen(texts) + 1) {
+        if (i > 0) buffer_append_byte(&list, ';');
+        buffer_append_text(&list, texts);
+    }
+    return list.failed ? raise_memory_error(t) : decode(t, LC_TIME, buffer_text(&list));
+}
+
 // Only the listed items are sure to be texts.
 static Value locale_nl_langinfo(Thread *t, Value module, const Arg *args) {
+    enum { MOST_ALTERNATIVE_DIGITS = 100 };
     int key = args[0].integer;
+    if (key == ALT_DIGITS) return decode_list(t, nl_langinfo(key), MOST_ALTERNATIVE_DIGITS);
+    // The count comes in the low half of what would be an address.
+    if (key == ERA) return decode_list(t, nl_langinfo(key), (uint32_t)(uintptr_t)nl_langinfo(_NL_TIME_ERA_NUM_ENTRIES));
     for (const IntConstant *item = information_items; item->name; item++) {
         if (item->value == key) return decode(t, _NL_ITEM_CATEGORY(key), nl_langinfo(key));
     }
