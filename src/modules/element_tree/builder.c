@@ -44,6 +44,8 @@ static Value flush_text(Thread *t, TreeBuilder *builder) {
         *field = take(&text);
         return VALUE_NONE;
     }
+    // In place, so that a text with many comments in it takes linear time.
+    if (field && is_exact_str(*field) && is_exact_str(text)) return str_append(t, field, text);
     Value name = is_tail ? NAME(tail) : NAME(text);
     OWNED Value earlier = TRY(attribute_get(t, node, name));
     if (!is_none(earlier)) replace(&text, TRY(binary_operation(t, OP_ADD, earlier, text)));

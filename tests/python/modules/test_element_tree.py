@@ -80,3 +80,16 @@ def test_exception_from_the_target_ends_the_parse():
 def test_deep_tree_is_walked_and_freed():
     depth = 100_000
     assert sum(1 for _ in ET.fromstring("<a>" * depth + "</a>" * depth).iter("a")) == depth
+
+
+def test_text_that_was_read_earlier_is_not_changed_by_what_follows_a_comment():
+    builder = ET.TreeBuilder()
+    root = builder.start("a", {})
+    seen = []
+    for piece in ("x" * 100, "y", "z", "한"):
+        builder.data(piece)
+        builder.comment("left out")
+        if piece == "y":
+            seen.append(root.text)
+    assert seen == ["x" * 100 + "y"]
+    assert root.text == "x" * 100 + "yz한"
