@@ -85,7 +85,6 @@ static Value decode_filename(Thread *t, Value given) {
 
 static Value compile_node(Thread *t, Value node, CompileOptions *options) {
     if (options->flags & COMPILE_ONLY_TREE) return retain(node);
-    TRY(AUDIT(t, "compile", node, VALUE_NONE));
     SCOPED_AST Ast tree = {0};
     TRY(ast_from_object(t, &tree, node, options->mode));
     return compile_tree(t, &tree, options);

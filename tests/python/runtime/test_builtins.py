@@ -1,7 +1,7 @@
 import io
 import types
 
-from support import raises
+from support import output_of, raises
 
 
 def test_print_writes_each_piece_separately():
@@ -88,3 +88,13 @@ def test_methods_are_equal_by_the_identity_of_their_instance():
     first, second = Always(), Always()
     assert first.method == first.method
     assert first.method != second.method
+
+
+def test_compiling_a_tree_is_audited_once():
+    program = """
+        import ast, sys
+        tree = ast.parse("1")
+        sys.addaudithook(lambda event, arguments: event == "compile" and print(arguments == (tree, None)))
+        compile(tree, "tree", "exec")
+    """
+    assert output_of(program) == "True\n"
