@@ -72,3 +72,8 @@ def test_pbkdf2_is_its_definition_in_terms_of_hmac():
         for password in (b"p" * length for length in (0, 64, 65, 128, 129)):
             key = b"".join(block(name, password, number) for number in range(1, 5))
             assert hashlib.pbkdf2_hmac(name, password, b"salt", 3, 70) == key[:70]
+
+
+def test_none_is_not_signed_as_an_empty_message():
+    with raises(TypeError, "a bytes-like object is required, not 'NoneType'"):
+        hmac.digest(b"key", None, "sha256")
