@@ -19,7 +19,8 @@ static int call_ioctl(int descriptor, unsigned long command, void *argument) {
 // With a number, gives the call's result; with text or bytes, what the call left in their copy.
 static Value control_by_value(Thread *t, Control *control, const char *name, int descriptor, unsigned long command,
                               Value argument) {
-    if (has_index(argument)) {
+    // An array of NumPy's has both, and is meant as a buffer.
+    if (has_index(argument) && !has_buffer(argument)) {
         OWNED Value number = TRY(index_of(t, argument));
         void *word = (void *)int_low_bits(number);
         return small_int(TRY_BLOCKING(t, control(descriptor, command, word)));

@@ -93,3 +93,14 @@ def test_terminal_keeps_its_settings():
     termios.tcsetwinsize(controller, (30, 100))
     assert termios.tcgetattr(terminal) == settings
     assert os.get_terminal_size(terminal) == (100, 30)
+
+
+def test_a_control_argument_with_an_index_and_a_buffer_is_a_buffer():
+    class Count(bytes):
+        def __index__(self):
+            raise TypeError("not a scalar")
+
+    reader, writer = os.pipe()
+    with open(reader, "rb") as source, open(writer, "wb", 0) as sink:
+        sink.write(b"abc")
+        assert fcntl.ioctl(source, termios.FIONREAD, Count(4)) == b"\3\0\0\0"
