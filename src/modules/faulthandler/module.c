@@ -24,6 +24,9 @@ typedef struct {
     int descriptor;
 } Destination;
 
+static void destination_release(const Destination *destination) { release(destination->file); }
+#define SCOPED_DESTINATION __attribute__((cleanup(destination_release)))
+
 static Value choose_destination(Thread *t, Value given, Destination *destination) {
     OWNED Value file = retain(is_none(given) ? sys_find(NAME(stderr)) : given);
     if (is_empty(file)) return raise_error(t, &runtime_error_type, "unable to get sys.stderr");
@@ -34,16 +37,14 @@ static Value choose_destination(Thread *t, Value given, Destination *destination
     if (descriptor < 0 && is_int(file)) return raise_error(t, &value_error_type, "file is not a valid file descriptor");
     if (descriptor < 0) return raise_error(t, &runtime_error_type, "file.fileno() is not a valid file descriptor");
     if (!is_int(file)) file_flush_quietly(t, file);
-    destination->descriptor = descriptor;
-    replace(&destination->file, take(&file));
+    *destination = (Destination){take(&file), descriptor};
     return VALUE_NONE;
 }
 
 static Value dump_traceback(Thread *t, Value module, const Arg *args) {
-    Destination destination = {0};
+    SCOPED_DESTINATION Destination destination = {0};
     TRY(choose_destination(t, args[0].value, &destination));
     dump_stacks(destination.descriptor, t, args[1].flag);
-    release(destination.file);
     return signals_check(t);
 }
 
@@ -84,11 +85,12 @@ static void on_signal(int number) {
 }
 
 // The handler has a stack of its own, since the fault may be that the usual one has run out.
-static Value watch_start(Thread *t, int number, Value file, bool shows_all_threads, bool passes_on) {
+static Value watch_start(Thread *t, int number, Destination destination, bool shows_all_threads, bool passes_on) {
     enum { HANDLER_STACK_SIZE = 64 * 1024 };
     static char handler_stack[HANDLER_STACK_SIZE];
     Watch *watch = &watches[number];
-    TRY(choose_destination(t, file, &watch->destination));
+    watch->destination.descriptor = destination.descriptor;
+    replace(&watch->destination.file, retain(destination.file));
     watch->shows_all_threads = shows_all_threads;
     watch->passes_on = passes_on;
     if (watch->is_installed) return VALUE_NONE;
@@ -111,8 +113,10 @@ static bool watch_stop(int number) {
 }
 
 static Value enable(Thread *t, Value module, const Arg *args) {
+    SCOPED_DESTINATION Destination destination = {0};
+    TRY(choose_destination(t, args[0].value, &destination));
     for (int number = 1; number < NSIG; number++) {
-        if (fatal_descriptions[number]) TRY(watch_start(t, number, args[0].value, args[1].flag, true));
+        if (fatal_descriptions[number]) TRY(watch_start(t, number, destination, args[1].flag, true));
     }
     return VALUE_NONE;
 }
@@ -133,7 +137,9 @@ static Value check_user_signal(Thread *t, int number) {
 
 static Value register_signal(Thread *t, Value module, const Arg *args) {
     TRY(check_user_signal(t, args[0].integer));
-    return watch_start(t, args[0].integer, args[1].value, args[2].flag, args[3].flag);
+    SCOPED_DESTINATION Destination destination = {0};
+    TRY(choose_destination(t, args[1].value, &destination));
+    return watch_start(t, args[0].integer, destination, args[2].flag, args[3].flag);
 }
 
 static Value unregister_signal(Thread *t, Value module, const Arg *args) {

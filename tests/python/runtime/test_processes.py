@@ -76,3 +76,9 @@ def test_a_host_program_gets_a_status_for_each_step():
         "leave: asked to exit with 3",
         "finalise: ok",
     ]
+
+
+def test_enabling_the_fault_handler_asks_its_file_once():
+    program = """import faulthandler, types
+faulthandler.enable(types.SimpleNamespace(fileno=lambda: print("fileno") or 2, flush=lambda: print("flush")))"""
+    assert run_python("-c", program).stdout == "fileno\nflush\n"
