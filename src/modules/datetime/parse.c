@@ -129,6 +129,11 @@ ALWAYS_INLINE Value raise_invalid(Thread *t, const Reader *reader) {
 Value date_fromisoformat(Thread *t, Value type, const Arg *args) {
     Reader reader = {0};
     TRY(reader_open(t, &reader, args[0].value));
+    // Programs take a date as the first ten characters of a timestamp, which is two too many if that has no dashes.
+    enum { YEAR_LENGTH = 4, COMPACT_LENGTH = 8, DASHED_LENGTH = 10 };
+    if (reader.end == DASHED_LENGTH && peek(&reader, YEAR_LENGTH) != '-' && str_is_ascii(reader.text)) {
+        reader.end = COMPACT_LENGTH;
+    }
     Civil civil = {0};
     return read_date(&reader, &civil) && is_done(&reader) ? date_of_class(t, as_type(type), civil)
                                                           : raise_invalid(t, &reader);

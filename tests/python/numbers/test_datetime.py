@@ -82,3 +82,10 @@ def test_a_sum_carries_from_microseconds_to_months():
     assert datetime(2023, 3, 2) + -tick == datetime(2023, 3, 1, 23, 59, 59, 999_999)
     assert -tick + datetime(2023, 3, 1) == datetime(2023, 2, 28, 23, 59, 59, 999_999)
     assert (datetime(2023, 3, 1, fold=1, tzinfo=UTC) + tick).fold == 0
+
+
+def test_a_date_is_read_from_the_first_ten_characters_of_any_timestamp():
+    for stamp in ("2020-01-02T03:04", "20200102T0304", "2020-W01-4T03:04", "2020W014T0304"):
+        assert date.fromisoformat(stamp[:10]) == date(2020, 1, 2)
+    with raises(ValueError, "Invalid isoformat string: '20200102T'"):
+        date.fromisoformat("20200102T")
