@@ -1,4 +1,5 @@
-// What the files of the `_ast` module share.
+// The `_ast` module: syntax trees as Python objects. Its classes (module.c) and the conversions each way (to_object.c,
+// from_object.c) follow the tables made from grammar/ast.schema, so a new kind of node needs no code here.
 #pragma once
 #include "modules/ast/convert.h"
 

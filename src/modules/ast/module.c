@@ -1,6 +1,7 @@
 // The `_ast` module: a class for each type and variant in grammar/ast.schema, made from its tables.
 #include "object/module.h"
 #include "base/buffer.h"
+#include "compiler/compile.h"
 #include "modules/ast/classes.h"
 #include "object/attribute.h"
 #include "object/dict.h"
@@ -14,10 +15,6 @@ AstObjects ast_objects;
 static Value category_classes[AST_TYPE_COUNT];
 
 // ast.AST
-
-static Value node_create(Thread *t, Value class, const Value *values, size_t count, Value names) {
-    return object_new(t, as_type(class), 0);
-}
 
 static Value refuse_repeated_field(Thread *t, Value self, Value fields, size_t given, Value name) {
     for (size_t i = 0; i < given; i++) {
@@ -71,7 +68,7 @@ static const Getter node_getters[] = {
 };
 
 static TypeTable node_table = {
-    .create = node_create,
+    .create = type_create_zeroed,
     .initialize = node_initialize,
     .methods = node_methods,
     .getters = node_getters,
@@ -166,8 +163,8 @@ Value ast_objects_prepare(Thread *t) {
 
 static Value ast_populate(Thread *t, Value module) {
     static const IntConstant compile_flags[] = {
-        {"PyCF_ALLOW_TOP_LEVEL_AWAIT", 0x2000},
-        {"PyCF_ONLY_AST", 0x400},
+        {"PyCF_ALLOW_TOP_LEVEL_AWAIT", COMPILE_ALLOW_TOP_LEVEL_AWAIT},
+        {"PyCF_ONLY_AST", COMPILE_ONLY_TREE},
         {"PyCF_TYPE_COMMENTS", PARSE_TYPE_COMMENTS},
         {0},
     };

@@ -1,4 +1,5 @@
-// What the files of _asyncio share: futures, tasks, and the parts of the asyncio package that they call.
+// The _asyncio module: futures, the tasks that drive coroutines, and the record of which is running. The event loops
+// stay in the asyncio package, and are reached through their Python methods.
 #pragma once
 #include "object/exception.h"
 #include "object/list.h"

@@ -6,6 +6,7 @@
 #include "object/generic_alias.h"
 #include "object/upcalls.h"
 #include "runtime/lifecycle.h"
+#include "vm/generator.h"
 
 static Value raise_invalid_state(Thread *t, const char *message) {
     return raise_error(t, as_type(asyncio.invalid_state_error), "%s", message);
@@ -220,21 +221,6 @@ static Value awaiter_send(Thread *t, Value self, const Arg *args) {
     return is_exhausted(yielded) ? raise_stop_iteration(t, VALUE_NONE) : yielded;
 }
 
-static Value exception_to_throw(Thread *t, Value kind, Value value) {
-    if (is_exception_class(kind)) {
-        if (!is_given(value)) return exception_new(t, as_type(kind), NULL, 0);
-        if (is_instance_of(value, as_type(kind))) return retain(value);
-        if (is_tuple(value)) return exception_new(t, as_type(kind), tuple_items(value), tuple_length(value));
-        return exception_new(t, as_type(kind), &value, 1);
-    }
-    if (!is_exception(kind)) {
-        return raise_error(t, &type_error_type,
-                           "exceptions must be classes deriving BaseException or instances of such a class");
-    }
-    return is_given(value) ? raise_error(t, &type_error_type, "instance exception may not have a separate value")
-                           : retain(kind);
-}
-
 static Value awaiter_throw(Thread *t, Value self, const Arg *args) {
     Value traceback = args[2].value;
     if (!is_empty(args[1].value)) {
@@ -244,7 +230,11 @@ static Value awaiter_throw(Thread *t, Value self, const Arg *args) {
     if (is_given(traceback) && !has_type(traceback, &traceback_type)) {
         return raise_error(t, &type_error_type, "throw() third argument must be a traceback");
     }
-    Value exception = TRY(exception_to_throw(t, args[0].value, args[1].value));
+    if (!is_exception(args[0].value) && !is_exception_class(args[0].value)) {
+        return raise_error(t, &type_error_type,
+                           "exceptions must be classes deriving BaseException or instances of such a class");
+    }
+    Value exception = TRY(thrown_exception(t, args[0].value, args[1].value));
     if (is_given(traceback)) replace(&as_exception(exception)->traceback, retain(traceback));
     clear(&AS(Awaiter, self)->future);
     return error_restore(t, exception);
@@ -281,10 +271,6 @@ static Value future_await(Thread *t, Value self) {
 }
 
 // The type
-
-static Value future_create(Thread *t, Value type, const Value *values, size_t count, Value names) {
-    return object_new(t, as_type(type), 0);
-}
 
 static Value future_initializer(Thread *t, Value self, const Arg *args) { return future_start(t, self, args[0].value); }
 
@@ -394,7 +380,7 @@ static const Member future_members[] = {
 static TypeTable future_table = {
     .fields = FIELDS(Future, loop, source_traceback),
     .finalize = future_finalize,
-    .create = future_create,
+    .create = type_create_zeroed,
     .initializer = {"Future(*, loop=None)", future_initializer},
     .methods = future_methods,
     .getters = future_getters,

@@ -1,4 +1,4 @@
-// What the files of the `binascii` module share. Each function is declared in module.c's table.
+// The `binascii` module: binary data as ASCII text, and checksums. Each function is declared in module.c's table.
 #pragma once
 #include "object/ascii.h"
 #include "object/buffer_view.h"

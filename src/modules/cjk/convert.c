@@ -59,8 +59,8 @@ ALWAYS_INLINE void encode_by_memo(int width, Encoding *job, const Memo *memo) {
     uint8_t *out = chars_at(1, job->out->data, job->out->length);
     size_t count = 0;
     for (; count < rest.length; count++) {
-        uint32_t character = chars_get(width, rest.data, count),
-                 code = character <= MAX_BMP ? memo->codes[character] : 0;
+        uint32_t character = chars_get(width, rest.data, count);
+        uint32_t code = character <= MAX_BMP ? memo->codes[character] : 0;
         if (!code) break;
         if (code > UINT8_MAX) *out++ = code >> CHAR_BIT;
         *out++ = code;
@@ -158,8 +158,8 @@ Value multibyte_encode(Thread *t, Conversion conversion, Value s, size_t *taken)
 
 static Value recover_decoding(Decoding *job, size_t end, const char *reason) {
     HandlerKind kind = recovery_kind(&job->recovery);
-    return (kind == HANDLER_IGNORE || kind == HANDLER_REPLACE ? decoding_recover_quickly : decoding_recover)(job, end,
-                                                                                                             reason);
+    if (kind == HANDLER_IGNORE || kind == HANDLER_REPLACE) return decoding_recover_quickly(job, end, reason);
+    return decoding_recover(job, end, reason);
 }
 
 Value multibyte_decode(Thread *t, Conversion conversion, const void *data, size_t size, size_t *left_over) {

@@ -254,8 +254,8 @@ static Value method_count(Thread *t, Value self, const Arg *args) {
 }
 
 static Value method_index(Thread *t, Value self, const Arg *args) {
-    ssize_t start = slice_clamp(args[1].index, deque_length(self)),
-            stop = slice_clamp(args[2].index, deque_length(self));
+    ssize_t start = slice_clamp(args[1].index, deque_length(self));
+    ssize_t stop = slice_clamp(args[2].index, deque_length(self));
     return find_present(t, self, args[0].value, start, stop, &runtime_error_type);
 }
 

@@ -1,3 +1,5 @@
+// Driving a library's stream, and the methods that the compressors and decompressors share. A step runs without the
+// global lock, so each method holds the coder's own from start to end.
 #include "modules/compression/coder.h"
 
 Value coder_new(Thread *t, Type *type, const Engine *engine) {

@@ -1,4 +1,4 @@
-// What the files of the `_csv` module share.
+// The `_csv` module: a reader and a writer of rows, each of which follows a Dialect.
 #pragma once
 #include "object/type.h"
 

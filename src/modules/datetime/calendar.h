@@ -4,6 +4,7 @@
 
 enum { MIN_YEAR = 1, MAX_YEAR = 9999, MAX_ORDINAL = 3652059, EPOCH_ORDINAL = 719163 };
 enum { MONTHS_PER_YEAR = 12, DAYS_PER_WEEK = 7, HOURS_PER_DAY = 24, MINUTES_PER_HOUR = 60, SECONDS_PER_MINUTE = 60 };
+enum { SHORTEST_MONTH = 28 };  // In days.
 
 // Lengths of time, in microseconds.
 #define SECOND INT64_C(1000000)

@@ -182,7 +182,7 @@ Value datetime_shift(Thread *t, Value datetime, Microseconds length) {
 
 // Most sums stay within their month, and need no more than carries from field to field.
 static Value add_delta(Thread *t, Value datetime, Value length) {
-    enum { SHORTEST_MONTH = 28, SECONDS_PER_DAY = DAY / SECOND };
+    enum { SECONDS_PER_DAY = DAY / SECOND };
     const Delta *delta = AS(Delta, length);
     Civil civil = datetime_civil(datetime);
     unsigned microseconds = civil.microsecond + delta->microseconds;

@@ -13,7 +13,6 @@ static Value check_field(Thread *t, const char *name, int value, int least, int 
 }
 
 Value check_date(Thread *t, Civil civil) {
-    enum { SHORTEST_MONTH = 28 };
     if (civil.year < MIN_YEAR || civil.year > MAX_YEAR) {
         return raise_error(t, &value_error_type, "year %d is out of range", civil.year);
     }

@@ -1,8 +1,7 @@
-// tzinfo, the base of all zones; timezone, a fixed offset; and the module.
+// tzinfo, the base of all zones, and timezone, a fixed offset.
 #include "modules/datetime/objects.h"
 #include "object/attribute.h"
 #include "object/dict.h"
-#include "object/module.h"
 #include "object/name.h"
 #include "object/tuple.h"
 #include "object/upcalls.h"
@@ -206,16 +205,3 @@ static TypeTable fixed_zone_table = {
 
 STATIC_TYPE(fixed_zone_type, .name = "datetime.timezone", .base = &zone_type, .basic_size = sizeof(FixedZone),
             .table = &fixed_zone_table, .doc = "A zone that is always the same distance from UTC.");
-
-// The module
-
-static Value datetime_module_populate(Thread *t, Value module) {
-    Type *const types[] = {&date_type, &datetime_type, &time_type, &delta_type, &zone_type, &fixed_zone_type};
-    for (size_t i = 0; i < COUNT_OF(types); i++) TRY(module_add_type(t, module, types[i]));
-    TRY(module_add(t, module, "MINYEAR", small_int(MIN_YEAR)));
-    TRY(module_add(t, module, "MAXYEAR", small_int(MAX_YEAR)));
-    TRY(module_add(t, module, "datetime_CAPI", datetime_capsule(t)));
-    return module_add(t, module, "UTC", UTC);
-}
-
-NATIVE_MODULE(_datetime, .doc = "The types of the datetime module.", .populate = datetime_module_populate);

@@ -1,3 +1,5 @@
+// Finding OpenSSL's algorithms, and the methods of a digest under way. A result is taken from a copy of the context, so
+// a digest can always be fed more.
 #include "modules/digest/openssl.h"
 
 #include "object/bytes.h"

@@ -1,4 +1,5 @@
-// Digests on OpenSSL's libcrypto, which is loaded when the first algorithm is looked up.
+// Message digests, for hashlib and hmac. All but BLAKE2 (blake2.c) are those of OpenSSL's libcrypto, which is loaded
+// when the first algorithm is looked up.
 #pragma once
 #define OPENSSL_SUPPRESS_DEPRECATED  // The HMAC and SHA functions, whose successors are slower to start.
 #include <openssl/err.h>

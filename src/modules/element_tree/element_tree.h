@@ -1,4 +1,4 @@
-// What the files of _elementtree share: elements, and the builder that makes a tree of them from a parser's events.
+// The _elementtree module: XML elements, and the builder that makes a tree of them from a parser's events.
 #pragma once
 #include "object/dict.h"
 #include "object/error.h"

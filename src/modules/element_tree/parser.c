@@ -67,8 +67,8 @@ static Value name_from(Thread *t, TreeParser *parser, const char *raw) {
 static Value text_from(Thread *t, const char *text) { return text ? str_from_c(t, text) : EMPTY_STR; }
 
 static Value raise_parse_error(Thread *t, const TreeParser *parser, enum XML_Error code, const char *description) {
-    size_t line = expat.XML_GetCurrentLineNumber(parser->native),
-           column = expat.XML_GetCurrentColumnNumber(parser->native);
+    size_t line = expat.XML_GetCurrentLineNumber(parser->native);
+    size_t column = expat.XML_GetCurrentColumnNumber(parser->native);
     OWNED Value message = TRY(str_format(t, "%s: line %zu, column %zu", description, line, column));
     OWNED Value error = TRY(exception_new(t, xml_parse_error, &message, 1));
     OWNED Value position = TRY(TUPLE(t, small_int((int64_t)line), small_int((int64_t)column)));
@@ -221,11 +221,6 @@ static void parser_destroy(Object *self) {
     if (parser->native) expat.XML_ParserFree(parser->native);
     parser->native = NULL;
     buffer_free(&parser->text);
-    parser->text = (Buffer){0};
-}
-
-static Value parser_create(Thread *t, Value type, const Value *values, size_t count, Value names) {
-    return object_new(t, as_type(type), 0);
 }
 
 static Value require_idle(Thread *t, const TreeParser *parser) {
@@ -302,11 +297,8 @@ static Value method_close(Thread *t, Value self, const Arg *args) {
 static Value method_flush(Thread *t, Value self, const Arg *args) {
     TreeParser *parser = as_parser(self);
     TRY(require_ready(t, parser));
-    XML_Bool (*set_deferral)(XML_Parser, XML_Bool) = NULL;
-    if (is_error(shared_library_load(t, "libexpat.so.1", "XML_SetReparseDeferralEnabled\0", &set_deferral))) {
-        error_clear(t);
-        return VALUE_NONE;
-    }
+    __auto_type set_deferral = FIND_DEFERRAL_SWITCH(t);
+    if (!set_deferral) return VALUE_NONE;
     set_deferral(parser->native, XML_FALSE);
     Value outcome = parse(t, parser, "", 0, false);
     set_deferral(parser->native, XML_TRUE);
@@ -360,7 +352,7 @@ static const Getter parser_getters[] = {{"version", get_version}, {0}};
 static TypeTable parser_table = {
     .fields = FIELDS(TreeParser, target, names[NAME_CACHE_SIZE - 1]),
     .destroy = parser_destroy,
-    .create = parser_create,
+    .create = type_create_zeroed,
     .initializer = {"XMLParser(*, target=None, encoding: utf8 | None = None)", parser_initializer},
     .methods = parser_methods,
     .getters = parser_getters,

@@ -6,7 +6,7 @@
 #include "object/codec.h"
 #include "object/unicode.h"
 
-static Value text_or_none(const char *text) { return text ? str_from_c(current_thread, text) : VALUE_NONE; }
+static Value text_or_none(const char *text) { return str_from_c_or_none(current_thread, text); }
 
 static Value sized_text_or_none(const char *text, int size) {
     return text ? str_from_utf8(current_thread, text, size) : VALUE_NONE;

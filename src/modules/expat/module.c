@@ -59,8 +59,7 @@ static Value pyexpat_parser_create(Thread *t, Value module, const Arg *args) {
 }
 
 static Value pyexpat_error_string(Thread *t, Value module, const Arg *args) {
-    const char *message = expat.XML_ErrorString(args[0].integer);
-    return message ? str_from_c(t, message) : VALUE_NONE;
+    return str_from_c_or_none(t, expat.XML_ErrorString(args[0].integer));
 }
 
 static const Method pyexpat_functions[] = {
@@ -104,7 +103,7 @@ static Value list_features(Thread *t) {
 #define INSTALLER_NAME(name) SYMBOL_NAME(XML_Set##name)
 
 static Value pyexpat_populate(Thread *t, Value module) {
-    TRY(shared_library_load(t, "libexpat.so.1", EXPAT_SYMBOLS(SYMBOL_NAME) HANDLERS(INSTALLER_NAME), &expat));
+    TRY(shared_library_load(t, EXPAT_FILENAME, EXPAT_SYMBOLS(SYMBOL_NAME) HANDLERS(INSTALLER_NAME), &expat));
     TRY(module_add_exception(t, module, "xml.parsers.expat.ExpatError", &exception_type, &expat_error));
     TRY(module_add(t, module, "error", retain(value_of(expat_error))));
     TRY(module_add(t, module, "XMLParserType", retain(value_of(&xml_parser_type))));

@@ -11,14 +11,6 @@
 
 enum { DEFAULT_TEXT_LIMIT = 8192, READ_SIZE = 2048, LARGEST_PIECE = 1 << 20 };
 
-// Expat gained its defences one by one, and systems add them to old versions, so each is looked for by itself.
-#define FIND_DEFENCE(t, Setting, name)                                                             \
-    ({                                                                                             \
-        XML_Bool (*found_)(XML_Parser, Setting) = NULL;                                            \
-        if (is_error(shared_library_load(t, "libexpat.so.1", name "\0", &found_))) error_clear(t); \
-        found_;                                                                                    \
-    })
-
 // Takes over `native`, which is NULL if memory ran out.
 static Value adopt(Thread *t, Value self, XML_Parser native) {
     AS(Parser, self)->native = TRY_ALLOCATE(t, native);
@@ -40,7 +32,7 @@ Value parser_new(Thread *t, const char *encoding, const char *namespace_separato
     parser->names = retain(names);
     parser->text_limit = DEFAULT_TEXT_LIMIT;
     static int can_defer = -1;  // Until the library has been asked.
-    if (can_defer < 0) can_defer = FIND_DEFENCE(t, XML_Bool, "XML_SetReparseDeferralEnabled") != NULL;
+    if (can_defer < 0) can_defer = FIND_DEFERRAL_SWITCH(t) != NULL;
     parser->defers_reparsing = can_defer;
     Value result = TRY(adopt(t, self, expat_parser_create(encoding, namespace_separator)));
     expat.XML_SetUnknownEncodingHandler(parser->native, parser_describe_encoding, NULL);
@@ -153,8 +145,7 @@ static Value parser_set_base(Thread *t, Value self, const Arg *args) {
 }
 
 static Value parser_get_base(Thread *t, Value self, const Arg *args) {
-    const char *base = expat.XML_GetBase(AS(Parser, self)->native);
-    return base ? str_from_c(t, base) : VALUE_NONE;
+    return str_from_c_or_none(t, expat.XML_GetBase(AS(Parser, self)->native));
 }
 
 static Value parser_set_param_entity_parsing(Thread *t, Value self, const Arg *args) {
@@ -167,7 +158,7 @@ static Value parser_use_foreign_dtd(Thread *t, Value self, const Arg *args) {
 }
 
 static Value parser_set_deferral(Thread *t, Value self, const Arg *args) {
-    __auto_type set = FIND_DEFENCE(t, XML_Bool, "XML_SetReparseDeferralEnabled");
+    __auto_type set = FIND_DEFERRAL_SWITCH(t);
     AS(Parser, self)->defers_reparsing = set && set(AS(Parser, self)->native, args[0].flag) && args[0].flag;
     return VALUE_NONE;
 }

@@ -37,6 +37,16 @@ typedef enum { HANDLERS(HANDLER_INDEX) HANDLER_COUNT } Handler;
 typedef struct { EXPAT_SYMBOLS(SYMBOL_FIELD) HANDLERS(INSTALLER_FIELD) } ExpatLibrary;
 // clang-format on
 extern ExpatLibrary expat;
+#define EXPAT_FILENAME "libexpat.so.1"
+
+// Expat gained its defences one by one, and systems add them to old versions, so each is looked for by itself.
+#define FIND_DEFENCE(t, Setting, name)                                                            \
+    ({                                                                                            \
+        XML_Bool (*found_)(XML_Parser, Setting) = NULL;                                           \
+        if (is_error(shared_library_load(t, EXPAT_FILENAME, name "\0", &found_))) error_clear(t); \
+        found_;                                                                                   \
+    })
+#define FIND_DEFERRAL_SWITCH(t) FIND_DEFENCE(t, XML_Bool, "XML_SetReparseDeferralEnabled")
 
 typedef struct {
     Object header;

@@ -15,8 +15,9 @@ static Value functools_reduce(Thread *t, Value module, const Arg *args) {
         return raise_error(t, &type_error_type, "reduce() arg 2 must support iteration");
     }
     OWNED Value total = retain(args[2].value);
-    FOR_EACH(t, item, iterator)
-    replace(&total, is_empty(total) ? retain(item) : TRY(CALL(t, args[0].value, total, item)));
+    FOR_EACH(t, item, iterator) {
+        replace(&total, is_empty(total) ? retain(item) : TRY(CALL(t, args[0].value, total, item)));
+    }
     if (is_empty(total)) return raise_error(t, &type_error_type, "reduce() of empty iterable with no initial value");
     return take(&total);
 }

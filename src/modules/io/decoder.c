@@ -106,10 +106,6 @@ typedef struct {
         decoder_;                                                                                        \
     })
 
-static Value newline_decoder_create(Thread *t, Value type, const Value *values, size_t count, Value names) {
-    return object_new(t, as_type(type), 0);
-}
-
 static Value newline_decoder_initialize(Thread *t, Value self, const Arg *args) {
     Decoder *decoder = &AS(NewlineDecoder, self)->decoder;
     decoder->reads_newlines = true;
@@ -156,7 +152,7 @@ static const Getter newline_decoder_getters[] = {{"newlines", newline_decoder_ge
 
 static TypeTable newline_decoder_table = {
     .fields = FIELDS(NewlineDecoder, decoder.object, decoder.errors),
-    .create = newline_decoder_create,
+    .create = type_create_zeroed,
     .initializer = {"IncrementalNewlineDecoder(decoder, translate: bool, errors='strict')", newline_decoder_initialize},
     .methods = newline_decoder_methods,
     .getters = newline_decoder_getters,

@@ -1,3 +1,4 @@
+// Finding and translating line endings, in characters of any width. Nothing here runs Python code.
 #include "modules/io/newlines.h"
 
 #include "object/str_builder.h"

@@ -59,7 +59,7 @@ Value stream_require_seekable(Thread *t, Value stream) {
 
 Value stream_call_vector(Thread *t, Value name, const Value *values, size_t count) {
     TRY(stack_check(t, " while calling a Python object"));
-    OWNED Value held UNUSED = retain(values[0]);
+    OWNED Value held = retain(values[0]);
     for (;;) {
         Value result = call_method_vector(t, name, values, count);
         if (!is_error(result) || !error_catch(t, &interrupted_error_type)) return result;
@@ -133,10 +133,6 @@ Value stream_refuse_pickling(Thread *t, Value self, const Arg *args) {
 }
 
 // The type
-
-static Value base_create(Thread *t, Value type, const Value *values, size_t count, Value names) {
-    return object_new(t, as_type(type), 0);
-}
 
 // A stream whose `closed` cannot be read was never set up or has been detached, so there is nothing to close.
 void stream_finalize(Thread *t, Value self) {
@@ -282,7 +278,7 @@ static const Getter base_getters[] = {
 static TypeTable base_table = {
     .fields = FIELDS(Stream, dict, dict),
     .finalize = stream_finalize,
-    .create = base_create,
+    .create = type_create_zeroed,
     .methods = base_methods,
     .getters = base_getters,
     .iter = base_iter,

@@ -58,7 +58,7 @@ static Value set_codec(Thread *t, TextStream *self, const char *encoding_name, c
         encoder = self->is_writable ? TRY(CALL_METHOD(t, codec, NAME(incrementalencoder), errors)) : VALUE_NONE;
     }
 
-    OWNED Value old_decoder UNUSED = self->decoder.object, old_errors UNUSED = self->decoder.errors;
+    OWNED Value old_decoder = self->decoder.object, old_errors = self->decoder.errors;
     self->decoder = (Decoder){take(&decoder), take(&errors), encoding, newline_mode_is_universal(mode),
                               .newlines.translates = mode == NEWLINE_TRANSLATED};
     self->newline_mode = mode;

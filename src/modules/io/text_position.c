@@ -127,6 +127,7 @@ Value text_tell(Thread *t, Value stream, const Arg *args) {
     TRY(int_to_int64(t, binary_position, &end));
 
     Position position = {end};
+    // The conversion may have run code that used the stream.
     if (!is_empty(self->snapshot)) {
         position = (Position){(int64_t)((uint64_t)end - bytes_length(self->snapshot)), (uint32_t)self->snapshot_flags};
         if (self->decoded_used > 0) TRY(locate(t, self, &position));
@@ -162,7 +163,7 @@ static Value replay(Thread *t, TextStream *self, const Position *position) {
     if (str_length(text) < position->chars_to_skip) {
         return raise_error(t, &os_error_type, "can't restore logical file position");
     }
-    OWNED Value previous UNUSED = take(&self->decoded);
+    OWNED Value previous = take(&self->decoded);
     self->decoded = take(&text);
     self->decoded_used = position->chars_to_skip;
     return VALUE_NONE;

@@ -14,8 +14,11 @@ Value text_pass_on(Thread *t, TextStream *self) {
         self->pending = (Buffer){0};
         Value result = buffered_write_from(t, AS(Buffered, binary), bytes.data, bytes.length);
         bytes.length = 0;
-        if (self->pending.data) buffer_free(&bytes);
-        if (!self->pending.data) self->pending = bytes;
+        if (self->pending.data) {
+            buffer_free(&bytes);
+        } else {
+            self->pending = bytes;
+        }
         return is_error(result) ? result : VALUE_NONE;
     }
     OWNED Value bytes = TRY(bytes_from(t, self->pending.data, self->pending.length));

@@ -180,7 +180,7 @@ static Value read_ahead(Thread *t, GroupBy *state) {
     OWNED Value item = TRY(inner_next_or_end(t, state->iterator));
     if (is_exhausted(item)) return VALUE_EXHAUSTED;
     Value key = is_none(state->key_function) ? retain(item) : TRY(CALL(t, state->key_function, item));
-    OWNED UNUSED Value old_item = take(&state->item);
+    OWNED Value old_item = take(&state->item);
     state->item = take(&item);
     replace(&state->key, key);
     return VALUE_NONE;

@@ -1,4 +1,5 @@
-// What the files of itertools share.
+// The itertools module. Most of its iterators draw on another, which can run any Python code, even a `next` of the
+// same iterator; so one that lets go of its source holds it during each call.
 #pragma once
 #include "object/equality.h"
 #include "object/iterators/adapter.h"
