@@ -131,6 +131,7 @@ Value dict_keep_hashes(Thread *t, Dict *dict) {
         table_hashes(table)[i] = is_empty(table->entries[i].key) ? 0 : table_hash_at(table, i);
     }
     table->keeps_hashes = true;
+    table->is_trimmed = false;
     dict_note_new_layout(dict, VALUE_EMPTY);
     return VALUE_NONE;
 }

@@ -48,6 +48,15 @@ def test_a_dict_still_works_after_lending_numbers():
     assert table == {n: n for n in range(1000, 1100)}
 
 
+def test_a_small_dict_can_be_copied_after_lending_its_keys():
+    table = {1000: 1, 1001: 2}
+    assert caller.walk_dict(table) == [(1000, 1), (1001, 2)]
+    copies = [table.copy() for _ in range(100)]
+    for copy in copies:
+        copy[1002] = 3
+    assert copies == [{1000: 1, 1001: 2, 1002: 3}] * 100
+
+
 def test_an_instance_lends_through_its_dict():
     instance = Plain()
     instance.size, instance.ratio = 1000, 0.5
