@@ -220,7 +220,7 @@ static Value bound_call(Thread *t, Value self, const Value *values, size_t count
 }
 
 static Value bound_get_name(Thread *t, Value self) { return as_descriptor(wrapper_of(self))->name; }
-static Value bound_get_owner(Thread *t, Value self) { return value_of(as_descriptor(wrapper_of(self))->owner); }
+static Value bound_get_owner(Thread *t, Value self) { return retain(value_of(as_descriptor(wrapper_of(self))->owner)); }
 static Value bound_get_doc(Thread *t, Value self) { return wrapper_get_doc(t, wrapper_of(self)); }
 static Value bound_get_qualified_name(Thread *t, Value self) {
     return descriptor_get_qualified_name(t, wrapper_of(self));

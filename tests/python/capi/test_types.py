@@ -1,5 +1,6 @@
 import gc
 import inspect
+import sys
 import types
 import warnings
 import weakref
@@ -274,6 +275,14 @@ def test_a_heap_type_dies_with_its_last_instance():
     del derived
     gc.collect()
     assert reference() is None
+
+
+def test_a_bound_slot_names_its_class_without_giving_it_away():
+    derived = kinds.derive(Node)
+    bound = derived().__repr__
+    before = sys.getrefcount(derived)
+    assert bound.__objclass__ is derived
+    assert sys.getrefcount(derived) == before
 
 
 def test_a_finaliser_runs_once_and_may_revive():
