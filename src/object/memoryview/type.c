@@ -186,6 +186,7 @@ static Value view_hash(Thread *t, Value self, Hash *result) {
         }
         // Only an owner that is itself hashable promises that the bytes will not change.
         OWNED Value owner = retain_or_none(memory->view.owner);
+        TRY(stack_check(t, " while hashing"));  // The owner may be another view.
         TRY(hash_of(t, owner, result));
         OWNED Value bytes = TRY(gather(t, self, 'C'));
         memory->hash = bytes_hash(bytes);

@@ -59,7 +59,9 @@ static Value class_allocate(Thread *t, Type *metaclass, Value bases, Type *base,
     type->flags = TYPE_HEAP | TYPE_SUBCLASSABLE | TYPE_COLLECTED | TYPE_NOT_INSTANTIABLE | TYPE_MAY_CLAIM_CLASS |
                   (base->flags & INHERITED_FLAGS);
     type->public_size = (ssize_t)slot_count;
+    // A metaclass's __del__ sees the class even if naming it fails.
     type->name = "";
+    as_heap_type(type)->name = as_heap_type(type)->qualified_name = EMPTY_STR;
     type->basic_size = base->basic_size;
     type->item_size = base->item_size;
     type->dict_offset = base->dict_offset;

@@ -94,12 +94,18 @@ Value mro_linearize(Thread *t, Type *type) {
 
 // Choosing and installing
 
+// A struct sequence is laid out as a tuple, but its fields count on items that another tuple may lack.
+static bool suits_layout(Type *type, Type *ancestor) {
+    bool has_fields = (ancestor->flags & (TYPE_TUPLE_SUBCLASS | TYPE_SUBCLASSABLE)) == TYPE_TUPLE_SUBCLASS;
+    return layout_extends(type, layout_owner(ancestor)) && (!has_fields || ancestor == type);
+}
+
 static Value check_custom(Thread *t, Type *type, Value mro) {
     if (tuple_length(mro) == 0) return raise_error(t, &type_error_type, "type MRO must not be empty");
     for (ssize_t i = 0; i < tuple_length(mro); i++) {
         Value entry = tuple_items(mro)[i];
         if (!is_type(entry)) return raise_error(t, &type_error_type, "mro() returned a non-class ('%T')", entry);
-        if (!layout_extends(type, layout_owner(as_type(entry)))) {
+        if (!suits_layout(type, as_type(entry))) {
             return raise_error(t, &type_error_type, "mro() returned base with unsuitable layout ('%s')",
                                as_type(entry)->name);
         }
@@ -134,6 +140,8 @@ static void install(Type *type, Value mro) {
         type->table->ancestry |= ancestry_bit(ancestor);
         if (!is_inherited(type, ancestor)) type->flags |= TYPE_UNVERSIONED;
     }
+    // Without that cycle the class can die uncleared, so no cache may know it.
+    if (!is_empty(mro) && !same(tuple_items(mro)[0], value_of(type))) type->flags |= TYPE_UNVERSIONED;
     replace(&type->mro, mro);
 }
 

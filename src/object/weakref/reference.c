@@ -40,9 +40,10 @@ static Value weakref_repr(Thread *t, Value self) {
 
 static Value weakref_hash(Thread *t, Value self, Hash *result) {
     WeakReference *reference = AS(WeakReference, self);
-    if (reference->hash == -1) {
+    if (reference->hash == HASH_UNKNOWN) {
         OWNED Value referent = retain(weakref_referent(self));
         if (is_none(referent)) return raise_error(t, &type_error_type, "weak object has gone away");
+        TRY(stack_check(t, " while hashing"));  // The referent may be another reference.
         TRY(hash_of(t, referent, result));
         reference->hash = *result;
     }

@@ -7,6 +7,7 @@
 #include "object/collector.h"
 #include "object/error.h"
 #include "object/operations.h"
+#include "object/str.h"
 #include "object/upcalls.h"
 
 enum { LEAST_CAPACITY = 256, SPARSE_SHARE = 16 };
@@ -145,7 +146,7 @@ Value weak_reference_make(Thread *t, Type *type, Value referent, Value callback)
     if (!reserve_entry()) return raise_memory_error(t);
     WeakReference *reference = AS(WeakReference, TRY(object_new(t, type, 0)));
     reference->referent = referent;
-    reference->hash = -1;
+    reference->hash = HASH_UNKNOWN;
     if (is_given(callback)) reference->callback = retain(callback);
     attach(reference, previous);
     return value_of(reference);

@@ -2,7 +2,9 @@
 
 import gc
 import io
+import os
 import sys
+import weakref
 from contextlib import redirect_stderr, suppress
 
 from support import only_imugi, raises
@@ -91,3 +93,39 @@ def test_finalizer_may_cut_the_traceback_that_an_import_is_trimming():
     finally:
         del sys.meta_path[0]
     assert caught.value is error
+
+
+@only_imugi
+def test_hashing_a_long_chain_of_references_or_views_does_not_overflow_the_stack():
+    class Reference(weakref.ref):
+        pass
+
+    references, view = [Reference], memoryview(b"a")
+    for _ in range(300_000):
+        references.append(Reference(references[-1]))
+        view = view.__buffer__(0)
+    for last in (references[-1], view):
+        with suppress(RecursionError):
+            hash(last)
+
+
+@only_imugi
+def test_a_metaclass_finalizes_a_class_whose_name_was_refused():
+    names = []
+
+    class Meta(type):
+        def __del__(cls):
+            names.append((cls.__name__, cls.__qualname__, repr(cls)))
+
+    with raises(ValueError, "type name must not contain null characters"):
+        Meta("a\0", (), {"__module__": "m"})
+    assert names == [("", "", "<class 'm.'>")]
+
+
+def test_a_custom_order_cannot_lend_a_tuple_the_fields_of_a_struct_sequence():
+    class Meta(type):
+        def mro(cls):
+            return [cls, os.stat_result, tuple, object]
+
+    with raises(TypeError, "mro() returned base with unsuitable layout ('os.stat_result')"):
+        Meta("Short", (tuple,), {})
