@@ -335,7 +335,8 @@ Value dict_pop_item(Thread *t, Value self, bool from_end) {
     Dict *dict = as_dict(self);
     TRY(make_ordinary(t, dict));
     Tuple *pair = TRY_ALLOCATE(t, tuple_allocate(2));
-    pair->items[0] = pair->items[1] = VALUE_NONE;  // Announcing the removal may run the collector.
+    // Announcing the removal may run the collector, which would stop tracking a pair of Nones.
+    pair->items[0] = pair->items[1] = VALUE_EMPTY;
     DictTable *table = dict->table;
     uint32_t index = from_end ? table->used - 1 : dict->first;
     while (is_empty(table->entries[index].key)) index--;

@@ -1,4 +1,5 @@
 // enumerate, zip, map and filter.
+#include "object/collector.h"
 #include "object/equality.h"
 #include "object/generic_alias.h"
 #include "object/iterators/adapter.h"
@@ -9,6 +10,8 @@ Value iterators_open(Thread *t, const Value *iterables, size_t count) {
     OWNED Value iterators = TRY(tuple_new(t, count));
     for (size_t i = 0; i < count; i++) tuple_items(iterators)[i] = VALUE_NONE;
     for (size_t i = 0; i < count; i++) tuple_items(iterators)[i] = TRY(iter_open(t, iterables[i]));
+    // A collection during an __iter__ takes a tuple of Nones for one that can be part of no cycle.
+    if (count > 0 && !is_tracked(iterators)) object_track(as_object(iterators));
     return take(&iterators);
 }
 

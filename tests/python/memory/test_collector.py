@@ -1,4 +1,5 @@
 import gc
+import itertools
 import weakref
 
 from support import only_imugi, run_python, unless_collector_is_eager
@@ -204,4 +205,22 @@ def test_young_collections_find_a_cycle_made_after_idle_ones():
         reference = weakref.ref(node)
         del node
         gc.collect(0)
+        assert reference() is None
+
+
+def test_a_collection_while_iterators_are_opened_does_not_hide_their_cycle():
+    class Collecting:
+        def __iter__(self):
+            gc.collect()
+            return self
+
+        def __next__(self):
+            return 1
+
+    for adapt in (zip, itertools.zip_longest, lambda source: map(abs, source)):
+        source = Collecting()
+        source.adapter = adapt(source)
+        reference = weakref.ref(source)
+        del source
+        gc.collect()
         assert reference() is None
