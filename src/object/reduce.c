@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "object/box.h"
 #include "object/bytes.h"
 #include "object/error.h"
 #include "object/float.h"
@@ -41,22 +40,32 @@ ALWAYS_INLINE int64_t sum_ahead(Walk *walk, int64_t sum) {
     ssize_t count = walk_look_ahead(walk, &items), added = 0;
     for (; added < count; added++) {
         Value item = items[added];
-        int64_t next = sum + (is_small_int(item) ? small_int_value(item) : is_true(item));
-        if (UNLIKELY(!(is_small_int(item) || is_bool(item)) || !fits_small_int(next))) break;
+        int64_t term = is_small_int(item) ? small_int_value(item) : is_true(item), next = 0;
+        if (UNLIKELY(!(is_small_int(item) || is_bool(item)) || __builtin_add_overflow(sum, term, &next))) break;
         sum = next;
     }
     walk->index += added;
     return sum;
 }
 
-static Value sum_integers(Thread *t, Walk *walk, Value *total, Value first) {
-    int64_t sum = is_empty(first) ? sum_ahead(walk, small_int_value(*total)) : small_int_value(*total);
+// Whether the value is an exact int or a bool of at most 64 bits. The first that is not ends the loop on integers, and
+// a float after that is added without compensation, so this must draw the line where CPython does.
+ALWAYS_INLINE bool is_word(Value value, int64_t *word) {
+    if (LIKELY(is_small_int(value)) || is_bool(value)) {
+        *word = is_small_int(value) ? small_int_value(value) : is_true(value);
+        return true;
+    }
+    return !is_exhausted(value) && is_exact_int(value) && int_fits_int64(value, word);
+}
+
+static Value sum_integers(Thread *t, Walk *walk, int64_t sum, Value first, Value *total) {
+    if (is_empty(first)) sum = sum_ahead(walk, sum);
     for (Value item = is_empty(first) ? TRY(walk_next(t, walk)) : retain(first);; item = TRY(walk_next(t, walk))) {
-        Value number = LIKELY(is_small_int(item)) ? item : is_bool(item) ? small_int(is_true(item)) : without_box(item);
-        int64_t next = is_small_int(number) ? sum + small_int_value(number) : INT64_MAX;
-        if (UNLIKELY(!fits_small_int(next))) {
-            *total = small_int(sum);
-            return item;
+        int64_t term = 0, next = 0;
+        if (UNLIKELY(!is_word(item, &term) || __builtin_add_overflow(sum, term, &next))) {
+            OWNED Value last = item;
+            replace(total, TRY(int_from(t, sum)));
+            return take(&last);
         }
         if (UNLIKELY(!is_small_int(item))) release(item);
         sum = next;
@@ -103,7 +112,9 @@ Value iterable_sum(Thread *t, Value iterable, Value start, Value first) {
                                is_bytes(total) ? "bytes" : "bytearray");
         }
     }
-    if (is_small_int(total) && !TRY_TEST(add_item(t, &total, sum_integers(t, &walk, &total, first)))) {
+    int64_t sum = 0;
+    if (!is_bool(total) && is_word(total, &sum) &&
+        !TRY_TEST(add_item(t, &total, sum_integers(t, &walk, sum, first, &total)))) {
         return take(&total);
     }
     if (is_exact_float(total) && !TRY_TEST(add_item(t, &total, sum_floats(t, &walk, &total)))) return take(&total);

@@ -20,6 +20,15 @@ def test_sum_moves_from_small_ints_to_big_ones_and_floats():
     assert sum([[1], [2]], []) == [1, 2]
 
 
+def test_sum_compensates_floats_that_follow_ints_of_up_to_64_bits():
+    tenths = [0.1] * 10
+    for large in (2**62, 2**63 - 1):
+        assert sum([large, -large, *tenths]) == sum(iter([-large, *tenths]), large) == 1.0
+    assert sum([2**63, -(2**63), *tenths]) == sum([2**62, 2**62, -(2**63), *tenths]) == 0.9999999999999999
+    assert sum([2**62 - 1] * 5) == 5 * 2**62 - 5 and sum([-(2**63), -1]) == -(2**63) - 1
+    assert sum([], True) is True
+
+
 def test_min_and_max_keep_the_first_of_equals():
     assert (repr(min(1, 1.0)), repr(max([1.0, 1]))) == ("1", "1.0")
     assert max("a", "bb", "cc", key=len) == "bb"
