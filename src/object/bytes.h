@@ -33,9 +33,9 @@ extern ShortBytes empty_bytes;
 
 extern Type bytes_type, bytearray_type;
 
-// For two exact bytes: `left + right`, and `*left += right` as str_append does it.
 // Of an exact bytes. Both bounds must lie within it.
 Value bytes_slice(Thread *t, Value bytes, ssize_t start, ssize_t stop);
+// For two exact bytes: `left + right`, and `*left += right` as str_append does it.
 Value bytes_concatenate(Thread *t, Value left, Value right);
 Value bytes_append(Thread *t, Value *left, Value right);
 

@@ -41,8 +41,8 @@ ALWAYS_INLINE Object *instance_allocate(Type *type) {
     return instance;
 }
 
-// For object_new: chooses the class's root_shape and instance_size. False if memory ran out.
-bool instance_prepare_class(Type *type);
+// For object_new: chooses the class's root_shape and instance_size.
+void instance_prepare_class(Type *type);
 // For the collector and object_destroy, on an instance of a heap or shaped type: this sees to its __slots__ and, if
 // it is shaped, to its attributes and its annex. The reference to the class is left to the caller.
 void instance_clear(Object *instance);

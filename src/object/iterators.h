@@ -16,6 +16,7 @@ typedef struct {
     bool is_strict;
     void *public_padding[2];
 } Zip;
+PUBLIC_SIZE(Zip, 48);
 
 // See iterators/pairs.c. The sequences are exact lists or tuples, until one has ended and is VALUE_EMPTY.
 typedef struct {
@@ -24,7 +25,6 @@ typedef struct {
     Value second, first;  // In the order in which they die. For enumerate, `first` is None.
 } SequencePairs;
 extern Type sequence_pairs_type;
-PUBLIC_SIZE(Zip, 48);
 
 extern Type enumerate_type, reversed_type, zip_type, map_type, filter_type;
 

@@ -138,7 +138,7 @@ static void collect_stores(Type *type, Code *code, Shape *guess) {
     }
 }
 
-bool instance_prepare_class(Type *type) {
+void instance_prepare_class(Type *type) {
     Value names[MAX_INLINE_SLOTS];
     Shape guess = {names};
     for (ssize_t i = 0; type_has_mro(type) && i < tuple_length(type->mro); i++) {
@@ -148,5 +148,4 @@ bool instance_prepare_class(Type *type) {
     // With no shape to be had, instances keep their attributes in dicts.
     type->table->instance_size = (uint32_t)inline_slots_offset(type);
     start_instances_with(type, guess.count);
-    return true;
 }

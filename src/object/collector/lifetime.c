@@ -23,7 +23,7 @@ Value object_new_plainly(Thread *t, Type *type, size_t item_count) {
     Space space = space_of(type);
     size_t size = type->basic_size;
     if (type->flags & TYPE_SHAPED) {
-        if (type->table->instance_size == 0 && !instance_prepare_class(type)) return raise_memory_error(t);
+        if (type->table->instance_size == 0) instance_prepare_class(type);
         size = MAX(size, type->table->instance_size);
     }
     if (type->item_size) {

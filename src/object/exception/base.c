@@ -226,7 +226,7 @@ static Value method_set_state(Thread *t, Value self, const Arg *args) {
     if (is_none(state)) return VALUE_NONE;
     if (!is_dict(state)) return raise_error(t, &type_error_type, "state is not a dictionary");
     for (size_t position = 0; dict_next(state, &position, &key, &value);) {
-        if (!is_str(key)) return raise_error(t, &type_error_type, "attribute name must be string, not '%T'", key);
+        TRY(attribute_check_name(t, key));
         OWNED Value held_key = retain(key);
         OWNED Value held_value = retain(value);
         TRY(attribute_set(t, self, held_key, held_value));

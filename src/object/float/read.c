@@ -129,7 +129,7 @@ Value double_from_hex(Thread *t, Value text, double *result) {
     if (!is_special) {
         skip_word(&cursor, number.end, "0x");
         Significand significand;
-        is_valid = scan_significand(&cursor, number.end, 16, &significand);
+        is_valid = scan_significand(&cursor, number.end, HEX_BASE, &significand);
         *result = hex_to_double(&significand, scan_exponent(&cursor, number.end, "p"));
         if (isinf(*result)) {
             return raise_error(t, &overflow_error_type, "hexadecimal value too large to represent as a float");

@@ -43,18 +43,17 @@ static Value iterator_reduce(Thread *t, Value self, const Arg *args) {
 }
 
 static Value iterator_set_state(Thread *t, Value self, const Arg *args) {
-    if (!is_int(args[0].value)) return raise_error(t, &type_error_type, "an integer is required");
     ssize_t index;
-    TRY(int_to_size(t, args[0].value, &index));
+    TRY(iterator_state_to_index(t, args[0].value, &index));
     SequenceIterator *iterator = AS(SequenceIterator, self);
     if (!is_empty(iterator->sequence)) iterator->index = MAX(0, MIN(index, str_length(iterator->sequence)));
     return VALUE_NONE;
 }
 
 static const Method iterator_methods[] = {
-    {"__length_hint__($self, /)", iterator_length_hint, "How many items are left."},
-    {"__reduce__($self, /)", iterator_reduce, "What pickle needs to make the iterator again."},
-    {"__setstate__($self, index, /)", iterator_set_state, "Move to an index, when unpickling."},
+    LENGTH_HINT_METHOD(iterator_length_hint),
+    REDUCE_METHOD(iterator_reduce),
+    SET_STATE_METHOD(iterator_set_state),
     {0},
 };
 

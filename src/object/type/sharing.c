@@ -15,7 +15,7 @@ static size_t first_place(const TypeTable *table) {
     for (size_t offset = 0; offset < COMPARED_SIZE; offset += sizeof(Entry)) {
         sum += (uintptr_t)table_entry(table, offset);
     }
-    return sum * UINT64_C(0x9E3779B97F4A7C15) >> (64 - PLACE_BITS);
+    return sum * GOLDEN_MULTIPLIER >> (UINT64_BITS - PLACE_BITS);
 }
 
 static bool are_alike(const TypeTable *a, const TypeTable *b) {

@@ -71,7 +71,7 @@ void static_type_complete(Type *type) {
     if (!attributes_are_plain(type->table)) type->flags |= TYPE_MAY_CLAIM_CLASS;
     if (!type->basic_size) type->basic_size = base->basic_size;
     if (!type->item_size) type->item_size = base->item_size;
-    if (!type->dict_offset) type->dict_offset = type->flags & TYPE_SHAPED ? -1 : base->dict_offset;
+    if (!type->dict_offset) type->dict_offset = type->flags & TYPE_SHAPED ? MANAGED_DICT_OFFSET : base->dict_offset;
     if (!type->weak_list_offset) type->weak_list_offset = base->weak_list_offset;
 }
 
