@@ -12,8 +12,8 @@
 typedef struct {
     Object header;
     Value connection;
-    Value database;  // VALUE_EMPTY once closed.
-    sqlite3_blob *handle;
+    Value database;        // VALUE_EMPTY once closed.
+    sqlite3_blob *handle;  // NULL once closed, which SQLite refuses if a call that was waiting comes to it.
     int length, position;
 } Blob;
 
@@ -36,19 +36,21 @@ Value blob_open(Thread *t, Value connection, const Arg *args) {
     OWNED Value self = TRY(object_new(t, &sqlite_blob_type, 0));
     Blob *blob = as_blob(self);
     blob->connection = retain(connection);
-    blob->database = TRY(connection_enter(t, connection));
-    sqlite3 *handle = handle_of(blob->database);
-    TRY(sqlite_check(t, handle,
-                     SQL_UNLOCKED(t, libsqlite.sqlite3_blob_open(handle, args[4].text, args[0].text, args[1].text, row,
-                                                                 !args[3].flag, &blob->handle))));
+    Value database = blob->database = TRY(connection_enter(t, connection));
+    TRY(SQL_CHECKED(t, database, SLOW_CALL,
+                    libsqlite.sqlite3_blob_open(handle_of(database), args[4].text, args[0].text, args[1].text, row,
+                                                !args[3].flag, &blob->handle)));
     blob->length = libsqlite.sqlite3_blob_bytes(blob->handle);
     TRY(remember(t, as_connection(connection), self));
     return take(&self);
 }
 
-void blob_close(Value self) {
+// It may commit.
+void blob_close(Thread *t, Value self) {
     OWNED Value database = take(&as_blob(self)->database);
-    if (!is_empty(database)) libsqlite.sqlite3_blob_close(as_blob(self)->handle);
+    sqlite3_blob *handle = as_blob(self)->handle;
+    as_blob(self)->handle = NULL;
+    if (handle) SQL_CALL(t, database, SLOW_CALL, libsqlite.sqlite3_blob_close(handle));
 }
 
 // To be repeated after anything that could have run Python code.
@@ -60,33 +62,35 @@ static Value check_open(Thread *t, const Blob *blob) {
 static Value read_at(Thread *t, const Blob *blob, int offset, int count) {
     TRY(check_open(t, blob));
     OWNED Value bytes = TRY(bytes_new(t, count));
-    TRY(sqlite_check(t, handle_of(blob->database),
-                     libsqlite.sqlite3_blob_read(blob->handle, bytes_data(bytes), count, offset)));
+    OWNED Value database = retain(blob->database);
+    TRY(SQL_CHECKED(t, database, SLOW_CALL,
+                    libsqlite.sqlite3_blob_read(blob->handle, bytes_data(bytes), count, offset)));
     return take(&bytes);
 }
 
 static Value write_at(Thread *t, const Blob *blob, int offset, const void *data, ssize_t count) {
     TRY(check_open(t, blob));
     if (count > blob->length - offset) return raise_error(t, &value_error_type, "data longer than blob length");
-    return sqlite_check(t, handle_of(blob->database),
-                        libsqlite.sqlite3_blob_write(blob->handle, data, (int)count, offset));
+    OWNED Value database = retain(blob->database);
+    return SQL_CHECKED(t, database, SLOW_CALL, libsqlite.sqlite3_blob_write(blob->handle, data, (int)count, offset));
 }
 
 // As a file
 
 static Value blob_read(Thread *t, Value self, const Arg *args) {
     Blob *blob = as_blob(self);
-    int remaining = blob->length - blob->position,
-        count = args[0].integer < 0 ? remaining : MIN(args[0].integer, remaining);
-    Value bytes = TRY(read_at(t, blob, blob->position, count));
-    blob->position += count;
+    int start = blob->position, remaining = blob->length - start;
+    int count = args[0].integer < 0 ? remaining : MIN(args[0].integer, remaining);
+    Value bytes = TRY(read_at(t, blob, start, count));
+    blob->position = start + count;
     return bytes;
 }
 
 static Value blob_write(Thread *t, Value self, const Arg *args) {
     Blob *blob = as_blob(self);
-    TRY(write_at(t, blob, blob->position, args[0].buffer->data, args[0].buffer->length));
-    blob->position += (int)args[0].buffer->length;
+    int start = blob->position;
+    TRY(write_at(t, blob, start, args[0].buffer->data, args[0].buffer->length));
+    blob->position = start + (int)args[0].buffer->length;
     return VALUE_NONE;
 }
 
@@ -113,7 +117,7 @@ static Value blob_tell(Thread *t, Value self, const Arg *args) {
 
 static Value blob_close_method(Thread *t, Value self, const Arg *args) {
     TRY_DISCARD(connection_enter(t, as_blob(self)->connection));
-    blob_close(self);
+    blob_close(t, self);
     return VALUE_NONE;
 }
 
@@ -124,7 +128,7 @@ static Value blob_enter(Thread *t, Value self, const Arg *args) {
 
 static Value blob_exit(Thread *t, Value self, const Arg *args) {
     TRY(check_open(t, as_blob(self)));
-    blob_close(self);
+    blob_close(t, self);
     return VALUE_FALSE;
 }
 
@@ -197,7 +201,7 @@ static Value blob_set_item(Thread *t, Value self, Value key, Value value) {
 }
 
 static void blob_traverse(Object *self, Visitor *visitor) { visit(visitor, ((Blob *)self)->database); }
-static void blob_destroy(Object *self) { blob_close(value_of(self)); }
+static void blob_destroy(Object *self) { blob_close(current_thread, value_of(self)); }
 
 static const Method blob_methods[] = {
     {"read($self, length: int = -1, /)", blob_read, "Read up to length bytes; by default, all that remain."},

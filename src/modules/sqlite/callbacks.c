@@ -9,7 +9,6 @@
 #include "object/str.h"
 #include "object/tuple.h"
 
-_Thread_local Thread *sqlite_unlocked_thread;
 bool sqlite_shows_callback_errors;
 
 // A callback's stay in Python. It may come while the lock is held, and while an exception is on its way.
@@ -149,34 +148,46 @@ static void on_final(sqlite3_context *context) {
     if (!is_empty(instance)) call_aggregate(t, context, instance, NAME(finalize), 0, NULL);
 }
 
+// For SQLite to own.
+static void *hand_over(Value callable) { return as_object(retain(callable)); }
+
 static Value create_function(Thread *t, Value self, const Arg *args) {
     OWNED Value database = TRY(connection_enter(t, self));
     int flags = SQLITE_UTF8 | (args[3].flag ? SQLITE_DETERMINISTIC : 0);
-    int code = libsqlite.sqlite3_create_function_v2(handle_of(database), args[0].text, args[1].integer, flags,
-                                                    as_object(retain(args[2].value)), on_function, NULL, NULL,
-                                                    release_callable);
+    void *function = hand_over(args[2].value);
+    int code = SQL_CALL(t, database, SLOW_CALL,
+                        libsqlite.sqlite3_create_function_v2(handle_of(database), args[0].text, args[1].integer, flags,
+                                                             function, on_function, NULL, NULL, release_callable));
     return code == SQLITE_OK ? VALUE_NONE
                              : raise_error(t, sqlite_errors[SQL_OPERATIONAL_ERROR], "Error creating function");
 }
 
 static Value create_aggregate(Thread *t, Value self, const Arg *args) {
     OWNED Value database = TRY(connection_enter(t, self));
-    int code = libsqlite.sqlite3_create_function_v2(handle_of(database), args[0].text, args[1].integer, SQLITE_UTF8,
-                                                    as_object(retain(args[2].value)), NULL, on_step, on_final,
-                                                    release_callable);
+    void *class = hand_over(args[2].value);
+    int code =
+        SQL_CALL(t, database, SLOW_CALL,
+                 libsqlite.sqlite3_create_function_v2(handle_of(database), args[0].text, args[1].integer, SQLITE_UTF8,
+                                                      class, NULL, on_step, on_final, release_callable));
     return code == SQLITE_OK ? VALUE_NONE
                              : raise_error(t, sqlite_errors[SQL_OPERATIONAL_ERROR], "Error creating aggregate");
 }
 
+// Removes the function if `class` is NULL.
+static int define_window(sqlite3 *handle, const char *name, int argument_count, void *class) {
+    if (!class) {
+        return libsqlite.sqlite3_create_window_function(handle, name, argument_count, SQLITE_UTF8, NULL, NULL, NULL,
+                                                        NULL, NULL, NULL);
+    }
+    return libsqlite.sqlite3_create_window_function(handle, name, argument_count, SQLITE_UTF8, class, on_step, on_final,
+                                                    on_value, on_inverse, release_callable);
+}
+
 static Value create_window_function(Thread *t, Value self, const Arg *args) {
     OWNED Value database = TRY(connection_enter(t, self));
-    sqlite3 *handle = handle_of(database);
-    int code = is_none(args[2].value)
-                   ? libsqlite.sqlite3_create_window_function(handle, args[0].text, args[1].integer, SQLITE_UTF8, NULL,
-                                                              NULL, NULL, NULL, NULL, NULL)
-                   : libsqlite.sqlite3_create_window_function(handle, args[0].text, args[1].integer, SQLITE_UTF8,
-                                                              as_object(retain(args[2].value)), on_step, on_final,
-                                                              on_value, on_inverse, release_callable);
+    void *class = is_none(args[2].value) ? NULL : hand_over(args[2].value);
+    int code =
+        SQL_CALL(t, database, SLOW_CALL, define_window(handle_of(database), args[0].text, args[1].integer, class));
     return code == SQLITE_OK ? VALUE_NONE : raise_misuse(t, "%s", libsqlite.sqlite3_errstr(code));
 }
 
@@ -204,12 +215,14 @@ static Value create_collation(Thread *t, Value self, const Arg *args) {
     if (!is_none(collation) && !is_callable(collation)) {
         return raise_error(t, &type_error_type, "parameter must be callable");
     }
-    int code = libsqlite.sqlite3_create_collation_v2(handle_of(database), args[0].text, SQLITE_UTF8,
-                                                     as_object(retain(collation)),
-                                                     is_none(collation) ? NULL : on_collation, release_callable);
+    void *function = hand_over(collation);
+    Value outcome =
+        SQL_CHECKED(t, database, SLOW_CALL,
+                    libsqlite.sqlite3_create_collation_v2(handle_of(database), args[0].text, SQLITE_UTF8, function,
+                                                          is_none(collation) ? NULL : on_collation, release_callable));
     // Unlike the others, this function keeps nothing when it fails.
-    if (code != SQLITE_OK) release(collation);
-    return sqlite_check(t, handle_of(database), code);
+    if (is_error(outcome)) release(collation);
+    return outcome;
 }
 
 // Hooks. They are fields of the Database, where the collector can see them.
@@ -261,25 +274,31 @@ static int on_trace(unsigned event, void *context, void *statement, void *unexpa
 
 static Value set_authorizer(Thread *t, Value self, const Arg *args) {
     OWNED Value database = TRY(connection_enter(t, self));
-    libsqlite.sqlite3_set_authorizer(handle_of(database), is_none(args[0].value) ? NULL : on_authorization,
-                                     as_object(database));
-    replace(&AS(Database, database)->authorizer, retain(args[0].value));
+    Value hook = args[0].value;
+    SQL_CALL(t, database, QUICK_CALL,
+             libsqlite.sqlite3_set_authorizer(handle_of(database), is_none(hook) ? NULL : on_authorization,
+                                              as_database(database)));
+    replace(&as_database(database)->authorizer, retain(hook));
     return VALUE_NONE;
 }
 
 static Value set_progress_handler(Thread *t, Value self, const Arg *args) {
     OWNED Value database = TRY(connection_enter(t, self));
-    libsqlite.sqlite3_progress_handler(handle_of(database), args[1].integer,
-                                       is_none(args[0].value) ? NULL : on_progress, as_object(database));
-    replace(&AS(Database, database)->progress_handler, retain(args[0].value));
+    Value hook = args[0].value;
+    SQL_CALL(t, database, QUICK_CALL,
+             libsqlite.sqlite3_progress_handler(handle_of(database), args[1].integer,
+                                                is_none(hook) ? NULL : on_progress, as_database(database)));
+    replace(&as_database(database)->progress_handler, retain(hook));
     return VALUE_NONE;
 }
 
 static Value set_trace_callback(Thread *t, Value self, const Arg *args) {
     OWNED Value database = TRY(connection_enter(t, self));
-    libsqlite.sqlite3_trace_v2(handle_of(database), SQLITE_TRACE_STMT, is_none(args[0].value) ? NULL : on_trace,
-                               as_object(database));
-    replace(&AS(Database, database)->tracer, retain(args[0].value));
+    Value hook = args[0].value;
+    SQL_CALL(t, database, QUICK_CALL,
+             libsqlite.sqlite3_trace_v2(handle_of(database), SQLITE_TRACE_STMT, is_none(hook) ? NULL : on_trace,
+                                        as_database(database)));
+    replace(&as_database(database)->tracer, retain(hook));
     return VALUE_NONE;
 }
 

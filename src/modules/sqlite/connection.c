@@ -1,11 +1,9 @@
 // Connections: opening, closing and transactions.
 #include <strings.h>
 
-#include "modules/posix/path.h"
 #include "modules/sqlite/sqlite.h"
 #include "object/attribute.h"
 #include "object/builtin_function.h"
-#include "object/bytes.h"
 #include "object/dict.h"
 #include "object/int.h"
 #include "object/list.h"
@@ -13,18 +11,6 @@
 #include "object/str.h"
 #include "object/weakref.h"
 #include "runtime/lifecycle.h"
-
-static void database_destroy(Object *self) { libsqlite.sqlite3_close_v2(((Database *)self)->handle); }
-
-static TypeTable database_table = {.fields = FIELDS(Database, tracer, authorizer), .destroy = database_destroy};
-
-STATIC_TYPE(sqlite_database_type, .name = "sqlite3.Database", .basic_size = sizeof(Database),
-            .flags = TYPE_COLLECTED | TYPE_NOT_INSTANTIABLE, .table = &database_table);
-
-Value database_run(Thread *t, Value database, const char *sql) {
-    sqlite3 *handle = handle_of(database);
-    return sqlite_check(t, handle, SQL_UNLOCKED(t, libsqlite.sqlite3_exec(handle, sql, NULL, NULL, NULL)));
-}
 
 Value connection_check_thread(Thread *t, Value self) {
     unsigned long owner = as_connection(self)->owner;
@@ -54,12 +40,10 @@ Value connection_enter(Thread *t, Value self) {
 
 // Transactions
 
-static bool is_in_transaction(Value database) { return !libsqlite.sqlite3_get_autocommit(handle_of(database)); }
-
 static Value end_transaction(Thread *t, Value self, const char *verb) {
     OWNED Value database = TRY(connection_enter(t, self));
     Autocommit mode = as_connection(self)->autocommit;
-    if (mode == AUTOCOMMIT_OFF || (mode == AUTOCOMMIT_LEGACY && is_in_transaction(database))) {
+    if (mode == AUTOCOMMIT_OFF || (mode == AUTOCOMMIT_LEGACY && database_is_in_transaction(t, database))) {
         TRY(database_run(t, database, verb));
     }
     return mode == AUTOCOMMIT_OFF ? database_run(t, database, "BEGIN") : VALUE_NONE;
@@ -134,16 +118,19 @@ static Value set_autocommit(Thread *t, Value self, Value value) {
     Autocommit *mode = &as_connection(self)->autocommit;
     TRY(parse_autocommit(t, value, mode));
     OWNED Value database = TRY(connection_enter(t, self));
-    if (*mode == AUTOCOMMIT_ON && is_in_transaction(database)) return database_run(t, database, "COMMIT");
-    return *mode == AUTOCOMMIT_OFF && !is_in_transaction(database) ? database_run(t, database, "BEGIN") : VALUE_NONE;
+    if (*mode == AUTOCOMMIT_ON && database_is_in_transaction(t, database)) return database_run(t, database, "COMMIT");
+    return *mode == AUTOCOMMIT_OFF && !database_is_in_transaction(t, database) ? database_run(t, database, "BEGIN")
+                                                                               : VALUE_NONE;
 }
 
 static Value get_in_transaction(Thread *t, Value self) {
-    return bool_from(is_in_transaction(TRY(open_database(t, self))));
+    OWNED Value database = retain(TRY(open_database(t, self)));
+    return bool_from(database_is_in_transaction(t, database));
 }
 
 static Value get_total_changes(Thread *t, Value self) {
-    return small_int(libsqlite.sqlite3_total_changes(handle_of(TRY(open_database(t, self)))));
+    OWNED Value database = retain(TRY(open_database(t, self)));
+    return small_int(SQL_CALL(t, database, QUICK_CALL, libsqlite.sqlite3_total_changes(handle_of(database))));
 }
 
 // Opening and closing
@@ -154,10 +141,10 @@ static Value shut(Thread *t, Connection *connection) {
     clear(&connection->statements);
     for (ssize_t i = 0; !is_empty(blobs) && i < list_length(blobs); i++) {
         OWNED Value blob = retain(weakref_referent(list_items(blobs)[i]));
-        if (!is_none(blob)) blob_close(blob);
+        if (!is_none(blob)) blob_close(t, blob);
     }
     bool must_roll_back =
-        !is_empty(database) && connection->autocommit == AUTOCOMMIT_OFF && is_in_transaction(database);
+        !is_empty(database) && connection->autocommit == AUTOCOMMIT_OFF && database_is_in_transaction(t, database);
     return must_roll_back ? database_run(t, database, "ROLLBACK") : VALUE_NONE;
 }
 
@@ -170,19 +157,8 @@ static Value connection_close(Thread *t, Value self, const Arg *args) {
 static void connection_finalize(Thread *t, Value self) {
     Value database = as_connection(self)->database;
     // What a tracer needs may be gone by now.
-    if (!is_empty(database) && runtime_is_finalizing()) clear(&AS(Database, database)->tracer);
+    if (!is_empty(database) && runtime_is_finalizing()) clear(&as_database(database)->tracer);
     if (is_error(shut(t, as_connection(self)))) report_unraisable(t, NULL, self);
-}
-
-static Value database_open(Thread *t, Value name, bool is_uri, double timeout) {
-    OWNED Value path = TRY(path_encode(t, name));
-    OWNED Value self = TRY(object_new(t, &sqlite_database_type, 0));
-    sqlite3 **handle = &AS(Database, self)->handle;
-    int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | (is_uri ? SQLITE_OPEN_URI : 0);
-    int code = SQL_UNLOCKED(t, libsqlite.sqlite3_open_v2(bytes_data(path), handle, flags, NULL));
-    TRY(sqlite_check(t, *handle, code));
-    libsqlite.sqlite3_busy_timeout(*handle, sqlite_milliseconds(timeout));
-    return take(&self);
 }
 
 static Value connection_initialize(Thread *t, Value self, const Arg *args) {
@@ -206,14 +182,15 @@ static Value connection_initialize(Thread *t, Value self, const Arg *args) {
     connection->is_initialized = false;
     TRY(shut(t, connection));
 
-    OWNED Value database = TRY(database_open(t, args[DATABASE].value, args[URI].flag, args[TIMEOUT].real));
+    bool is_shared = !args[CHECK_SAME_THREAD].flag;
+    OWNED Value database = TRY(database_open(t, args[DATABASE].value, args[URI].flag, args[TIMEOUT].real, is_shared));
     replace(&connection->statements, TRY(dict_new(t)));
     replace(&connection->database, retain(database));
     replace(&connection->text_factory, retain(value_of(&str_type)));
     clear(&connection->row_factory);
     connection->isolation_level = level;
     connection->autocommit = mode;
-    connection->owner = args[CHECK_SAME_THREAD].flag ? t->identifier : 0;
+    connection->owner = is_shared ? 0 : t->identifier;
     connection->detect_types = args[DETECT_TYPES].integer;
     connection->statement_limit = args[CACHED_STATEMENTS].integer;
     TRY(AUDIT(t, "sqlite3.connect/handle", self));
@@ -251,6 +228,7 @@ static Value connection_executescript(Thread *t, Value self, const Arg *args) {
     return CALL_METHOD(t, cursor, NAME(executescript), args[0].value);
 }
 
+// It must not wait for the call that it is to stop, and SQLite takes no mutex for it.
 static Value connection_interrupt(Thread *t, Value self, const Arg *args) {
     libsqlite.sqlite3_interrupt(handle_of(TRY(open_database(t, self))));
     return VALUE_NONE;

@@ -1,6 +1,5 @@
 // Cursors. A cursor holds a statement only while that has a row ready, so a query's locks go with its last row.
 #include "modules/sqlite/sqlite.h"
-#include "object/bytes.h"
 #include "object/codec.h"
 #include "object/dict.h"
 #include "object/int.h"
@@ -30,7 +29,7 @@ Value cursor_description(Value cursor) {
 static void drop_statement(Object *self) {
     OWNED Value statement = take(&((Cursor *)self)->statement);
     if (is_empty(statement)) return;
-    libsqlite.sqlite3_reset(as_statement(statement)->handle);
+    statement_reset(current_thread, as_statement(statement));
     as_statement(statement)->is_in_use = false;
 }
 
@@ -67,101 +66,113 @@ static Value find_converter(Thread *t, const char *name, size_t size) {
     return retain_or_none(TRY(dict_find(t, sqlite_converters, key)));
 }
 
+// NULL if memory ran out.
+static const char *name_of_column(Thread *t, const Statement *statement, int column) {
+    return SQL_CALL(t, statement->database, QUICK_CALL, libsqlite.sqlite3_column_name(statement->handle, column));
+}
+
 // By the type in brackets in the column's name, or else by the first word of its declared type.
-static Value converter_of_column(Thread *t, sqlite3_stmt *handle, int column, int detect_types) {
-    const char *name = TRY_ALLOCATE(t, libsqlite.sqlite3_column_name(handle, column));
+static Value converter_of_column(Thread *t, const Statement *statement, int column, int detect_types) {
+    const char *name = TRY_ALLOCATE(t, name_of_column(t, statement, column));
     const char *opening = detect_types & PARSE_COLUMN_NAMES ? strchr(name, '[') : NULL;
     const char *closing = opening ? strchr(opening, ']') : NULL;
     Value converter = closing ? find_converter(t, opening + 1, closing - opening - 1) : VALUE_NONE;
+    if (!is_none(converter) || !(detect_types & PARSE_DECLARED_TYPES)) return converter;
     const char *declared =
-        detect_types & PARSE_DECLARED_TYPES ? libsqlite.sqlite3_column_decltype(handle, column) : NULL;
-    return is_none(converter) && declared ? find_converter(t, declared, strcspn(declared, " (")) : converter;
+        SQL_CALL(t, statement->database, QUICK_CALL, libsqlite.sqlite3_column_decltype(statement->handle, column));
+    return declared ? find_converter(t, declared, strcspn(declared, " (")) : VALUE_NONE;
 }
 
-static Value describe_column(Thread *t, sqlite3_stmt *handle, int column, int detect_types) {
-    const char *name = TRY_ALLOCATE(t, libsqlite.sqlite3_column_name(handle, column));
+static Value describe_column(Thread *t, const Statement *statement, int column, int detect_types) {
+    const char *name = TRY_ALLOCATE(t, name_of_column(t, statement, column));
     size_t size = strcspn(name, detect_types & PARSE_COLUMN_NAMES ? "[" : "");
     if (name[size] && size > 0 && name[size - 1] == ' ') size--;
     return TUPLE_OWNED(t, str_from_utf8(t, name, size), VALUE_NONE, VALUE_NONE, VALUE_NONE, VALUE_NONE, VALUE_NONE,
                        VALUE_NONE);
 }
 
-typedef Value ColumnReader(Thread *t, sqlite3_stmt *handle, int column, int detect_types);
+typedef Value ColumnReader(Thread *t, const Statement *statement, int column, int detect_types);
 
-static Value map_columns(Thread *t, sqlite3_stmt *handle, ColumnReader *read, int detect_types) {
-    OWNED Value results = TRY(tuple_new(t, libsqlite.sqlite3_column_count(handle)));
-    for (int i = 0; i < tuple_length(results); i++) tuple_items(results)[i] = TRY(read(t, handle, i, detect_types));
+static Value map_columns(Thread *t, const Statement *statement, ColumnReader *read, int detect_types) {
+    OWNED Value results = TRY(tuple_new(t, libsqlite.sqlite3_column_count(statement->handle)));
+    for (int i = 0; i < tuple_length(results); i++) tuple_items(results)[i] = TRY(read(t, statement, i, detect_types));
     return take(&results);
 }
 
-static Value describe_columns(Thread *t, Cursor *cursor, sqlite3_stmt *handle) {
-    if (is_given(cursor->description) || libsqlite.sqlite3_column_count(handle) == 0) return VALUE_NONE;
+static Value describe_columns(Thread *t, Cursor *cursor) {
+    const Statement *statement = as_statement(cursor->statement);
+    if (is_given(cursor->description) || libsqlite.sqlite3_column_count(statement->handle) == 0) return VALUE_NONE;
     int detect_types = as_connection(cursor->connection)->detect_types;
-    replace(&cursor->description, TRY(map_columns(t, handle, describe_column, detect_types)));
+    replace(&cursor->description, TRY(map_columns(t, statement, describe_column, detect_types)));
     replace(&cursor->converters,
-            detect_types ? TRY(map_columns(t, handle, converter_of_column, detect_types)) : VALUE_EMPTY);
+            detect_types ? TRY(map_columns(t, statement, converter_of_column, detect_types)) : VALUE_EMPTY);
     return VALUE_NONE;
 }
 
 // Executing
 
-// Says whether a row is ready.
-static Value step(Thread *t, Cursor *cursor) {
+// What the step did is read within the same call, before another thread's statement can replace it.
+ALWAYS_INLINE Verdict step_and_count(const Statement *statement, int *change_count, int64_t *last_row_id) {
+    sqlite3 *handle = handle_of(statement->database);
+    int code = statement->handle ? libsqlite.sqlite3_step(statement->handle) : SQLITE_DONE;
+    if (code == SQLITE_DONE && statement->changes_rows) *change_count = libsqlite.sqlite3_changes(handle);
+    if (last_row_id) *last_row_id = libsqlite.sqlite3_last_insert_rowid(handle);
+    return verdict_of(handle, code);
+}
+
+// Says whether a row is ready. `last_row_id` may be NULL.
+ALWAYS_INLINE Value step(Thread *t, Cursor *cursor, int64_t *last_row_id) {
     const Statement *statement = as_statement(cursor->statement);
-    int code = statement->handle ? SQL_UNLOCKED(t, libsqlite.sqlite3_step(statement->handle)) : SQLITE_DONE;
-    if (code == SQLITE_ROW) return VALUE_TRUE;
-    if (code != SQLITE_DONE) return raise_sqlite_error(t, handle_of(statement->database));
-    if (statement->changes_rows) cursor->row_count += libsqlite.sqlite3_changes(handle_of(statement->database));
-    return VALUE_FALSE;
+    int change_count = 0;
+    Verdict verdict =
+        SQL_CALL(t, statement->database, SLOW_CALL, step_and_count(statement, &change_count, last_row_id));
+    TRY(verdict_check(t, verdict));
+    cursor->row_count += change_count;
+    return bool_from(verdict.code == SQLITE_ROW);
 }
 
 static Value begin_implicitly(Thread *t, const Connection *connection, Value database) {
-    if (connection->autocommit != AUTOCOMMIT_LEGACY || !connection->isolation_level) return VALUE_NONE;
-    if (!libsqlite.sqlite3_get_autocommit(handle_of(database))) return VALUE_NONE;
-    OWNED Value sql = TRY(str_format(t, "BEGIN %s", connection->isolation_level));
+    const char *level = connection->isolation_level;
+    if (connection->autocommit != AUTOCOMMIT_LEGACY || !level || database_is_in_transaction(t, database)) {
+        return VALUE_NONE;
+    }
+    OWNED Value sql = TRY(str_format(t, "BEGIN %s", level));
     return database_run(t, database, str_data(sql));
 }
 
 static Value prepare(Thread *t, Cursor *cursor, Value database, Value sql) {
     clear(&cursor->description);
     drop_statement(&cursor->header);
-    cursor->statement = TRY(statement_for(t, cursor->connection, database, sql));
-    Statement *statement = as_statement(cursor->statement);
-    statement->is_in_use = true;
-    cursor->row_count = statement->changes_rows ? 0 : -1;
-    return statement->changes_rows ? begin_implicitly(t, as_connection(cursor->connection), database) : VALUE_NONE;
-}
-
-static Value run_with(Thread *t, Cursor *cursor, Value parameters, bool are_held) {
-    const Statement *statement = as_statement(cursor->statement);
-    TRY(statement_bind(t, statement, parameters, are_held));
-    Value has_row = TRY(step(t, cursor));
-    TRY(describe_columns(t, cursor, statement->handle));
-    return has_row;
+    cursor->statement = TRY(statement_claim(t, cursor->connection, database, sql));
+    bool changes_rows = as_statement(cursor->statement)->changes_rows;
+    cursor->row_count = changes_rows ? 0 : -1;
+    return changes_rows ? begin_implicitly(t, as_connection(cursor->connection), database) : VALUE_NONE;
 }
 
 static Value execute_once(Thread *t, Cursor *cursor, Value database, Value sql, Value parameters) {
     TRY(prepare(t, cursor, database, sql));
-    if (!TRY_TEST(run_with(t, cursor, is_empty(parameters) ? EMPTY_TUPLE : parameters, false))) {
-        drop_statement(&cursor->header);
-    }
-    replace(&cursor->last_row_id, TRY(int_from(t, libsqlite.sqlite3_last_insert_rowid(handle_of(database)))));
+    TRY(statement_bind(t, as_statement(cursor->statement), is_empty(parameters) ? EMPTY_TUPLE : parameters, false));
+    int64_t last_row_id = 0;
+    bool has_row = TRY_TEST(step(t, cursor, &last_row_id));
+    TRY(describe_columns(t, cursor));
+    if (!has_row) drop_statement(&cursor->header);
+    replace(&cursor->last_row_id, TRY(int_from(t, last_row_id)));
     return retain(value_of(cursor));
 }
 
 static Value execute_repeatedly(Thread *t, Cursor *cursor, Value database, Value sql, Value sets) {
     OWNED Value iterator = TRY(iter_open(t, sets));
     TRY(prepare(t, cursor, database, sql));
-    sqlite3_stmt *handle = as_statement(cursor->statement)->handle;
-    if (libsqlite.sqlite3_stmt_readonly(handle)) {
+    const Statement *statement = as_statement(cursor->statement);
+    if (libsqlite.sqlite3_stmt_readonly(statement->handle)) {
         return raise_misuse(t, "executemany() can only execute DML statements.");
     }
     FOR_EACH(t, parameters, iterator) {
+        TRY(statement_bind(t, statement, parameters, true));
         // Rows from a RETURNING clause are discarded.
-        for (Value has_row = TRY(run_with(t, cursor, parameters, true)); is_true(has_row);) {
-            has_row = TRY(step(t, cursor));
-        }
-        libsqlite.sqlite3_reset(handle);
+        while (TRY_TEST(step(t, cursor, NULL))) continue;
+        TRY(describe_columns(t, cursor));
+        statement_reset(t, statement);
     }
     drop_statement(&cursor->header);
     return retain(value_of(cursor));
@@ -183,12 +194,9 @@ static Value cursor_executemany(Thread *t, Value self, const Arg *args) {
 
 static Value cursor_executescript(Thread *t, Value self, const Arg *args) {
     OWNED Value database = TRY(cursor_enter(t, as_cursor(self)));
-    sqlite3 *handle = handle_of(database);
-    if (strlen(args[0].text) > (size_t)libsqlite.sqlite3_limit(handle, SQLITE_LIMIT_SQL_LENGTH, -1)) {
-        return raise_error(t, sqlite_errors[SQL_DATA_ERROR], "query string is too large");
-    }
+    TRY(database_check_size(t, database, strlen(args[0].text)));
     bool is_legacy = as_connection(as_cursor(self)->connection)->autocommit == AUTOCOMMIT_LEGACY;
-    if (is_legacy && !libsqlite.sqlite3_get_autocommit(handle)) TRY(database_run(t, database, "COMMIT"));
+    if (is_legacy && database_is_in_transaction(t, database)) TRY(database_run(t, database, "COMMIT"));
     TRY(database_run(t, database, args[0].text));
     return retain(self);
 }
@@ -198,71 +206,63 @@ static Value cursor_executescript(Thread *t, Value self, const Arg *args) {
 static Value raise_undecodable(Thread *t, const Statement *statement, int column, Datum datum) {
     OWNED Value text = TRY(ascii_to_str(t, datum.data, datum.size, "replace"));
     return raise_error(t, sqlite_errors[SQL_OPERATIONAL_ERROR], "Could not decode to UTF-8 column '%s' with text '%U'",
-                       TRY_ALLOCATE(t, libsqlite.sqlite3_column_name(statement->handle, column)), text);
+                       TRY_ALLOCATE(t, name_of_column(t, statement, column)), text);
 }
 
-// Gives the column's value, or its bytes if some function is to make the value: then that is stored in `*maker`.
-static Value read_column(Thread *t, const Cursor *cursor, int column, Value *maker) {
-    const Statement *statement = as_statement(cursor->statement);
+// A converter is given any value as its bytes, and is spared an empty one.
+static Datum read_column(const Statement *statement, int column, bool is_for_converter) {
     sqlite3_value *value = libsqlite.sqlite3_column_value(statement->handle, column);
-    if (!is_empty(cursor->converters) && !is_none(tuple_items(cursor->converters)[column])) {
-        const void *data = libsqlite.sqlite3_value_blob(value);
-        if (!data) return VALUE_NONE;
-        *maker = retain(tuple_items(cursor->converters)[column]);
-        return bytes_from(t, data, libsqlite.sqlite3_value_bytes(value));
-    }
-    Datum datum = datum_from_sqlite(value);
+    if (!is_for_converter) return datum_from_sqlite(value);
+    const void *data = libsqlite.sqlite3_value_blob(value);
+    return data ? (Datum){SQLITE_BLOB, .data = data, .size = libsqlite.sqlite3_value_bytes(value)}
+                : (Datum){SQLITE_NULL};
+}
+
+static Value make_column(Thread *t, const Cursor *cursor, int column) {
+    const Statement *statement = as_statement(cursor->statement);
+    Value converter = is_empty(cursor->converters) ? VALUE_NONE : tuple_items(cursor->converters)[column];
+    Datum datum = SQL_CALL(t, statement->database, QUICK_CALL, read_column(statement, column, !is_none(converter)));
+    OWNED Value maker = !is_none(converter) && datum.type != SQLITE_NULL ? retain(converter) : VALUE_EMPTY;
     Value text_factory = as_connection(cursor->connection)->text_factory;
     if (datum.type == SQLITE_TEXT && !same(text_factory, value_of(&str_type))) {
-        *maker = retain_or_none(text_factory);
+        maker = retain_or_none(text_factory);
         datum.type = SQLITE_BLOB;
     }
-    Value object = datum_to_object(t, datum);
-    return is_error(object) && error_catch(t, &unicode_decode_error_type)
-               ? raise_undecodable(t, statement, column, datum)
-               : object;
+    OWNED Value object = datum_to_object(t, datum);
+    if (!is_error(object)) return is_empty(maker) ? take(&object) : CALL(t, maker, object);
+    return error_catch(t, &unicode_decode_error_type) ? raise_undecodable(t, statement, column, datum) : VALUE_ERROR;
 }
 
-// For a row whose columns need no function of the program's, so that the mutex may be held throughout.
-static Value fill_plainly(Thread *t, const Statement *statement, Value row) {
-    for (int i = 0; i < tuple_length(row); i++) {
-        sqlite3_value *value = libsqlite.sqlite3_column_value(statement->handle, i);
-        Value object = object_from_sqlite(t, value);
-        if (UNLIKELY(is_error(object))) {
-            return error_catch(t, &unicode_decode_error_type)
-                       ? raise_undecodable(t, statement, i, datum_from_sqlite(value))
-                       : VALUE_ERROR;
-        }
-        tuple_items(row)[i] = object;
+// For columns that need no function of the program's, while no other call is under way. Says how many it filled before
+// one failed. Holding the mutex throughout is cheaper than SQLite's taking it for each column.
+static int fill_plainly(Thread *t, const Statement *statement, Value row) {
+    sqlite3_mutex *mutex = libsqlite.sqlite3_db_mutex(handle_of(statement->database));
+    libsqlite.sqlite3_mutex_enter(mutex);
+    int count = 0;
+    for (; count < tuple_length(row); count++) {
+        Value object = object_from_sqlite(t, libsqlite.sqlite3_column_value(statement->handle, count));
+        if (is_error(object)) break;
+        tuple_items(row)[count] = object;
     }
-    return VALUE_NONE;
+    libsqlite.sqlite3_mutex_leave(mutex);
+    return count;
 }
 
 static Value read_row(Thread *t, const Cursor *cursor) {
     const Statement *statement = as_statement(cursor->statement);
-    sqlite3_mutex *mutex = libsqlite.sqlite3_db_mutex(handle_of(statement->database));
     OWNED Value row = TRY(tuple_new(t, tuple_length(cursor->description)));
-    if (is_empty(cursor->converters) && same(as_connection(cursor->connection)->text_factory, value_of(&str_type))) {
-        libsqlite.sqlite3_mutex_enter(mutex);
-        Value outcome = fill_plainly(t, statement, row);
-        libsqlite.sqlite3_mutex_leave(mutex);
-        return is_error(outcome) ? VALUE_ERROR : take(&row);
-    }
-    for (int i = 0; i < tuple_length(row); i++) {
-        OWNED Value maker = VALUE_EMPTY;
-        // A column's value is safe to read only under the connection's mutex.
-        libsqlite.sqlite3_mutex_enter(mutex);
-        OWNED Value value = read_column(t, cursor, i, &maker);
-        libsqlite.sqlite3_mutex_leave(mutex);
-        TRY(value);
-        tuple_items(row)[i] = is_empty(maker) ? take(&value) : TRY(CALL(t, maker, value));
-    }
+    bool is_plain = as_database(statement->database)->call_count == 0 && is_empty(cursor->converters) &&
+                    same(as_connection(cursor->connection)->text_factory, value_of(&str_type));
+    int done = is_plain ? fill_plainly(t, statement, row) : 0;
+    // Text that is not UTF-8 fails again below, with a fuller message.
+    if (error_is_pending(t) && !error_catch(t, &unicode_decode_error_type)) return VALUE_ERROR;
+    for (int i = done; i < tuple_length(row); i++) tuple_items(row)[i] = TRY(make_column(t, cursor, i));
     return take(&row);
 }
 
 static Value read_row_and_step(Thread *t, Cursor *cursor) {
     OWNED Value row = TRY(read_row(t, cursor));
-    if (!TRY_TEST(step(t, cursor))) drop_statement(&cursor->header);
+    if (!TRY_TEST(step(t, cursor, NULL))) drop_statement(&cursor->header);
     return take(&row);
 }
 
@@ -322,10 +322,11 @@ static Value cursor_initialize(Thread *t, Value self, const Arg *args) {
         return raise_error(t, &type_error_type, "Cursor() argument 1 must be sqlite3.Connection, not %T", connection);
     }
     TRY(check_idle(t, cursor));
+    // In this order, since dropping the statement may run code that starts another.
+    clear(&cursor->description);
     drop_statement(&cursor->header);
     cursor->array_size = 1;
     cursor->row_count = -1;
-    clear(&cursor->description);
     clear(&cursor->last_row_id);
     clear(&cursor->row_factory);
     replace(&cursor->connection, retain(connection));

@@ -1,4 +1,6 @@
 // The exceptions of the DB-API, and SQLite's constants.
+#include <stdlib.h>
+
 #include "modules/module_exception.h"
 #include "modules/sqlite/sqlite.h"
 #include "object/attribute.h"
@@ -238,13 +240,32 @@ static const char *name_of_code(int code) {
     return "unknown";
 }
 
-Value raise_sqlite_error(Thread *t, sqlite3 *handle) {
-    int code = libsqlite.sqlite3_extended_errcode(handle), primary_code = code & UINT8_MAX;
-    if (primary_code == SQLITE_NOMEM) return raise_memory_error(t);
-    const char *text = libsqlite.sqlite3_errmsg(handle);
+static int primary_code_of(int code) { return code & UINT8_MAX; }
+
+// Some functions fail without telling the handle.
+Verdict verdict_of_failure(sqlite3 *handle, int code) {
+    sqlite3_mutex *mutex = handle ? libsqlite.sqlite3_db_mutex(handle) : NULL;
+    libsqlite.sqlite3_mutex_enter(mutex);
+    int noted = libsqlite.sqlite3_extended_errcode(handle);
+    Verdict verdict = primary_code_of(noted) == primary_code_of(code)
+                          ? (Verdict){noted, strdup(libsqlite.sqlite3_errmsg(handle))}
+                          : (Verdict){code, strdup(libsqlite.sqlite3_errstr(code))};
+    libsqlite.sqlite3_mutex_leave(mutex);
+    return verdict;
+}
+
+static Value raise_coded(Thread *t, int code, const char *text) {
+    int primary_code = primary_code_of(code);
+    if (primary_code == SQLITE_NOMEM || !text) return raise_memory_error(t);
     OWNED Value message = TRY(utf8_to_str(t, text, strlen(text), "replace", NULL));
     OWNED Value exception = TRY(CALL(t, value_of(sqlite_errors[error_for(primary_code)]), message));
     TRY(attribute_set(t, exception, NAME(sqlite_errorcode), small_int(code)));
     TRY(attribute_set(t, exception, NAME(sqlite_errorname), TRY(str_intern_c(t, name_of_code(code)))));
     return raise_instance(t, exception);
+}
+
+Value raise_verdict(Thread *t, Verdict verdict) {
+    raise_coded(t, verdict.code, verdict.message);
+    free(verdict.message);
+    return VALUE_ERROR;
 }

@@ -36,19 +36,15 @@ Value statement_new(Thread *t, Value database, Value sql) {
     size_t size = 0;
     const char *text = str_utf8(t, sql, &size), *rest = NULL;
     if (!text) return VALUE_ERROR;
-    sqlite3 *handle = handle_of(database);
-    if (size > (size_t)libsqlite.sqlite3_limit(handle, SQLITE_LIMIT_SQL_LENGTH, -1)) {
-        return raise_error(t, sqlite_errors[SQL_DATA_ERROR], "query string is too large");
-    }
+    TRY(database_check_size(t, database, size));
     if (strlen(text) != size) return raise_misuse(t, "the query contains a null character");
 
     OWNED Value self = TRY(object_new(t, &sqlite_statement_type, 0));
     Statement *statement = as_statement(self);
     statement->database = retain(database);
     statement->changes_rows = changes_rows(text);
-    TRY(sqlite_check(
-        t, handle,
-        SQL_UNLOCKED(t, libsqlite.sqlite3_prepare_v2(handle, text, (int)size + 1, &statement->handle, &rest))));
+    TRY(SQL_CHECKED(t, database, SLOW_CALL,
+                    libsqlite.sqlite3_prepare_v2(handle_of(database), text, (int)size + 1, &statement->handle, &rest)));
     if (*skip_blanks_and_comments(rest)) return raise_misuse(t, "You can only execute one statement at a time.");
     return take(&self);
 }
@@ -64,17 +60,27 @@ static Value keep(Thread *t, Value cache, int limit, Value sql, Value statement)
     return dict_delete(t, cache, held);
 }
 
-Value statement_for(Thread *t, Value connection, Value database, Value sql) {
+Value statement_claim(Thread *t, Value connection, Value database, Value sql) {
     int limit = as_connection(connection)->statement_limit;
     OWNED Value cache = retain(as_connection(connection)->statements);
     OWNED Value text = TRY(str_exact(t, sql));
-    if (is_empty(cache)) return statement_new(t, database, text);
-    OWNED Value statement = retain(dict_find_name(cache, text));
-    if (!is_empty(statement) && as_statement(statement)->is_in_use) return statement_new(t, database, text);
-    bool is_new = is_empty(statement);
-    if (is_new) statement = TRY(statement_new(t, database, text));
-    if (is_new || dict_length(cache) >= limit) TRY(keep(t, cache, limit, text, statement));
+    Value known = is_empty(cache) ? VALUE_EMPTY : dict_find_name(cache, text);
+    bool is_reused = !is_empty(known) && !as_statement(known)->is_in_use;
+    bool must_keep = !is_empty(cache) && (is_empty(known) || (is_reused && dict_length(cache) >= limit));
+    OWNED Value statement = is_reused ? retain(known) : TRY(statement_new(t, database, text));
+    // First, since dropping the oldest statement may let other threads run.
+    as_statement(statement)->is_in_use = true;
+    if (must_keep && is_error(keep(t, cache, limit, text, statement))) {
+        as_statement(statement)->is_in_use = false;
+        return VALUE_ERROR;
+    }
     return take(&statement);
+}
+
+// Stopping midway may finish aggregates, or commit.
+void statement_reset(Thread *t, const Statement *statement) {
+    Pace pace = libsqlite.sqlite3_stmt_busy(statement->handle) ? SLOW_CALL : QUICK_CALL;
+    SQL_CALL(t, statement->database, pace, libsqlite.sqlite3_reset(statement->handle));
 }
 
 // Binding
@@ -104,8 +110,8 @@ static Value bind_one(Thread *t, const Statement *statement, int position, Value
     if (is_empty(holder)) {
         return raise_misuse(t, "Error binding parameter %d: type '%T' is not supported", position, value);
     }
-    return sqlite_check(t, handle_of(statement->database),
-                        bind_datum(statement->handle, position, datum, lasts && is_basic && is_empty(adapted)));
+    bool is_lent = lasts && is_basic && is_empty(adapted);
+    return SQL_CHECKED(t, statement->database, QUICK_CALL, bind_datum(statement->handle, position, datum, is_lent));
 }
 
 static Value bind_by_position(Thread *t, const Statement *statement, Value parameters, int count, bool are_held) {
@@ -160,8 +166,9 @@ Value statement_bind(Thread *t, const Statement *statement, Value parameters, bo
 static void statement_traverse(Object *self, Visitor *visitor) { visit(visitor, ((Statement *)self)->database); }
 
 static void statement_destroy(Object *self) {
-    libsqlite.sqlite3_finalize(((Statement *)self)->handle);
-    clear(&((Statement *)self)->database);
+    Statement *statement = (Statement *)self;
+    SQL_CALL(current_thread, statement->database, QUICK_CALL, libsqlite.sqlite3_finalize(statement->handle));
+    clear(&statement->database);
 }
 
 static TypeTable statement_table = {.traverse = statement_traverse, .destroy = statement_destroy};

@@ -1,14 +1,18 @@
 // The methods of a connection that deal with the database as a whole: copies, limits, options and extensions.
+#include "modules/posix/system_call.h"
 #include "modules/sqlite/sqlite.h"
 #include "object/buffer_view.h"
 #include "object/bytes.h"
+#include "object/dict.h"
 #include "object/name.h"
 #include "object/operations.h"
 #include "object/str.h"
 
 // Copies
 
+// Its calls are made as the source's, since SQLite takes that one's mutex first.
 typedef struct {
+    Value source, destination;  // Databases.
     sqlite3_backup *handle;
     int page_count, pause;  // The pause is in milliseconds.
     Value progress;
@@ -16,7 +20,8 @@ typedef struct {
 
 static Value copy_pages(Thread *t, const Backup *backup) {
     for (;;) {
-        int code = SQL_UNLOCKED(t, libsqlite.sqlite3_backup_step(backup->handle, backup->page_count));
+        int code =
+            SQL_CALL(t, backup->source, SLOW_CALL, libsqlite.sqlite3_backup_step(backup->handle, backup->page_count));
         if (!is_none(backup->progress)) {
             TRY_DISCARD(CALL(t, backup->progress, small_int(code),
                              small_int(libsqlite.sqlite3_backup_remaining(backup->handle)),
@@ -24,9 +29,28 @@ static Value copy_pages(Thread *t, const Backup *backup) {
         }
         bool must_wait = code == SQLITE_BUSY || code == SQLITE_LOCKED;
         if (code != SQLITE_OK && !must_wait) return VALUE_NONE;
-        if (must_wait) SQL_UNLOCKED(t, libsqlite.sqlite3_sleep(backup->pause));
+        if (must_wait) WITHOUT_LOCK(t, libsqlite.sqlite3_sleep(backup->pause));
         TRY(signals_check(t));
     }
+}
+
+static Verdict start_backup(Backup *backup, const char *name) {
+    sqlite3 *destination = handle_of(backup->destination);
+    backup->handle = libsqlite.sqlite3_backup_init(destination, "main", handle_of(backup->source), name);
+    if (backup->handle) return (Verdict){SQLITE_OK};
+    int code = libsqlite.sqlite3_extended_errcode(destination);
+    return verdict_of_failure(destination, is_success(code) ? SQLITE_ERROR : code);
+}
+
+static Value run_backup(Thread *t, Backup *backup, const char *name) {
+    TRY(verdict_check(t, SQL_CALL(t, backup->source, SLOW_CALL, start_backup(backup, name))));
+    if (is_error(copy_pages(t, backup))) {
+        SQL_CALL(t, backup->source, SLOW_CALL, libsqlite.sqlite3_backup_finish(backup->handle));
+        return VALUE_ERROR;
+    }
+    sqlite3 *destination = handle_of(backup->destination);
+    return verdict_check(t, SQL_CALL(t, backup->source, SLOW_CALL,
+                                     verdict_of(destination, libsqlite.sqlite3_backup_finish(backup->handle))));
 }
 
 static Value connection_backup(Thread *t, Value self, const Arg *args) {
@@ -39,6 +63,8 @@ static Value connection_backup(Thread *t, Value self, const Arg *args) {
     OWNED Value destination = TRY(connection_enter(t, target));
     if (same(target, self)) return raise_error(t, &value_error_type, "target cannot be the same connection instance");
     Backup backup = {
+        .source = source,
+        .destination = destination,
         .page_count = args[1].integer ? args[1].integer : -1,
         .pause = sqlite_milliseconds(args[4].real),
         .progress = args[2].value,
@@ -46,32 +72,43 @@ static Value connection_backup(Thread *t, Value self, const Arg *args) {
     if (!is_none(backup.progress) && !is_callable(backup.progress)) {
         return raise_error(t, &type_error_type, "progress argument must be a callable");
     }
-    backup.handle = libsqlite.sqlite3_backup_init(handle_of(destination), "main", handle_of(source), args[3].text);
-    if (!backup.handle) return raise_sqlite_error(t, handle_of(destination));
-    Value outcome = copy_pages(t, &backup);
-    int code = SQL_UNLOCKED(t, libsqlite.sqlite3_backup_finish(backup.handle));
-    return is_error(outcome) ? VALUE_ERROR : sqlite_check(t, handle_of(destination), code);
+    as_database(source)->call_count++;
+    as_database(destination)->call_count++;
+    Value outcome = run_backup(t, &backup, args[3].text);
+    as_database(source)->call_count--;
+    as_database(destination)->call_count--;
+    return outcome;
 }
 
 static Value connection_serialize(Thread *t, Value self, const Arg *args) {
     OWNED Value database = TRY(connection_enter(t, self));
     sqlite3_int64 size = -1;
-    void *image = SQL_UNLOCKED(t, libsqlite.sqlite3_serialize(handle_of(database), args[0].text, &size, 0));
+    void *image =
+        SQL_CALL(t, database, SLOW_CALL, libsqlite.sqlite3_serialize(handle_of(database), args[0].text, &size, 0));
     if (!image) return raise_error(t, sqlite_errors[SQL_OPERATIONAL_ERROR], "unable to serialize '%s'", args[0].text);
     Value bytes = bytes_from(t, image, size);
     libsqlite.sqlite3_free(image);
     return bytes;
 }
 
+// Not every version of SQLite checks that the database is idle before it frees what a query or a blob is reading.
+static int replace_with_image(sqlite3 *handle, const char *name, const BufferView *data, bool is_in_call) {
+    if (is_in_call || libsqlite.sqlite3_txn_state(handle, name) > SQLITE_TXN_NONE) return SQLITE_BUSY;
+    void *image = libsqlite.sqlite3_malloc64(data->length);
+    if (!image) return SQLITE_NOMEM;
+    memcpy(image, data->data, data->length);
+    unsigned flags = SQLITE_DESERIALIZE_FREEONCLOSE | SQLITE_DESERIALIZE_RESIZEABLE;
+    return libsqlite.sqlite3_deserialize(handle, name, image, data->length, data->length, flags);
+}
+
 static Value connection_deserialize(Thread *t, Value self, const Arg *args) {
     OWNED Value database = TRY(connection_enter(t, self));
-    const BufferView *data = args[0].buffer;
-    void *image = memcpy(TRY_ALLOCATE(t, libsqlite.sqlite3_malloc64(data->length)), data->data, data->length);
-    unsigned flags = SQLITE_DESERIALIZE_FREEONCLOSE | SQLITE_DESERIALIZE_RESIZEABLE;
-    sqlite3 *handle = handle_of(database);
-    return sqlite_check(
-        t, handle,
-        SQL_UNLOCKED(t, libsqlite.sqlite3_deserialize(handle, args[1].text, image, data->length, data->length, flags)));
+    // A statement would take another schema with the same version number for its own.
+    OWNED Value statements = retain(as_connection(self)->statements);
+    if (!is_empty(statements)) TRY(dict_clear(t, statements));
+    bool is_in_call = as_database(database)->call_count > 0;
+    return SQL_CHECKED(t, database, SLOW_CALL,
+                       replace_with_image(handle_of(database), args[1].text, args[0].buffer, is_in_call));
 }
 
 static Value connection_iterdump(Thread *t, Value self, const Arg *args) {
@@ -85,7 +122,7 @@ static Value connection_iterdump(Thread *t, Value self, const Arg *args) {
 // A negative limit changes nothing.
 static Value exchange_limit(Thread *t, Value self, int category, int limit) {
     OWNED Value database = TRY(connection_enter(t, self));
-    int former = libsqlite.sqlite3_limit(handle_of(database), category, limit);
+    int former = SQL_CALL(t, database, QUICK_CALL, libsqlite.sqlite3_limit(handle_of(database), category, limit));
     return former < 0 ? raise_misuse(t, "'category' is out of bounds") : small_int(former);
 }
 
@@ -104,8 +141,8 @@ static Value configure(Thread *t, Value self, int option, int setting) {
         return raise_error(t, &value_error_type, "unknown config 'op': %d", option);
     }
     int state = 0;
-    TRY(sqlite_check(t, handle_of(database),
-                     libsqlite.sqlite3_db_config(handle_of(database), option, setting, &state)));
+    TRY(SQL_CHECKED(t, database, QUICK_CALL,
+                    libsqlite.sqlite3_db_config(handle_of(database), option, setting, &state)));
     return bool_from(state);
 }
 
@@ -123,8 +160,8 @@ static Value connection_setconfig(Thread *t, Value self, const Arg *args) {
 static Value connection_enable_extensions(Thread *t, Value self, const Arg *args) {
     TRY(AUDIT(t, "sqlite3.enable_load_extension", self, bool_from(args[0].flag)));
     OWNED Value database = TRY(connection_enter(t, self));
-    return sqlite_check(t, handle_of(database),
-                        libsqlite.sqlite3_enable_load_extension(handle_of(database), args[0].flag));
+    return SQL_CHECKED(t, database, QUICK_CALL,
+                       libsqlite.sqlite3_enable_load_extension(handle_of(database), args[0].flag));
 }
 
 static Value connection_load_extension(Thread *t, Value self, const Arg *args) {
@@ -133,9 +170,9 @@ static Value connection_load_extension(Thread *t, Value self, const Arg *args) {
     TRY(AUDIT(t, "sqlite3.load_extension", self, args[0].value));
     OWNED Value database = TRY(connection_enter(t, self));
     char *message = NULL;
-    if (libsqlite.sqlite3_load_extension(handle_of(database), path, args[1].text, &message) == SQLITE_OK) {
-        return VALUE_NONE;
-    }
+    int code = SQL_CALL(t, database, SLOW_CALL,
+                        libsqlite.sqlite3_load_extension(handle_of(database), path, args[1].text, &message));
+    if (code == SQLITE_OK) return VALUE_NONE;
     raise_error(t, sqlite_errors[SQL_OPERATIONAL_ERROR], "%s", message ? message : "cannot load the extension");
     libsqlite.sqlite3_free(message);
     return VALUE_ERROR;
