@@ -23,10 +23,13 @@ static Value hold_socket(Thread *t, const Connection *self) {
                                               : retain(socket);
 }
 
+static Value raise_timeout(Thread *t, const Operation *operation) {
+    return raise_error(t, &timeout_error_type, "%s", operation->timeout_message);
+}
+
 static Value wait_for(Thread *t, const Socket *socket, int code, int64_t deadline, const Operation *operation) {
     if (!is_error(socket_wait(t, socket, code == SSL_ERROR_WANT_READ ? POLLIN : POLLOUT, deadline))) return VALUE_NONE;
-    if (!error_catch(t, &timeout_error_type)) return VALUE_ERROR;
-    return raise_error(t, &timeout_error_type, "%s", operation->timeout_message);
+    return error_catch(t, &timeout_error_type) ? raise_timeout(t, operation) : VALUE_ERROR;
 }
 
 static int attempt_read(SSL *native, void *data, size_t size, size_t *count) {
@@ -34,12 +37,11 @@ static int attempt_read(SSL *native, void *data, size_t size, size_t *count) {
 }
 
 // Makes attempts until one succeeds, and gives its count.
-static Value perform(Thread *t, Connection *self, const Operation *operation, void *data, size_t size) {
-    int64_t deadline = NO_TIMEOUT;
-    for (bool is_first = true;; is_first = false) {
+static Value keep_attempting(Thread *t, Connection *self, const Operation *operation, int64_t deadline, void *data,
+                             size_t size) {
+    for (;;) {
         OWNED Value held = TRY(hold_socket(t, self));
         const Socket *socket = is_none(held) ? NULL : AS(Socket, held);
-        if (socket && is_first) deadline = socket_deadline(socket);
         size_t count = 0;
         errno = 0;
         int result = socket ? CALLING_BACK(t, operation->attempt(self->native, data, size, &count))
@@ -59,6 +61,23 @@ static Value perform(Thread *t, Connection *self, const Operation *operation, vo
         TRY(signals_check(t));
         TRY(wait_for(t, socket, code, deadline, operation));
     }
+}
+
+// The same, in this thread's turn. It has that already if this is a signal handler or a callback.
+static Value perform(Thread *t, Connection *self, const Operation *operation, void *data, size_t size) {
+    OWNED Value socket = TRY(hold_socket(t, self));
+    int64_t deadline = is_none(socket) ? NO_TIMEOUT : socket_deadline(AS(Socket, socket));
+    Turn *turn = operation->attempt == attempt_read ? &self->reading : &self->writing;
+    if (turn->holder == t) return keep_attempting(t, self, operation, deadline, data, size);
+    int64_t patience = deadline == NO_TIMEOUT ? LOCK_WAIT_FOREVER : AS(Socket, socket)->timeout;
+    if (!lock_try_acquire(&turn->lock) && !TRY_TEST(lock_acquire(t, &turn->lock, patience))) {
+        return raise_timeout(t, operation);
+    }
+    turn->holder = t;
+    Value count = keep_attempting(t, self, operation, deadline, data, size);
+    turn->holder = NULL;
+    lock_release(&turn->lock);
+    return count;
 }
 
 static int attempt_handshake(SSL *native, void *data, size_t size, size_t *count) {

@@ -1,4 +1,4 @@
-// What Imugi uses of OpenSSL, and the objects that the files of the module _ssl share.
+// The module _ssl, which is TLS on the system's OpenSSL: what it uses of that, and the objects that its files share.
 #pragma once
 #define OPENSSL_SUPPRESS_DEPRECATED
 #include <openssl/err.h>
@@ -10,6 +10,7 @@
 #include "modules/posix/posix.h"
 #include "modules/shared_library.h"
 #include "object/dict.h"
+#include "runtime/lock.h"
 
 // clang-format off
 #define OPENSSL_SYMBOLS(X) \
@@ -105,12 +106,19 @@ typedef struct {
     bool checks_hostname, allows_late_authentication;
 } TlsContext;
 
+// Two threads that read at once, or that write at once, would corrupt OpenSSL's buffers. So they take turns.
+typedef struct {
+    Lock lock;
+    const Thread *holder;
+} Turn;
+
 typedef struct {
     Object header;
     Value socket, owner;  // Weak references, or VALUE_EMPTY.
     Value server_name;    // Or VALUE_EMPTY.
     Value context;        // Not among the `fields`, so that it is there for as long as `native` is.
     SSL *native;
+    Turn reading, writing;
     bool is_server;
 } Connection;
 

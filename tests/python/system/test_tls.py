@@ -5,7 +5,7 @@ import struct
 import subprocess
 import threading
 
-from support import raises, run_python
+from support import only_imugi, raises, run_python
 
 MAKE_CERTIFICATE = (
     "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -days 2 -subj /CN=Imugi -passout pass:secret"
@@ -121,3 +121,39 @@ def test_reading_key_exchange_parameters_is_audited():
         sys.addaudithook(lambda event, details: event == "open" and sys.exit(str(details)))
         context.load_dh_params("parameters.pem")"""
     assert run_python("-c", program).stderr == "('parameters.pem', 'rb', 0)\n"
+
+
+@only_imugi
+def test_threads_that_share_a_socket_take_turns_to_write_and_to_read():
+    client_context, server_context = contexts()
+    near, far = socket.socketpair()
+    server = server_context.wrap_socket(near, server_side=True, do_handshake_on_connect=False)
+    client = client_context.wrap_socket(far, server_hostname="imugi.test", do_handshake_on_connect=False)
+    sizes = []
+
+    def start(*functions):
+        threads = [threading.Thread(target=function) for function in functions]
+        for thread in threads:
+            thread.start()
+        return threads
+
+    def write():
+        for _ in range(100):
+            server.sendall(bytes(20_000))
+
+    def read():
+        for _ in range(2000):
+            sizes.append(len(client.recv(500)))
+
+    with server, client:
+        for thread in start(server.do_handshake, client.do_handshake):
+            thread.join()
+        writers = start(write, write)
+        for thread in start(read, read):
+            thread.join()
+        while (total := sum(sizes)) < 4_000_000:
+            sizes[:] = [total, len(client.recv(20_000))]
+            assert sizes[1] > 0
+        for thread in writers:
+            thread.join()
+    assert total == 4_000_000
