@@ -31,39 +31,49 @@ static bool is_mine(const Thread *t, const Semaphore *semaphore) {
     return semaphore->count > 0 && semaphore->last_owner == t->identifier;
 }
 
-static Value semaphore_new(Thread *t, Value type, int kind, int limit) {
-    if (kind != KIND_RECURSIVE_MUTEX && kind != KIND_SEMAPHORE) {
-        return raise_error(t, &value_error_type, "unrecognized kind");
-    }
-    Semaphore *semaphore = as_semaphore(TRY(object_new(t, as_type(type), 0)));
+static Value check_kind(Thread *t, int kind) {
+    if (kind == KIND_RECURSIVE_MUTEX || kind == KIND_SEMAPHORE) return VALUE_NONE;
+    return raise_error(t, &value_error_type, "unrecognized kind");
+}
+
+// Takes over the handle, which is opened first so that no code, not even a subclass's __del__, can meet a semaphore
+// that has none. `name` may be NULL.
+static Value semaphore_new(Thread *t, Value type, sem_t *handle, const char *name, int kind, int limit) {
+    OWNED Value self = object_new(t, as_type(type), 0);
+    if (is_error(self)) sem_close(handle);
+    Semaphore *semaphore = as_semaphore(TRY(self));
+    semaphore->handle = handle;
     semaphore->kind = kind;
     semaphore->limit = limit;
-    return value_of(semaphore);
+    if (name) semaphore->name = TRY(str_from_c(t, name));
+    return take(&self);
 }
 
 static Value semaphore_create(Thread *t, Value type, const Arg *args) {
-    const char *name = args[3].text;
-    OWNED Value self = TRY(semaphore_new(t, type, args[0].integer, args[2].integer));
-    Semaphore *semaphore = as_semaphore(self);
-    if (!args[4].flag) semaphore->name = TRY(str_from_c(t, name));
-    semaphore->handle = sem_open(name, O_CREAT | O_EXCL, S_IRUSR | S_IWUSR, args[1].integer);
-    if (semaphore->handle == SEM_FAILED) return raise_errno(t);
-    if (args[4].flag) TRY_SYSTEM(t, sem_unlink(name));
+    enum { KIND, VALUE, LIMIT, NAME, UNLINKS };
+    const char *name = args[NAME].text;
+    TRY(check_kind(t, args[KIND].integer));
+    sem_t *handle = sem_open(name, O_CREAT | O_EXCL, S_IRUSR | S_IWUSR, args[VALUE].integer);
+    if (handle == SEM_FAILED) return raise_errno(t);
+    bool unlinks = args[UNLINKS].flag;
+    OWNED Value self = semaphore_new(t, type, handle, unlinks ? NULL : name, args[KIND].integer, args[LIMIT].integer);
+    // After a failure nobody would know to remove the name.
+    if (unlinks || is_error(self)) TRY_SYSTEM(t, sem_unlink(name));
     return take(&self);
 }
 
 // A handle is an address in the process that made it, so only the name can lead to the semaphore from another.
 static Value semaphore_rebuild(Thread *t, Value type, const Arg *args) {
-    OWNED Value self = TRY(semaphore_new(t, type, args[1].integer, args[2].integer));
-    if (!args[3].text) return raise_error(t, &value_error_type, "a semaphore with no name cannot be rebuilt");
-    as_semaphore(self)->name = TRY(str_from_c(t, args[3].text));
-    as_semaphore(self)->handle = sem_open(args[3].text, 0);
-    return as_semaphore(self)->handle == SEM_FAILED ? raise_errno(t) : take(&self);
+    enum { HANDLE, KIND, LIMIT, NAME };
+    const char *name = args[NAME].text;
+    TRY(check_kind(t, args[KIND].integer));
+    if (!name) return raise_error(t, &value_error_type, "a semaphore with no name cannot be rebuilt");
+    sem_t *handle = sem_open(name, 0);
+    if (handle == SEM_FAILED) return raise_errno(t);
+    return semaphore_new(t, type, handle, name, args[KIND].integer, args[LIMIT].integer);
 }
 
-static void semaphore_destroy(Object *self) {
-    if (((Semaphore *)self)->handle != SEM_FAILED) sem_close(((Semaphore *)self)->handle);
-}
+static void semaphore_destroy(Object *self) { sem_close(((Semaphore *)self)->handle); }
 
 static Value wait_for(Thread *t, sem_t *handle, bool blocks, Value timeout) {
     double seconds = 0;

@@ -28,11 +28,15 @@ enum { RECENT_ZONE_COUNT = 8 };
 
 // Making
 
+// The history comes first, so that no code, not even a subclass's __del__, can meet a zone that has none.
 static Value zone_from_file(Thread *t, Value type, Value file, Value key) {
-    OWNED Value self = TRY(object_new(t, as_type(type), 0));
-    AS(ZoneInfo, self)->key = retain(key);
-    TRY(history_load(t, &AS(ZoneInfo, self)->history, file));
-    return take(&self);
+    __attribute__((cleanup(history_free))) History history = {0};
+    TRY(history_load(t, &history, file));
+    ZoneInfo *zone = AS(ZoneInfo, TRY(object_new(t, as_type(type), 0)));
+    zone->key = retain(key);
+    zone->history = history;
+    history = (History){0};
+    return value_of(zone);
 }
 
 static Value call_imported(Thread *t, const char *module, Value name, const Value *values, size_t count) {

@@ -4,7 +4,7 @@ import struct
 from datetime import UTC, datetime, time, timedelta
 from zoneinfo import ZoneInfo, _zoneinfo
 
-from support import raises
+from support import only_imugi, raises
 
 
 def zone_file(rule, transitions=(), periods=((0, 0, 0),), names=b"LMT\0"):
@@ -68,3 +68,16 @@ def test_key_gives_one_object_until_the_cache_is_cleared():
     ZoneInfo.clear_cache(only_keys=["Here"])
     assert ZoneInfo("Here") is not zone
     assert repr(zone) == "zoneinfo.ZoneInfo(key='Here')"
+
+
+@only_imugi
+def test_a_damaged_file_leaves_no_half_made_zone_to_finalize():
+    offsets = []
+
+    class Watched(ZoneInfo):
+        def __del__(self):
+            offsets.append(self.utcoffset(datetime(2020, 1, 1)))
+
+    with raises(ValueError):
+        Watched.from_file(io.BytesIO(b"not a zone"))
+    assert offsets == []

@@ -1,3 +1,4 @@
+import _multiprocessing
 import multiprocessing
 import os
 import signal
@@ -82,3 +83,17 @@ def test_enabling_the_fault_handler_asks_its_file_once():
     program = """import faulthandler, types
 faulthandler.enable(types.SimpleNamespace(fileno=lambda: print("fileno") or 2, flush=lambda: print("flush")))"""
     assert run_python("-c", program).stdout == "fileno\nflush\n"
+
+
+def test_a_semaphore_that_cannot_be_opened_is_never_finalized():
+    values = []
+
+    class Watched(_multiprocessing.SemLock):
+        def __del__(self):
+            values.append(self._get_value())
+
+    with raises(OSError):
+        Watched(1, 1, 1, "/not/a/name", True)
+    with raises(OSError):
+        Watched._rebuild(0, 1, 1, "/not/a/name")
+    assert values == []
