@@ -1,4 +1,4 @@
-// They are ordinary classes, as in CPython, so a program may set attributes on them.
+// The exception classes of native modules are ordinary classes, as in CPython, so a program may set attributes on them.
 #include "modules/module_exception.h"
 
 #include "object/attribute.h"

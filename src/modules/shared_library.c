@@ -1,3 +1,4 @@
+// A library stays loaded for good, so the pointers into it never go stale.
 #include "modules/shared_library.h"
 
 #include <dlfcn.h>

@@ -124,8 +124,9 @@ static Value timeval_from(Thread *t, Value seconds, struct timeval *result) {
 }
 
 static Value describe_timer(Thread *t, int outcome, const struct itimerval *timer) {
-    if (outcome == 0)
+    if (outcome == 0) {
         return TUPLE_OWNED(t, timeval_to_value(t, timer->it_value), timeval_to_value(t, timer->it_interval));
+    }
     int error = errno;
     OWNED Value text = TRY(str_from_c(t, strerror(error)));
     OWNED Value exception = TRY(CALL(t, value_of(timer_error), small_int(error), text));

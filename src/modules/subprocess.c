@@ -12,6 +12,7 @@
 #include "modules/posix/arrays.h"
 #include "modules/posix/fork.h"
 #include "modules/posix/posix.h"
+#include "object/ascii.h"
 #include "runtime/lifecycle.h"
 
 enum { STANDARD_STREAM_COUNT = 3, EXIT_NOT_STARTED = 255 };
@@ -53,9 +54,8 @@ static void send_report(const Plan *plan, const char *text) {
 }
 
 static _Noreturn void report_errno(const Plan *plan, const char *stage) {
-    enum { DIGIT_BITS = 4, DIGIT_MASK = 15 };
     char digits[2 * sizeof(int) + 1] = {0}, *first = &digits[sizeof digits - 1];
-    for (unsigned number = errno; number > 0; number >>= DIGIT_BITS) *--first = "0123456789abcdef"[number & DIGIT_MASK];
+    for (unsigned number = errno; number > 0; number >>= HEX_DIGIT_BITS) *--first = ascii_hex_digit(number);
     send_report(plan, "OSError:");
     send_report(plan, first);
     send_report(plan, ":");

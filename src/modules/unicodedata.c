@@ -104,7 +104,7 @@ static Value data_lookup(Thread *t, Value self, const Arg *args) {
     if (!is_str(argument) && !is_bytes(argument)) {
         return raise_error(t, &type_error_type, "a bytes-like object is required, not '%T'", argument);
     }
-    size_t length = bytes_length(argument);
+    size_t length = is_str(argument) ? 0 : bytes_length(argument);
     const char *name = is_str(argument) ? str_utf8(t, argument, &length) : bytes_data(argument);
     if (!name) return VALUE_ERROR;
     if (length > LONGEST_NAME) return raise_error(t, &key_error_type, "name too long");

@@ -24,8 +24,6 @@ static bool has_nan(Number z) { return isnan(creal(z)) || isnan(cimag(z)); }
 static bool has_infinity(Number z) { return isinf(creal(z)) || isinf(cimag(z)); }
 static bool is_finite(Number z) { return !has_nan(z) && !has_infinity(z); }
 
-typedef enum { MAY_OVERFLOW, HAS_POLES } Infinities;
-
 static Value checked(Thread *t, Number result, Number z, Infinities infinities) {
     if (has_nan(result) && !has_nan(z)) return raise_domain_error(t);
     if (has_infinity(result) && is_finite(z)) {

@@ -5,6 +5,9 @@
 
 extern const Method math_integer_functions[], math_sum_functions[];
 
+// What it means when a function makes an infinity from finite numbers.
+typedef enum { MAY_OVERFLOW, HAS_POLES } Infinities;
+
 COLD Value raise_domain_error(Thread *t);
 COLD Value raise_range_error(Thread *t);
 // isclose.

@@ -13,8 +13,6 @@
 Value raise_domain_error(Thread *t) { return raise_error(t, &value_error_type, "math domain error"); }
 Value raise_range_error(Thread *t) { return raise_error(t, &overflow_error_type, "math range error"); }
 
-typedef enum { MAY_OVERFLOW, HAS_POLES } Infinities;
-
 ALWAYS_INLINE Value checked(Thread *t, double result, double x, double y, Infinities infinities) {
     if (UNLIKELY(!isfinite(result))) {
         if (isnan(result) && !isnan(x) && !isnan(y)) return raise_domain_error(t);
@@ -131,16 +129,15 @@ static Value math_log(Thread *t, Value module, const Arg *args) {
                      : float_from(t, result / unit);
 }
 
-static Value math_log2(Thread *t, Value module, const Arg *args) {
+ALWAYS_INLINE Value logarithm_as_float(Thread *t, double (*function)(double), Value v) {
     double result = 0;
-    TRY(logarithm(t, log2, args[0].value, &result));
+    TRY(logarithm(t, function, v, &result));
     return float_from(t, result);
 }
 
+static Value math_log2(Thread *t, Value module, const Arg *args) { return logarithm_as_float(t, log2, args[0].value); }
 static Value math_log10(Thread *t, Value module, const Arg *args) {
-    double result = 0;
-    TRY(logarithm(t, log10, args[0].value, &result));
-    return float_from(t, result);
+    return logarithm_as_float(t, log10, args[0].value);
 }
 
 // Rounding

@@ -37,7 +37,7 @@ Value construct_extension(Reader *r, int64_t code) {
     if (!is_empty(cached)) return retain(cached);
     OWNED Value pair = retain(TRY(dict_find(t, pickle_registries.extension_names, small_int(code))));
     if (is_empty(pair)) return raise_error(t, &value_error_type, "unregistered extension code %ld", code);
-    if (!is_tuple(pair) || tuple_length(pair) != 2 || !is_str(tuple_items(pair)[0]) || !is_str(tuple_items(pair)[1])) {
+    if (!is_global_name(pair)) {
         return raise_error(t, &value_error_type, "_inverted_registry[%ld] isn't a 2-tuple of strings", code);
     }
     OWNED Value found = TRY(construct_global(r, tuple_items(pair)[0], tuple_items(pair)[1]));

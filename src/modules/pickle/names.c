@@ -1,6 +1,10 @@
 // Classes and functions are pickled by name: a module, and a path of attributes within it.
 #include "modules/pickle/shared.h"
 
+bool is_global_name(Value v) {
+    return is_tuple(v) && tuple_length(v) == 2 && is_str(tuple_items(v)[0]) && is_str(tuple_items(v)[1]);
+}
+
 Value qualified_name_split(Thread *t, Value name, Value owner) {
     if (!is_str(name)) return raise_error(t, &type_error_type, "must be str, not %T", name);
     OWNED Value dot = TRY(str_from_char(t, '.'));
@@ -48,8 +52,7 @@ Value rename_global(Thread *t, Value *module, Value *name, bool is_for_python_2)
     OWNED Value key = TRY(TUPLE(t, *module, *name));
     OWNED Value pair = TRY(look_up(t, table, key));
     if (!is_empty(pair)) {
-        if (!is_tuple(pair) || tuple_length(pair) != 2 || !is_str(tuple_items(pair)[0]) ||
-            !is_str(tuple_items(pair)[1])) {
+        if (!is_global_name(pair)) {
             return raise_error(t, &runtime_error_type, "_compat_pickle.%U values should be pairs of str", table);
         }
         replace(module, retain(tuple_items(pair)[0]));

@@ -262,8 +262,11 @@ Value save_iterated(Writer *w, Value iterator, bool has_pairs) {
             TRY(save_iterated_item(w, next, has_pairs));
             replace(&next, ++count < batch_size ? TRY(iter_next(w->t, iterator)) : VALUE_EXHAUSTED);
         }
-        if (has_pairs) write_byte(w, count == 1 ? PICKLE_SET_ITEM : PICKLE_SET_ITEMS);
-        if (!has_pairs) write_byte(w, count == 1 ? PICKLE_APPEND : PICKLE_APPEND_MANY);
+        if (has_pairs) {
+            write_byte(w, count == 1 ? PICKLE_SET_ITEM : PICKLE_SET_ITEMS);
+        } else {
+            write_byte(w, count == 1 ? PICKLE_APPEND : PICKLE_APPEND_MANY);
+        }
     }
     return VALUE_NONE;
 }

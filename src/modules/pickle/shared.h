@@ -1,4 +1,4 @@
-// What pickling and unpickling share.
+// The module _pickle: what pickling (writer.h) and unpickling (reader.h) share.
 #pragma once
 #include "modules/pickle/format.h"
 #include "object/attribute.h"
@@ -22,6 +22,8 @@ extern Registries pickle_registries;
 
 // names.c
 
+// Whether it is a tuple of two strs, as the tables give a module and a name.
+bool is_global_name(Value v);
 // A list of the parts of a qualified name. A local one raises AttributeError; `owner` is for that message.
 Value qualified_name_split(Thread *t, Value name, Value owner);
 // What the attributes named by `path` lead to from `root`; or VALUE_EMPTY.

@@ -1,3 +1,4 @@
+// The Python objects are held for as long as the system may look at their memory.
 #include "modules/posix/arrays.h"
 
 #include "modules/posix/posix.h"

@@ -1,3 +1,4 @@
+// Turns the arguments that name a file into C strings and descriptors.
 #include "modules/posix/path.h"
 
 #include <limits.h>

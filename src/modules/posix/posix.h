@@ -1,4 +1,5 @@
-// What the files of the posix module share. Each has one table of functions, which module.c gathers.
+// The module posix, which is the system's calls as `os` offers them: what its files share. Each has one table of
+// functions, which module.c gathers.
 #pragma once
 #include <fcntl.h>
 #include <sched.h>

@@ -56,7 +56,7 @@ static Value get_entry(Thread *t, Value module, const Arg *args) {
 }
 
 static Value add_entry(Thread *t, Value module, const Arg *args) {
-    OWNED Value line = TRY(readline_encode(t, args[0].value));
+    OWNED Value line = TRY(path_encode(t, args[0].value));
     gnu.add_history(readline_text(line));
     return VALUE_NONE;
 }
@@ -74,7 +74,7 @@ static Value remove_entry(Thread *t, Value module, const Arg *args) {
 }
 
 static Value replace_entry(Thread *t, Value module, const Arg *args) {
-    OWNED Value line = TRY(readline_encode(t, args[1].value));
+    OWNED Value line = TRY(path_encode(t, args[1].value));
     return discard_entry(t, args[0].integer, gnu.replace_history_entry(args[0].integer, readline_text(line), NULL));
 }
 

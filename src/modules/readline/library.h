@@ -7,6 +7,7 @@
 #include <readline/history.h>
 #include <readline/readline.h>
 
+#include "modules/posix/path.h"
 #include "modules/shared_library.h"
 #include "object/native.h"
 
@@ -66,7 +67,5 @@ extern const Method readline_history_functions[];
 void readline_remember(const char *line);
 // An optional file name, encoded; VALUE_EMPTY for None.
 Value readline_encode_path(Thread *t, Value path);
-// A str as the library takes it: bytes in the locale's encoding, with no NUL.
-Value readline_encode(Thread *t, Value text);
-// The data of what those two gave, or NULL for VALUE_EMPTY.
+// The data of that or of what path_encode gave, which suits any text for the library; or NULL for VALUE_EMPTY.
 char *readline_text(Value encoded);

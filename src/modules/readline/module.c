@@ -5,7 +5,6 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "modules/posix/path.h"
 #include "modules/posix/system_call.h"
 #include "modules/readline/library.h"
 #include "object/bytes.h"
@@ -21,7 +20,6 @@ static Value completer, startup_hook, pre_input_hook, display_hook;  // Each is 
 static Value delimiters;                                             // The bytes that the library points into.
 static int completion_start, completion_end;
 
-Value readline_encode(Thread *t, Value text) { return path_encode(t, text); }
 Value readline_encode_path(Thread *t, Value path) { return is_none(path) ? VALUE_EMPTY : path_encode(t, path); }
 char *readline_text(Value encoded) { return is_empty(encoded) ? NULL : bytes_data(encoded); }
 
@@ -107,7 +105,7 @@ static int on_pre_input(void) { return run_plain_hook(pre_input_hook); }
 static Value ask_completer(Thread *t, const char *text, int state) {
     OWNED Value prefix = TRY(file_system_decode_c(t, text));
     OWNED Value match = TRY(call_hook(completer, VALUES(prefix, small_int(state))));
-    return is_str(match) ? readline_encode(t, match) : VALUE_EMPTY;
+    return is_str(match) ? path_encode(t, match) : VALUE_EMPTY;
 }
 
 static char *on_next_match(const char *text, int state) {
@@ -189,11 +187,11 @@ static Value use_delimiters(Value encoded) {
 }
 
 static Value set_delimiters(Thread *t, Value module, const Arg *args) {
-    return use_delimiters(readline_encode(t, args[0].value));
+    return use_delimiters(path_encode(t, args[0].value));
 }
 
 static Value parse_and_bind(Thread *t, Value module, const Arg *args) {
-    OWNED Value line = TRY(readline_encode(t, args[0].value));
+    OWNED Value line = TRY(path_encode(t, args[0].value));
     // The library writes into the line.
     char *copy = TRY_ALLOCATE(t, strdup(readline_text(line)));
     gnu.rl_parse_and_bind(copy);
@@ -207,7 +205,7 @@ static Value read_init_file(Thread *t, Value module, const Arg *args) {
 }
 
 static Value insert_text(Thread *t, Value module, const Arg *args) {
-    OWNED Value text = TRY(readline_encode(t, args[0].value));
+    OWNED Value text = TRY(path_encode(t, args[0].value));
     gnu.rl_insert_text(readline_text(text));
     return VALUE_NONE;
 }

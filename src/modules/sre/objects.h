@@ -1,4 +1,5 @@
-// The objects of the _sre module, as its files share them.
+// The module _sre, and the objects that its files share. `re` compiles a pattern to words (words.h). Those become a
+// graph (program.h), which the matcher runs (matcher.h) until it is worth making machine code of it (machine.h).
 #pragma once
 #include "modules/sre/matcher.h"
 #include "object/buffer_view.h"

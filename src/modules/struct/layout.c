@@ -1,8 +1,6 @@
 // Compiles formats, and packs and unpacks by them.
 #include "modules/struct/layout.h"
 
-#include <ctype.h>
-
 #include "base/integer.h"
 #include "object/ascii.h"
 #include "object/error.h"
@@ -47,8 +45,8 @@ static const Letter letters[UINT8_MAX + 1] = {
 static Value refuse_size(Thread *t) { return raise_error(t, struct_error_type, "total struct size too long"); }
 
 static Value read_count(Thread *t, const char **at, ssize_t *count) {
-    *count = !isdigit((uint8_t) * *at);
-    for (; isdigit((uint8_t) * *at); ++*at) {
+    *count = !ascii_is_digit(**at);
+    for (; ascii_is_digit(**at); ++*at) {
         if (__builtin_mul_overflow(*count, DECIMAL_BASE, count) || __builtin_add_overflow(*count, **at - '0', count)) {
             return refuse_size(t);
         }

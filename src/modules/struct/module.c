@@ -211,10 +211,6 @@ DEFINE_FUNCTION(calcsize)
 
 // Struct.
 
-static Value struct_create(Thread *t, Value type, const Value *values, size_t count, Value names) {
-    return object_new(t, as_type(type), 0);
-}
-
 static Value struct_initialize(Thread *t, Value self, const Arg *args) {
     OWNED Value format = TRY(format_bytes(t, args[0].value));
     replace(&AS(Struct, self)->layout, TRY(layout_compile(t, format)));
@@ -264,7 +260,7 @@ static const Getter struct_getters[] = {
 
 static TypeTable struct_table = {
     .fields = FIELDS(Struct, format, layout),
-    .create = struct_create,
+    .create = type_create_zeroed,
     .initializer = {"Struct(format)", struct_initialize},
     .methods = struct_methods,
     .getters = struct_getters,

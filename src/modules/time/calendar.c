@@ -1,3 +1,4 @@
+// Dates as struct_time and as text, and the local time zone, all by the C library.
 #include "modules/time/calendar.h"
 
 #include <limits.h>

@@ -17,7 +17,7 @@ static bool skip(const char **cursor, char wanted) {
 static bool read_number(const char **cursor, int fewest_digits, int most_digits, int *number) {
     int count = 0;
     for (*number = 0; count < most_digits && ascii_is_digit(**cursor); count++) {
-        *number = *number * 10 + *(*cursor)++ - '0';
+        *number = *number * DECIMAL_BASE + *(*cursor)++ - '0';
     }
     return count >= fewest_digits;
 }

@@ -137,10 +137,8 @@ static void install(Generator *g, Compiled *compiled) {
     compiled->size = size;
 }
 
-static bool is_supported(void) { return PROCESSOR_HAS(SSSE3); }
-
 void compiled_generate(Program *program, int width, Compiled *compiled) {
-    if (!is_supported()) return;
+    if (!PROCESSOR_HAS(SSSE3)) return;
     Generator g = {.program = program, .width = width};
     for (int i = 0; i < program->node_count; i++) new_label(&g.assembler);
     g.fail = new_label(&g.assembler);

@@ -86,8 +86,9 @@ static bool find_overlap(const Generator *g, const Node *branch, size_t index, L
             overlap->bits[word] |= branch->alternatives[i].accepts.bits[word];
         }
         overlap->bits[word] &= branch->alternatives[index].accepts.bits[word];
-        if (g->width == 1 && word == NEXT_WIDE / UINT64_BITS)
+        if (g->width == 1 && word == NEXT_WIDE / UINT64_BITS) {
             overlap->bits[word] &= ~(UINT64_C(1) << NEXT_WIDE % UINT64_BITS);
+        }
         any |= overlap->bits[word];
     }
     return any != 0;
