@@ -68,18 +68,18 @@ static void claim_static_tables(void) {
     claim_pages(lookup_cache, FIRST_CACHE_SIZE * sizeof(LookupEntry));
 }
 
-// It also takes this much from malloc, and pages cost half as much by the batch. A piece of the last block is kept, or
-// malloc would hand them all back to the system.
+// It also takes this much from malloc, and pages cost half as much by the batch. A block beyond them is kept, or malloc
+// would hand them straight back to the system.
 static void claim_malloc_pages(void) {
-    enum { BLOCK_COUNT = 4, BLOCK_SIZE = 120 << 10 };  // A larger block would get a mapping of its own.
-    void *blocks[BLOCK_COUNT];
-    for (int i = 0; i < BLOCK_COUNT; i++) {
-        blocks[i] = malloc(BLOCK_SIZE);
-        if (blocks[i]) claim_pages(blocks[i], BLOCK_SIZE);
-    }
-    for (int i = 0; i < BLOCK_COUNT - 1; i++) free(blocks[i]);
+    enum { BLOCK_COUNT = 5, BLOCK_SIZE = 112 << 10 };  // A much larger block would get a mapping of its own.
     UNUSED static void *volatile kept;
-    kept = realloc(blocks[BLOCK_COUNT - 1], 1);
+    void *blocks[BLOCK_COUNT];
+    for (int i = 0; i < BLOCK_COUNT; i++) blocks[i] = malloc(BLOCK_SIZE);
+    kept = malloc((size_t)getpagesize());
+    for (int i = 0; i < BLOCK_COUNT; i++) {
+        if (blocks[i]) claim_pages(blocks[i], BLOCK_SIZE);
+        free(blocks[i]);
+    }
 }
 
 Status runtime_initialize_objects(const Configuration *settings) {

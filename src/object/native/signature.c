@@ -64,10 +64,10 @@ static bool next_declaration(const char **cursor, Declaration *declaration) {
     return declaration->name.length > 0;
 }
 
-static const char *parameter_list(const Method *method) { return method->signature + strcspn(method->signature, "("); }
+static const char *parameter_list(const Method *method) { return strchrnul(method->signature, '('); }
 
 Value method_name(Thread *t, const Method *method) {
-    return str_intern_utf8(t, method->signature, strcspn(method->signature, "("));
+    return str_intern_utf8(t, method->signature, (size_t)(parameter_list(method) - method->signature));
 }
 
 Receiver method_receiver(const Method *method) {

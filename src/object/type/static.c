@@ -123,8 +123,18 @@ static bool shows_module(const Type *type) {
     return strchr(type->name, '.') != NULL;
 }
 
+// Near enough for the dict not to grow again and again.
+static size_t estimate_entry_count(const TypeTable *table) {
+    size_t count = (size_t)(__builtin_popcountll(table->own_entries[0]) + __builtin_popcountll(table->own_entries[1]));
+    for (const Method *method = table->methods; method && method->signature; method++) count++;
+    for (const Member *member = table->members; member && member->name; member++) count++;
+    for (const Getter *getter = table->getters; getter && getter->name; getter++) count++;
+    return count;
+}
+
 static Value make_dict(Thread *t, Type *type) {
     OWNED Value dict = TRY(dict_new(t));
+    TRY(dict_expect(t, dict, estimate_entry_count(type->table) + 2));
     if (type_declares(type, ENTRY(create)) && table_can_create(type->table)) {
         TRY(enter(t, dict, NAME(__new__), builtin_function_new(t, &native_new_method, value_of(type), VALUE_EMPTY)));
     }
