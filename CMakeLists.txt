@@ -33,6 +33,17 @@ link_later("jit/|modules/(ast|binascii|collections|compression|datetime|digest|f
 link_later("modules/(operator|select|sre|struct)/")
 link_later("modules/(array|asyncio|csv|decimal|element_tree|expat|pickle|socket|tls|zoneinfo)/")
 link_later("capi/|syntax/rules_watchful|modules/(cjk|ctypes|curses|dbm|greenlet|inspection|readline|sqlite)/")
+# Each of these is a group of static types, which are left untouched until a module of the group is imported; see
+# STATIC_TYPE. No code outside a group may use its types, except src/capi/.
+set(type_groups array asyncio cjk compression csv ctypes curses datetime|zoneinfo dbm decimal digest element_tree|expat
+                greenlet itertools json operator pickle select socket|tls sqlite struct)
+set(group_number 0)
+foreach(folders IN LISTS type_groups)
+    set(members ${core_sources})
+    list(FILTER members INCLUDE REGEX "/src/modules/(${folders})/")
+    math(EXPR group_number "${group_number} + 1")
+    set_property(SOURCE ${members} APPEND PROPERTY COMPILE_DEFINITIONS TYPE_GROUP=${group_number})
+endforeach()
 get_property(generated_sources GLOBAL PROPERTY IMUGI_GENERATED_SOURCES)
 
 # Everything but `main`, so that the bootstrap executable and the C tests share the objects.

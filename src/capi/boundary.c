@@ -350,6 +350,7 @@ Value raise_null_argument(Thread *t) {
 
 Value boundary_open(Thread *t) {
     if (extensions_are_loaded) return VALUE_NONE;
+    types_complete_group(EVERY_GROUP);
     TRY(thunks_initialize(t));
     make_shared_ints();
     publish_configuration();

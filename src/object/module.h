@@ -8,14 +8,15 @@ typedef struct {
     const Method *functions;
     // Adds whatever else the module holds. It runs at each fresh import, and may be NULL.
     Value (*populate)(Thread *t, Value module);
+    int type_group;
 } NativeModule;
 
 // Declares a native module and enrols it for import:
 //
 //     NATIVE_MODULE(math, .doc = "...", .functions = math_functions, .populate = math_populate);
-#define NATIVE_MODULE(identifier, ...)                                                  \
-    static const NativeModule identifier##_module = {.name = #identifier, __VA_ARGS__}; \
-    static const ModuleEntry identifier##_module_entry __attribute__((                  \
+#define NATIVE_MODULE(identifier, ...)                                                                            \
+    static const NativeModule identifier##_module = {.name = #identifier, .type_group = TYPE_GROUP, __VA_ARGS__}; \
+    static const ModuleEntry identifier##_module_entry __attribute__((                                            \
         used, section("imugi_modules"), aligned(sizeof(ModuleEntry)))) = {#identifier, &identifier##_module}
 
 // The entries lie side by side and hold the names, so that a search touches no page of a module that is not in use.

@@ -1,7 +1,7 @@
 // Types. A Type has 3.12's public layout; the runtime dispatches through the TypeTable that hangs from it.
 //
-// A built-in type is static data, declared with STATIC_TYPE. Start-up fills the gaps in its table from
-// its base's; its dict, bases and MRO are made when something first asks for them.
+// A built-in type is static data, declared with STATIC_TYPE. Start-up, or the import of its module, fills the gaps in
+// its table from its base's; its dict, bases and MRO are made when something first asks for them.
 #pragma once
 #include "object/native.h"
 #include "object/value.h"
@@ -206,13 +206,25 @@ PUBLIC_OFFSET(Type, table, 352);
 PUBLIC_OFFSET(Type, version, 384);
 PUBLIC_SIZE(Type, 416);
 
-// Defines a built-in type and enrols it for start-up:
+// The build numbers some folders of modules, whose types are completed only when one of those modules is imported.
+enum { START_UP_GROUP = 0, EVERY_GROUP = -1 };
+#ifndef TYPE_GROUP
+#define TYPE_GROUP START_UP_GROUP
+#endif
+
+typedef struct {
+    Type *type;
+    int group;
+} TypeEntry;
+
+// Defines a built-in type and enrols it to be completed:
 //
 //     STATIC_TYPE(cell_type, .name = "cell", .basic_size = sizeof(Cell), .flags = TYPE_COLLECTED, .doc = "...",
 //                 .table = &cell_table);
 #define STATIC_TYPE(variable, ...)                                              \
     ALIASED Type variable = {.header = STATIC_HEADER(&type_type), __VA_ARGS__}; \
-    static Type *const variable##_entry __attribute__((used, section("imugi_types"))) = &variable
+    static const TypeEntry variable##_entry                                     \
+        __attribute__((used, section("imugi_types"), aligned(sizeof(TypeEntry)))) = {&variable, TYPE_GROUP}
 
 extern Type object_type, type_type, none_type, bool_type;
 
@@ -238,8 +250,9 @@ ALWAYS_INLINE bool is_instance_of(Value v, const Type *type) {
     return type_of(v) == type || type_is_subtype(type_of(v), type);
 }
 
-// Completes the table of every static type. It comes first at start-up, and makes no object.
+// Completes the tables of START_UP_GROUP. It comes first at start-up, and makes no object.
 void types_initialize(void);
+void types_complete_group(int group);
 // What the MRO holds under the str `name`, borrowed; or VALUE_EMPTY. Cached, and never raises.
 Value type_lookup(Type *type, Value name);
 // The type's dict, borrowed, and made first if need be.

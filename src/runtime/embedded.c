@@ -48,6 +48,7 @@ Value native_module_names(Thread *t) {
 }
 
 Value native_module_create(Thread *t, const NativeModule *native) {
+    if (native->type_group != START_UP_GROUP) types_complete_group(native->type_group);
     OWNED Value module = TRY(module_new(t, TRY(str_intern_c(t, native->name))));
     AS(Module, module)->native = native;
     if (native->doc) TRY(module_add(t, module, "__doc__", str_from_c(t, native->doc)));

@@ -55,14 +55,7 @@ static void claim_pages(void *start, size_t size) {
     madvise((void *)first, (uintptr_t)start + size - first, MADV_POPULATE_WRITE);
 }
 
-static void claim_static_tables(void) {
-    extern Type *const first_type[] __asm__("__start_imugi_types"), *const end_of_types[] __asm__("__stop_imugi_types");
-    char *lowest = (char *)&object_type, *highest = lowest;
-    for (Type *const *type = first_type; type < end_of_types; type++) {
-        lowest = MIN(lowest, (char *)*type);
-        highest = MAX(highest, (char *)*type);
-    }
-    claim_pages(lowest, (size_t)(highest - lowest));
+static void claim_caches(void) {
     claim_pages(load_resolutions, FIRST_CACHE_SIZE * sizeof(Resolution));
     claim_pages(store_resolutions, FIRST_CACHE_SIZE * sizeof(Resolution));
     claim_pages(lookup_cache, FIRST_CACHE_SIZE * sizeof(LookupEntry));
@@ -84,7 +77,7 @@ static void claim_malloc_pages(void) {
 
 Status runtime_initialize_objects(const Configuration *settings) {
     claim_malloc_pages();
-    claim_static_tables();
+    claim_caches();
     configuration = *settings;
     jit_configure(settings->jit_mode, settings->names_compiled_code);
     types_initialize();

@@ -1,4 +1,4 @@
-// Static types. Start-up only completes their tables; most never need a dict, so that waits until it is asked for.
+// Static types. At first only their tables are completed; most never need a dict, so that waits until it is asked for.
 #include <stdlib.h>
 
 #include "object/descriptor/common.h"
@@ -9,8 +9,8 @@
 #include "object/type/special.h"
 
 // The linker gathers what STATIC_TYPE enrols between these two.
-extern Type *const first_static_type[] __asm__("__start_imugi_types");
-extern Type *const end_of_static_types[] __asm__("__stop_imugi_types");
+extern const TypeEntry first_type_entry[] __asm__("__start_imugi_types");
+extern const TypeEntry end_of_type_entries[] __asm__("__stop_imugi_types");
 
 // Tables
 
@@ -75,14 +75,21 @@ void static_type_complete(Type *type) {
     if (!type->weak_list_offset) type->weak_list_offset = base->weak_list_offset;
 }
 
+void types_complete_group(int group) {
+    for (const TypeEntry *entry = first_type_entry; entry < end_of_type_entries; entry++) {
+        if (entry->group == group || group == EVERY_GROUP) static_type_complete(entry->type);
+    }
+}
+
 void types_initialize(void) {
     special_methods_initialize();
-    for (Type *const *type = first_static_type; type < end_of_static_types; type++) static_type_complete(*type);
+    types_complete_group(START_UP_GROUP);
 }
 
 Value static_subclasses_append(Thread *t, Type *base, Value list) {
-    for (Type *const *type = first_static_type; type < end_of_static_types; type++) {
-        if ((*type)->base == base) TRY(list_append(t, list, value_of(*type)));
+    for (const TypeEntry *entry = first_type_entry; entry < end_of_type_entries; entry++) {
+        bool is_complete = entry->type->flags & TYPE_STATIC_BUILTIN;
+        if (is_complete && entry->type->base == base) TRY(list_append(t, list, value_of(entry->type)));
     }
     return VALUE_NONE;
 }
@@ -149,6 +156,7 @@ static Value make_dict(Thread *t, Type *type) {
 
 Value type_prepare(Thread *t, Type *type) {
     if (LIKELY(!is_empty(type->dict)) || is_heap_type(type)) return VALUE_NONE;
+    assert(type->flags & (TYPE_STATIC_BUILTIN | TYPE_FOREIGN));
     Type *base = type->base;
     if (base) TRY(type_prepare(t, base));
     // Populating the base may have called for this type.

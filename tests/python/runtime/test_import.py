@@ -3,7 +3,7 @@ import sys
 import warnings
 from pathlib import Path
 
-from support import only_imugi, raises, run_python
+from support import only_imugi, output_of, raises, run_python
 
 
 def write_modules(**sources):
@@ -75,3 +75,25 @@ def test_deeply_nested_code_takes_the_name_of_its_new_file():
 def test_a_second_import_of_builtins_is_complete():
     program = "import sys; del sys.modules['builtins']; import builtins; print(builtins.len('abc'))"
     assert run_python("-c", program).stdout == "3\n"
+
+
+def test_a_native_module_that_rests_on_another_can_be_imported_first():
+    programs = {
+        "import _zoneinfo; print(_zoneinfo.ZoneInfo.__base__.__name__)": "tzinfo",
+        "import _elementtree as e; p = e.XMLParser(); p.feed('<a/>'); print(p.close().tag)": "a",
+        "import _ssl; b = _ssl.MemoryBIO(); b.write(b'xy'); print(b.pending)": "2",
+        "import _queue; q = _queue.SimpleQueue(); q.put(7); print(q.get())": "7",
+    }
+    for source, expected in programs.items():
+        assert output_of(source).strip() == expected
+
+
+def test_the_classes_of_a_native_module_are_not_listed_before_it_is_imported():
+    source = """
+        def is_listed():
+            return any(each.__module__ == "_csv" for each in object.__subclasses__())
+        before = is_listed()
+        import _csv
+        print(before, is_listed())
+    """
+    assert output_of(source).split() == ["False", "True"]
