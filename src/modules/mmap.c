@@ -92,7 +92,8 @@ static Value map_construct(Thread *t, Value type, const Arg *args) {
     map->descriptor = -1;
     if (descriptor != -1) map->descriptor = (int)TRY_SYSTEM(t, fcntl(descriptor, F_DUPFD_CLOEXEC, 0));
     if (descriptor == -1) flags |= MAP_ANONYMOUS;
-    void *data = WITHOUT_LOCK(t, mmap(NULL, size, protection, flags, descriptor, offset));
+    // Any method may read the map, and would crash if the system forbade that.
+    void *data = WITHOUT_LOCK(t, mmap(NULL, size, protection | PROT_READ, flags, descriptor, offset));
     if (data == MAP_FAILED) return raise_errno(t);
     *map = (Map){map->header, data, size, .offset = offset, map->descriptor, access, flags & MAP_SHARED};
     return take(&self);

@@ -1,6 +1,6 @@
 import mmap
 
-from support import raises
+from support import only_imugi, raises
 
 
 def test_changes_and_growth_reach_the_file():
@@ -40,3 +40,11 @@ def test_index_that_closes_the_map_is_noticed():
 def test_read_only_map_refuses_writes():
     with raises(TypeError, "mmap can't modify a readonly memory map."):
         mmap.mmap(-1, 1, access=mmap.ACCESS_READ).write(b"x")
+
+
+@only_imugi
+def test_reading_a_map_with_no_protection_flags_does_not_crash():
+    with mmap.mmap(-1, 4096, prot=0) as hidden:
+        assert hidden[:2] == b"\0\0"
+        with raises(TypeError, "mmap can't modify a readonly memory map."):
+            hidden[0] = 1
