@@ -20,10 +20,11 @@ void frames_finalize(Thread *t);
 // The frame `depth` calls out from the running one, or NULL.
 Frame *frame_at_depth(Thread *t, ssize_t depth);
 Frame *frame_caller(const Frame *frame);
-// These three are borrowed.
+// These four are borrowed; the last, its function's __module__, may be VALUE_EMPTY.
 Value frame_code(const Frame *frame);
 Value frame_globals(const Frame *frame);
 Value frame_builtins(const Frame *frame);
+Value frame_module_name(const Frame *frame);
 int frame_line(const Frame *frame);
 // The same, for a signal handler or an observer of the heap.
 int frame_line_safely(const Frame *frame);

@@ -132,6 +132,7 @@ Frame *frame_at_depth(Thread *t, ssize_t depth) {
 Value frame_code(const Frame *frame) { return value_of(frame_code_of(frame)); }
 Value frame_globals(const Frame *frame) { return frame->function->globals; }
 Value frame_builtins(const Frame *frame) { return frame->function->builtins; }
+Value frame_module_name(const Frame *frame) { return frame->function->module; }
 int frame_unit(const Frame *frame) { return (int)routine_site(frame->routine, frame->ip)->unit; }
 int frame_line_safely(const Frame *frame) { return code_line_at(frame_code_of(frame), frame_unit(frame)); }
 int frame_line(const Frame *frame) { return code_line_remembered(frame_code_of(frame), frame_unit(frame)); }

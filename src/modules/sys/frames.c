@@ -24,7 +24,7 @@ static Value sys_getframe(Thread *t, Value module, const Arg *args) {
 static Value sys_getframemodulename(Thread *t, Value module, const Arg *args) {
     TRY(AUDIT(t, "sys._getframemodulename", small_int(args[0].integer)));
     Frame *frame = frame_at_depth(t, MAX(args[0].integer, 0));
-    return frame ? retain_or_none(dict_find_name(frame_globals(frame), NAME(__name__))) : VALUE_NONE;
+    return frame ? retain_or_none(frame_module_name(frame)) : VALUE_NONE;
 }
 
 static Value sys_current_frames(Thread *t, Value module, const Arg *args) {

@@ -1,4 +1,5 @@
 import io
+import sys
 import types
 
 from support import output_of, raises
@@ -107,3 +108,11 @@ def test_compiling_a_tree_is_audited_once():
         compile(tree, "tree", "exec")
     """
     assert output_of(program) == "True\n"
+
+
+def test_a_frame_is_of_the_module_that_its_function_names():
+    def ask():
+        return sys._getframemodulename()
+
+    ask.__module__ = "elsewhere"
+    assert ask() == "elsewhere"
