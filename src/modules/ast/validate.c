@@ -72,6 +72,7 @@ static bool is_complex_sum(const AstExpr *e) {
 }
 
 static Value check_matched_value(Thread *t, const AstExpr *e) {
+    if (e->kind == AST_CONSTANT) TRY(check_constant(t, e->constant.value));
     REFUSE_IF(e->kind == AST_CONSTANT && !is_constant(e, is_literal),
               "unexpected constant inside of a literal pattern");
     bool is_allowed = e->kind == AST_CONSTANT || e->kind == AST_ATTRIBUTE || e->kind == AST_JOINED_STR ||
@@ -111,7 +112,7 @@ static Value check_pattern(Thread *t, const AstPattern *pattern, const AstNode *
         case AST_MATCH_CLASS: return check_class_pattern(t, pattern);
         case AST_MATCH_SINGLETON:
             REFUSE_IF(!is_singleton(pattern->match_singleton.value),
-                      "MatchSingleton can only contain None, True and False");
+                      "MatchSingleton can only contain True, False and None");
             return VALUE_NONE;
         case AST_MATCH_STAR:
             REFUSE_IF(parent->kind != AST_MATCH_SEQUENCE, "can't use MatchStar here");
@@ -242,12 +243,23 @@ static Value check_absent_item(Thread *t, const AstNode *node, const AstField *f
                        field->category == AST_CATEGORY_EXPR ? "expression" : noun);
 }
 
+// CPython lets the others have any position, and programs that build trees rely on that.
+static bool needs_valid_span(const AstNode *node, const AstNode *parent) {
+    if (node->kind == AST_ARG) {
+        const AstArguments *parameters = (const AstArguments *)parent;
+        return node != (const AstNode *)parameters->vararg && node != (const AstNode *)parameters->kwarg;
+    }
+    if (node->kind == AST_EXCEPT_HANDLER) return parent->kind != AST_TRY_STAR;
+    return node->kind != AST_KEYWORD && node->kind != AST_ALIAS;
+}
+
 static Value check_node(Thread *t, const AstNode *node, const AstNode *parent, AstContext context);
 
 static Value check_field(Thread *t, const AstNode *node, const AstField *field, AstContext context) {
     const AstNodeList *list = field->is_list ? *(AstNodeList **)ast_field_address(node, field) : NULL;
     if (list && list->count == 0) return check_empty_list(t, &ast_classes[node->kind], field);
     if (field->holds != AST_HOLDS_NODE) return VALUE_NONE;
+    if (node->kind == AST_NAMED_EXPR && is_named(field, "target")) return VALUE_NONE;  // Any Name will do.
     context = context_within(node, field, context);
     if (!list) {
         const AstNode *child = *(AstNode **)ast_field_address(node, field);
@@ -261,7 +273,7 @@ static Value check_field(Thread *t, const AstNode *node, const AstField *field, 
 
 static Value check_node(Thread *t, const AstNode *node, const AstNode *parent, AstContext context) {
     TRY(stack_check(t, too_deep));
-    if (node->kind != AST_KEYWORD && node->kind != AST_ALIAS) TRY(check_span(t, node->span));
+    if (needs_valid_span(node, parent)) TRY(check_span(t, node->span));
     TRY(check_shape(t, node, parent, context));
     const AstClass *class = &ast_classes[node->kind];
     size_t count = class->field_count;

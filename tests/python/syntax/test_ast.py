@@ -78,3 +78,31 @@ def test_tokenizer_reads_no_further_than_it_must():
     tokens = tokenize.generate_tokens(lines.__next__)
     assert [next(tokens).string, next(tokens).string] == ["a", "\n"]
     assert list(lines) == ["b\n"]
+
+
+def test_some_nodes_may_have_any_position():
+    cases = [
+        ("def f(*a): pass", lambda s: s.args.vararg),
+        ("def f(**a): pass", lambda s: s.args.kwarg),
+        ("(a := 1)", lambda s: s.value.target),
+        ("try: pass\nexcept* OSError: pass", lambda s: s.handlers[0]),
+    ]
+    for source, pick in cases:
+        for field, value in [("lineno", 50), ("lineno", -2), ("col_offset", 50), ("end_col_offset", -2)]:
+            tree = ast.parse(source)
+            setattr(pick(tree.body[0]), field, value)
+            assert compile(tree, "<tree>", "exec").co_filename == "<tree>"
+
+
+def test_a_plain_parameter_needs_a_valid_position():
+    tree = ast.parse("def f(a, *b): pass")
+    tree.body[0].args.args[0].lineno = 50
+    with raises(ValueError, "AST node line range (50, 1) is not valid"):
+        compile(tree, "<tree>", "exec")
+
+
+def test_a_singleton_pattern_names_what_it_may_hold():
+    tree = ast.parse("match a:\n case None: pass")
+    tree.body[0].cases[0].pattern.value = 1
+    with raises(ValueError, "MatchSingleton can only contain True, False and None"):
+        compile(tree, "<tree>", "exec")
