@@ -26,6 +26,7 @@ typedef struct Cursor {
     uint32_t quote;  // NO_CHARACTER if quoting is off.
     Value line;      // Owned.
     size_t at;
+    bool is_at_delimiter;  // Just after a closing quote, one counts even if it is also the escape or a line break.
 } Cursor;
 
 // What `peek` gives after a line's last character, be that a newline or not.
@@ -89,21 +90,34 @@ ALWAYS_INLINE Value append_plain(Cursor *cursor, StrBuilder *field, bool is_quot
     return check_length(cursor, field->length);
 }
 
-// With the cursor at an escape character. False if the input ended after it.
-static Value append_escaped(Cursor *cursor, StrBuilder *field) {
+ALWAYS_INLINE bool is_at_escape(const Cursor *cursor) {
+    uint32_t c = peek(cursor);
+    return c == cursor->dialect->escape && !ends_record(c);
+}
+
+// With the cursor at an escape character. Gives what that escapes, which may be END_OF_LINE.
+static uint32_t append_escaped(Cursor *cursor, StrBuilder *field) {
     cursor->at++;
     uint32_t c = peek(cursor);
     str_builder_append_char(field, c == END_OF_LINE ? '\n' : c);
     if (c != END_OF_LINE) cursor->at++;
-    bool is_line_break = ends_record(c) && peek(cursor) == END_OF_LINE;
-    return is_line_break ? continue_on_next_line(cursor) : VALUE_TRUE;
+    return c;
 }
 
+// An escape at the very end of a line joins the next one to it. After an escaped line break, every line is joined
+// until there is a plain line break, a delimiter or another escape.
 static Value append_unquoted(Cursor *cursor, StrBuilder *field) {
-    do {
+    uint32_t escaped = NO_CHARACTER;
+    for (;;) {
         TRY(append_plain(cursor, field, false));
-    } while (peek(cursor) == cursor->dialect->escape && TRY_TEST(append_escaped(cursor, field)));
-    return VALUE_NONE;
+        if (is_at_escape(cursor)) {
+            escaped = append_escaped(cursor, field);
+            continue;
+        }
+        bool goes_on = peek(cursor) == END_OF_LINE && ends_record(escaped);
+        if (!goes_on || !TRY_TEST(continue_on_next_line(cursor))) return VALUE_NONE;
+        if (escaped == END_OF_LINE) escaped = NO_CHARACTER;
+    }
 }
 
 // With the cursor just after the opening quote. Stops after the closing one.
@@ -112,16 +126,19 @@ static Value append_quoted(Cursor *cursor, StrBuilder *field) {
     for (;;) {
         TRY(append_plain(cursor, field, true));
         uint32_t c = peek(cursor);
-        if (c == END_OF_LINE || c == dialect->escape) {
-            if (!TRY_TEST(c == END_OF_LINE ? continue_on_next_line(cursor) : append_escaped(cursor, field))) {
-                return VALUE_NONE;
-            }
+        if (c == dialect->escape) {
+            append_escaped(cursor, field);
             continue;
+        }
+        if (c == END_OF_LINE) {
+            if (TRY_TEST(continue_on_next_line(cursor))) continue;
+            return VALUE_NONE;
         }
         cursor->at++;
         if (!dialect->doubles_quotes) return VALUE_NONE;
         c = peek(cursor);
-        if (c == dialect->delimiter || ends_record(c)) return VALUE_NONE;
+        cursor->is_at_delimiter = c == dialect->delimiter && c != cursor->quote;
+        if (cursor->is_at_delimiter || (ends_record(c) && c != cursor->quote)) return VALUE_NONE;
         if (c != cursor->quote && dialect->is_strict) {
             return raise_error(cursor->t, csv_error_type, "'%c' expected after '%c'", dialect->delimiter,
                                cursor->quote);
@@ -136,13 +153,13 @@ static NOINLINE Value build_field(Cursor *cursor, bool is_quoted) {
     STR_BUILDER(field);
     cursor->at += is_quoted;
     if (is_quoted) TRY(append_quoted(cursor, &field));
-    TRY(append_unquoted(cursor, &field));
+    if (!cursor->is_at_delimiter) TRY(append_unquoted(cursor, &field));
     return str_builder_finish(cursor->t, &field);
 }
 
 static Value read_text(Cursor *cursor) {
     size_t start = skip_plain(cursor, false);
-    if (peek(cursor) == cursor->dialect->escape) {
+    if (is_at_escape(cursor)) {
         cursor->at = start;
         return build_field(cursor, false);
     }
@@ -156,7 +173,7 @@ static Value read_field(Cursor *cursor) {
     while (dialect->skips_initial_space && peek(cursor) == ' ' && cursor->quote != ' ' && dialect->escape != ' ') {
         cursor->at++;
     }
-    if (peek(cursor) == cursor->quote) return build_field(cursor, true);
+    if (peek(cursor) == cursor->quote && !ends_record(cursor->quote)) return build_field(cursor, true);
     OWNED Value text = TRY(read_text(cursor));
     return dialect->quoting == QUOTE_NONNUMERIC && str_length(text) > 0 ? float_from_value(cursor->t, text)
                                                                         : take(&text);
@@ -215,7 +232,8 @@ static Value read_record(Cursor *cursor) {
     for (bool has_field = !ends_record(peek(cursor)); has_field; cursor->at += has_field) {
         if (suits_cutting(cursor) && TRY_TEST(cut_fields(cursor, fields))) break;
         TRY(list_append_owned(t, fields, TRY(read_field(cursor))));
-        has_field = !ends_record(peek(cursor));
+        has_field = !ends_record(peek(cursor)) || cursor->is_at_delimiter;
+        cursor->is_at_delimiter = false;
     }
     cursor->reader->last_field_count = list_length(fields);
     for (uint32_t c; (c = peek(cursor)) != END_OF_LINE; cursor->at++) {

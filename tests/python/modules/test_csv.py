@@ -48,3 +48,26 @@ def test_readers_nested_too_deeply_raise():
         lines = csv.reader(lines)
     with raises(RecursionError):
         next(lines)
+
+
+def test_a_field_goes_on_after_an_escaped_line_break_until_a_plain_one():
+    assert list(csv.reader(["a\\\n", "b", "", "c\n", "d"], escapechar="\\")) == [["a\nbc"], ["d"]]
+    assert list(csv.reader(["a\\\n", "b,c", "d"], escapechar="\\")) == [["a\nb", "c"], ["d"]]
+    assert list(csv.reader(["a\\", "b", "c"], escapechar="\\")) == [["a\nb"], ["c"]]
+    with raises(csv.Error, "unexpected end of data"):
+        list(csv.reader(["a\\\n", "b"], escapechar="\\", strict=True))
+
+
+def test_an_escaped_character_at_the_end_of_the_data_counts_towards_the_limit():
+    limit = csv.field_size_limit(2)
+    try:
+        with raises(csv.Error, "field larger than field limit (2)"):
+            list(csv.reader(["ab\\"], escapechar="\\"))
+    finally:
+        csv.field_size_limit(limit)
+
+
+def test_a_character_with_two_meanings_has_the_one_that_suits_its_place():
+    assert list(csv.reader(["a\n", "b\n"], escapechar="\n")) == [["a"], ["b"]]
+    assert list(csv.reader(["a\n", '"b"\n'], delimiter="\n")) == [["a"], ["b", ""]]
+    assert list(csv.reader(['"a",b,c'], escapechar=",")) == [["a", "bc"]]
