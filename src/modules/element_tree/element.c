@@ -98,8 +98,11 @@ static Value method_append(Thread *t, Value self, const Arg *args) {
 }
 
 static Value method_extend(Thread *t, Value self, const Arg *args) {
-    OWNED Value elements = TRY(elements_from(t, args[0].value, "'elements' must be an iterable"));
-    return list_extend(t, TRY(children_of(t, self)), elements);
+    OWNED Value items = TRY(sequence_from_iterable(t, args[0].value, "'elements' must be an iterable"));
+    // Those before one that is no Element stay. The count is fixed, since `items` may be the list of children itself.
+    ssize_t count = sequence_length(items);
+    for (ssize_t i = 0; i < count; i++) TRY(element_append(t, self, sequence_items(items)[i]));
+    return VALUE_NONE;
 }
 
 static Value method_insert(Thread *t, Value self, const Arg *args) {

@@ -93,3 +93,12 @@ def test_text_that_was_read_earlier_is_not_changed_by_what_follows_a_comment():
             seen.append(root.text)
     assert seen == ["x" * 100 + "y"]
     assert root.text == "x" * 100 + "yz한"
+
+
+def test_extend_keeps_the_elements_before_one_that_is_refused():
+    root = ET.Element("root")
+    with raises(TypeError, 'expected an Element, not "int"'):
+        root.extend([ET.Element("a"), 1, ET.Element("b")])
+    assert [child.tag for child in root] == ["a"]
+    root.extend(root)
+    assert [child.tag for child in root] == ["a", "a"]
