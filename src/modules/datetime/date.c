@@ -61,7 +61,7 @@ static Value date_fromtimestamp(Thread *t, Value type, const Arg *args) {
     struct timespec time;
     TRY(timespec_from_value(t, args[0].value, &time));
     Civil civil;
-    TRY(civil_in_local_zone(t, time.tv_sec, &civil));
+    TRY(civil_on_local_clock(t, time.tv_sec, &civil));
     return date_of_class(t, as_type(type), civil);
 }
 

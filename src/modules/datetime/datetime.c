@@ -350,9 +350,18 @@ static Value datetime_timestamp(Thread *t, Value self, const Arg *args) {
 static Value utc_instant_of(Thread *t, Value self, int64_t *instant) {
     int64_t offset;
     TRY(offset_of(t, self, &offset));
-    if (offset == NO_OFFSET) return local_instant(t, datetime_civil(self), instant);
-    *instant = instant_of(self) - offset;
-    return VALUE_NONE;
+    if (offset != NO_OFFSET) {
+        *instant = instant_of(self) - offset;
+        return VALUE_NONE;
+    }
+    Civil civil = datetime_civil(self);
+    if (civil.year == MIN_YEAR || civil.year == MAX_YEAR) {
+        // CPython tries both folds, and so refuses a time that is within a day of either limit.
+        Civil twin = civil;
+        twin.fold = !civil.fold;
+        TRY(local_instant(t, twin, instant));
+    }
+    return local_instant(t, civil, instant);
 }
 
 static Value datetime_astimezone(Thread *t, Value self, const Arg *args) {

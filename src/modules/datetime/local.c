@@ -49,7 +49,7 @@ Value civil_in_utc(Thread *t, time_t seconds, Civil *result) {
     return VALUE_NONE;
 }
 
-static Value read_local_clock(Thread *t, time_t seconds, Civil *result) {
+Value civil_on_local_clock(Thread *t, time_t seconds, Civil *result) {
     return civil_from_fields(t, localtime_r(&seconds, &(struct tm){0}), result);
 }
 
@@ -58,14 +58,13 @@ static time_t seconds_of(Civil civil) { return civil_instant(civil) / SECOND - E
 // How many seconds the local clock is ahead of UTC, as an int.
 static Value local_offset(Thread *t, time_t seconds) {
     Civil civil;
-    TRY(read_local_clock(t, seconds, &civil));
+    TRY(civil_on_local_clock(t, seconds, &civil));
     return small_int(seconds_of(civil) - seconds);
 }
 #define TRY_OFFSET(t, seconds) small_int_value(TRY(local_offset(t, seconds)))
 
 Value civil_in_local_zone(Thread *t, time_t seconds, Civil *result) {
-    TRY(read_local_clock(t, seconds, result));
-    if (civil_ordinal(*result) == 1) return VALUE_NONE;  // There is no day before to ask about.
+    TRY(civil_on_local_clock(t, seconds, result));
     time_t reading = seconds_of(*result);
     time_t earlier_offset = TRY_OFFSET(t, seconds - SECONDS_PER_DAY);
     bool was_set_back = earlier_offset > reading - seconds;

@@ -177,7 +177,9 @@ int64_t instant_now(void);
 // A timestamp as whole seconds and the nearest microsecond.
 Value timestamp_read(Thread *t, Value timestamp, time_t *seconds, int *microsecond);
 Value civil_in_utc(Thread *t, time_t seconds, Civil *result);
-// With its fold.
+// With a fold of zero.
+Value civil_on_local_clock(Thread *t, time_t seconds, Civil *result);
+// With its fold. That takes a look at the day before, so the first day of all is refused.
 Value civil_in_local_zone(Thread *t, time_t seconds, Civil *result);
 // The instant, in UTC, at which the local clock reads `civil`.
 Value local_instant(Thread *t, Civil civil, int64_t *result);

@@ -3,7 +3,7 @@ import pickle
 import time as clock
 from datetime import UTC, date, datetime, time, timedelta, timezone
 
-from support import raises
+from support import output_of, raises
 
 SEOUL = timezone(timedelta(hours=9), "KST")
 
@@ -89,3 +89,28 @@ def test_a_date_is_read_from_the_first_ten_characters_of_any_timestamp():
         assert date.fromisoformat(stamp[:10]) == date(2020, 1, 2)
     with raises(ValueError, "Invalid isoformat string: '20200102T'"):
         date.fromisoformat("20200102T")
+
+
+def test_local_time_is_refused_within_a_day_of_either_limit():
+    program = """
+        from datetime import UTC, date, datetime
+        first = datetime.min.replace(tzinfo=UTC).timestamp()
+        for attempt in [
+            lambda: datetime.fromtimestamp(first + 3600),
+            lambda: datetime.min.replace(fold=1).astimezone(UTC),
+            lambda: datetime.max.astimezone(UTC),
+            lambda: datetime.fromtimestamp(first + 86400),
+            lambda: date.fromtimestamp(first),
+        ]:
+            try:
+                print(attempt())
+            except ValueError as error:
+                print(error)
+    """
+    assert output_of(program, env={**os.environ, "TZ": "UTC"}).splitlines() == [
+        "year 0 is out of range",
+        "year 0 is out of range",
+        "year 10000 is out of range",
+        "0001-01-02 00:00:00",
+        "0001-01-01",
+    ]
