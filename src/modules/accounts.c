@@ -1,9 +1,27 @@
-// The modules pwd and grp: the system's databases of users and groups. The C library's answers lie in its own static
-// storage, which the global lock guards.
+// The modules pwd and grp: the system's databases of users and groups. A directory service may be slow to answer, so
+// one entry is looked up without the global lock. A walk over all of them keeps the lock, which guards the C library's
+// one cursor.
+#include <errno.h>
 #include <grp.h>
 #include <pwd.h>
 
 #include "modules/posix/posix.h"
+
+enum { FIRST_STORAGE_SIZE = 1024 };
+
+// Gives `entry`, filled in by the reentrant `function` and with its strings in the Buffer `storage`; or NULL.
+#define TRY_LOOK_UP(t, function, key, entry, storage)                            \
+    ({                                                                           \
+        __typeof__(entry) found_ = NULL;                                         \
+        int status_ = ERANGE;                                                    \
+        for (size_t size_ = FIRST_STORAGE_SIZE; status_ == ERANGE; size_ *= 2) { \
+            if (!buffer_reserve(storage, size_)) return raise_memory_error(t);   \
+            global_lock_release(t);                                              \
+            status_ = function(key, entry, (storage)->data, size_, &found_);     \
+            global_lock_acquire(t);                                              \
+        }                                                                        \
+        found_;                                                                  \
+    })
 
 static Value text_or_none(Thread *t, const char *text) { return text ? file_system_decode_c(t, text) : VALUE_NONE; }
 
@@ -31,14 +49,18 @@ static Value pwd_getpwuid(Thread *t, Value module, const Arg *args) {
         if (!error_catch(t, &overflow_error_type)) return VALUE_ERROR;
         return raise_error(t, &key_error_type, "getpwuid(): uid not found");
     }
-    const struct passwd *user = getpwuid(number);
+    SCOPED_BUFFER Buffer storage = {0};
+    struct passwd entry;
+    const struct passwd *user = TRY_LOOK_UP(t, getpwuid_r, number, &entry, &storage);
     if (user) return user_to_value(t, user);
     return raise_error(t, &key_error_type, "getpwuid(): uid not found: %S", identity_to_value(number));
 }
 
 static Value pwd_getpwnam(Thread *t, Value module, const Arg *args) {
     OWNED Value name = TRY(path_encode(t, args[0].value));
-    const struct passwd *user = getpwnam(bytes_data(name));
+    SCOPED_BUFFER Buffer storage = {0};
+    struct passwd entry;
+    const struct passwd *user = TRY_LOOK_UP(t, getpwnam_r, bytes_data(name), &entry, &storage);
     return user ? user_to_value(t, user)
                 : raise_error(t, &key_error_type, "getpwnam(): name not found: %R", args[0].value);
 }
@@ -85,14 +107,18 @@ static Value group_to_value(Thread *t, const struct group *group) {
 
 static Value grp_getgrgid(Thread *t, Value module, const Arg *args) {
     gid_t number = TRY_GROUP(t, args[0].value);
-    const struct group *group = getgrgid(number);
+    SCOPED_BUFFER Buffer storage = {0};
+    struct group entry;
+    const struct group *group = TRY_LOOK_UP(t, getgrgid_r, number, &entry, &storage);
     if (group) return group_to_value(t, group);
     return raise_error(t, &key_error_type, "getgrgid(): gid not found: %S", identity_to_value(number));
 }
 
 static Value grp_getgrnam(Thread *t, Value module, const Arg *args) {
     OWNED Value name = TRY(path_encode(t, args[0].value));
-    const struct group *group = getgrnam(bytes_data(name));
+    SCOPED_BUFFER Buffer storage = {0};
+    struct group entry;
+    const struct group *group = TRY_LOOK_UP(t, getgrnam_r, bytes_data(name), &entry, &storage);
     if (group) return group_to_value(t, group);
     return raise_error(t, &key_error_type, "getgrnam(): name not found: %R", args[0].value);
 }

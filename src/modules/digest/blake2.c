@@ -21,6 +21,7 @@ typedef struct {
 typedef struct {
     Object header;
     State state;
+    pthread_mutex_t lock;
 } Blake2;
 
 extern Type blake2b_type, blake2s_type;
@@ -178,12 +179,21 @@ static Value fill_parameters(Thread *t, Parameters *block, int word_size, const 
 }
 
 static State *state_of(Value v) { return &AS(Blake2, v)->state; }
+static pthread_mutex_t *lock_of(Value v) { return &AS(Blake2, v)->lock; }
 static int word_size_of(const Type *type) { return type == &blake2b_type ? LONG_WORD : SHORT_WORD; }
+
+static Value blake2_allocate(Thread *t, Type *type) {
+    Value self = TRY(object_new(t, type, 0));
+    *lock_of(self) = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    return self;
+}
 
 static Value blake2_update(Thread *t, Value self, const Arg *args) {
     SCOPED_VIEW BufferView view = {0};
     TRY(digest_input_open(t, args[0].value, &view));
+    digest_begin_feeding(t, lock_of(self), &view);
     absorb(state_of(self), view.data, view.length);
+    digest_end_feeding(t, lock_of(self), &view);
     return VALUE_NONE;
 }
 
@@ -191,7 +201,7 @@ static Value blake2_new(Thread *t, Value type, const Arg *args) {
     int word_size = word_size_of(as_type(type));
     Parameters parameters = {0};
     TRY(fill_parameters(t, &parameters, word_size, args));
-    OWNED Value self = TRY(object_new(t, as_type(type), 0));
+    OWNED Value self = TRY(blake2_allocate(t, as_type(type)));
     State *state = state_of(self);
     *state =
         (State){.word_size = word_size, .digest_size = args[DIGEST_SIZE].integer, .is_last_node = args[LAST_NODE].flag};
@@ -209,21 +219,28 @@ static Value blake2_new(Thread *t, Value type, const Arg *args) {
 
 // Methods
 
+static State snapshot(Thread *t, Value self) {
+    digest_lock(t, lock_of(self));
+    State state = *state_of(self);
+    pthread_mutex_unlock(lock_of(self));
+    return state;
+}
+
 static Value blake2_copy(Thread *t, Value self, const Arg *args) {
-    Value copy = TRY(object_new(t, type_of(self), 0));
-    *state_of(copy) = *state_of(self);
+    Value copy = TRY(blake2_allocate(t, type_of(self)));
+    *state_of(copy) = snapshot(t, self);
     return copy;
 }
 
 static Value blake2_digest(Thread *t, Value self, const Arg *args) {
     uint8_t digest[STATE_WORDS * LONG_WORD];
-    finish(*state_of(self), digest);
+    finish(snapshot(t, self), digest);
     return bytes_from(t, digest, state_of(self)->digest_size);
 }
 
 static Value blake2_hexdigest(Thread *t, Value self, const Arg *args) {
     uint8_t digest[STATE_WORDS * LONG_WORD];
-    finish(*state_of(self), digest);
+    finish(snapshot(t, self), digest);
     return bytes_to_hex(t, digest, state_of(self)->digest_size, VALUE_EMPTY, 1);
 }
 

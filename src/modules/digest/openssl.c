@@ -106,24 +106,14 @@ static Value digest_allocate(Thread *t, Type *type, const Algorithm *algorithm, 
     return take(&self);
 }
 
-static void digest_lock(Thread *t, Digest *digest) {
-    if (pthread_mutex_trylock(&digest->lock) == 0) return;
-    global_lock_release(t);
-    pthread_mutex_lock(&digest->lock);
-    global_lock_acquire(t);
-}
-
 static Value digest_update(Thread *t, Value self, const Arg *args) {
-    enum { LONG_INPUT = 2048 };
     Digest *digest = as_digest(self);
     SCOPED_VIEW BufferView view = {0};
     TRY(digest_input_open(t, args[0].value, &view));
-    digest_lock(t, digest);
-    if (view.length >= LONG_INPUT) global_lock_release(t);
+    digest_begin_feeding(t, &digest->lock, &view);
     bool is_done = digest->keyed ? crypto.HMAC_Update(digest->keyed, view.data, view.length)
                                  : crypto.EVP_DigestUpdate(digest->plain, view.data, view.length);
-    pthread_mutex_unlock(&digest->lock);
-    if (view.length >= LONG_INPUT) global_lock_acquire(t);
+    digest_end_feeding(t, &digest->lock, &view);
     return check(t, is_done);
 }
 
@@ -141,7 +131,7 @@ Value digest_new(Thread *t, Type *type, const Algorithm *algorithm, const Buffer
 static Value digest_copy(Thread *t, Value self, const Arg *args) {
     Digest *digest = as_digest(self);
     OWNED Value copy = TRY(digest_allocate(t, type_of(self), digest->algorithm, digest->keyed));
-    digest_lock(t, digest);
+    digest_lock(t, &digest->lock);
     bool is_done = digest->keyed ? crypto.HMAC_CTX_copy(as_digest(copy)->keyed, digest->keyed)
                                  : crypto.EVP_MD_CTX_copy_ex(as_digest(copy)->plain, digest->plain);
     pthread_mutex_unlock(&digest->lock);

@@ -1,5 +1,6 @@
 import hashlib
 import hmac
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 from support import raises
@@ -77,3 +78,17 @@ def test_pbkdf2_is_its_definition_in_terms_of_hmac():
 def test_none_is_not_signed_as_an_empty_message():
     with raises(TypeError, "a bytes-like object is required, not 'NoneType'"):
         hmac.digest(b"key", None, "sha256")
+
+
+def test_threads_that_share_a_blake2_digest_lose_no_input():
+    piece = bytes(range(251)) * 100
+    for make in hashlib.blake2b, hashlib.blake2s:
+        shared = make()
+        possible = {make(piece * count).digest() for count in range(13)}
+        threads = [threading.Thread(target=shared.update, args=[piece]) for _ in range(12)]
+        for thread in threads:
+            thread.start()
+            assert shared.digest() in possible and shared.copy().digest() in possible
+        for thread in threads:
+            thread.join()
+        assert shared.digest() == make(piece * 12).digest()

@@ -5,7 +5,7 @@ import signal
 import threading
 import weakref
 
-from support import raises
+from support import output_of, raises
 
 
 def run_in_thread(function):
@@ -124,3 +124,25 @@ def test_a_copied_context_is_independent():
         assert (variable.get(), copy[variable]) == (0, 2)
 
     contextvars.Context().run(check)
+
+
+def test_account_look_ups_and_long_digests_let_other_threads_run():
+    program = """
+        import grp, hashlib, pwd, sys, threading
+        sys.setswitchinterval(1000)
+        user, group, data = pwd.getpwuid(0).pw_name, grp.getgrgid(0).gr_name, bytes(10_000)
+        for function, argument in [(pwd.getpwuid, 0), (pwd.getpwnam, user), (grp.getgrgid, 0), (grp.getgrnam, group),
+                                   (hashlib.blake2b, data), (hashlib.blake2s().update, data)]:
+            gate, passed = threading.Lock(), []
+            gate.acquire()
+            thread = threading.Thread(target=lambda: passed.append(gate.acquire()))
+            thread.start()
+            gate.release()
+            for _ in range(100_000):
+                function(argument)
+                if passed:
+                    break
+            print(passed)
+            thread.join()
+    """
+    assert output_of(program) == "[True]\n" * 6
