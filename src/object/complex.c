@@ -251,7 +251,8 @@ static Value read_text(Thread *t, Value source, ComplexPair *result) {
                                        : raise_error(t, &value_error_type, "complex() arg is a malformed string");
 }
 
-static bool is_number(Value v) { return is_complex(v) || table_of(v)->to_float || has_index(v); }
+// Having __int__ is not enough.
+static bool can_be_part(Value v) { return is_complex(v) || table_of(v)->to_float || has_index(v); }
 
 static Value read_part(Thread *t, Value v, ComplexPair *result) {
     if (is_complex(v)) return read_operand(t, v, result);
@@ -262,11 +263,11 @@ static Value read_part(Thread *t, Value v, ComplexPair *result) {
 // first + second * 1j, where `second` may be missing. A part that is absent is not added, so a zero keeps its sign.
 static Value combine_parts(Thread *t, Value given, Value second, ComplexPair *result) {
     OWNED Value first = TRY(apply_complex_method(t, given));
-    if (!is_number(first)) {
+    if (!can_be_part(first)) {
         return raise_error(t, &type_error_type, "complex() first argument must be a string or a number, not '%T'",
                            first);
     }
-    if (!is_empty(second) && !is_number(second)) {
+    if (!is_empty(second) && !can_be_part(second)) {
         return raise_error(t, &type_error_type, "complex() second argument must be a number, not '%T'", second);
     }
     TRY(read_part(t, first, result));

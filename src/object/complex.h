@@ -19,6 +19,12 @@ ALWAYS_INLINE bool is_complex(Value v) { return is_pointer(v) && is_instance_of(
 ALWAYS_INLINE bool is_exact_complex(Value v) { return has_type(v, &complex_type); }
 ALWAYS_INLINE ComplexPair complex_value(Value v) { return AS(Complex, v)->value; }
 
+// Whether it is a complex or has __index__, __int__ or __float__. Runs no Python code.
+ALWAYS_INLINE bool acts_as_number(Value v) {
+    const TypeTable *table = table_of(v);
+    return table->to_index || table->to_int || table->to_float || is_complex(v);
+}
+
 Value complex_from(Thread *t, double real, double imaginary);
 // Through __complex__, __float__ or __index__.
 Value number_to_complex(Thread *t, Value v, ComplexPair *result);

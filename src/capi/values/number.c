@@ -48,11 +48,7 @@ API PyObject *PyNumber_InPlacePower(PyObject *base, PyObject *exponent, PyObject
 
 API int PyIndex_Check(PyObject *object) { return has_index(value_of(object)); }
 
-API int PyNumber_Check(PyObject *object) {
-    if (!object) return false;
-    const TypeTable *table = object->type->table;
-    return table->to_index || table->to_int || table->to_float || is_complex(value_of(object));
-}
+API int PyNumber_Check(PyObject *object) { return object && acts_as_number(value_of(object)); }
 
 static PyObject *convert(UnaryFunction *conversion, const Type *type, PyObject *object) {
     EXPECT_GIVEN(NULL, object);

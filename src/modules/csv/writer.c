@@ -42,12 +42,10 @@ static bool needs_escape(const Dialect *dialect, uint32_t special) {
     return special == dialect->quote ? !dialect->doubles_quotes : special == dialect->escape;
 }
 
-static bool is_number(Value v) { return has_index(v) || table_of(v)->to_int || table_of(v)->to_float || is_complex(v); }
-
 static bool is_always_quoted(const Dialect *dialect, Value field) {
     switch (dialect->quoting) {
         case QUOTE_ALL: return true;
-        case QUOTE_NONNUMERIC: return !is_number(field);
+        case QUOTE_NONNUMERIC: return !acts_as_number(field);
         case QUOTE_STRINGS: return is_str(field);
         case QUOTE_NOTNULL: return !is_none(field);
         default: return false;

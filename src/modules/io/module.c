@@ -6,6 +6,7 @@
 #include "modules/io/text.h"
 #include "modules/posix/path.h"
 #include "object/attribute.h"
+#include "object/complex.h"
 #include "runtime/configuration.h"
 
 typedef struct {
@@ -71,7 +72,7 @@ static Value io_open(Thread *t, Value module, const Arg *args) {
     const char *mode_text = str_to_c(t, request.mode_text);
     if (!mode_text) return VALUE_ERROR;
     Value file = args[0].value;
-    OWNED Value name = has_index(file) || table_of(file)->to_float ? retain(file) : TRY(fspath(t, file));
+    OWNED Value name = acts_as_number(file) ? retain(file) : TRY(fspath(t, file));
     TRY(parse_mode(t, mode_text, &request.mode));
     if (request.mode.is_binary) TRY(check_binary_request(t, &request));
 

@@ -1,5 +1,6 @@
 // The type bytearray. Any Python code may resize one, so its length and data are read after converting arguments.
 #include "object/bytes/shared.h"
+#include "object/complex.h"
 #include "object/int.h"
 #include "object/iterators.h"
 #include "object/name.h"
@@ -165,8 +166,7 @@ static NOINLINE Value delete_with_step(Thread *t, Value self, SliceRange range) 
 static Value read_slice_value(Thread *t, Value self, Value value) {
     if (is_empty(value)) return retain(EMPTY_BYTES);
     if (is_exact_bytes(value) || (is_bytearray(value) && !same(value, self))) return retain(value);
-    const TypeTable *table = table_of(value);
-    if (table->to_index || table->to_int || table->to_float || is_str(value)) {
+    if (acts_as_number(value) || is_str(value)) {
         return raise_error(t, &type_error_type,
                            "can assign only bytes, buffers, or iterables of ints in range(0, 256)");
     }

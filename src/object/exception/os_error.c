@@ -1,6 +1,7 @@
 // OSError and its family. Calling OSError itself makes an instance of whichever subclass suits the error number.
 #include <errno.h>
 
+#include "object/complex.h"
 #include "object/exception/definition.h"
 #include "object/int.h"
 #include "object/iterators.h"
@@ -38,13 +39,11 @@ static Type *class_for_number(Value number) {
     }
 }
 
-static bool is_number(Value v) { return table_of(v)->to_index || table_of(v)->to_int || table_of(v)->to_float; }
-
 static Value store_arguments(Thread *t, Value self, const Value *values, size_t count) {
     OSError *error = AS(OSError, self);
     bool is_detailed = has_details(count);
     if (is_detailed && count > FILENAME && !is_none(values[FILENAME])) {
-        if (has_type(self, &blocking_io_error_type) && is_number(values[FILENAME])) {
+        if (has_type(self, &blocking_io_error_type) && acts_as_number(values[FILENAME])) {
             TRY(index_to_size(t, values[FILENAME], &value_error_type, &error->written));
         } else {
             replace(&error->filename, retain(values[FILENAME]));

@@ -204,8 +204,7 @@ static void append_numeral(StrBuilder *out, const Directive *directive, Numeral 
 static Value integer_operand(Interpolation *job, uint32_t conversion, bool is_decimal, Value argument) {
     Thread *t = job->t;
     if (is_int(argument)) return retain(argument);
-    const TypeTable *table = table_of(argument);
-    if (table->to_index || table->to_int || table->to_float || is_instance_of(argument, &complex_type)) {
+    if (acts_as_number(argument)) {
         Value number = is_decimal ? int_from_value(t, argument) : index_of(t, argument);
         if (!is_error(number) || !error_catch(t, &type_error_type)) return number;
     }

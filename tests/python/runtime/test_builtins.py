@@ -116,3 +116,10 @@ def test_a_frame_is_of_the_module_that_its_function_names():
 
     ask.__module__ = "elsewhere"
     assert ask() == "elsewhere"
+
+
+def test_a_complex_counts_wherever_any_number_is_told_apart():
+    with raises(TypeError, "can assign only bytes, buffers, or iterables of ints in range(0, 256)"):
+        bytearray()[:] = 1j
+    with raises(TypeError, "'complex' object cannot be interpreted as an integer"):
+        BlockingIOError(1, "text", 1j)
