@@ -9,6 +9,7 @@
 #include <malloc.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include "object/heap/tuning.h"
 
@@ -130,13 +131,19 @@ static bool is_limited(int resource) {
 
 bool address_space_is_limited(void) { return is_limited(RLIMIT_AS) || is_limited(RLIMIT_DATA); }
 
+// The system would round the size up to its own pages. Where those are larger than ours, that would wipe a neighbour.
 static void give_back(void *memory, size_t size) {
-    if (!region.has_holes || munmap(memory, size) != 0) madvise(memory, size, MADV_DONTNEED);
+    uintptr_t mask = (uintptr_t)getpagesize() - 1;
+    uintptr_t start = ((uintptr_t)memory + mask) & ~mask, end = ((uintptr_t)memory + size) & ~mask;
+    if (start >= end) return;
+    if (!region.has_holes || munmap((void *)start, end - start) != 0)
+        madvise((void *)start, end - start, MADV_DONTNEED);
 }
 
 // Goes by address, from the top, so that neighbours are returned in one call.
 static void return_spare_pages(uint32_t kept) {
-    if (address_space_is_limited()) region.has_holes = true;
+    // A hole is filled a page at a time, which the system can do only if its own pages are no larger.
+    if (getpagesize() <= PAGE_BYTES && address_space_is_limited()) region.has_holes = true;
     uint32_t number = region.frontier - 1;
     while (region.spare_count > kept) {
         while (page_at(number)->state != PAGE_SPARE) number--;
