@@ -67,8 +67,8 @@ static void frame_object_dispose(Object *self) {
     if (!destruction_enter(self)) return;
     FrameObject *object = (FrameObject *)self;
     if (frame_object_owns_frame(object)) {
+        release(object->frame->locals);  // First, unlike when a frame returns; CPython's finalisers run in this order.
         frame_release_contents(object->frame);
-        release(object->frame->locals);
     }
     release(object->back);
     release(object->trace);

@@ -88,6 +88,8 @@ static void abandon(Generator *generator) {
     Frame *frame = &generator->frame;
     frame->caller = NULL;
     for (size_t slot = waiting_depth(frame); slot > 0; slot--) release(frame_stack(frame)[slot - 1]);
+    // Had GeneratorExit been raised, the frame would have gone with its frame object, which drops this first.
+    if (!frame->object || frame->object->header.count == 1) clear(&frame->locals);
     frame_finish(current_thread, frame);
     clear(&generator->handled.exception);
 }

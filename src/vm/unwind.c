@@ -15,9 +15,9 @@ ALWAYS_INLINE void pop_stack(Frame *frame, Site site, int kept) {
 }
 
 ALWAYS_INLINE Instruction *unwind_to(Thread *t, Frame *frame, Site site, const Landing *landing) {
-    if (landing && thread_is_traced(t)) trace_handled(t, frame, landing->handler.target);
     pop_stack(frame, site, landing ? landing->handler.depth : 0);
     if (!landing) return NULL;
+    if (thread_is_traced(t)) trace_handled(t, frame, landing->handler.target);
     Value *top = frame_stack(frame) + landing->handler.depth;
     if (landing->handler.pushes_offset) *top++ = small_int((intptr_t)frame->ip);
     *top = error_take(t);

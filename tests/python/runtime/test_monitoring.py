@@ -4,7 +4,7 @@ import sys
 import tracemalloc
 from contextlib import contextmanager
 
-from support import raises
+from support import output_of, raises
 
 monitoring, events = sys.monitoring, sys.monitoring.events
 TOOL = 4
@@ -91,3 +91,22 @@ def test_traced_memory_follows_an_object_from_its_line_to_its_end():
     finally:
         tracemalloc.stop()
     assert after < before + 100_000 < before + 1_000_000 <= peak
+
+
+def test_the_stack_is_dropped_before_an_exception_is_reported_as_handled():
+    program = """
+        import sys
+        class Operand:
+            def __del__(self): print("dropped")
+        def catch():
+            try:
+                [Operand(), 1 / 0]
+            except ZeroDivisionError:
+                print("caught")
+        handled = sys.monitoring.events.EXCEPTION_HANDLED
+        sys.monitoring.use_tool_id(2, "order")
+        sys.monitoring.register_callback(2, handled, lambda *_: print("reported"))
+        sys.monitoring.set_events(2, handled)
+        catch()
+    """
+    assert output_of(program).split() == ["dropped", "reported", "caught"]

@@ -132,3 +132,30 @@ def test_the_code_of_a_generator_expression_refuses_what_is_not_an_iterator():
     for argument in ([1], 7):
         with raises(TypeError, f"'{type(argument).__name__}' object is not an iterator"):
             function(argument)
+
+
+def test_a_generator_drops_its_dict_of_locals_first_unless_it_simply_returns():
+    class Noted(str):
+        def __del__(self):
+            dropped.append(str(self))
+
+    def generate():
+        _early = Noted("early")
+        locals()
+        _late = Noted("late")
+        yield
+
+    for finish, keeps_frame, order in [
+        (list, False, ["late", "early"]),
+        (list, True, ["early", "late"]),
+        (lambda generator: generator.close(), False, ["early", "late"]),
+        (lambda generator: generator.close(), True, ["early", "late"]),
+        (id, False, ["early", "late"]),
+    ]:
+        dropped = []
+        generator = generate()
+        next(generator)
+        frame = generator.gi_frame if keeps_frame else None
+        finish(generator)
+        del generator, frame
+        assert dropped == order
