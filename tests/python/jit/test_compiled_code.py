@@ -275,3 +275,28 @@ def test_one_object_may_pass_sites_that_have_seen_different_classes():
         print(total)
     """
     assert eager_output(program) == "1\n"
+
+
+def test_an_instance_in_an_attribute_may_be_added_to_in_place():
+    # The choice of a path looks at the instructions that follow. If it looks after the compiler's copy instead, it
+    # takes a class's address for an operation, which a sanitizer reports. Hence classes at many addresses.
+    program = """
+        source = '''
+        class Sum:
+            total = 0
+            def __add__(self, other):
+                self.total += other
+                return self
+        def add_up(holder):
+            for i in range(50):
+                holder.sum += i
+            return holder.sum.total
+        holder = Sum()
+        holder.sum = Sum()
+        '''
+        scopes = [{} for _ in range(20)]
+        for scope in scopes:
+            exec(source, scope)
+        print({scope["add_up"](scope["holder"]) for scope in scopes})
+    """
+    assert eager_output(program) == "{1225}\n"
