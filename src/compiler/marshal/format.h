@@ -33,8 +33,7 @@ enum {
     MARSHAL_FROZENSET = '>',
     MARSHAL_CODE = 'c',
     MARSHAL_REFERENCE = 'r',
-    MARSHAL_HELD =
-        'h',  // Only in the parts of dormant code, and never in a file: the next of the objects that it holds.
+    MARSHAL_HELD = 'h',  // The next of the objects that dormant code holds. It is never in a file.
     MARSHAL_REMEMBERED = 0x80,
 };
 

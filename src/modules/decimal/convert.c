@@ -259,7 +259,7 @@ Value decimal_compare_any(Thread *t, Value self, Value other, CompareOp op) {
     const Decimal *x = as_decimal(left);
     const Decimal *y = as_decimal(right);
     if (!is_nan(x) && !is_nan(y)) {
-        return bool_from(order_satisfies((int)small_int_value(TRY(decimal_order(t, x, y))), op));
+        return bool_from(order_satisfies(TRY_ORDER(decimal_order(t, x, y)), op));
     }
     if (!is_equality || x->kind == SIGNALING_NAN || y->kind == SIGNALING_NAN) {
         TRY(signal_in_current(t, INVALID_OPERATION, true));

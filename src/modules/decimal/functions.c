@@ -8,7 +8,6 @@ enum { FIRST_SPARE_DIGITS = 8, ERROR_BOUND = 4, MARGIN_BITS = 16 };
 enum { EXPONENT_DIGITS = 19 };  // exp of anything with more digits before its point is beyond all limits.
 
 #define ONE DECIMAL_CONSTANT(1, 0, 1, FINITE, false)
-#define TRY_ORDER(call) ((int)small_int_value(TRY(call)))
 
 static size_t bits_for(int64_t digits) { return (size_t)((double)digits * M_LN10 / M_LN2) + MARGIN_BITS; }
 

@@ -147,6 +147,7 @@ BinaryOperation decimal_compare, decimal_compare_signal, decimal_compare_total, 
 BinaryOperation decimal_max, decimal_min, decimal_max_mag, decimal_min_mag;
 // -1, 0 or 1, as an int. Neither may be a NaN.
 Value decimal_order(Thread *t, const Decimal *x, const Decimal *y);
+#define TRY_ORDER(call) ((int)small_int_value(TRY(call)))
 // digits.c
 UnaryOperation decimal_logb, decimal_logical_invert;
 BinaryOperation decimal_logical_and, decimal_logical_or, decimal_logical_xor;

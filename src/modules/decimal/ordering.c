@@ -2,7 +2,6 @@
 #include "modules/decimal/number.h"
 
 #define ORDER_OF(left, right) (((left) > (right)) - ((left) < (right)))
-#define TRY_ORDER(call) ((int)small_int_value(TRY(call)))
 
 static Value order_magnitudes(Thread *t, const Decimal *x, const Decimal *y) {
     if (x->kind != y->kind) return small_int(ORDER_OF(x->kind, y->kind));

@@ -104,7 +104,7 @@ static Value drop_digits(Job *job, bool is_negative, Value coefficient, int64_t 
         OWNED Value unit = TRY(power_of_ten(t, count));
         TRY(split_digits(t, coefficient, count, &kept, &dropped));
         if (is_nought(dropped)) return take(&kept);
-        order = (int)small_int_value(TRY(compare_with_half(t, dropped, unit)));
+        order = TRY_ORDER(compare_with_half(t, dropped, unit));
     } else if (is_nought(coefficient)) {
         return coefficient;
     }
@@ -336,7 +336,7 @@ Value decimal_next_plus(Job *job, const Decimal *x) { return neighbour(job, x, f
 
 Value decimal_next_toward(Job *job, const Decimal *x, const Decimal *y) {
     if (is_nan(x) || is_nan(y)) return decimal_pass_nan(job, x, y);
-    int64_t order = (int)small_int_value(TRY(decimal_order(job->t, x, y)));
+    int order = TRY_ORDER(decimal_order(job->t, x, y));
     if (order == 0) return decimal_with_sign(job->t, x, y->is_negative);
     Value result = TRY(neighbour(job, x, order > 0));
     x = as_decimal(result);
