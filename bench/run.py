@@ -42,6 +42,14 @@ def fastest(interpreters: list[str], program: Path, repeats: int) -> list[Measur
     return [min(runs, key=lambda run: run.seconds) for runs in zip(*rounds, strict=True)]
 
 
+def executable_of(command: str) -> str:
+    """The interpreter that a command leads to. A shim such as pyenv's can take longer than the program itself."""
+    answer = subprocess.run([command, "-c", "import sys; print(sys.executable)"], stdout=subprocess.PIPE, check=False)
+    if answer.returncode != 0:
+        sys.exit(f"{command} failed to start, with status {answer.returncode}")
+    return os.fsdecode(answer.stdout.removesuffix(b"\n"))
+
+
 def describe(interpreter: str) -> str:
     source = "import platform; print(platform.python_implementation(), platform.python_version())"
     return subprocess.check_output([interpreter, "-c", source], text=True).strip()
@@ -73,7 +81,7 @@ def main() -> None:
     options = parse_options()
     for name in ("PYTHONDONTWRITEBYTECODE", "PYTHONUNBUFFERED"):
         os.environ.pop(name, None)
-    interpreters = [sys.executable, options.peer] if options.peer else [sys.executable]
+    interpreters = [sys.executable, executable_of(options.peer)] if options.peer else [sys.executable]
 
     print(f"{'':16}{'Imugi':>20}" + (f"{'peer':>20}{'speed-up':>10}" if options.peer else ""))
     ratios = {}
