@@ -173,6 +173,21 @@ def test_a_small_main_stack_still_gives_recursion_error():
 
 
 @only_imugi
+def test_source_too_deep_for_the_smallest_thread_stack_is_refused():
+    program = """
+        import threading
+        def parse():
+            try:
+                eval("(" * 199 + "1" + ")" * 199)
+            except (MemoryError, RecursionError):
+                print("refused")
+        threading.stack_size(32768)
+        threading.Thread(target=parse).start()
+    """
+    assert output_of(program) == "refused\n"
+
+
+@only_imugi
 def test_the_smallest_thread_stack_still_gives_recursion_error():
     start = "import threading; threading.stack_size(32768); threading.Thread(target=recurse_in_every_way).start()"
     assert output_of(RECURSIONS + start) == "survived\n"

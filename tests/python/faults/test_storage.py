@@ -55,6 +55,25 @@ def test_what_a_full_disk_refused_is_written_once_there_is_room():
     assert output_of(program) == f"{errno.EFBIG}\nTrue\n"
 
 
+def test_a_text_file_drops_no_more_than_8_kib_on_a_full_disk():
+    program = """
+        import resource
+        file = open("text", "w", buffering=4096)
+        _, most = resource.getrlimit(resource.RLIMIT_FSIZE)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, most))
+        accepted = 0
+        try:
+            while True:
+                accepted += file.write("x" * 100)
+        except OSError as error:
+            print(error.errno)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (most, most))
+        file.close()
+        print(0 < accepted - len(open("text").read()) <= 8192)
+    """
+    assert output_of(program) == f"{errno.EFBIG}\nTrue\n"
+
+
 def test_an_import_on_a_full_disk_works_and_leaves_no_partial_bytecode():
     write_module("full")
     assert import_succeeds("full", preexec_fn=limiting(FSIZE=1000))
