@@ -293,6 +293,12 @@ void dormant_parts_free(DormantParts *parts) {
     memory_free(parts);
 }
 
+// Only unmarshalling makes dormant code, and it leaves these parts unchecked until they are wanted.
+static COLD Value blame_marshal_data(Thread *t) {
+    if (!error_catch(t, &system_error_type)) return VALUE_ERROR;
+    return raise_error(t, &value_error_type, "bad marshal data (malformed code object)");
+}
+
 Value code_wake(Thread *t, Code *code) {
     if (!code_is_dormant(code)) return VALUE_NONE;
     DormantParts *dormant = code->dormant;
@@ -307,7 +313,9 @@ Value code_wake(Thread *t, Code *code) {
                        .variable_names = variable_names,
                        .variable_kinds = code->variable_kinds,
                        .line_table = line_table};
-    code->line_table = TRY(prepare_body(t, &parts));
+    Value prepared = prepare_body(t, &parts);
+    if (is_error(prepared)) return blame_marshal_data(t);
+    code->line_table = prepared;
     replace(&code->constants, take(&constants));
     replace(&code->names, take(&names));
     replace(&code->variable_names, take(&variable_names));

@@ -3,9 +3,10 @@
 import _imp
 import marshal
 import traceback
+import types
 import warnings
 
-from support import raises
+from support import only_imugi, raises
 
 SOURCE = f'''
 def outer(first, second=2, **rest):
@@ -101,3 +102,16 @@ def test_data_that_is_cut_short_anywhere_is_refused():
     for size in range(0, len(data), 7):
         with raises(EOFError):
             marshal.loads(data[:size])
+
+
+@only_imugi
+def test_a_damaged_part_of_a_nested_function_is_bad_data_whenever_it_is_found():
+    data = marshal.dumps((lambda argument: argument.attribute).__code__)
+    number = b"i\x07\0\0\0"
+    for name in (b"attribute", b"argument"):
+        start = data.index(name) - 2
+        damaged = data[:start] + number + data[start + 2 + len(name) :]
+        with raises(ValueError, "bad marshal data (malformed code object)"):
+            marshal.loads(b">\x01\0\0\0" + damaged)
+        with raises(ValueError, "bad marshal data (malformed code object)"):
+            types.FunctionType(marshal.loads(b")\x01" + damaged)[0], {})(None)
