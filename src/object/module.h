@@ -15,6 +15,7 @@ typedef struct {
 //
 //     NATIVE_MODULE(math, .doc = "...", .functions = math_functions, .populate = math_populate);
 #define NATIVE_MODULE(identifier, ...)                                                                            \
+    _Static_assert(sizeof #identifier <= MODULE_NAME_SIZE, "the name must fit a ModuleEntry");                    \
     static const NativeModule identifier##_module = {.name = #identifier, .type_group = TYPE_GROUP, __VA_ARGS__}; \
     static const ModuleEntry identifier##_module_entry __attribute__((                                            \
         used, section("imugi_modules"), aligned(sizeof(ModuleEntry)))) = {#identifier, &identifier##_module}
