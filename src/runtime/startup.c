@@ -55,6 +55,19 @@ static void claim_pages(void *start, size_t size) {
     madvise((void *)first, (uintptr_t)start + size - first, MADV_POPULATE_WRITE);
 }
 
+// The types that start-up completes are linked before the others, so they and their tables lie nearly all together.
+static void claim_static_types(void) {
+    extern const TypeEntry first_entry[] __asm__("__start_imugi_types"), end_of_entries[] __asm__("__stop_imugi_types");
+    char *lowest = (char *)&object_type;
+    size_t size = 0;
+    for (const TypeEntry *entry = first_entry; entry < end_of_entries; entry++) {
+        if (entry->group != START_UP_GROUP) continue;
+        lowest = MIN(lowest, (char *)entry->type);
+        size += sizeof(Type) + sizeof(TypeTable);
+    }
+    claim_pages(lowest, size);
+}
+
 static void claim_caches(void) {
     claim_pages(load_resolutions, FIRST_CACHE_SIZE * sizeof(Resolution));
     claim_pages(store_resolutions, FIRST_CACHE_SIZE * sizeof(Resolution));
@@ -77,6 +90,7 @@ static void claim_malloc_pages(void) {
 
 Status runtime_initialize_objects(const Configuration *settings) {
     claim_malloc_pages();
+    claim_static_types();
     claim_caches();
     configuration = *settings;
     jit_configure(settings->jit_mode, settings->names_compiled_code);
