@@ -77,7 +77,7 @@ static void claim_caches(void) {
 // It also takes this much from malloc, and pages cost half as much by the batch. A block beyond them is kept, or malloc
 // would hand them straight back to the system.
 static void claim_malloc_pages(void) {
-    enum { BLOCK_COUNT = 5, BLOCK_SIZE = 112 << 10 };  // A much larger block would get a mapping of its own.
+    enum { BLOCK_COUNT = 6, BLOCK_SIZE = 112 << 10 };  // A much larger block would get a mapping of its own.
     UNUSED static void *volatile kept;
     void *blocks[BLOCK_COUNT];
     for (int i = 0; i < BLOCK_COUNT; i++) blocks[i] = malloc(BLOCK_SIZE);
