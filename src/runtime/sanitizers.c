@@ -1,5 +1,6 @@
 // How the sanitizers of a --with-sanitizers build behave, so that no environment variable need say it.
 #include "base/attributes.h"
+#include "runtime/fork.h"
 
 #ifdef IMUGI_SANITIZE
 #define READ_BY_SANITIZER __attribute__((visibility("default")))
@@ -14,6 +15,8 @@ READ_BY_SANITIZER const char *__asan_default_options(void) {
 
 // When initscr follows setupterm, ncurses abandons its first description of the terminal.
 READ_BY_SANITIZER const char *__lsan_default_suppressions(void) { return "leak:libtinfo.so"; }
+
+READ_BY_SANITIZER int __lsan_is_turned_off(void) { return fork_has_lost_threads; }
 
 READ_BY_SANITIZER const char *__ubsan_default_options(void) { return "abort_on_error=1:print_stacktrace=1"; }
 #endif

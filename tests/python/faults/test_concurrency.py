@@ -143,3 +143,19 @@ while handled < 300:
 print(results | {work()})
 """
     assert output_of(STORM + program + CALM) == "{2890}\n"
+
+
+def test_a_child_forked_by_a_second_thread_ends_well():
+    source = """
+        import os, threading, warnings
+        warnings.simplefilter("ignore")
+        def fork_and_wait():
+            child = os.fork()
+            if child:
+                print(os.waitpid(child, 0)[1])
+        thread = threading.Thread(target=fork_and_wait)
+        thread.start()
+        thread.join()
+    """
+    # Only a long command gets a block of its own, which a search for leaks would miss on the first thread's stack.
+    assert output_of(source + "    # padding\n    " * 100) == "0\n"
