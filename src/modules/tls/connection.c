@@ -63,15 +63,23 @@ static Value keep_attempting(Thread *t, Connection *self, const Operation *opera
     }
 }
 
-// The same, in this thread's turn. It has that already if this is a signal handler or a callback.
+// For when another thread has the turn, which it may keep for as long as the peer is silent.
+static Value wait_for_turn(Thread *t, Connection *self, Turn *turn, const Operation *operation, int64_t timeout) {
+    if (timeout == 0) {
+        return raise_connection_error(t, self, turn == &self->reading ? SSL_ERROR_WANT_READ : SSL_ERROR_WANT_WRITE, 0);
+    }
+    bool has_turn = TRY_TEST(lock_acquire(t, &turn->lock, timeout == NO_TIMEOUT ? LOCK_WAIT_FOREVER : timeout));
+    return has_turn ? VALUE_NONE : raise_timeout(t, operation);
+}
+
+// Keeps attempting in this thread's turn. It has that already if this is a signal handler or a callback.
 static Value perform(Thread *t, Connection *self, const Operation *operation, void *data, size_t size) {
     OWNED Value socket = TRY(hold_socket(t, self));
     int64_t deadline = is_none(socket) ? NO_TIMEOUT : socket_deadline(AS(Socket, socket));
     Turn *turn = operation->attempt == attempt_read ? &self->reading : &self->writing;
     if (turn->holder == t) return keep_attempting(t, self, operation, deadline, data, size);
-    int64_t patience = deadline == NO_TIMEOUT ? LOCK_WAIT_FOREVER : AS(Socket, socket)->timeout;
-    if (!lock_try_acquire(&turn->lock) && !TRY_TEST(lock_acquire(t, &turn->lock, patience))) {
-        return raise_timeout(t, operation);
+    if (!lock_try_acquire(&turn->lock)) {
+        TRY(wait_for_turn(t, self, turn, operation, is_none(socket) ? NO_TIMEOUT : AS(Socket, socket)->timeout));
     }
     turn->holder = t;
     Value count = keep_attempting(t, self, operation, deadline, data, size);

@@ -157,3 +157,37 @@ def test_threads_that_share_a_socket_take_turns_to_write_and_to_read():
         for thread in writers:
             thread.join()
     assert total == 4_000_000
+
+
+@only_imugi
+def test_a_socket_that_must_not_block_does_not_wait_for_another_threads_turn():
+    client_context, server_context = contexts()
+    is_reading, may_go_on = threading.Event(), threading.Event()
+
+    def linger(*message):
+        if threading.current_thread() is reader:
+            is_reading.set()
+            may_go_on.wait()
+
+    client_context._msg_callback = linger
+    near, far = socket.socketpair()
+    server = server_context.wrap_socket(near, server_side=True, do_handshake_on_connect=False)
+    client = client_context.wrap_socket(far, server_hostname="imugi.test", do_handshake_on_connect=False)
+    received = []
+    reader = threading.Thread(target=lambda: received.append(client.recv(10)))
+    with server, client:
+        greeter = threading.Thread(target=server.do_handshake)
+        greeter.start()
+        client.do_handshake()
+        greeter.join()
+        server.sendall(b"first")
+        client.setblocking(False)
+        reader.start()
+        is_reading.wait()
+        try:
+            with raises(ssl.SSLWantReadError):
+                client.recv(10)
+        finally:
+            may_go_on.set()
+            reader.join()
+    assert received == [b"first"]
