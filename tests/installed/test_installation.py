@@ -1,6 +1,7 @@
 """An installed Imugi, tried by tools/package/try.sh: moved, read-only, and far from the folder that built it."""
 
 import os
+import re
 import subprocess
 import sys
 import sysconfig
@@ -105,3 +106,14 @@ def test_the_manual_and_the_licence_of_the_library_come_with_it():
     assert len(list(PREFIX.glob("share/man/man1/imugi.1*"))) == 1
     assert (PREFIX / "share/doc/imugi/docs/compatibility.md").exists()
     assert "PYTHON SOFTWARE FOUNDATION" in (HOME / "lib/python3.12/LICENSE.txt").read_text()
+
+
+def test_every_link_of_the_manual_leads_to_an_installed_file():
+    manual = PREFIX / "share/doc/imugi"
+    for page in manual.rglob("*.md"):
+        prose = re.sub(r"```.*?```|`[^`]*`", "code", page.read_text(encoding="utf-8"), flags=re.DOTALL)
+        for path in re.findall(r"\]\((?!https?:)([^)#]+)", prose):
+            assert (page.parent / path).exists(), f"{page.name} links to {path}"
+    tour = (manual / "docs/tour.md").read_text(encoding="utf-8")
+    assert "(`grammar/python.gram` in the source)" in tour
+    assert "](compatibility.md#limits)" in (manual / "docs/reliability.md").read_text(encoding="utf-8")
