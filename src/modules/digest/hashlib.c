@@ -84,8 +84,9 @@ static Value hashlib_hmac_new(Thread *t, Value module, const Arg *args) {
 }
 
 static Value hashlib_hmac_digest(Thread *t, Value module, const Arg *args) {
-    if (is_none(args[1].value))
+    if (is_none(args[1].value)) {
         return raise_error(t, &type_error_type, "a bytes-like object is required, not 'NoneType'");
+    }
     OWNED Value hmac = TRY(hashlib_hmac_new(t, module, args));
     return digest_digest(t, hmac, NULL);
 }

@@ -13,8 +13,9 @@ static bool is_unit_step(Value step) { return is_int(step) && int_compare(step, 
 
 static Value count_constructor(Thread *t, Value type, const Arg *args) {
     Value start = args[0].value, step = args[1].value;
-    if (!acts_as_number(start) || !acts_as_number(step))
+    if (!acts_as_number(start) || !acts_as_number(step)) {
         return raise_error(t, &type_error_type, "a number is required");
+    }
     OWNED Value self = TRY(object_new(t, as_type(type), 0));
     AS(Count, self)->next = is_int(start) && is_unit_step(step) ? TRY(int_exact(t, start)) : retain(start);
     AS(Count, self)->step = retain(step);

@@ -136,8 +136,9 @@ static void give_back(void *memory, size_t size) {
     uintptr_t mask = (uintptr_t)getpagesize() - 1;
     uintptr_t start = ((uintptr_t)memory + mask) & ~mask, end = ((uintptr_t)memory + size) & ~mask;
     if (start >= end) return;
-    if (!region.has_holes || munmap((void *)start, end - start) != 0)
+    if (!region.has_holes || munmap((void *)start, end - start) != 0) {
         madvise((void *)start, end - start, MADV_DONTNEED);
+    }
 }
 
 // Goes by address, from the top, so that neighbours are returned in one call.
