@@ -320,6 +320,14 @@ static Value raise_bad_export(Thread *t, Value module, Value name, bool is_liste
     return raise_error(t, &type_error_type, format, module_name, name);
 }
 
+// Each name is asked for only once, so it would merely crowd the cache of attributes.
+static Value exported_value(Thread *t, Value module, Value name) {
+    bool is_plain = has_type(module, &module_type) && is_exact_str(name) && !str_starts_with_ascii(name, "_");
+    Value value =
+        is_plain && !is_empty(module_dict(module)) ? TRY(dict_find(t, module_dict(module), name)) : VALUE_EMPTY;
+    return is_empty(value) ? attribute_get(t, module, name) : retain(value);
+}
+
 Value import_star(Thread *t, Value module, Value locals) {
     OWNED Value names = TRY(attribute_find(t, module, NAME(__all__)));
     bool is_listed = !is_empty(names);
@@ -335,7 +343,7 @@ Value import_star(Thread *t, Value module, Value locals) {
     FOR_EACH(t, name, iterator) {
         if (!is_str(name)) return raise_bad_export(t, module, name, is_listed);
         if (!is_listed && str_starts_with_ascii(name, "_")) continue;
-        OWNED Value value = TRY(attribute_get(t, module, name));
+        OWNED Value value = TRY(exported_value(t, module, name));
         TRY(item_set(t, locals, name, value));
     }
     return VALUE_NONE;

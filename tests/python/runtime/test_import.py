@@ -97,3 +97,19 @@ def test_the_classes_of_a_native_module_are_not_listed_before_it_is_imported():
         print(before, is_listed())
     """
     assert output_of(source).split() == ["False", "True"]
+
+
+def test_a_star_import_asks_the_module_for_names_that_its_dict_lacks_or_does_not_decide():
+    source = """
+        import sys, types
+        class Overriding(types.ModuleType):
+            held = property(lambda self: "property")
+        for kind in (types.ModuleType, Overriding):
+            module = sys.modules["starred"] = kind("starred")
+            vars(module).update(__all__=["held", "made", "__class__"], held="dict", __getattr__=str.upper)
+            vars(module)["__class__"] = "hidden"
+            names = {}
+            exec("from starred import *", names)
+            print(names["held"], names["made"], names["__class__"].__name__)
+    """
+    assert output_of(source) == "dict MADE module\nproperty MADE Overriding\n"
