@@ -9,6 +9,10 @@ enum { SPECIAL_METHOD_COUNT = 87 };
 // Ends with a zeroed row.
 static SpecialMethod special_methods[SPECIAL_METHOD_COUNT + 1];
 
+// A filter, by address, that most other names do not pass.
+static bool may_be_special[1024];
+static size_t place_of_name(Value name) { return name.bits / sizeof(Value) % COUNT_OF(may_be_special); }
+
 Value binary_names[BINARY_OP_COUNT], reflected_names[BINARY_OP_COUNT], in_place_names[BINARY_OP_COUNT];
 Value comparison_names[OP_GREATER_EQUAL + 1];
 
@@ -90,6 +94,7 @@ void special_methods_initialize(void) {
     _Static_assert(COUNT_OF(rows) == SPECIAL_METHOD_COUNT, "SPECIAL_METHOD_COUNT counts the rows");
     memcpy(special_methods, rows, sizeof rows);
     index_operator_names();
+    for (size_t i = 0; i < SPECIAL_METHOD_COUNT; i++) may_be_special[place_of_name(rows[i].name)] = true;
 }
 
 // From a static type's entries to its dict
@@ -254,7 +259,7 @@ static void update_entries_from(Type *type, const Type *source) {
     for (size_t position = 0; dict_next(source->dict, &position, &key, &value);) {
         if (!is_str(key) || str_length(key) == 0 || str_char_at(key, 0) != '_') continue;
         Value name = str_is_interned(key) ? key : str_find_interned(key);
-        if (is_empty(name) || !as_str(name)->is_static) continue;
+        if (is_empty(name) || !as_str(name)->is_static || !may_be_special[place_of_name(name)]) continue;
         for (const SpecialMethod *row = special_methods; row->offset; row++) {
             if (same(row->name, name)) update_entry(type, first_row_of_entry(row));
         }
