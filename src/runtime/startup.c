@@ -28,6 +28,7 @@
 #include "runtime/system.h"
 #include "runtime/threads.h"
 #include "runtime/warnings.h"
+#include "vm/eval.h"
 
 // A larger stack would only make runaway recursion take longer to be refused.
 enum { LARGEST_MAIN_STACK = 256 * 1024 * 1024 };
@@ -77,7 +78,7 @@ static void claim_caches(void) {
 // It also takes this much from malloc, and pages cost half as much by the batch. A block beyond them is kept, or malloc
 // would hand them straight back to the system.
 static void claim_malloc_pages(void) {
-    enum { BLOCK_COUNT = 6, BLOCK_SIZE = 112 << 10 };  // A much larger block would get a mapping of its own.
+    enum { BLOCK_COUNT = 5, BLOCK_SIZE = 112 << 10 };  // A much larger block would get a mapping of its own.
     UNUSED static void *volatile kept;
     void *blocks[BLOCK_COUNT];
     for (int i = 0; i < BLOCK_COUNT; i++) blocks[i] = malloc(BLOCK_SIZE);
@@ -89,7 +90,6 @@ static void claim_malloc_pages(void) {
 }
 
 Status runtime_initialize_objects(const Configuration *settings) {
-    claim_malloc_pages();
     claim_static_types();
     claim_caches();
     configuration = *settings;
@@ -105,7 +105,10 @@ Status runtime_initialize_objects(const Configuration *settings) {
     if (settings->int_max_str_digits >= 0) int_max_str_digits = settings->int_max_str_digits;
 
     main_thread = current_thread = thread_new();
-    if (!main_thread || !names_initialize()) return STATUS_FAILURE("out of memory");
+    // The frames come first, since most of their room is never touched.
+    if (!main_thread || !frames_initialize(main_thread)) return STATUS_FAILURE("out of memory");
+    claim_malloc_pages();
+    if (!names_initialize()) return STATUS_FAILURE("out of memory");
     thread_bind(main_thread, main_stack_remaining());
     return is_error(create_namespaces(main_thread)) ? STATUS_FAILURE("out of memory") : STATUS_SUCCESS;
 }

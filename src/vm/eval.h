@@ -14,7 +14,9 @@ Value eval_code(Thread *t, Value code, Value globals, Value locals, Value closur
 // Calls a class body's function with `locals` as its namespace.
 Value eval_class_body(Thread *t, Value function, Value locals);
 
-// Frees the memory in which a thread that has ended kept its frames. A zeroed FrameContext needs no set-up.
+// A zeroed FrameContext gets its memory at the first call, unless this gets it sooner. False if there is none.
+bool frames_initialize(Thread *t);
+// Frees the memory in which a thread that has ended kept its frames.
 void frames_finalize(Thread *t);
 
 // The frame `depth` calls out from the running one, or NULL.

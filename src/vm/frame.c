@@ -43,19 +43,26 @@ static FrameChunk *chunk_above(FrameChunk *current, size_t size) {
     return chunk;
 }
 
-Frame *frame_allocate_in_new_chunk(Thread *t, size_t size) {
+static bool enter_chunk(Thread *t, size_t size) {
     FrameChunk *chunk = chunk_above(t->frames.chunk, size);
-    if (!chunk) {
+    if (!chunk) return false;
+    chunk->top_below = t->frames.top;
+    t->frames.chunk = chunk;
+    t->frames.top = (char *)chunk->frames + size;
+    t->frames.limit = chunk->limit;
+    return true;
+}
+
+bool frames_initialize(Thread *t) { return enter_chunk(t, 0); }
+
+Frame *frame_allocate_in_new_chunk(Thread *t, size_t size) {
+    if (!enter_chunk(t, size)) {
         raise_memory_error(t);
         return NULL;
     }
-    Frame *frame = (Frame *)chunk->frames;
+    Frame *frame = (Frame *)t->frames.chunk->frames;
     // A thread stays in its first chunk for good.
-    frame->traits = chunk->below ? FRAME_STARTS_CHUNK : 0;
-    chunk->top_below = t->frames.top;
-    t->frames.chunk = chunk;
-    t->frames.top = (char *)frame + size;
-    t->frames.limit = chunk->limit;
+    frame->traits = t->frames.chunk->below ? FRAME_STARTS_CHUNK : 0;
     return frame;
 }
 
