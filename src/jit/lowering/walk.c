@@ -4,6 +4,7 @@
 // A loop's body may be walked more than once. A path that enters in mid-loop, as a resumed generator does, first gets a
 // copy of the rest of the turn to itself; and a tight loop's first turn is peeled off, so that whatever does not change
 // has been loaded and checked by the time that the loop proper begins.
+#include <malloc.h>
 #include <stdlib.h>
 
 #include "jit/lowering/lowering.h"
@@ -249,9 +250,13 @@ bool build_graph(Builder *b) {
 }
 
 void builder_free(Builder *b) {
+    enum { LARGE_GRAPH = 1000 };
+    bool was_large = b->graph.nodes.count > LARGE_GRAPH;
     graph_free(&b->graph);
     vector_free(&b->dependencies);
     arena_free(&b->arena);
     arena_free(&b->pass_arena);
     free(b->slot_room);
+    // Its memory would stay with malloc, where it is of no use to the program's objects.
+    if (was_large) malloc_trim(0);
 }
