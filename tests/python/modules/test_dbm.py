@@ -4,7 +4,7 @@ import dbm.ndbm
 import shelve
 import threading
 
-from support import raises
+from support import output_of, raises
 
 KINDS = [dbm.ndbm, dbm.gnu]
 
@@ -81,6 +81,24 @@ def test_a_thread_can_write_while_another_reorganizes():
             table[str(number)] = "x" * number
         worker.join()
         assert all(len(table[str(number)]) == number for number in range(500))
+
+
+def test_a_program_ends_cleanly_while_many_threads_that_used_a_database_live_on():
+    source = """
+        import dbm.gnu, threading
+
+        def use():
+            table.get("missing")
+            has_used.release()
+            threading.Event().wait()
+
+        table, has_used = dbm.gnu.open("used", "c"), threading.Semaphore(0)
+        for _ in range(300):
+            threading.Thread(target=use, daemon=True).start()
+            has_used.acquire()
+        print(threading.active_count())
+    """
+    assert output_of(source) == "301\n"
 
 
 def test_a_shelf_keeps_objects():
