@@ -5,8 +5,6 @@ static const int8_t volatile_registers[] = {RCX, RSI, RDI, R8, R9, R10, R11};
 static const int8_t argument_registers[] = {RDI, RSI, RDX, RCX, R8};
 enum { STACK_ALIGNMENT = 16 };
 
-bool is_preserved(int reg) { return reg == RBP || (reg >= R12 && reg <= R15); }
-
 bool allocator_start(Allocator *r, const Graph *graph) {
     r->graph = graph;
     r->values = ARENA_ARRAY(&r->arena, Allocation, graph->nodes.count);
@@ -25,19 +23,17 @@ void allocator_free(Allocator *r) {
     arena_free(&r->arena);
 }
 
-static bool outlives_node(const Allocator *r, Ref ref) { return ref && lifetime_of(r, ref)->end > r->position; }
+static bool outlives_node(const Allocator *r, Ref ref) { return lifetime_of(r, ref)->end > r->position; }
 
 static void vacate(Allocator *r, int reg) {
-    if (r->now.occupants[reg]) r->values[r->now.occupants[reg]].reg = NO_REGISTER;
-    r->now.occupants[reg] = NO_REF;
+    r->values[r->now.occupants[reg]].reg = NO_REGISTER;
+    registers_clear(&r->now, reg);
 }
 
 void allocator_begin_block(Allocator *r, int32_t block) {
-    for (int reg = 0; reg < REGISTER_COUNT; reg++) vacate(r, reg);
+    EACH_REGISTER (reg, r->now.occupied) vacate(r, reg);
     if (r->at_blocks[block]) r->now = *r->at_blocks[block];
-    for (int reg = 0; reg < REGISTER_COUNT; reg++) {
-        if (r->now.occupants[reg]) r->values[r->now.occupants[reg]].reg = (int8_t)reg;
-    }
+    EACH_REGISTER (reg, r->now.occupied) r->values[r->now.occupants[reg]].reg = (int8_t)reg;
     r->position = r->liveness.block_starts[block];
     allocator_finish_node(r);
 }
@@ -50,8 +46,8 @@ void allocator_begin_node(Allocator *r, Ref ref) {
 
 void allocator_finish_node(Allocator *r) {
     r->locked = 0;
-    for (int reg = 0; reg < REGISTER_COUNT; reg++) {
-        if (r->now.occupants[reg] && !outlives_node(r, r->now.occupants[reg])) vacate(r, reg);
+    EACH_REGISTER (reg, r->now.occupied) {
+        if (!outlives_node(r, r->now.occupants[reg])) vacate(r, reg);
     }
 }
 
@@ -120,8 +116,7 @@ static int64_t next_use(Allocator *r, Ref ref) {
 
 static int evict(Allocator *r, bool is_float) {
     int best = NO_REGISTER;
-    for (int reg = is_float ? XMM0 : 0; reg < (is_float ? REGISTER_COUNT : XMM0); reg++) {
-        if (!r->now.occupants[reg] || r->locked >> reg & 1) continue;
+    EACH_REGISTER (reg, r->now.occupied & ~r->locked & (is_float ? ~INTEGER_SET : INTEGER_SET)) {
         if (best == NO_REGISTER || next_use(r, r->now.occupants[reg]) > next_use(r, r->now.occupants[best])) best = reg;
     }
     spill_register(r, best);
@@ -131,8 +126,7 @@ static int evict(Allocator *r, bool is_float) {
 
 static int occupy(Allocator *r, int reg, Ref ref) {
     r->has_used_floats |= is_float_register(reg);
-    r->now.occupants[reg] = ref;
-    r->now.spilled &= ~(1U << reg);
+    registers_give(&r->now, reg, ref);
     r->values[ref].reg = (int8_t)reg;
     r->locked |= 1U << reg;
     return reg;
@@ -176,10 +170,12 @@ int define_register(Allocator *r, Ref reusable) {
 
 // Calls
 
+static RegisterSet lost_in_a_call(const Allocator *r) { return r->now.occupied & ~PRESERVED_SET; }
+
 void prepare_arguments(Allocator *r) {
     const Node *call = node_at(r->graph, r->current);
-    for (int reg = 0; reg < REGISTER_COUNT; reg++) {
-        if (!is_preserved(reg) && outlives_node(r, r->now.occupants[reg])) spill_register(r, reg);
+    EACH_REGISTER (reg, lost_in_a_call(r)) {
+        if (outlives_node(r, r->now.occupants[reg])) spill_register(r, reg);
     }
     Transfer transfers[MOST_INPUTS];
     size_t count = 0;
@@ -190,21 +186,15 @@ void prepare_arguments(Allocator *r) {
         transfers[count++] = (Transfer){home, .value = call->inputs[i + 1]};
     }
     emit_transfers(r, transfers, count);
-    for (int reg = 0; reg < REGISTER_COUNT; reg++) {
-        if (!is_preserved(reg)) vacate(r, reg);
-    }
+    EACH_REGISTER (reg, lost_in_a_call(r)) vacate(r, reg);
 }
 
-static bool needs_saving(const Allocator *r, int reg) { return !is_preserved(reg) && r->now.occupants[reg]; }
-
 static void transfer_registers(Allocator *r, bool saves) {
-    int count = 0;
-    for (int reg = 0; reg < REGISTER_COUNT; reg++) count += needs_saving(r, reg);
+    int count = __builtin_popcount(lost_in_a_call(r)), slot = REGISTER_COUNT;
     if (count == 0) return;
     int32_t size = (int32_t)ALIGN_UP((size_t)count * sizeof(Value), STACK_ALIGNMENT);
     if (saves) emit_immediate(&r->assembler, X64_SUB, sizeof(Value), in_register(RSP), size);
-    for (int reg = 0, slot = REGISTER_COUNT; reg < REGISTER_COUNT; reg++) {
-        if (!needs_saving(r, reg)) continue;
+    EACH_REGISTER (reg, lost_in_a_call(r)) {
         emit_copy(&r->assembler, saves ? slot : reg, saves ? reg : slot);
         slot++;
     }

@@ -20,10 +20,32 @@ typedef struct {
     int32_t next_use;    // An index into its Lifetime's uses.
 } Allocation;
 
+// A bit for each register.
+typedef uint32_t RegisterSet;
+enum { PRESERVED_SET = 1 << RBP | 1 << R12 | 1 << R13 | 1 << R14 | 1 << R15, INTEGER_SET = (1 << XMM0) - 1 };
+
+// Loops over the registers that are in the set at the start.
+#define EACH_REGISTER(reg, set)                                \
+    for (RegisterSet rest_ = (set); rest_; rest_ &= rest_ - 1) \
+        for (int reg = __builtin_ctz(rest_); reg != NO_REGISTER; reg = NO_REGISTER)
+
 typedef struct {
     Ref occupants[REGISTER_COUNT];
-    uint32_t spilled;  // A bit for each register whose value is in its spill slot too.
+    RegisterSet occupied;
+    RegisterSet spilled;  // Those whose values are in their spill slots too.
 } Registers;
+
+// A new occupant is not yet in its spill slot.
+static inline void registers_give(Registers *registers, int reg, Ref ref) {
+    registers->occupants[reg] = ref;
+    registers->occupied |= 1U << reg;
+    registers->spilled &= ~(1U << reg);
+}
+
+static inline void registers_clear(Registers *registers, int reg) {
+    registers->occupants[reg] = NO_REF;
+    registers->occupied &= ~(1U << reg);
+}
 
 typedef struct {
     Assembler assembler;
@@ -36,7 +58,7 @@ typedef struct {
     Ref current;
     int32_t position;
     const int32_t *next_call;
-    uint32_t locked;  // A bit for each register that the current node has been given.
+    RegisterSet locked;  // Those that the current node has been given.
     bool has_used_floats;
     VECTOR(Ref) spill_slots;
 } Allocator;
@@ -69,7 +91,7 @@ void save_registers(Allocator *r);
 void restore_registers(Allocator *r);
 
 // For edges.c and moves.c.
-bool is_preserved(int reg);
+static inline bool is_preserved(int reg) { return (RegisterSet)PRESERVED_SET >> reg & 1; }
 // A register for `ref` that is free in `registers`, or NO_REGISTER.
 int find_free_register(const Allocator *r, const Registers *registers, Ref ref);
 Home spill_home(Allocator *r, Ref ref);

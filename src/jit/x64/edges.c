@@ -13,7 +13,7 @@ void allocator_branch(Allocator *r, int32_t target) { new_registers(r, target); 
 // A value from one arm of a branch may be used further on and yet be of no concern where the arms meet.
 static bool is_live_into(const Allocator *r, Ref ref, int32_t from, int32_t target) {
     int32_t start = r->liveness.block_starts[target];
-    if (!ref || lifetime_of(r, ref)->position >= start || lifetime_of(r, ref)->end <= start) return false;
+    if (lifetime_of(r, ref)->position >= start || lifetime_of(r, ref)->end <= start) return false;
     return block_at(r->graph, target)->dominator == from ||
            graph_dominates(r->graph, node_at(r->graph, ref)->block, target);
 }
@@ -30,22 +30,16 @@ static bool is_used_between(const Allocator *r, Ref ref, int32_t start, int32_t 
 // loop uses it and no call there would take that anyway.
 static void prepare_for_loop(Allocator *r, Registers *registers, int32_t header) {
     int32_t start = r->liveness.block_starts[header], end = r->liveness.block_ends[header];
-    for (int reg = 0; reg < REGISTER_COUNT; reg++) {
+    registers->spilled |= registers->occupied;
+    EACH_REGISTER (reg, registers->occupied) {
         Ref ref = registers->occupants[reg];
-        if (!ref) continue;
-        registers->spilled |= 1U << reg;
         bool keeps = is_used_between(r, ref, start, end) && (is_preserved(reg) || *r->next_call > end);
-        if (!keeps) registers->occupants[reg] = NO_REF;
+        if (!keeps) registers_clear(registers, reg);
     }
 }
 
-static void give_phi_register(Registers *registers, int reg, Ref phi) {
-    registers->occupants[reg] = phi;
-    registers->spilled &= ~(1U << reg);
-}
-
 static int register_of(const Registers *registers, Ref ref) {
-    for (int reg = 0; reg < REGISTER_COUNT; reg++) {
+    EACH_REGISTER (reg, registers->occupied) {
         if (registers->occupants[reg] == ref) return reg;
     }
     return NO_REGISTER;
@@ -54,9 +48,8 @@ static int register_of(const Registers *registers, Ref ref) {
 // A phi that changes on every turn has more need of a register than a value that can be loaded again.
 static int take_from_spilled(const Allocator *r, const Registers *registers, Ref phi) {
     bool is_float = node_is_float(node_at(r->graph, phi));
-    for (int reg = 0; reg < REGISTER_COUNT; reg++) {
-        if (registers->occupants[reg] && registers->spilled >> reg & 1 && is_float_register(reg) == is_float)
-            return reg;
+    EACH_REGISTER (reg, registers->occupied & registers->spilled) {
+        if (is_float_register(reg) == is_float) return reg;
     }
     return NO_REGISTER;
 }
@@ -66,13 +59,13 @@ static void place_phis(Allocator *r, Registers *registers, const Move *moves, si
     for (const Move *move = moves; move < moves + count; move++) {
         int reg = r->values[move->value].reg;
         bool is_free = reg != NO_REGISTER && reg != FRAME_REGISTER && !registers->occupants[reg];
-        if (is_free && lifetime_of(r, move->phi)->use_count > 0) give_phi_register(registers, reg, move->phi);
+        if (is_free && lifetime_of(r, move->phi)->use_count > 0) registers_give(registers, reg, move->phi);
     }
     for (const Move *move = moves; move < moves + count; move++) {
         if (lifetime_of(r, move->phi)->use_count == 0 || register_of(registers, move->phi) != NO_REGISTER) continue;
         int reg = find_free_register(r, registers, move->phi);
         if (reg == NO_REGISTER) reg = take_from_spilled(r, registers, move->phi);
-        if (reg != NO_REGISTER) give_phi_register(registers, reg, move->phi);
+        if (reg != NO_REGISTER) registers_give(registers, reg, move->phi);
         r->has_used_floats |= reg >= XMM0;
     }
 }
@@ -80,8 +73,8 @@ static void place_phis(Allocator *r, Registers *registers, const Move *moves, si
 static Registers *choose_registers(Allocator *r, int32_t from, int32_t target, const Move *moves, size_t count) {
     Registers *registers = new_registers(r, target);
     if (!registers) return NULL;
-    for (int reg = 0; reg < REGISTER_COUNT; reg++) {
-        if (!is_live_into(r, registers->occupants[reg], from, target)) registers->occupants[reg] = NO_REF;
+    EACH_REGISTER (reg, registers->occupied) {
+        if (!is_live_into(r, registers->occupants[reg], from, target)) registers_clear(registers, reg);
     }
     if (block_at(r->graph, target)->loop_end) prepare_for_loop(r, registers, target);
     place_phis(r, registers, moves, count);
@@ -89,9 +82,8 @@ static Registers *choose_registers(Allocator *r, int32_t from, int32_t target, c
 }
 
 static void spill_what_target_expects(Allocator *r, const Registers *registers, int32_t from, int32_t target) {
-    for (int reg = 0; reg < REGISTER_COUNT; reg++) {
+    EACH_REGISTER (reg, r->now.occupied & ~r->now.spilled) {
         Ref ref = r->now.occupants[reg];
-        if (!ref || r->now.spilled >> reg & 1) continue;
         int there = registers->occupants[reg] == ref ? reg : register_of(registers, ref);
         bool needs_slot = there == NO_REGISTER || registers->spilled >> there & 1;
         if (needs_slot && is_live_into(r, ref, from, target)) spill_register(r, reg);
@@ -108,9 +100,9 @@ void allocator_jump(Allocator *r, int32_t from, int32_t target) {
 
     Transfer transfers[REGISTER_COUNT + block->move_count];
     size_t count = 0;
-    for (int reg = 0; reg < REGISTER_COUNT; reg++) {
+    EACH_REGISTER (reg, registers->occupied) {
         Ref ref = registers->occupants[reg];
-        if (!ref || node_at(r->graph, ref)->block == target || r->now.occupants[reg] == ref) continue;
+        if (node_at(r->graph, ref)->block == target || r->now.occupants[reg] == ref) continue;
         transfers[count++] = (Transfer){reg, .value = ref};
     }
     for (size_t i = 0; i < block->move_count; i++) {

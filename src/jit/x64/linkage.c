@@ -212,8 +212,7 @@ static void tally_release(Value v) {
 #endif
 
 static int destroying_label(Emission *g) {
-    bool holds_floats = false;
-    for (int reg = XMM0; reg < REGISTER_COUNT; reg++) holds_floats |= g->allocator.now.occupants[reg] != NO_REF;
+    bool holds_floats = g->allocator.now.occupied & ~INTEGER_SET;
     if (!g->destroying[holds_floats]) g->destroying[holds_floats] = new_label(assembler_of(g));
     return g->destroying[holds_floats];
 }
