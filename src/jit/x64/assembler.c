@@ -1,5 +1,6 @@
 #include "jit/x64/assembler.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -19,10 +20,29 @@ void assembler_free(Assembler *a) {
     vector_free(&a->references);
 }
 
-static void put(Assembler *a, int byte) { a->lacks_memory |= !vector_push(&a->sections[a->section], (uint8_t)byte); }
+// A whole word is stored, of which only `size` bytes count.
+ALWAYS_INLINE void put_integer(Assembler *a, int64_t value, int size) {
+    __auto_type section = &a->sections[a->section];
+    if (!vector_reserve(section, sizeof value)) {
+        a->lacks_memory = true;
+        return;
+    }
+    size_t count = section->count;
+    section->count = count + (size_t)size;
+    memcpy(section->items + count, &value, sizeof value);
+}
 
-static void put_integer(Assembler *a, int64_t value, int size) {
-    for (int i = 0; i < size; i++) put(a, (int)(value >> 8 * i & UINT8_MAX));
+static void put(Assembler *a, int byte) { put_integer(a, byte, 1); }
+
+// The bytes of an instruction before its displacement, gathered without a branch for each that may be absent.
+typedef struct {
+    uint64_t bytes;
+    int count;
+} Encoding;
+
+ALWAYS_INLINE void encode_if(Encoding *encoding, bool is_present, int byte) {
+    encoding->bytes |= (uint64_t)(is_present * (uint8_t)byte) << CHAR_BIT * encoding->count;
+    encoding->count += is_present;
 }
 
 static bool fits_int8(int64_t value) { return value == (int8_t)value; }
@@ -95,35 +115,31 @@ void *assembler_install(const Assembler *a) {
 static int fields(int top, int middle, int bottom) { return top << 6 | (middle & LOW_BITS) << 3 | (bottom & LOW_BITS); }
 static bool is_extended(int reg) { return reg != NO_REGISTER && (reg & HIGH_BIT); }
 
-static void put_operands(Assembler *a, int reg, Place place) {
-    if (place.is_register) {
-        put(a, fields(MODE_REGISTER, reg, place.base));
-        return;
-    }
-    bool has_base = place.base != NO_REGISTER;
+ALWAYS_INLINE void put_operands(Assembler *a, Encoding start, int reg, Place place) {
+    bool has_base = place.base != NO_REGISTER, has_index = place.index != NO_REGISTER;
     int mode = fits_int8(place.displacement) ? MODE_BYTE_OFFSET : MODE_LONG_OFFSET;
     if (!has_base || (place.displacement == 0 && (place.base & LOW_BITS) != NO_BASE)) mode = MODE_PLAIN;
-    if (!has_base || place.index != NO_REGISTER || (place.base & LOW_BITS) == HAS_INDEX_BYTE) {
-        put(a, fields(mode, reg, HAS_INDEX_BYTE));
-        put(a, fields(__builtin_ctz(place.scale), place.index == NO_REGISTER ? NO_INDEX : place.index,
-                      has_base ? place.base : NO_BASE));
-    } else {
-        put(a, fields(mode, reg, place.base));
-    }
-    if (mode != MODE_PLAIN || !has_base)
-        put_integer(a, place.displacement, mode == MODE_BYTE_OFFSET ? 1 : (int)sizeof(int32_t));
+    if (place.is_register) mode = MODE_REGISTER;
+    bool has_index_byte = !place.is_register && (!has_base || has_index || (place.base & LOW_BITS) == HAS_INDEX_BYTE);
+    encode_if(&start, true, fields(mode, reg, has_index_byte ? HAS_INDEX_BYTE : place.base));
+    encode_if(&start, has_index_byte,
+              fields(__builtin_ctz(place.scale), has_index ? place.index : NO_INDEX, has_base ? place.base : NO_BASE));
+    put_integer(a, (int64_t)start.bytes, start.count);
+    bool is_long = mode == MODE_LONG_OFFSET || !has_base;
+    put_integer(a, place.displacement, is_long ? (int)sizeof(int32_t) : mode == MODE_BYTE_OFFSET);
 }
 
 void emit_instruction(Assembler *a, Opcode opcode, int size, int reg, Place place) {
     int rex = (size == sizeof(int64_t) ? REX_WIDE : 0) | (is_extended(reg) ? REX_REGISTER : 0) |
               (is_extended(place.index) ? REX_INDEX : 0) | (is_extended(place.base) ? REX_BASE : 0);
-    if (size == sizeof(int16_t)) put(a, OPERAND_SIZE_PREFIX);
-    if (opcode >> 16) put(a, (int)opcode >> 16);
+    Encoding start = {0};
+    if (size == sizeof(int16_t)) encode_if(&start, true, OPERAND_SIZE_PREFIX);
+    if (opcode >> 16) encode_if(&start, true, (int)opcode >> 16);
     // Without the prefix, the byte registers of RSI and RDI would be other ones.
-    if (rex || size == 1) put(a, REX | rex);
-    if (opcode >> 8) put(a, ESCAPE);
-    put(a, (int)opcode);
-    put_operands(a, reg, place);
+    encode_if(&start, rex || size == 1, REX | rex);
+    encode_if(&start, opcode >> 8, ESCAPE);
+    encode_if(&start, true, (int)opcode);
+    put_operands(a, start, reg, place);
 }
 
 // Instructions
@@ -156,7 +172,7 @@ static void put_vex(Assembler *a, OpcodeMap map, ImpliedPrefix prefix, int opcod
                map);
     put(a, WIDE | (~registers[2] & REGISTER_BITS) << 3 | prefix);
     put(a, opcode);
-    put_operands(a, target, in_register(source));
+    put_operands(a, (Encoding){0}, target, in_register(source));
 }
 
 void emit_variable_shift(Assembler *a, GroupOpcode opcode, int target, int source, int count) {
@@ -232,7 +248,7 @@ void emit_byte_shuffle(Assembler *a, int table, int indexes) {
     put(a, ESCAPE);
     put(a, SECOND_ESCAPE);
     put(a, SHUFFLE);
-    put_operands(a, table, in_register(indexes));
+    put_operands(a, (Encoding){0}, table, in_register(indexes));
 }
 
 Spot emit_stack_adjustment(Assembler *a, Opcode opcode) {

@@ -113,7 +113,7 @@ typedef struct {
     int32_t displacement;
 } Place;
 
-static inline Place in_register(int reg) { return (Place){true, (int8_t)reg, NO_REGISTER}; }
+static inline Place in_register(int reg) { return (Place){true, (int8_t)reg, NO_REGISTER, 1}; }
 static inline Place in_memory(int base, int64_t displacement) {
     return (Place){false, (int8_t)base, NO_REGISTER, 1, (int32_t)displacement};
 }
