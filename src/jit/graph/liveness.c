@@ -9,7 +9,7 @@ typedef struct {
 
 typedef void UseVisitor(Search *search, Ref used, int32_t position, bool wants_register);
 
-static void visit_uses(Search *search, Ref ref, UseVisitor *visit_use) {
+ALWAYS_INLINE void visit_uses(Search *search, Ref ref, UseVisitor *visit_use) {
     const Graph *graph = search->graph;
     const Node *node = node_at(graph, ref);
     int32_t position = search->liveness->values[ref].position;
@@ -29,10 +29,13 @@ static void visit_uses(Search *search, Ref ref, UseVisitor *visit_use) {
 
 // What is needed
 
-static void mark_needed(Search *search, Ref used, int32_t position, bool wants_register) {
+// Only a jump is visited more than once, and that wants nothing in a register.
+ALWAYS_INLINE void mark_needed(Search *search, Ref used, int32_t position, bool wants_register) {
     Lifetime *value = &search->liveness->values[used];
-    search->has_changed |= !value->is_needed && node_is_phi(node_at(search->graph, used));
+    search->has_changed |= !value->is_needed & node_is_phi(node_at(search->graph, used));
     value->is_needed = true;
+    value->use_count += wants_register;
+    value->has_other_uses |= !wants_register;
 }
 
 // A node comes after its inputs, so one sweep backwards is enough but for the phis.
@@ -54,11 +57,6 @@ static void find_needed(Search *search) {
 
 // Positions
 
-static void count_use(Search *search, Ref used, int32_t position, bool wants_register) {
-    Lifetime *value = &search->liveness->values[used];
-    ++*(wants_register ? &value->use_count : &value->other_use_count);
-}
-
 static void number_nodes(Search *search) {
     const Graph *graph = search->graph;
     Liveness *liveness = search->liveness;
@@ -70,7 +68,6 @@ static void number_nodes(Search *search) {
             if (!liveness->values[ref].is_needed) continue;
             if (!node_is_phi(node)) position++;
             liveness->values[ref].position = liveness->values[ref].end = position;
-            visit_uses(search, ref, count_use);
             bool is_call = node->kind >= NODE_CALL && node->kind <= NODE_CALL_ROUTINE;
             if (is_call && !block_at(graph, *block)->is_aside) *call++ = position;
         }
@@ -83,7 +80,7 @@ static void number_nodes(Search *search) {
     }
 }
 
-static void record_use(Search *search, Ref used, int32_t position, bool wants_register) {
+ALWAYS_INLINE void record_use(Search *search, Ref used, int32_t position, bool wants_register) {
     Liveness *liveness = search->liveness;
     Lifetime *value = &liveness->values[used];
     if (wants_register) value->uses[value->use_count++] = position;
@@ -111,6 +108,19 @@ static bool record_uses(Search *search) {
     return true;
 }
 
+static bool make_room_for_uses(Liveness *liveness, const Graph *graph, Arena *arena) {
+    Lifetime *end = liveness->values + graph->nodes.count;
+    size_t total = 0;
+    for (const Lifetime *value = liveness->values; value < end; value++) total += (size_t)value->use_count;
+    int32_t *room = ARENA_ARRAY(arena, int32_t, total + 1);
+    for (Lifetime *value = liveness->values; room && value < end; value++) {
+        value->uses = room;
+        room += value->use_count;
+        value->use_count = 0;
+    }
+    return room;
+}
+
 bool liveness_find(Liveness *liveness, const Graph *graph, Arena *arena) {
     *liveness = (Liveness){
         .values = ARENA_ARRAY(arena, Lifetime, graph->nodes.count),
@@ -122,12 +132,7 @@ bool liveness_find(Liveness *liveness, const Graph *graph, Arena *arena) {
     Search search = {liveness, graph};
     find_needed(&search);
     number_nodes(&search);
-    for (Lifetime *value = liveness->values; value < liveness->values + graph->nodes.count; value++) {
-        if (value->use_count == 0) continue;
-        value->uses = ARENA_ARRAY(arena, int32_t, (size_t)value->use_count);
-        if (!value->uses) return false;
-        value->use_count = 0;
-    }
+    if (!make_room_for_uses(liveness, graph, arena)) return false;
     bool is_done = record_uses(&search);
     vector_free(&search.open_loops);
     return is_done;

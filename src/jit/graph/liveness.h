@@ -6,12 +6,12 @@
 
 typedef struct {
     bool is_needed;
+    bool has_other_uses;  // Than those below.
     int32_t position;
     int32_t end;  // Its last use; or the end of a loop that uses it and comes after it.
     // The uses that want it in a register, in order. An exit or a phi can take it from anywhere.
-    int32_t *uses;
     int32_t use_count;
-    int32_t other_use_count;
+    int32_t *uses;
 } Lifetime;
 
 typedef struct {

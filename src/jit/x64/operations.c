@@ -185,7 +185,7 @@ static ConditionCode compare_doubles(Emission *g, const Node *node) {
 
 bool can_join(const Emission *g, Ref load, const Node *comparison) {
     const Lifetime *lifetime = lifetime_of(&g->allocator, load);
-    if (lifetime->use_count != 1 || lifetime->other_use_count != 0) return false;
+    if (lifetime->use_count != 1 || lifetime->has_other_uses) return false;
     if (comparison->inputs[0] != load && comparison->inputs[1] != load) return false;
     int size = node_in(g, load)->detail;
     if (size == WORD) return true;
