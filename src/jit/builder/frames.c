@@ -16,7 +16,7 @@ static Ref generator_of_scope(Builder *b, const Scope *scope) {
 }
 
 Ref frame_address(Builder *b, const Scope *scope) {
-    Ref outermost = graph_add(&b->graph, (Node){NODE_FRAME});
+    Ref outermost = graph_frame(&b->graph);
     if (!scope->parent) return outermost;
     if (scope->is_generator) return plus(b, generator_of_scope(b, scope), offsetof(Generator, frame));
     if (!scope_at_depth(b, 0)->is_generator) return plus(b, outermost, scope->frame_offset);

@@ -157,7 +157,7 @@ static Ref add_check(Builder *b, Node node, ExitReason reason) {
     Ref earlier = graph_find(&b->graph, &node);
     if (earlier) return earlier;
     node.exit = add_exit(b, reason, COMPLETES_PLAINLY, NO_REF);
-    return graph_append(&b->graph, node);
+    return graph_append_shared(&b->graph, &node);
 }
 
 void guard_with(Builder *b, int32_t exit, Condition condition, Ref left, Ref right) {

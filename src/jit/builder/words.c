@@ -89,7 +89,7 @@ void note_fixed(Builder *b, Ref base, int64_t offset, int size, Ref value) {
 }
 
 Ref load_afresh(Builder *b, Ref base, int64_t offset, int size) {
-    return graph_append(&b->graph, access(b, NODE_LOAD, base, offset, size, ++b->last_epoch));
+    return graph_append(&b->graph, access(b, NODE_LOAD, base, offset, size, 0));
 }
 
 Ref load_if_known(Builder *b, Ref base, int64_t offset, int size) {

@@ -10,6 +10,7 @@ bool graph_reset(Graph *graph) {
     graph->nodes.count = graph->blocks.count = graph->order.count = graph->moves.count = graph->learnt.count = 0;
     table->exits.count = table->debts.count = table->inlinings.count = table->blueprints.count = 0;
     memset(graph->twins, 0, sizeof graph->twins);
+    memset(graph->constants, 0, sizeof graph->constants);
     memset(graph->entries, 0, sizeof graph->entries);
     graph->current = ROOT_BLOCK;
     graph->has_tight_loop = graph->has_calls = false;
@@ -77,13 +78,17 @@ void graph_jump(Graph *graph, int32_t target, const Move *moves, size_t count) {
 
 // Nodes
 
-static Ref store_node(Graph *graph, Node *node, int32_t block) {
-    node->block = block;
-    node->origin = graph->origin;
-    if (!node->facts.kinds) node->facts = node_is_float(node) ? facts_of_kinds(MAY_BE_FLOAT) : NO_FACTS;
-    if (vector_push(&graph->nodes, *node)) return (Ref)graph->nodes.count - 1;
-    graph->lacks_memory = true;
-    return NO_REF;
+ALWAYS_INLINE Ref store_node(Graph *graph, const Node *node, int32_t block) {
+    if (!vector_reserve(&graph->nodes, 1)) {
+        graph->lacks_memory = true;
+        return NO_REF;
+    }
+    Node *stored = &graph->nodes.items[graph->nodes.count];
+    *stored = *node;
+    stored->block = block;
+    stored->origin = graph->origin;
+    if (!node->facts.kinds) stored->facts = facts_of_kinds(node_is_float(node) ? MAY_BE_FLOAT : MAY_BE_ANYTHING);
+    return (Ref)graph->nodes.count++;
 }
 
 static void link_last(Graph *graph, Ref ref) {
@@ -98,10 +103,11 @@ static size_t bucket_of(const Node *node) {
     return key * GOLDEN_MULTIPLIER >> (MACHINE_BITS - __builtin_ctz(TWIN_BUCKETS));
 }
 
-static void offer_as_twin(Graph *graph, Ref ref) {
-    Ref *bucket = &graph->twins[bucket_of(node_at(graph, ref))];
+static Ref put_in_bucket(Graph *graph, Ref *bucket, Ref ref) {
+    if (!ref) return NO_REF;
     node_at(graph, ref)->twin = *bucket;
     *bucket = ref;
+    return ref;
 }
 
 Ref graph_phi(Graph *graph, int32_t block, bool is_float, Facts facts) {
@@ -112,21 +118,22 @@ Ref graph_phi(Graph *graph, int32_t block, bool is_float, Facts facts) {
 
 Ref graph_append(Graph *graph, Node node) {
     Ref ref = store_node(graph, &node, node_floats(&node) ? ROOT_BLOCK : graph->current);
-    if (!ref) return NO_REF;
-    if (!node_floats(&node)) link_last(graph, ref);
-    if (node_kinds[node.kind].treatment != TREATED_EFFECT) offer_as_twin(graph, ref);
+    if (ref && !node_floats(&node)) link_last(graph, ref);
     return ref;
+}
+
+Ref graph_append_shared(Graph *graph, const Node *node) {
+    return put_in_bucket(graph, &graph->twins[bucket_of(node)], graph_append(graph, *node));
 }
 
 void graph_note_load(Graph *graph, Node node, Ref value) {
     node.equal = value;
-    Ref ref = store_node(graph, &node, graph->current);
-    if (ref) offer_as_twin(graph, ref);
+    put_in_bucket(graph, &graph->twins[bucket_of(&node)], store_node(graph, &node, graph->current));
 }
 
 static bool are_twins(const Node *a, const Node *b) {
-    return a->kind == b->kind && a->constant == b->constant && a->detail == b->detail && a->scale == b->scale &&
-           a->epoch == b->epoch && memcmp(a->inputs, b->inputs, sizeof a->inputs) == 0;
+    return a->epoch == b->epoch && a->kind == b->kind && a->constant == b->constant && a->detail == b->detail &&
+           a->scale == b->scale && memcmp(a->inputs, b->inputs, sizeof a->inputs) == 0;
 }
 
 Ref graph_find(const Graph *graph, const Node *node) {
@@ -145,20 +152,34 @@ Ref graph_find(const Graph *graph, const Node *node) {
 Ref graph_add(Graph *graph, Node node) {
     Ref ref = node.inputs[0] ? graph_simplify(graph, &node) : NO_REF;
     if (!ref) ref = graph_find(graph, &node);
-    return ref ? ref : graph_append(graph, node);
+    return ref ? ref : graph_append_shared(graph, &node);
 }
 
-Ref graph_word(Graph *graph, int64_t value) { return graph_add(graph, (Node){NODE_CONSTANT, .constant = value}); }
+// Constants are asked for more often than all other nodes, so they have a plainer table.
 
-Ref graph_literal(Graph *graph, Value value) {
-    return graph_add(graph,
-                     (Node){NODE_CONSTANT, true, .constant = (int64_t)value.bits, .facts = facts_of_value(value)});
+static Ref *constant_bucket(Graph *graph, int64_t bits) {
+    return &graph->constants[(uint64_t)bits * GOLDEN_MULTIPLIER >> (MACHINE_BITS - __builtin_ctz(CONSTANT_BUCKETS))];
 }
+
+ALWAYS_INLINE Ref add_constant(Graph *graph, NodeKind kind, bool is_value, int64_t bits) {
+    Ref *bucket = constant_bucket(graph, bits);
+    for (Ref ref = *bucket; ref; ref = node_at(graph, ref)->twin) {
+        const Node *other = node_at(graph, ref);
+        if (other->constant == bits && other->kind == kind && other->detail == is_value) return ref;
+    }
+    Node node = {kind, is_value, .constant = bits};
+    if (is_value) node.facts = facts_of_value((Value){(uint64_t)bits});
+    return put_in_bucket(graph, bucket, store_node(graph, &node, ROOT_BLOCK));
+}
+
+Ref graph_word(Graph *graph, int64_t value) { return add_constant(graph, NODE_CONSTANT, false, value); }
+Ref graph_literal(Graph *graph, Value value) { return add_constant(graph, NODE_CONSTANT, true, (int64_t)value.bits); }
+Ref graph_frame(Graph *graph) { return add_constant(graph, NODE_FRAME, false, 0); }
 
 Ref graph_double(Graph *graph, double number) {
-    Node node = {NODE_FLOAT_CONSTANT};
-    memcpy(&node.constant, &number, sizeof number);
-    return graph_add(graph, node);
+    int64_t bits;
+    memcpy(&bits, &number, sizeof number);
+    return add_constant(graph, NODE_FLOAT_CONSTANT, false, bits);
 }
 
 // Facts

@@ -89,7 +89,7 @@ typedef struct {
     Facts facts;
 } Learnt;
 
-enum { TWIN_BUCKETS = 512 };
+enum { TWIN_BUCKETS = 1024, CONSTANT_BUCKETS = 512 };
 
 typedef struct {
     VECTOR(Node) nodes;
@@ -101,7 +101,7 @@ typedef struct {
     int32_t entries[ENTRY_KIND_COUNT];  // Blocks, or zero.
     int32_t current;                    // The block being filled.
     Origin origin;                      // Of what is being added.
-    Ref twins[TWIN_BUCKETS];
+    Ref twins[TWIN_BUCKETS], constants[CONSTANT_BUCKETS];
     bool has_tight_loop;  // One that calls nothing but leaves.
     bool has_calls;       // Other than of leaves.
     bool is_reported;     // So its machine code is to have landmarks.
@@ -141,6 +141,8 @@ Ref graph_phi(Graph *graph, int32_t block, bool is_float, Facts facts);
 
 // Appends the node as it is. Once memory has run out it gives NO_REF, whose node is harmless to read and write.
 Ref graph_append(Graph *graph, Node node);
+// The same, and graph_find can find it from then on.
+Ref graph_append_shared(Graph *graph, const Node *node);
 // A dominating node that computes or checks the same, or NO_REF.
 Ref graph_find(const Graph *graph, const Node *node);
 // A value that is equal to the pure `node`: a simpler one, an earlier one, or else the node, appended.
@@ -150,6 +152,8 @@ void graph_note_load(Graph *graph, Node node, Ref value);
 Ref graph_word(Graph *graph, int64_t value);
 Ref graph_literal(Graph *graph, Value value);
 Ref graph_double(Graph *graph, double number);
+// The address of the outermost frame.
+Ref graph_frame(Graph *graph);
 
 // What is known of a value in the current block, and more of that for the blocks which it dominates.
 Facts graph_facts(const Graph *graph, Ref ref);
