@@ -115,8 +115,8 @@ void frame_finish(Thread *t, Frame *frame) {
     release(locals);
 }
 
-void frame_traverse(Frame *frame, size_t depth, Visitor *visitor) {
-    for (size_t i = 0; i < frame->routine->variable_count + depth; i++) visit(visitor, frame->registers[i]);
+void frame_traverse(Frame *frame, size_t count, Visitor *visitor) {
+    for (size_t i = 0; i < count; i++) visit(visitor, frame->registers[i]);
     visit(visitor, value_of(frame->function));
     visit(visitor, value_of(frame_code_of(frame)));
     visit(visitor, frame->locals);

@@ -139,8 +139,8 @@ ALWAYS_INLINE void frame_unlink(Thread *t, const Frame *frame) {
 
 // The bytecode unit that the frame is at.
 int frame_unit(const Frame *frame);
-// Shows the collector what the frame owns, counting `depth` stack slots.
-void frame_traverse(Frame *frame, size_t depth, Visitor *visitor);
+// Shows the collector what the frame owns, of its registers only the first `count`.
+void frame_traverse(Frame *frame, size_t count, Visitor *visitor);
 
 // Copies the variables into the mapping that locals() gives, and back.
 Value frame_export_variables(Thread *t, Frame *frame);

@@ -51,7 +51,7 @@ static void frame_object_traverse(Object *self, Visitor *visitor) {
     visit(visitor, object->native_callee);
     visit(visitor, object->pending_callee);
     visit(visitor, object->pending_argument);
-    if (frame_object_owns_frame(object)) frame_traverse(object->frame, 0, visitor);
+    if (frame_object_owns_frame(object)) frame_traverse(object->frame, object->frame->routine->variable_count, visitor);
 }
 
 // The function and the code stay, since every getter relies on them.

@@ -94,14 +94,20 @@ static void abandon(Generator *generator) {
     clear(&generator->handled.exception);
 }
 
+// What is not shown counts as held from outside. A running frame's stack is not described; and tests for cycles rely on
+// gc.get_referrers passing over its own caller's variables.
+static size_t registers_to_show(Generator *generator) {
+    Frame *frame = &generator->frame;
+    if (generator_is_waiting(generator)) return frame->routine->variable_count + waiting_depth(frame);
+    return frame == current_thread->frames.frame ? 0 : frame->routine->variable_count;
+}
+
 void generator_traverse(Object *self, Visitor *visitor) {
     Generator *generator = (Generator *)self;
     visit(visitor, generator->code);
     visit(visitor, generator->origin_or_finalizer);
     visit(visitor, generator->handled.exception);
-    if (generator->state == GENERATOR_FINISHED) return;
-    // A running frame's stack is not described, so what only that holds counts as held from outside.
-    frame_traverse(&generator->frame, generator_is_waiting(generator) ? waiting_depth(&generator->frame) : 0, visitor);
+    if (generator->state != GENERATOR_FINISHED) frame_traverse(&generator->frame, registers_to_show(generator), visitor);
 }
 
 void generator_clear(Object *self) { abandon((Generator *)self); }

@@ -150,6 +150,18 @@ def test_referents_and_referrers():
     assert any(found is holder for found in gc.get_referrers(node))
 
 
+def test_a_generator_is_no_referrer_of_its_variables_while_it_is_the_one_that_asks():
+    def ask(node):
+        return gc.get_referrers(node)
+
+    def holder():
+        node = Node()
+        yield gc.get_referrers(node), ask(node)
+
+    generator = holder()
+    assert next(generator) == ([], [generator])
+
+
 @unless_collector_is_eager
 def test_callbacks_bracket_a_collection():
     gc.collect()
