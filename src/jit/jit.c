@@ -13,8 +13,8 @@
 #include "jit/report.h"
 #include "vm/interpreter.h"
 
-enum { USUAL_THRESHOLD = 5000, EAGER_THRESHOLD = 6 };
-enum { REWARMING_SHARE = 8, EXITS_SHARE = 64, RAISES_SHARE = 4, NOTED_SHARE = 8, LOOP_SHARE = 16, MOST_DOUBLINGS = 8 };
+enum { USUAL_THRESHOLD = 2000, EAGER_THRESHOLD = 6 };
+enum { REWARMING_SHARE = 2, EXITS_SHARE = 16, RAISES_SHARE = 2, NOTED_SHARE = 8, LOOP_SHARE = 7, MOST_DOUBLINGS = 8 };
 // After so many compilations no exit retires the code; after so many spoilings it watches all that it can do without.
 enum { MOST_COMPILATIONS = 16, MOST_SPOILINGS = 4, LAST_COMPILATION = 32 };
 
@@ -286,11 +286,11 @@ static Outcome enter_loop(Frame *frame, Instruction *edge) {
 // A routine is compiled whole, but a loop's turn or a resumption may run only a little of it. So one that has those
 // must be the hotter, the longer it is, before compiling it can pay.
 static int32_t further_wait(const Routine *routine) {
-    enum { WAIT_FOR_EACH_SITE = 150 };
+    enum { LEAST_WAIT = 3000, WAIT_FOR_EACH_SITE = 150 };
     bool repeats = routine->code->flags & CODE_SUSPENDS;
     for (size_t i = 0; !repeats && i < routine->site_count; i++)
         repeats = is_loop_edge(routine_instruction(routine, routine->sites[i].position));
-    return EDGE_GRACE + (repeats ? (int32_t)MIN(routine->site_count, UINT16_MAX) * WAIT_FOR_EACH_SITE : 0);
+    return repeats ? LEAST_WAIT + (int32_t)MIN(routine->site_count, UINT16_MAX) * WAIT_FOR_EACH_SITE : EDGE_GRACE;
 }
 
 Outcome jit_enter(Thread *t, Frame *frame, Instruction *ip) {
