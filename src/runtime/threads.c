@@ -84,6 +84,12 @@ size_t thread_count(void) {
     return count;
 }
 
+bool thread_is_listed(const Thread *wanted) {
+    const Thread *thread = first_thread;
+    while (thread && thread != wanted) thread = thread->next;
+    return thread;
+}
+
 Thread *thread_find(unsigned long identifier) {
     Thread *thread = first_thread;
     while (thread && thread->identifier != identifier) thread = thread->next;

@@ -57,6 +57,7 @@ void thread_clear(Thread *thread);
 void thread_delete(Thread *thread);
 // Clears and unlists every thread but `t`, for when they can never run again.
 void threads_abandon_others(Thread *t);
+bool thread_is_listed(const Thread *wanted);
 size_t thread_count(void);
 // NULL if no thread has that identifier.
 Thread *thread_find(unsigned long identifier);

@@ -1,124 +1,24 @@
-// _SSLSocket: one connection, over a socket or over two buffers in memory. Only a socket can block, so only then is the
-// global lock given up.
+// _SSLSocket: one connection, over a socket or over two buffers in memory.
 #include "modules/socket/socket.h"
 #include "modules/tls/tls.h"
 #include "object/weakref.h"
 
 static SSL *native_of(Value self) { return AS(Connection, self)->native; }
 
-// Driving
-
-typedef struct {
-    // One call of OpenSSL's, which has succeeded if it returns a positive number.
-    int (*attempt)(SSL *native, void *data, size_t size, size_t *count);
-    const char *timeout_message;
-} Operation;
-
-// The socket, or None for a connection in memory.
-static Value hold_socket(Thread *t, const Connection *self) {
-    if (is_empty(self->socket)) return VALUE_NONE;
-    Value socket = weakref_referent(self->socket);
-    if (is_none(socket)) return raise_tls_error(t, "Underlying socket connection gone");
-    return AS(Socket, socket)->descriptor < 0 ? raise_tls_error(t, "Underlying socket has been closed.")
-                                              : retain(socket);
-}
-
-static Value raise_timeout(Thread *t, const Operation *operation) {
-    return raise_error(t, &timeout_error_type, "%s", operation->timeout_message);
-}
-
-static Value wait_for(Thread *t, const Socket *socket, int code, int64_t deadline, const Operation *operation) {
-    if (!is_error(socket_wait(t, socket, code == SSL_ERROR_WANT_READ ? POLLIN : POLLOUT, deadline))) return VALUE_NONE;
-    return error_catch(t, &timeout_error_type) ? raise_timeout(t, operation) : VALUE_ERROR;
-}
-
-static int attempt_read(SSL *native, void *data, size_t size, size_t *count) {
-    return tls.SSL_read_ex(native, data, size, count);
-}
-
-// Makes attempts until one succeeds, and gives its count.
-static Value keep_attempting(Thread *t, Connection *self, const Operation *operation, int64_t deadline, void *data,
-                             size_t size) {
-    for (;;) {
-        OWNED Value held = TRY(hold_socket(t, self));
-        const Socket *socket = is_none(held) ? NULL : AS(Socket, held);
-        size_t count = 0;
-        errno = 0;
-        int result = socket ? CALLING_BACK(t, operation->attempt(self->native, data, size, &count))
-                            : operation->attempt(self->native, data, size, &count);
-        int system_error = errno, code = result > 0 ? SSL_ERROR_NONE : tls.SSL_get_error(self->native, result);
-        if (error_is_pending(t)) {
-            tls.ERR_clear_error();
-            return VALUE_ERROR;
-        }
-        bool is_clean_end = code == SSL_ERROR_ZERO_RETURN && operation->attempt == attempt_read &&
-                            tls.SSL_get_shutdown(self->native) == SSL_RECEIVED_SHUTDOWN;
-        if (result > 0 || is_clean_end) return small_int(count);
-        bool can_wait = (code == SSL_ERROR_WANT_READ || code == SSL_ERROR_WANT_WRITE) && socket && socket->timeout != 0;
-        // To 3.12 a reset is one more way for the peer to leave without notice, which `recv` reports as the end.
-        bool is_reset = operation->attempt == attempt_read && system_error == ECONNRESET;
-        if (!can_wait) return raise_connection_error(t, self, code, is_reset ? 0 : system_error);
-        TRY(signals_check(t));
-        TRY(wait_for(t, socket, code, deadline, operation));
-    }
-}
-
-// For when another thread has the turn, which it may keep for as long as the peer is silent.
-static Value wait_for_turn(Thread *t, Connection *self, Turn *turn, const Operation *operation, int64_t timeout) {
-    if (timeout == 0) {
-        return raise_connection_error(t, self, turn == &self->reading ? SSL_ERROR_WANT_READ : SSL_ERROR_WANT_WRITE, 0);
-    }
-    bool has_turn = TRY_TEST(lock_acquire(t, &turn->lock, timeout == NO_TIMEOUT ? LOCK_WAIT_FOREVER : timeout));
-    return has_turn ? VALUE_NONE : raise_timeout(t, operation);
-}
-
-// Keeps attempting in this thread's turn. It has that already if this is a signal handler or a callback.
-static Value perform(Thread *t, Connection *self, const Operation *operation, void *data, size_t size) {
-    OWNED Value socket = TRY(hold_socket(t, self));
-    int64_t deadline = is_none(socket) ? NO_TIMEOUT : socket_deadline(AS(Socket, socket));
-    Turn *turn = operation->attempt == attempt_read ? &self->reading : &self->writing;
-    if (turn->holder == t) return keep_attempting(t, self, operation, deadline, data, size);
-    if (!lock_try_acquire(&turn->lock)) {
-        TRY(wait_for_turn(t, self, turn, operation, is_none(socket) ? NO_TIMEOUT : AS(Socket, socket)->timeout));
-    }
-    turn->holder = t;
-    Value count = keep_attempting(t, self, operation, deadline, data, size);
-    turn->holder = NULL;
-    lock_release(&turn->lock);
-    return count;
-}
-
-static int attempt_handshake(SSL *native, void *data, size_t size, size_t *count) {
-    return tls.SSL_do_handshake(native);
-}
-static int attempt_write(SSL *native, void *data, size_t size, size_t *count) {
-    return tls.SSL_write_ex(native, data, size, count);
-}
-
-// The first call sends our notice, and the second waits for the peer's.
-static int attempt_shutdown(SSL *native, void *data, size_t size, size_t *count) {
-    int result = tls.SSL_shutdown(native);
-    if (result == 0) result = tls.SSL_shutdown(native);
-    return result < 0 ? result : 1;
-}
-
-static const Operation HANDSHAKE = {attempt_handshake, "The handshake operation timed out"};
-static const Operation READ = {attempt_read, "The read operation timed out"};
-static const Operation WRITE = {attempt_write, "The write operation timed out"};
-static const Operation SHUTDOWN = {attempt_shutdown, "The read operation timed out"};
+// Transfers
 
 static Value connection_do_handshake(Thread *t, Value self, const Arg *args) {
-    TRY(perform(t, AS(Connection, self), &HANDSHAKE, NULL, 0));
+    TRY(connection_shake_hands(t, AS(Connection, self)));
     return VALUE_NONE;
 }
 
 static Value connection_shutdown(Thread *t, Value self, const Arg *args) {
-    TRY(perform(t, AS(Connection, self), &SHUTDOWN, NULL, 0));
-    return hold_socket(t, AS(Connection, self));
+    TRY(connection_take_leave(t, AS(Connection, self)));
+    return connection_socket(t, AS(Connection, self));
 }
 
 static Value connection_write(Thread *t, Value self, const Arg *args) {
-    return perform(t, AS(Connection, self), &WRITE, args[0].buffer->data, args[0].buffer->length);
+    return connection_send(t, AS(Connection, self), args[0].buffer->data, args[0].buffer->length);
 }
 
 static Value connection_read(Thread *t, Value self, const Arg *args) {
@@ -131,13 +31,13 @@ static Value connection_read(Thread *t, Value self, const Arg *args) {
                                args[1].value);
         }
         if (size <= 0 || size > view.length) size = view.length;
-        return size == 0 ? small_int(0) : perform(t, AS(Connection, self), &READ, view.data, size);
+        return size == 0 ? small_int(0) : connection_receive(t, AS(Connection, self), view.data, size);
     }
     if (size < 0) return raise_error(t, &value_error_type, "size should not be negative");
     if (size == 0) return EMPTY_BYTES;
     // One call never gives more than a record.
     OWNED Value bytes = TRY(bytes_new(t, MIN(size, SSL3_RT_MAX_PLAIN_LENGTH)));
-    Value count = TRY(perform(t, AS(Connection, self), &READ, bytes_data(bytes), bytes_length(bytes)));
+    Value count = TRY(connection_receive(t, AS(Connection, self), bytes_data(bytes), bytes_length(bytes)));
     TRY(bytes_resize(t, &bytes, small_int_value(count)));
     return take(&bytes);
 }

@@ -106,7 +106,7 @@ typedef struct {
     bool checks_hostname, allows_late_authentication;
 } TlsContext;
 
-// Two threads that read at once, or that write at once, would corrupt OpenSSL's buffers. So they take turns.
+// Something that one thread at a time may do with a connection. See driving.c.
 typedef struct {
     Lock lock;
     const Thread *holder;
@@ -118,8 +118,8 @@ typedef struct {
     Value server_name;    // Or VALUE_EMPTY.
     Value context;        // Not among the `fields`, so that it is there for as long as `native` is.
     SSL *native;
-    Turn reading, writing;
-    bool is_server;
+    Turn reading, writing, calling;
+    bool is_server, has_sent_notice;
 } Connection;
 
 typedef struct {
@@ -182,6 +182,15 @@ Value certificate_list(Thread *t, X509 *first, STACK_OF(X509) * rest);
 // Filling a context's store and choosing its own certificate (credentials.c).
 NativeFunction context_load_cert_chain, context_load_verify_locations, context_set_default_verify_paths;
 NativeFunction context_load_dh_params, context_cert_store_stats, context_get_ca_certs;
+
+// Driving a connection (driving.c). Reading and writing give a count of bytes.
+
+// The socket, or None for a connection in memory.
+Value connection_socket(Thread *t, const Connection *self);
+Value connection_shake_hands(Thread *t, Connection *self);
+Value connection_receive(Thread *t, Connection *self, void *data, size_t size);
+Value connection_send(Thread *t, Connection *self, void *data, size_t size);
+Value connection_take_leave(Thread *t, Connection *self);
 
 // Connections (connection.c): the two methods of a context that make one.
 NativeFunction context_wrap_socket, context_wrap_bio;

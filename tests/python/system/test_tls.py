@@ -4,6 +4,8 @@ import ssl
 import struct
 import subprocess
 import threading
+import warnings
+from concurrent.futures import ThreadPoolExecutor
 
 from support import only_imugi, raises, run_python
 
@@ -191,3 +193,82 @@ def test_a_socket_that_must_not_block_does_not_wait_for_another_threads_turn():
             may_go_on.set()
             reader.join()
     assert received == [b"first"]
+
+
+def connect(timeout, is_watched=False):
+    client_context, server_context = contexts()
+    # A newer OpenSSL reports records only if it had a callback when the connection began.
+    if is_watched:
+        client_context._msg_callback = lambda *message: None
+    near, far = socket.socketpair()
+    server = server_context.wrap_socket(near, server_side=True, do_handshake_on_connect=False)
+    client = client_context.wrap_socket(far, server_hostname="imugi.test", do_handshake_on_connect=False)
+    with ThreadPoolExecutor() as pool:
+        pool.submit(server.do_handshake)
+        client.do_handshake()
+    server.settimeout(timeout)
+    client.settimeout(timeout)
+    return client, server
+
+
+def start_reading(pool, client):
+    """Gives the future of a read that has begun, as the session tickets that come before any data show."""
+    has_begun = threading.Event()
+    client.context._msg_callback = lambda *message: has_begun.set()
+    reading = pool.submit(client.recv, 10)
+    assert has_begun.wait(20)
+    return reading
+
+
+@only_imugi
+def test_one_thread_reads_while_another_writes():
+    def repeat(step):
+        done = 0
+        while done < 300_000:
+            count = step()
+            assert count > 0
+            done += count
+
+    for timeout in (None, 20):
+        client, server = connect(timeout)
+        with client, server, ThreadPoolExecutor() as pool:
+            writing = pool.submit(repeat, lambda: client.send(bytes(100)))
+            echoing = pool.submit(repeat, lambda: server.send(server.recv(1000)))
+            repeat(lambda: len(client.recv(1000)))
+            assert writing.result() is echoing.result() is None
+
+
+@only_imugi
+def test_unwrapping_ends_another_threads_read():
+    for timeout in (None, 20):
+        client, server = connect(timeout, is_watched=True)
+        with client, server, ThreadPoolExecutor() as pool:
+            reading = start_reading(pool, client)
+            unwrapping = pool.submit(client.unwrap)
+            assert server.recv(10) == b""
+            server.unwrap()
+            assert unwrapping.result() is client
+            assert isinstance(reading.exception(), ssl.SSLZeroReturnError)
+
+
+def test_a_forked_child_does_not_wait_for_a_reader_that_it_lacks():
+    client, server = connect(20, is_watched=True)
+    with client, server, ThreadPoolExecutor() as pool, warnings.catch_warnings(action="ignore"):
+        server.sendall(b"after the tickets")
+        assert client.recv(100) == b"after the tickets"
+        is_inside, may_go_on = threading.Event(), threading.Event()
+        client.context._msg_callback = lambda *message: is_inside.set() or may_go_on.wait(60)
+        server.sendall(b"both")
+        pool.submit(client.recv, 10)
+        assert is_inside.wait(20)
+        child = os.fork()
+        if child == 0:
+            try:
+                client.context._msg_callback = None
+                os._exit(client.recv(10) != b"both")
+            finally:
+                os._exit(2)
+        status = os.waitpid(child, 0)[1]
+        server.close()  # The child may have taken the rest of what this reader is waiting for.
+        may_go_on.set()
+    assert status == 0
