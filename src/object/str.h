@@ -192,6 +192,7 @@ bool str_is_identifier(Value s);
 // The interned str equal to `s`, which may be of a subclass.
 Value str_intern(Thread *t, Value s);
 Value str_intern_utf8(Thread *t, const char *text, size_t size);
+Value str_intern_latin1(Thread *t, const char *text, size_t length);
 Value str_intern_c(Thread *t, const char *text);
 // The interned str equal to `s` if there is one, or VALUE_EMPTY. Never raises.
 Value str_find_interned(Value s);

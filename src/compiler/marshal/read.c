@@ -86,12 +86,20 @@ static COLD Value raise_missing_object(Reader *reader) {
     return raise_error(reader->t, &eof_error_type, "EOF read where object expected");
 }
 
-// A tag or a short count.
-#define TRY_BYTE(reader)                                           \
+#define TRY_TAG(reader)                                            \
     ({                                                             \
         const uint8_t *byte_ = read_bytes(reader, 1);              \
         if (UNLIKELY(!byte_)) return raise_missing_object(reader); \
         *byte_;                                                    \
+    })
+
+// A short count.
+#define TRY_BYTE(reader)                                                                     \
+    ({                                                                                       \
+        if (UNLIKELY((reader)->next == (reader)->limit) && is_empty((reader)->file)) {       \
+            return raise_error((reader)->t, &eof_error_type, "EOF read where not expected"); \
+        }                                                                                    \
+        *TRY_BYTES(reader, 1);                                                               \
     })
 
 #define TRY_COUNT(reader, what)                                                             \
@@ -131,9 +139,11 @@ static Value read_double(Reader *reader, bool is_text, double *number) {
         return VALUE_NONE;
     }
     size_t length = TRY_BYTE(reader);
-    OWNED Value parsed = TRY(float_from_text(reader->t, (const char *)TRY_BYTES(reader, length), length));
-    *number = float_value(parsed);
-    return VALUE_NONE;
+    const char *text = (const char *)TRY_BYTES(reader, length);
+    length = strnlen(text, length);
+    if (length > 0 && double_scan(text, length, number) == length) return VALUE_NONE;
+    OWNED Value quoted = TRY(utf8_to_str(reader->t, text, length, "replace", NULL));
+    return raise_error(reader->t, &value_error_type, "could not convert string to float: '%U'", quoted);
 }
 
 static Value read_float(Reader *reader, bool is_text, bool is_complex) {
@@ -146,9 +156,11 @@ static Value read_float(Reader *reader, bool is_text, bool is_complex) {
 
 // Text
 
+// Damage may have left bytes in it that are not ASCII, which count as Latin-1.
 ALWAYS_INLINE Value read_ascii(Reader *reader, size_t length, bool is_interned) {
     const char *text = (const char *)TRY_BYTES(reader, length);
-    return is_interned ? retain(str_intern_utf8(reader->t, text, length)) : str_from_chars(reader->t, 1, text, length);
+    return is_interned ? retain(str_intern_latin1(reader->t, text, length))
+                       : str_from_chars(reader->t, 1, text, length);
 }
 
 static Value read_utf8(Reader *reader, bool is_interned) {
@@ -411,7 +423,7 @@ ALWAYS_INLINE Value read_atom(Reader *reader, int tag) {
 
 // VALUE_EMPTY for the mark that ends a dict.
 static Value read_value(Reader *reader) {
-    int marked_tag = TRY_BYTE(reader), tag = marked_tag & ~MARSHAL_REMEMBERED;
+    int marked_tag = TRY_TAG(reader), tag = marked_tag & ~MARSHAL_REMEMBERED;
     if (UNLIKELY(reader->depth >= MARSHAL_MOST_DEPTH)) {
         return raise_error(reader->t, &value_error_type, "recursion limit exceeded");
     }

@@ -91,17 +91,25 @@ Value str_intern(Thread *t, Value s) {
     return is_empty(found) ? enter(t, TRY(str_exact(t, s))) : retain(found);
 }
 
-Value str_intern_utf8(Thread *t, const char *text, size_t size) {
-    if (utf8_ascii_prefix(text, size) < size) {
-        OWNED Value s = TRY(str_from_utf8(t, text, size));
-        return str_intern(t, s);
-    }
+static Value intern_ascii(Thread *t, const char *text, size_t size) {
     Hash hash = hash_of_bytes(text, size);
     Value found = find(hash, (Chars){text, size, 1});
     if (!is_empty(found)) return retain(found);
     Value s = TRY(ascii_str_from(t, text, size));
     as_str(s)->hash = hash;
     return enter(t, s);
+}
+
+Value str_intern_utf8(Thread *t, const char *text, size_t size) {
+    if (utf8_ascii_prefix(text, size) == size) return intern_ascii(t, text, size);
+    OWNED Value s = TRY(str_from_utf8(t, text, size));
+    return str_intern(t, s);
+}
+
+Value str_intern_latin1(Thread *t, const char *text, size_t length) {
+    if (utf8_ascii_prefix(text, length) == length) return intern_ascii(t, text, length);
+    OWNED Value s = TRY(str_from_chars(t, 1, text, length));
+    return str_intern(t, s);
 }
 
 Value str_intern_c(Thread *t, const char *text) { return str_intern_utf8(t, text, strlen(text)); }

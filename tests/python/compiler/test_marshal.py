@@ -64,6 +64,25 @@ def test_truncated_data_raises_eof_error():
             marshal.loads(data[:length])
 
 
+def test_data_that_ends_before_a_short_count_is_not_said_to_lack_an_object():
+    for tag in (b"z", b"Z", b")", b"f", b"x"):
+        with raises(EOFError, "EOF read where not expected"):
+            marshal.loads(tag)
+
+
+def test_a_float_in_text_has_no_spaces_or_underscores_and_ends_at_a_nul():
+    assert marshal.loads(b"f\x041\0ab") == 1.0
+    assert marshal.loads(b"x\x04-inf\x051e999") == complex("-inf+infj")
+    for text in (b" 1.5", b"1.5 ", b"1_0", b"", b"1e", b"\xff1"):
+        with raises(ValueError, f"could not convert string to float: '{text.decode(errors='replace')}'"):
+            marshal.loads(b"f" + bytes([len(text)]) + text)
+
+
+def test_other_bytes_in_an_ascii_str_are_latin_1():
+    for head in (b"z\x03", b"Z\x03", b"a\x03\0\0\0", b"A\x03\0\0\0"):
+        assert marshal.loads(head + b"\xc3\xa9\xff") == "\xc3\xa9\xff"
+
+
 @only_imugi
 def test_damaged_data_raises_or_loads():
     data = marshal.dumps([VALUES[:14], compile("lambda x: x in {'a', (1, 2)}", "<test>", "eval")])
