@@ -120,10 +120,11 @@ static Value native_new(Thread *t, Value self, const Arg *args) {
         return raise_error(t, &type_error_type, "%s.__new__(%s): %s is not a subtype of %s", owner->name, type->name,
                            type->name, owner->name);
     }
-    // Only the native base knows how to fill its fields.
-    if (native != owner && !tables_create_alike(declared_table(native), declared_table(owner))) {
+    // A metaclass's mro() sees a class that is not ready. Only the native base knows how to fill its fields.
+    bool is_unready = is_heap_type(type) && !(type->flags & TYPE_READY);
+    if (is_unready || (native != owner && !tables_create_alike(declared_table(native), declared_table(owner)))) {
         Type *maker = type;
-        while (maker->table->create == dispatch_create) maker = maker->base;
+        while (!is_unready && maker->table->create == dispatch_create) maker = maker->base;
         return raise_error(t, &type_error_type, "%s.__new__(%s) is not safe, use %s.__new__()", owner->name, type->name,
                            maker->name);
     }

@@ -129,3 +129,17 @@ def test_a_custom_order_cannot_lend_a_tuple_the_fields_of_a_struct_sequence():
 
     with raises(TypeError, "mro() returned base with unsuitable layout ('os.stat_result')"):
         Meta("Short", (tuple,), {})
+
+
+def test_a_class_has_no_instances_while_its_order_is_being_chosen():
+    class Meta(type):
+        def mro(cls):
+            native = cls.__base__.__base__
+            with raises(TypeError, f"{native.__name__}.__new__(Early) is not safe, use Early.__new__()"):
+                native.__new__(cls)
+            return super().mro()
+
+    for native in (object, list, int, dict, Exception):
+        base = type("Base", (native,), {"__new__": lambda cls: cls.__mro__[2].__new__(cls)})
+        early = Meta("Early", (base,), {})
+        assert type(early()) is early
