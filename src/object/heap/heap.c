@@ -376,11 +376,12 @@ void *memory_allocate_zeroed(size_t size) {
 
 static void *resize_large(void *block, size_t size) {
     if (size > PTRDIFF_MAX / 2) return NULL;
-    tell_freed(SPACE_PLAIN, block);
     ssize_t old_weight = weight_of(block);
     void *moved = SUPPLY(resize, realloc, block, MAX(size, 1));
-    if (moved && !supplier) tuning_note_allocated(moved, size);
-    if (moved) grow_population(weight_of(moved) - old_weight);
+    if (!moved) return NULL;
+    tell_freed(SPACE_PLAIN, block);
+    if (!supplier) tuning_note_allocated(moved, size);
+    grow_population(weight_of(moved) - old_weight);
     return tell_allocated(SPACE_PLAIN, moved, size);
 }
 

@@ -7,7 +7,8 @@
 // Python code.
 typedef struct HeapObserver {
     void (*allocated)(Space space, void *block, size_t size);
-    // Just before the block is freed, whenever it was allocated. Resizing counts as a free and an allocation.
+    // For any block, whenever it was allocated. It may be gone already, so only its address is of use. Resizing, if it
+    // succeeds, counts as a free and an allocation.
     void (*freed)(Space space, void *block);
     struct HeapObserver *next;
 } HeapObserver;

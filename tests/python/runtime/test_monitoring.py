@@ -93,6 +93,19 @@ def test_traced_memory_follows_an_object_from_its_line_to_its_end():
     assert after < before + 100_000 < before + 1_000_000 <= peak
 
 
+def test_a_block_that_cannot_grow_stays_traced():
+    tracemalloc.start()
+    try:
+        block = bytearray(1_000_000)
+        with raises(MemoryError):
+            block *= 2**40
+        held = tracemalloc.get_traced_memory()[0]
+        del block
+        assert held - tracemalloc.get_traced_memory()[0] > 900_000
+    finally:
+        tracemalloc.stop()
+
+
 def test_the_stack_is_dropped_before_an_exception_is_reported_as_handled():
     program = """
         import sys
