@@ -4,10 +4,10 @@
 // A loop's body may be walked more than once. A path that enters in mid-loop, as a resumed generator does, first gets a
 // copy of the rest of the turn to itself; and a tight loop's first turn is peeled off, so that whatever does not change
 // has been loaded and checked by the time that the loop proper begins.
-#include <malloc.h>
 #include <stdlib.h>
 
 #include "jit/lowering/lowering.h"
+#include "object/heap/tuning.h"
 
 // These bound the time and memory of a compilation.
 enum { MOST_INSTRUCTIONS = 10000, MOST_REGISTERS = 1000, MOST_NODES = 150000, MOST_DEBTS = 1000000, MOST_PASSES = 16 };
@@ -258,5 +258,5 @@ void builder_free(Builder *b) {
     arena_free(&b->pass_arena);
     free(b->slot_room);
     // Its memory would stay with malloc, where it is of no use to the program's objects.
-    if (was_large) malloc_trim(0);
+    if (was_large) tuning_trim();
 }

@@ -4,6 +4,7 @@
 
 #include <malloc.h>
 #include <sys/mman.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "object/heap/region.h"
@@ -25,6 +26,17 @@ void tuning_become_frugal(void) {
     mallopt(M_TOP_PAD, MALLOC_DEFAULT);
     mallopt(M_MMAP_THRESHOLD, MALLOC_DEFAULT);
     malloc_trim(0);
+}
+
+// Each trim makes a system call for every hole in malloc's heap, even those that the last one gave back.
+void tuning_trim(void) {
+    enum { REST_PER_WORK = 20 };
+    static clock_t last_start, last_end;
+    clock_t now = clock();  // In a forked child it starts again.
+    if (now >= last_end && now - last_end < (last_end - last_start) * REST_PER_WORK) return;
+    malloc_trim(0);
+    last_start = now;
+    last_end = clock();
 }
 
 static void keep_freed_memory(void) {
