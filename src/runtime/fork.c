@@ -5,9 +5,9 @@
 #include "runtime/signals.h"
 #include "runtime/threads.h"
 
-// Holding the import lock means that the child inherits no half-updated table of module locks.
 bool fork_has_lost_threads;
 
+// Holding the import lock means that the child inherits no half-updated table of module locks.
 void fork_before(Thread *t) { import_lock_acquire(t); }
 
 void fork_after_in_parent(Thread *t) { import_lock_release(t); }
