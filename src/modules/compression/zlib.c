@@ -3,6 +3,7 @@
 
 #include "modules/binascii/crc32.h"
 #include "modules/compression/coder.h"
+#include "object/heap/tuning.h"
 #include "object/str.h"
 
 // clang-format off
@@ -66,7 +67,13 @@ static Step inflate_step(Coder *coder, Flow *flow, int action) {
     return code == Z_OK ? inflate_step(coder, flow, action) : judge(coder, code, "setting zdict");
 }
 
-static void end_deflating(Coder *coder) { zlib.deflateEnd(stream_of(coder)); }
+// Unless it is told of the swing, malloc may hand the library's tables back to the system after every stream.
+static void end_deflating(Coder *coder) {
+    enum { USUAL_TABLES_SIZE = 256 << 10 };
+    zlib.deflateEnd(stream_of(coder));
+    tuning_note_freed(USUAL_TABLES_SIZE);
+}
+
 static void end_inflating(Coder *coder) { zlib.inflateEnd(stream_of(coder)); }
 
 static const Engine deflating = {deflate_step, raise_zlib_error, end_deflating, Z_NO_FLUSH, Z_FINISH};
