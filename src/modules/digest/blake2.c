@@ -50,17 +50,23 @@ ALWAYS_INLINE uint64_t rotate(int word_size, uint64_t word, int long_bits, int s
     return (uint32_t)word >> short_bits | (uint32_t)word << (32 - short_bits);
 }
 
+// Keeps the compiler from reordering a sum, whose last term is the one that has to be waited for.
+ALWAYS_INLINE uint64_t settled(uint64_t word) {
+    __asm__("" : "+r"(word));
+    return word;
+}
+
 // Mixes a column of the four by four words, or for a `slant` of one a diagonal.
 ALWAYS_INLINE void mix(int word_size, uint64_t *v, int column, int slant, uint64_t first, uint64_t second) {
     uint64_t *a = &v[column];
     uint64_t *b = &v[4 + (column + slant) % 4];
     uint64_t *c = &v[8 + (column + 2 * slant) % 4];
     uint64_t *d = &v[12 + (column + 3 * slant) % 4];
-    *a += *b + first;
+    *a = settled(*a + first) + *b;
     *d = rotate(word_size, *d ^ *a, 32, 16);
     *c += *d;
     *b = rotate(word_size, *b ^ *c, 24, 12);
-    *a += *b + second;
+    *a = settled(*a + second) + *b;
     *d = rotate(word_size, *d ^ *a, 16, 8);
     *c += *d;
     *b = rotate(word_size, *b ^ *c, 63, 7);
@@ -148,9 +154,10 @@ static Value put_byte(Thread *t, Parameters *block, int value, int least, int mo
 }
 
 static Value put_number(Thread *t, Parameters *block, Value number, size_t size, const char *name) {
+    block->length += size;
+    if (same(number, small_int(0))) return VALUE_NONE;
     if (int_sign(number) < 0) return raise_error(t, &value_error_type, "value must be positive");
     if (int_bit_length(number) > size * CHAR_BIT) return raise_error(t, &overflow_error_type, "%s is too large", name);
-    block->length += size;
     return int_to_bytes(t, number, block->bytes + block->length - size, size, true, false);
 }
 
@@ -188,14 +195,21 @@ static Value blake2_allocate(Thread *t, Type *type) {
     return self;
 }
 
-static Value blake2_update(Thread *t, Value self, const Arg *args) {
+ALWAYS_INLINE Value feed(Thread *t, Value self, Value input, bool is_new) {
     SCOPED_VIEW BufferView view = {0};
-    TRY(digest_input_open(t, args[0].value, &view));
+    TRY(digest_input_open(t, input, &view));
+    // No other thread can have a new digest.
+    if (is_new && view.length < LONG_DIGEST_INPUT) {
+        absorb(state_of(self), view.data, view.length);
+        return VALUE_NONE;
+    }
     digest_begin_feeding(t, lock_of(self), &view);
     absorb(state_of(self), view.data, view.length);
     digest_end_feeding(t, lock_of(self), &view);
     return VALUE_NONE;
 }
+
+static Value blake2_update(Thread *t, Value self, const Arg *args) { return feed(t, self, args[0].value, false); }
 
 static Value blake2_new(Thread *t, Value type, const Arg *args) {
     int word_size = word_size_of(as_type(type));
@@ -213,7 +227,7 @@ static Value blake2_new(Thread *t, Value type, const Arg *args) {
         memcpy(state->block, args[KEY].buffer->data, args[KEY].buffer->length);
         state->filled = block_size(state);
     }
-    if (!is_empty(args[DATA].value)) TRY(blake2_update(t, self, args));
+    if (!is_empty(args[DATA].value)) TRY(feed(t, self, args[DATA].value, true));
     return take(&self);
 }
 

@@ -92,3 +92,11 @@ def test_threads_that_share_a_blake2_digest_lose_no_input():
         for thread in threads:
             thread.join()
         assert shared.digest() == make(piece * 12).digest()
+
+
+def test_blake2_digests_alike_what_it_is_made_with_and_what_it_is_fed():
+    for make in hashlib.blake2b, hashlib.blake2s:
+        for length in 0, 64, 129, 2047, 2048:
+            fed = make(key=b"k", leaf_size=0, node_offset=1)
+            fed.update(bytes(length))
+            assert make(bytes(length), key=b"k", node_offset=1).digest() == fed.digest()
