@@ -20,7 +20,14 @@ static struct {
     Value handlers;          // A dict.
 } registry;
 
+// The codec that was last asked for, and how it was spelt.
+static struct {
+    Value codec;
+    char spelling[32];
+} latest;
+
 void codecs_finalize(void) {
+    clear(&latest.codec);
     clear(&registry.search_functions);
     clear(&registry.codecs);
     clear(&registry.handlers);
@@ -82,6 +89,7 @@ Value codec_unregister(Thread *t, Value search_function) {
     for (ssize_t i = 0; !is_empty(functions) && i < list_length(functions); i++) {
         if (!same(list_items(functions)[i], search_function)) continue;
         TRY(list_set_slice(t, functions, i, i + 1, VALUE_EMPTY));
+        clear(&latest.codec);
         return dict_clear(t, registry.codecs);
     }
     return VALUE_NONE;
@@ -100,13 +108,23 @@ static void normalize_name(StrBuilder *out, const char *encoding) {
 
 enum { CODEC_ENCODER, CODEC_DECODER, CODEC_INFO_LENGTH = 4 };
 
+static Value note_latest(Value codec, const char *spelling) {
+    size_t size = strlen(spelling) + 1;
+    if (size > sizeof latest.spelling) return codec;
+    memcpy(latest.spelling, spelling, size);
+    replace(&latest.codec, retain(codec));
+    return codec;
+}
+
 Value codec_lookup(Thread *t, const char *encoding) {
+    if (!encoding) encoding = UTF8_NAME;
+    if (!is_empty(latest.codec) && strcmp(encoding, latest.spelling) == 0) return retain(latest.codec);
     TRY(prepare_codecs(t));
     STR_BUILDER(normalized);
-    normalize_name(&normalized, encoding ? encoding : "utf-8");
+    normalize_name(&normalized, encoding);
     OWNED Value name = TRY(str_builder_finish(t, &normalized));
     Value known = dict_find_name(registry.codecs, name);
-    if (!is_empty(known)) return retain(known);
+    if (!is_empty(known)) return note_latest(retain(known), encoding);
 
     if (list_length(registry.search_functions) == 0) {
         return raise_error(t, &lookup_error_type, "no codec search functions registered: can't find encoding");
@@ -118,6 +136,7 @@ Value codec_lookup(Thread *t, const char *encoding) {
         if (!is_tuple(codec) || tuple_length(codec) != CODEC_INFO_LENGTH) {
             return raise_error(t, &type_error_type, "codec search functions must return 4-tuples");
         }
+        clear(&latest.codec);  // The search may itself have looked this name up.
         TRY(dict_set(t, registry.codecs, name, codec));
         return take(&codec);
     }

@@ -137,3 +137,19 @@ def test_a_fault_is_found_wherever_it_is_in_long_utf8():
                     (start + fault + filler.encode() * 40).decode()
             with raises(UnicodeEncodeError):
                 (filler * count + "\udfff" + filler * 60).encode()
+
+
+def test_a_codec_that_was_just_used_goes_with_its_search_function():
+    for name in ("brief", "x" * 31, "x" * 32, "x" * 200):
+        for made in (b"first", b"second"):
+            codec = codecs.CodecInfo(lambda text, made=made: (made, 0), None)
+            search = {name: codec}.get
+            codecs.register(search)
+            try:
+                assert ["a".encode(name) for _ in range(3)] == [made] * 3
+                with raises(LookupError):
+                    codecs.lookup(name + "y")
+            finally:
+                codecs.unregister(search)
+            with raises(LookupError):
+                codecs.lookup(name)
