@@ -1,6 +1,7 @@
 // Indexing, slicing and iterating over a memoryview. An index's __index__ may release the view, so that is checked
 // after every conversion.
 #include "object/int.h"
+#include "object/list.h"
 #include "object/memoryview/view.h"
 #include "object/slice.h"
 #include "object/tuple.h"
@@ -137,8 +138,30 @@ static Value iterator_next(Thread *t, Value self) {
     return item_load(t, view->format, view_step(view, 0, view->data, iterator->index++));
 }
 
+// Bytes are taken a stretch at a time, and anything else singly.
+static Value iterator_pour(Thread *t, Value self, Value list) {
+    enum { STRETCH = 256 };
+    SequenceIterator *iterator = AS(SequenceIterator, self);
+    for (Value item; !is_exhausted(item = TRY(iterator_next(t, self)));) {
+        const BufferView *view = &as_memoryview(iterator->sequence)->view;
+        Value bytes[STRETCH];
+        ssize_t count = item_letter(view->format) == 'B' ? MIN(view->shape[0] - iterator->index, STRETCH) : 0;
+        for (ssize_t i = 0; i < count; i++) {
+            bytes[i] = small_int((uint8_t)*view_step(view, 0, view->data, iterator->index + i));
+        }
+        iterator->index += count;
+        TRY(list_append_owned(t, list, item));
+        if (count > 0) TRY(list_append_values(t, list, bytes, count));
+    }
+    return VALUE_NONE;
+}
+
 static TypeTable iterator_table = {
-    .fields = FIELDS(SequenceIterator, sequence, sequence), .iter = iter_self, .next = iterator_next};
+    .fields = FIELDS(SequenceIterator, sequence, sequence),
+    .iter = iter_self,
+    .next = iterator_next,
+    .pour = iterator_pour,
+};
 STATIC_TYPE(memory_iterator_type, .name = "memory_iterator", .basic_size = sizeof(SequenceIterator),
             .flags = TYPE_COLLECTED, .table = &iterator_table);
 

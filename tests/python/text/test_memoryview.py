@@ -82,3 +82,22 @@ def test_a_view_cannot_be_pickled():
     with raises(TypeError) as caught:
         pickle.dumps(memoryview(b"a"))
     assert str(caught.value).startswith("cannot pickle")
+
+
+def test_a_list_takes_every_item_of_a_view_of_any_length_stride_or_format():
+    data = bytes(range(256)) * 5
+    for length in 0, 1, 2, 256, 257, 258, 514, 515, 1280:
+        for step in 1, 3, -1:
+            assert list(memoryview(data)[:length][::step]) == list(data[:length][::step])
+    assert list(memoryview(b"\x01\xff").cast("b")) == [1, -1]
+    assert list(memoryview(b"ab").cast("c")) == [b"a", b"b"]
+
+
+def test_a_list_takes_what_is_left_of_a_views_iterator_unless_the_view_is_released():
+    view = memoryview(b"abcd")
+    used, stale = iter(view), iter(view)
+    next(used)
+    assert list(used) == [98, 99, 100] and list(used) == []
+    view.release()
+    with raises(ValueError, "operation forbidden on released memoryview object"):
+        list(stale)
