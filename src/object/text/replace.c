@@ -85,7 +85,8 @@ static Value replace_text(Thread *t, Value self, Value old, Value new, size_t li
         BY_WIDTH(width, write_replaced, data, &text.chars, &job);
     }
     bool may_narrow = is_str(self) && str_char_limit(old) == max_char && str_char_limit(new) < max_char;
-    return may_narrow ? str_from_chars(t, width, data, length) : take(&result);
+    bool is_too_wide = may_narrow && (length <= 1 || chars_limit(width, data, length) < max_char);
+    return is_too_wide ? str_from_chars(t, width, data, length) : take(&result);
 }
 
 Value str_replace(Thread *t, Value s, Value old, Value new, ssize_t limit) {

@@ -170,3 +170,12 @@ def test_stepped_slice_is_as_narrow_as_its_characters():
         text = f"a{wide}b{wide}c{wide}"
         assert text[::2] == "abc" and text[::2].isascii() and text[1::2] == wide * 3
     assert "\U00010428a" < "\U00010428\U00010000" < "\U00010429"
+
+
+def test_replacing_leaves_a_str_as_narrow_as_its_characters():
+    for gone, others in ("😀", "😎한é"), ("한", "국é"), ("é", "è"):
+        for kept in (*others, "a"):
+            for padding in "", "b", "b" * 40:
+                for new in "", "c", "cd":
+                    assert (gone + padding + kept).replace(gone, new) == new + padding + kept
+        assert gone.replace(gone, "") == "" and gone.replace(gone, "c").isascii()
