@@ -26,7 +26,8 @@ static Value builtin_all(Thread *t, Value module, const Arg *args) {
 
 ALWAYS_INLINE int order_quickly(Value left, Value right) {
     int order = order_of_scalars(left, right);
-    return order == ORDER_UNDECIDED ? order_plainly(left, right) : order;
+    if (order != ORDER_UNDECIDED || comparing_of(left) == COMPARES_OTHERWISE) return order;
+    return order_plainly(left, right);
 }
 
 ALWAYS_INLINE Value beats(Thread *t, CompareOp op, Value challenger, Value best) {
