@@ -129,19 +129,24 @@ ALWAYS_INLINE Value read_sized(Reader *r, size_t size, const char *name, Decoder
     return decode(r, TRY_READ(r, length), length);
 }
 
+// A number in text ends at a NUL, if its line has one.
+
 static Value decode_int(Reader *r, const char *data, size_t length) {
-    if (length == 2 && data[0] == '0' && (data[1] == '0' || data[1] == '1')) return bool_from(data[1] == '1');
     // The line is read as C reads a number, so a leading zero means octal.
     const char *digits = data + (*data == '-' || *data == '+');
     bool is_octal = digits[0] == '0' && ascii_is_digit(digits[1]);
-    Value number = int_from_text(r->t, data, length, is_octal ? OCTAL_BASE : 0);
+    Value number = *data ? int_from_text(r->t, data, strnlen(data, length), is_octal ? OCTAL_BASE : 0) : small_int(0);
+    // The bools are written as 00 and 01.
+    if (length == 2 && (same(number, small_int(0)) || same(number, small_int(1)))) {
+        return bool_from(small_int_value(number));
+    }
     if (!is_error(number) || !error_catch(r->t, &value_error_type)) return number;
     return raise_error(r->t, &value_error_type, "could not convert string to int");
 }
 
 // Errors quote the line with its newline, unless an L ends the number.
 static Value decode_big_int(Reader *r, const char *data, size_t length) {
-    return int_from_text(r->t, data, data[length - 1] == 'L' ? length - 1 : length + 1, 0);
+    return int_from_text(r->t, data, strnlen(data, data[length - 1] == 'L' ? length - 1 : length + 1), 0);
 }
 
 static Value decode_binary_int(Reader *r, const char *data, size_t length) {
@@ -150,20 +155,22 @@ static Value decode_binary_int(Reader *r, const char *data, size_t length) {
 
 static Value decode_float(Reader *r, const char *data, size_t length) {
     double number;
+    size_t quoted_length = strnlen(data, length + 1);
+    length = MIN(length, quoted_length);
     size_t scanned = double_scan(data, length, &number);
     bool overflows = scanned > 0 && isinf(number) && !ascii_is_alpha(data[scanned - 1]);
-    if (scanned == length && !overflows) return float_from(r->t, number);
+    if (scanned > 0 && scanned == length && !overflows) return float_from(r->t, number);
     if (scanned > 0 && scanned < length) {
         return raise_error(r->t, &value_error_type, "could not convert string to float");
     }
     enum { QUOTED_LENGTH = 200 };
-    OWNED Value line = TRY(utf8_to_str(r->t, data, MIN(length + 1, QUOTED_LENGTH), "replace", NULL));
+    OWNED Value line = TRY(utf8_to_str(r->t, data, MIN(quoted_length, QUOTED_LENGTH), "replace", NULL));
     if (overflows) return raise_error(r->t, &overflow_error_type, "value too large to convert to float: '%S'", line);
     return raise_error(r->t, &value_error_type, "could not convert string to float: '%S'", line);
 }
 
 static Value decode_decimal(Reader *r, const char *data, size_t length) {
-    return int_from_text(r->t, data, length + 1, DECIMAL_BASE);
+    return int_from_text(r->t, data, strnlen(data, length + 1), DECIMAL_BASE);
 }
 
 static Value decode_str(Reader *r, const char *data, size_t length) {

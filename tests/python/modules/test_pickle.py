@@ -209,3 +209,19 @@ def test_a_damaged_float_in_text_is_refused():
     with raises(ValueError, "could not convert string to float"):
         pickle.loads(b"F1x\n.")
     assert pickle.loads(b"F-inf\n.") == float("-inf")
+
+
+def test_a_number_in_text_ends_at_a_nul():
+    numbers = {b"I12\0x": 12, b"I\0": 0, b"L12\0xL": 12, b"F1.5\0x": 1.5, b"I7\np0\0x\n0g0\0y": 7}
+    for line, number in numbers.items():
+        assert repr(pickle.loads(line + b"\n.")) == repr(number)
+    with raises(ValueError, "could not convert string to float: ''"):
+        pickle.loads(b"F\0\n.")
+    with raises(ValueError, "invalid literal for int() with base 10: '12L'"):
+        pickle.loads(b"L12L\0\n.")
+
+
+def test_any_two_characters_that_spell_zero_or_one_are_a_bool():
+    lines = b"00", b"01", b"+1", b"-0", b" 1", b"1\0", b"1", b"001", b"02"
+    loaded = [pickle.loads(b"I" + line + b"\n.") for line in lines]
+    assert repr(loaded) == "[False, True, True, False, True, True, 1, 1, 2]"
