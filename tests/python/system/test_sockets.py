@@ -104,3 +104,7 @@ def test_a_control_argument_with_an_index_and_a_buffer_is_a_buffer():
     with open(reader, "rb") as source, open(writer, "wb", 0) as sink:
         sink.write(b"abc")
         assert fcntl.ioctl(source, termios.FIONREAD, Count(4)) == b"\3\0\0\0"
+
+
+def test_udp_lite_has_its_protocol_and_options():
+    assert (socket.IPPROTO_UDPLITE, socket.UDPLITE_SEND_CSCOV, socket.UDPLITE_RECV_CSCOV) == (136, 10, 11)
