@@ -1,4 +1,5 @@
 // The functions of sys that look at frames and threads, or change how they run.
+#include "jit/report.h"
 #include "modules/sys/sys.h"
 #include "object/dict.h"
 #include "object/exception.h"
@@ -136,6 +137,22 @@ static Value sys_setswitchinterval(Thread *t, Value module, const Arg *args) {
     return VALUE_NONE;
 }
 
+// There is no trampoline: compiled functions have code of their own for perf to name.
+static Value sys_activate_trampoline(Thread *t, Value module, const Arg *args) {
+    const char *backend = str_to_c(t, args[0].value);
+    if (!backend) return VALUE_ERROR;
+    if (strcmp(backend, "perf") != 0) return raise_error(t, &value_error_type, "invalid backend: %s", backend);
+    report_names_code = true;
+    return VALUE_NONE;
+}
+
+static Value sys_deactivate_trampoline(Thread *t, Value module, const Arg *args) {
+    report_names_code = false;
+    return VALUE_NONE;
+}
+
+static Value sys_is_trampoline_active(Thread *t, Value module, const Arg *args) { return bool_from(report_names_code); }
+
 // Coroutines and asynchronous generators
 
 static Value sys_get_origin_depth(Thread *t, Value module, const Arg *args) {
@@ -195,6 +212,10 @@ const Method sys_frame_functions[] = {
     {"getswitchinterval()", sys_getswitchinterval, "The seconds for which a thread runs while another waits."},
     {"setswitchinterval(interval: float, /)", sys_setswitchinterval,
      "Set the seconds for which a thread runs while another waits."},
+    {"activate_stack_trampoline(backend: str, /)", sys_activate_trampoline,
+     "Tell a profiler the names of the functions that are compiled from now on. The only backend is 'perf'."},
+    {"deactivate_stack_trampoline()", sys_deactivate_trampoline, "Stop telling the profiler of compiled functions."},
+    {"is_stack_trampoline_active()", sys_is_trampoline_active, "Whether a profiler is told of compiled functions."},
     {"get_coroutine_origin_tracking_depth()", sys_get_origin_depth,
      "How many frames a new coroutine's cr_origin records."},
     {"set_coroutine_origin_tracking_depth(depth: int)", sys_set_origin_depth,

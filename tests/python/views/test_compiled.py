@@ -2,9 +2,11 @@
 
 import json
 import os
+import sys
+import textwrap
 from pathlib import Path
 
-from support import IS_IMUGI, run_python
+from support import IS_IMUGI, raises, run_python
 
 SQUARES = """\
 def 제곱(n):
@@ -144,3 +146,38 @@ def test_perf_is_told_the_name_and_file_of_compiled_code():
     text = names.read_text(encoding="utf-8")
     names.unlink()
     assert f" py::제곱:{os.path.abspath('program.py')}:1\n" in text
+
+
+@needs_jit
+def test_perf_is_told_of_what_is_compiled_while_the_trampoline_is_active():
+    source = """
+        import os, sys
+
+        def spin(name):
+            exec(f"def {name}(n): return n * n", space := {})
+            for n in range(100):
+                space[name](n)
+            print(sys.is_stack_trampoline_active())
+
+        spin("before")
+        sys.activate_stack_trampoline("perf")
+        spin("during")
+        sys.deactivate_stack_trampoline()
+        spin("after")
+        print(os.getpid())
+    """
+    Path("program.py").write_text(textwrap.dedent(source), encoding="utf-8")
+    *states, process = run_python("-X", "jit=eager", "program.py").stdout.split()
+    names = Path(f"/tmp/perf-{process}.map")
+    text = names.read_text(encoding="utf-8")
+    names.unlink()
+    assert states == ["False", "True", "False"]
+    assert [f"py::{name}:" in text for name in ("before", "during", "after")] == [False, True, False]
+
+
+def test_perf_is_the_only_backend_for_the_trampoline():
+    with raises(ValueError, "invalid backend: x"):
+        sys.activate_stack_trampoline("x")
+    with raises(ValueError, "embedded null character"):
+        sys.activate_stack_trampoline("perf\0")
+    assert not sys.is_stack_trampoline_active()
