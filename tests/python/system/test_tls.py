@@ -125,12 +125,25 @@ def test_reading_key_exchange_parameters_is_audited():
     assert run_python("-c", program).stderr == "('parameters.pem', 'rb', 0)\n"
 
 
-@only_imugi
-def test_threads_that_share_a_socket_take_turns_to_write_and_to_read():
+def connect(timeout, is_watched=False):
     client_context, server_context = contexts()
+    # A newer OpenSSL reports records only if it had a callback when the connection began.
+    if is_watched:
+        client_context._msg_callback = lambda *message: None
     near, far = socket.socketpair()
     server = server_context.wrap_socket(near, server_side=True, do_handshake_on_connect=False)
     client = client_context.wrap_socket(far, server_hostname="imugi.test", do_handshake_on_connect=False)
+    with ThreadPoolExecutor() as pool:
+        pool.submit(server.do_handshake)
+        client.do_handshake()
+    server.settimeout(timeout)
+    client.settimeout(timeout)
+    return client, server
+
+
+@only_imugi
+def test_threads_that_share_a_socket_take_turns_to_write_and_to_read():
+    client, server = connect(None)
     sizes = []
 
     def start(*functions):
@@ -148,8 +161,6 @@ def test_threads_that_share_a_socket_take_turns_to_write_and_to_read():
             sizes.append(len(client.recv(500)))
 
     with server, client:
-        for thread in start(server.do_handshake, client.do_handshake):
-            thread.join()
         writers = start(write, write)
         for thread in start(read, read):
             thread.join()
@@ -163,52 +174,19 @@ def test_threads_that_share_a_socket_take_turns_to_write_and_to_read():
 
 @only_imugi
 def test_a_socket_that_must_not_block_does_not_wait_for_another_threads_turn():
-    client_context, server_context = contexts()
-    is_reading, may_go_on = threading.Event(), threading.Event()
-
-    def linger(*message):
-        if threading.current_thread() is reader:
-            is_reading.set()
-            may_go_on.wait()
-
-    client_context._msg_callback = linger
-    near, far = socket.socketpair()
-    server = server_context.wrap_socket(near, server_side=True, do_handshake_on_connect=False)
-    client = client_context.wrap_socket(far, server_hostname="imugi.test", do_handshake_on_connect=False)
-    received = []
-    reader = threading.Thread(target=lambda: received.append(client.recv(10)))
-    with server, client:
-        greeter = threading.Thread(target=server.do_handshake)
-        greeter.start()
-        client.do_handshake()
-        greeter.join()
+    client, server = connect(0, is_watched=True)
+    is_inside, may_go_on = threading.Event(), threading.Event()
+    client.context._msg_callback = lambda *message: is_inside.set() or may_go_on.wait(60)
+    with client, server, ThreadPoolExecutor() as pool:
         server.sendall(b"first")
-        client.setblocking(False)
-        reader.start()
-        is_reading.wait()
+        reading = pool.submit(client.recv, 10)
         try:
+            assert is_inside.wait(20)
             with raises(ssl.SSLWantReadError):
                 client.recv(10)
         finally:
             may_go_on.set()
-            reader.join()
-    assert received == [b"first"]
-
-
-def connect(timeout, is_watched=False):
-    client_context, server_context = contexts()
-    # A newer OpenSSL reports records only if it had a callback when the connection began.
-    if is_watched:
-        client_context._msg_callback = lambda *message: None
-    near, far = socket.socketpair()
-    server = server_context.wrap_socket(near, server_side=True, do_handshake_on_connect=False)
-    client = client_context.wrap_socket(far, server_hostname="imugi.test", do_handshake_on_connect=False)
-    with ThreadPoolExecutor() as pool:
-        pool.submit(server.do_handshake)
-        client.do_handshake()
-    server.settimeout(timeout)
-    client.settimeout(timeout)
-    return client, server
+        assert reading.result() == b"first"
 
 
 def start_reading(pool, client):
