@@ -10,8 +10,9 @@ enum { SPECIAL_METHOD_COUNT = 87 };
 static SpecialMethod special_methods[SPECIAL_METHOD_COUNT + 1];
 
 // A filter, by address, that most other names do not pass.
-static bool may_be_special[1024];
-static size_t place_of_name(Value name) { return name.bits / sizeof(Value) % COUNT_OF(may_be_special); }
+enum { FILTER_SIZE = 1024 };
+static bool may_be_special[FILTER_SIZE];
+static size_t place_of_name(Value name) { return name.bits / sizeof(Value) % FILTER_SIZE; }
 
 Value binary_names[BINARY_OP_COUNT], reflected_names[BINARY_OP_COUNT], in_place_names[BINARY_OP_COUNT];
 Value comparison_names[OP_GREATER_EQUAL + 1];
