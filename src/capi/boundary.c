@@ -167,8 +167,9 @@ ALWAYS_INLINE bool expose_values(Value *values, size_t count) {
 // An AttributeError, say, may hold anything at all, so only the fields that extensions read are exposed.
 static bool expose_exception(Value exception) {
     if (!expose_values(&as_exception(exception)->args, 1)) return false;
-    if (is_instance_of(exception, &os_error_type))
+    if (is_instance_of(exception, &os_error_type)) {
         return expose_values(&AS(OSError, exception)->number, FIELD_COUNT(OSError, number, second_filename));
+    }
     if (is_instance_of(exception, &system_exit_type)) return expose_values(&AS(SystemExit, exception)->code, 1);
     return !is_instance_of(exception, &stop_iteration_type) || expose_values(&AS(StopIteration, exception)->value, 1);
 }

@@ -48,8 +48,9 @@ PyObject *call_with_tuple(ternaryfunc function, PyObject *self, PyObject *const 
 
 PyObject *fail_for_bad_result(Value callable, PyObject *result) {
     Thread *t = current_thread;
-    if (!result)
+    if (!result) {
         return to_c(raise_error(t, &system_error_type, "%R returned NULL without setting an exception", callable));
+    }
     object_release(result);
     return to_c(
         raise_error_from_pending(t, &system_error_type, "%R returned a result with an exception set", callable));
@@ -110,8 +111,9 @@ PyObject *vectorcall_runtime(PyObject *callable, PyObject *const *arguments, siz
     size_t count = count_of(flagged_count), keyword_count = name_count(names);
     RECEIVED(received);
     received.values = (const Value *)arguments;
-    if (!leads_back_to_c(value_of(callable)))
+    if (!leads_back_to_c(value_of(callable))) {
         TRY_OR(NULL, receive_values(t, &received, arguments, count + keyword_count));
+    }
     VectorFunction *call = callable->type == &function_type ? function_call : call_vector;
     if (call == function_call && UNLIKELY(!is_empty(((Function *)callable)->own_code))) call = function_call_undiverted;
     return to_c(call(t, value_of(callable), received.values, count, keyword_count ? value_of(names) : VALUE_EMPTY));
@@ -147,8 +149,9 @@ API PyObject *_PyObject_MakeTpCall(PyThreadState *t, PyObject *callable, PyObjec
     ternaryfunc call = public_type_of(callable)->tp_call;
     if (!call) return to_c(raise_error(t, &type_error_type, "'%T' object is not callable", value_of(callable)));
     CHECK_STACK();
-    if (!keywords || !is_dict(value_of(keywords)))
+    if (!keywords || !is_dict(value_of(keywords))) {
         return checked(callable, call_with_tuple(call, callable, arguments, count, keywords));
+    }
     OWNED Value tuple = TRY_OR(NULL, tuple_from_values(t, (const Value *)arguments, count));
     return checked(callable, call(callable, born_exposed(tuple), keywords));
 }
@@ -207,8 +210,9 @@ API PyObject *PyObject_CallObject(PyObject *callable, PyObject *tuple) {
 }
 
 API PyObject *PyEval_CallObjectWithKeywords(PyObject *callable, PyObject *tuple, PyObject *dict) {
-    if (dict && !is_dict(value_of(dict)))
+    if (dict && !is_dict(value_of(dict))) {
         return to_c(raise_error(current_thread, &type_error_type, "keyword list must be a dictionary"));
+    }
     if (!tuple) return PyObject_VectorcallDict(callable, NULL, 0, dict);
     return is_tuple(value_of(tuple)) ? PyObject_Call(callable, tuple, dict) : PyObject_CallObject(callable, tuple);
 }

@@ -93,13 +93,16 @@ static Value run_initializer(Thread *t, Initializer *initializer, Value name) {
     PyObject *result = name_being_loaded ? initializer() : NULL;
     name_being_loaded = outer_name;
     if (!result && error_is_pending(t)) return VALUE_ERROR;
-    if (!result)
+    if (!result) {
         return raise_error(t, &system_error_type, "initialization of %U failed without raising an exception", name);
-    if (error_is_pending(t))
+    }
+    if (error_is_pending(t)) {
         return raise_error_from_pending(t, &system_error_type, "initialization of %U raised unreported exception",
                                         name);
-    if (!result->type)
+    }
+    if (!result->type) {
         return raise_error(t, &system_error_type, "init function of %U returned uninitialized object", name);
+    }
     return value_of(result);
 }
 
@@ -109,8 +112,9 @@ static Value first_contents;  // A dict from (path, name) to a dict.
 
 static Value finish_single_phase(Thread *t, Value module, Value name, Value path, Value key) {
     PyModuleDef *definition = module_definition(module);
-    if (!definition)
+    if (!definition) {
         return raise_error(t, &system_error_type, "initialization of %U did not return an extension module", name);
+    }
     if (!host_module_find(name)) TRY(dict_set(t, module_dict(module), NAME(__file__), path));
     if (!definition->m_slots) TRY(module_register(t, definition, module));
     TRY(item_set(t, sys_find(NAME(modules)), name, module));

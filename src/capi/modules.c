@@ -82,8 +82,9 @@ static Value allocate_state(Thread *t, Value module, const PyModuleDef *definiti
 
 static Value add_functions(Thread *t, Value module, Value module_name, PyMethodDef *functions) {
     for (PyMethodDef *definition = functions; definition && definition->ml_name; definition++) {
-        if (definition->ml_flags & (METH_CLASS | METH_STATIC))
+        if (definition->ml_flags & (METH_CLASS | METH_STATIC)) {
             return raise_error(t, &value_error_type, "module functions cannot set METH_CLASS or METH_STATIC");
+        }
         OWNED Value function = TRY(foreign_function_new(t, definition, module, module_name, NULL));
         TRY(attribute_set(t, module, TRY(str_intern_c(t, definition->ml_name)), function));
     }
@@ -103,8 +104,9 @@ static Value fill_from_definition(Thread *t, Value module, Value name, const PyM
 static Value create_at_once(Thread *t, PyModuleDef *definition) {
     PyModuleDef_Init(definition);
     const char *text = definition->m_name;
-    if (definition->m_slots)
+    if (definition->m_slots) {
         return raise_error(t, &system_error_type, "module %s: PyModule_Create is incompatible with m_slots", text);
+    }
     const char *dot = name_being_loaded ? strrchr(name_being_loaded, '.') : NULL;
     if (dot && strcmp(dot + 1, text) == 0) {
         text = name_being_loaded;
@@ -125,8 +127,9 @@ API PyObject *PyModule_Create2(PyModuleDef *definition, int version) {
 // `stage` is "creation" or "execution".
 static Value check_stage(Thread *t, bool has_failed, const char *stage, Value name) {
     if (has_failed == error_is_pending(t)) return has_failed ? VALUE_ERROR : VALUE_NONE;
-    if (has_failed)
+    if (has_failed) {
         return raise_error(t, &system_error_type, "%s of module %S failed without setting an exception", stage, name);
+    }
     return raise_error_from_pending(t, &system_error_type, "%s of module %S raised unreported exception", stage, name);
 }
 
@@ -141,8 +144,9 @@ static Value read_phases(Thread *t, const PyModuleDef *definition, Value name, P
                            "module %S: m_size may not be negative for multi-phase initialization", name);
     }
     for (const PyModuleDef_Slot *slot = definition->m_slots; slot && slot->slot; slot++) {
-        if (slot->slot < 0 || slot->slot > MODULE_SLOT_INTERPRETERS)
+        if (slot->slot < 0 || slot->slot > MODULE_SLOT_INTERPRETERS) {
             return raise_error(t, &system_error_type, "module %S uses unknown slot ID %d", name, slot->slot);
+        }
         phases->executes |= slot->slot == MODULE_SLOT_EXECUTE;
         if (slot->slot != MODULE_SLOT_CREATE) continue;
         if (phases->create) return raise_error(t, &system_error_type, "module %S has multiple create slots", name);

@@ -21,8 +21,9 @@ ALWAYS_INLINE bool are_numbers(const Value *group) {
 
 void values_copy_many(Value *destination, const Value *source, size_t count) {
     size_t done = 0;
-    for (; done + NUMBER_GROUP <= count && are_numbers(source + done); done += NUMBER_GROUP)
+    for (; done + NUMBER_GROUP <= count && are_numbers(source + done); done += NUMBER_GROUP) {
         memcpy(destination + done, source + done, NUMBER_GROUP * sizeof(Value));
+    }
     for (; done < count; done++) destination[done] = retain(source[done]);
 }
 

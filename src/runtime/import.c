@@ -112,8 +112,9 @@ static Value load(Thread *t, Value name) {
     Value loaded = configuration.import_time ? load_and_report_time(t, name)
                                              : CALL_METHOD(t, importlib, NAME(_find_and_load), name, original_import);
     collector.modules_loading--;
-    if (!is_error(loaded) && has_type(loaded, &module_type) && !is_empty(module_dict(loaded)))
+    if (!is_error(loaded) && has_type(loaded, &module_type) && !is_empty(module_dict(loaded))) {
         dict_trim(module_dict(loaded));
+    }
     return loaded;
 }
 

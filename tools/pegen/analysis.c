@@ -109,8 +109,9 @@ static bool update_first(const Grammar *grammar, Rule *rule, TerminalSet previou
     bool could_be_empty = rule->can_be_empty;
     memcpy(previous, rule->first, grammar->terminals.count);
     VECTOR_EACH(alternative, &rule->alternatives) {
-        if (!alternative->is_diagnosis && alternative_add_first(grammar, alternative, rule->first))
+        if (!alternative->is_diagnosis && alternative_add_first(grammar, alternative, rule->first)) {
             rule->can_be_empty = true;
+        }
     }
     return could_be_empty != rule->can_be_empty || memcmp(previous, rule->first, grammar->terminals.count) != 0;
 }
@@ -120,8 +121,9 @@ static void find_first_sets(const Grammar *grammar) {
     TerminalSet scratch = terminal_set_new(grammar);
     for (bool changed = true; changed;) {
         changed = false;
-        for (size_t i = grammar->rules.count; i-- > 0;)
+        for (size_t i = grammar->rules.count; i-- > 0;) {
             changed |= update_first(grammar, grammar->rules.items[i], scratch);
+        }
     }
 }
 

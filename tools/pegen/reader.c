@@ -190,8 +190,9 @@ static void read_body(Body *body, Rule *rule, Scanner start, bool are_diagnoses)
 
 static void read_additions(Body *body, Rule *rule, const char *name, bool before) {
     VECTOR_EACH(addition, &body->reader->additions) {
-        if (addition->is_before == before && same(addition->name.text, name))
+        if (addition->is_before == before && same(addition->name.text, name)) {
             read_body(body, rule, addition->body, true);
+        }
     }
 }
 
@@ -215,8 +216,9 @@ static Item read_reference(Body *body, Piece name) {
     }
     const Grammar *grammar = &body->reader->grammar;
     for (size_t i = 0; i < grammar->token_count; i++) {
-        if (same(grammar->terminals.items[i].name, name.text))
+        if (same(grammar->terminals.items[i].name, name.text)) {
             return (Item){ITEM_TERMINAL, .text = name.text, .terminal = i};
+        }
     }
     Definition *definition = demand_definition(body->reader, name);
     const char *text = name.text;
@@ -262,8 +264,9 @@ static Item wrap(ItemKind kind, Item inner, const char *prefix, const char *suff
 static Item read_atom(Body *body) {
     Scanner *scanner = &body->scanner;
     Piece piece = scanner->next;
-    if (scanner_at_boundary(scanner))
+    if (scanner_at_boundary(scanner)) {
         fail_at(body->owner->place, "'%s' ends where an item should be", body->owner->name);
+    }
     if (++body->reader->nesting > MAX_NESTING) fail_at(piece.place, "rules or templates nest too deeply here");
     Item item;
     if (scanner_skip(scanner, "(")) {

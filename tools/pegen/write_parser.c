@@ -39,8 +39,9 @@ static const char *declare(const char *type, const char *name) {
 static bool is_token_choice(const Item *item) {
     if (item->kind != ITEM_RULE || !item->rule->is_group) return item->kind == ITEM_TERMINAL;
     VECTOR_EACH(alternative, &item->rule->alternatives) {
-        if (alternative->action || alternative->items.count > 1 || !is_token_choice(alternative->items.items))
+        if (alternative->action || alternative->items.count > 1 || !is_token_choice(alternative->items.items)) {
             return false;
+        }
     }
     return true;
 }

@@ -129,8 +129,9 @@ static Meaning convert(iconv_t converter, const uint8_t *bytes, size_t size) {
     char *out = (char *)&meaning;
     size_t room = sizeof meaning;
     iconv(converter, NULL, NULL, NULL, NULL);
-    if (iconv(converter, &in, &size, &out, &room) != 0 || iconv(converter, NULL, NULL, &out, &room) != 0)
+    if (iconv(converter, &in, &size, &out, &room) != 0 || iconv(converter, NULL, NULL, &out, &room) != 0) {
         return (Meaning){0};
+    }
     return meaning;
 }
 

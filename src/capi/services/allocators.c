@@ -92,8 +92,9 @@ static const char *const arrangements[] = {"",         "default",       "debug",
 static bool is_chosen;
 
 Status allocators_choose(int number, Domain first) {
-    if (number < 0 || (size_t)number >= COUNT_OF(arrangements))
+    if (number < 0 || (size_t)number >= COUNT_OF(arrangements)) {
         return STATUS_FAILURE("PYTHONMALLOC: unknown allocator");
+    }
     is_chosen = number != 0;
     if (strstr(arrangements[number], "debug")) allocators_guard(first);
     wants_no_pages = strncmp(arrangements[number], "malloc", strlen("malloc")) == 0;

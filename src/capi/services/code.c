@@ -15,8 +15,9 @@ static const CodeUnit raising[] = {{BC_RESUME}, {BC_LOAD_ASSERTION_ERROR}, {BC_R
 
 // Cython's bytecode is all zeros, but it makes frames for it, and a frame needs code that can be translated.
 static Value fill_if_blank(Thread *t, Value bytecode) {
-    if (!is_bytes(bytecode) || (bytes_length(bytecode) > 0 && *bytes_data(bytecode) != BC_CACHE))
+    if (!is_bytes(bytecode) || (bytes_length(bytecode) > 0 && *bytes_data(bytecode) != BC_CACHE)) {
         return retain(bytecode);
+    }
     size_t count = MAX(bytes_length(bytecode) / sizeof(CodeUnit), COUNT_OF(raising));
     Value filled = TRY(bytes_new(t, count * sizeof(CodeUnit)));
     CodeUnit *units = (CodeUnit *)bytes_data(filled);

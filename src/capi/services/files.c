@@ -37,8 +37,9 @@ static void *open_code_argument;
 API int PyFile_SetOpenCodeHook(PyObject *(*hook)(PyObject *, void *), void *argument) {
     Thread *t = current_thread;
     if (t && audit_is_active) TRY_OR(-1, audit_event(t, "setopencodehook", NULL, 0));
-    if (open_code_hook)
+    if (open_code_hook) {
         return t ? status_to_c(raise_error(t, &system_error_type, "failed to change existing open_code hook")) : -1;
+    }
     open_code_hook = hook;
     open_code_argument = argument;
     return 0;
@@ -101,9 +102,10 @@ API void _PyObject_Dump(PyObject *object) {
     Thread *t = current_thread;
     Value v = value_of(object);
     if (!object) stderr_write(t, "<object at NULL>\n");
-    if (object)
+    if (object) {
         stderr_write(t, "object address  : %p\nobject refcount : %zd\nobject type name: %T\nobject repr     : %R\n",
                      object, object->count, v, v);
+    }
 }
 
 // A file that writes straight to standard output or error, for a host that has no io module yet.
@@ -142,8 +144,9 @@ static TypeTable printer_table = {.methods = printer_methods, .getters = printer
 STATIC_TYPE(standard_printer_type, .name = "stderrprinter", .basic_size = sizeof(Printer), .table = &printer_table);
 
 API PyObject *PyFile_NewStdPrinter(int descriptor) {
-    if (descriptor != STDOUT_FILENO && descriptor != STDERR_FILENO)
+    if (descriptor != STDOUT_FILENO && descriptor != STDERR_FILENO) {
         return to_c(raise_bad_internal_call(current_thread));
+    }
     Value printer = TRY_OR(NULL, object_new(current_thread, &standard_printer_type, 0));
     AS(Printer, printer)->descriptor = descriptor;
     return as_object(printer);

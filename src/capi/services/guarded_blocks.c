@@ -82,8 +82,9 @@ void allocators_guard(Domain first) {
         Allocator current;
         PyMem_GetAllocator(domain, &current);
         if (allocator_is_guard(&current)) continue;
-        if (current_thread)
+        if (current_thread) {
             _Py_FatalErrorFunc(NULL, "debug hooks must be set before start-up: the blocks in use have no fences");
+        }
         guards[domain].inner = current;
         Allocator guarded = {&guards[domain], guarded_allocate, guarded_allocate_zeroed, guarded_resize, guarded_free};
         PyMem_SetAllocator(domain, &guarded);

@@ -13,8 +13,9 @@ static int descriptor = -1;
 static int open_map(void) {
     char path[sizeof "/tmp/perf-2147483647.map"];
     snprintf(path, sizeof path, "/tmp/perf-%d.map", (int)getpid());
-    if (descriptor < 0)
+    if (descriptor < 0) {
         descriptor = open(path, O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    }
     return descriptor < 0 ? -1 : 0;
 }
 

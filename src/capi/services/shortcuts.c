@@ -54,16 +54,18 @@ API int _Py_convert_optional_to_ssize_t(PyObject *object, Py_ssize_t *result) {
     Thread *t = current_thread;
     Value v = from_c(object);
     if (is_none(v)) return true;
-    if (!table_of(v)->to_index)
+    if (!table_of(v)->to_index) {
         TRY_OR(false, raise_error(t, &type_error_type, "argument should be integer or None, not '%T'", v));
+    }
     return status_to_c(index_to_size(t, v, &overflow_error_type, result)) == 0;
 }
 
 API int _PyEval_SliceIndexNotNone(PyObject *object, Py_ssize_t *result) {
     Thread *t = current_thread;
     Value v = from_c(object);
-    if (!table_of(v)->to_index)
+    if (!table_of(v)->to_index) {
         TRY_OR(false, raise_error(t, &type_error_type, "slice indices must be integers or have an __index__ method"));
+    }
     return status_to_c(slice_convert_bound(t, v, result)) == 0;
 }
 

@@ -24,8 +24,9 @@ typedef PyObject *ClassFunction(PyObject *, Type *, PyObject *const *, size_t, P
 // As errors name it: "module.function", or "Class.method".
 static Value describe(Thread *t, const PyMethodDef *definition, Value self) {
     if (is_empty(self)) return str_from_c(t, definition->ml_name);
-    if (is_module(self) && !is_empty(AS(Module, self)->name))
+    if (is_module(self) && !is_empty(AS(Module, self)->name)) {
         return str_format(t, "%U.%s", AS(Module, self)->name, definition->ml_name);
+    }
     OWNED Value owner = TRY(type_qualified_name(t, is_type(self) ? as_type(self) : type_of(self)));
     return str_format(t, "%U.%s", owner, definition->ml_name);
 }
@@ -33,8 +34,9 @@ static Value describe(Thread *t, const PyMethodDef *definition, Value self) {
 COLD static PyObject *fail_for_arguments(const PyMethodDef *definition, PyObject *self, size_t count, bool has_names) {
     Thread *t = current_thread;
     OWNED Value name = TRY_OR(NULL, describe(t, definition, value_of(self)));
-    if (has_names && (definition->ml_flags & METH_VARARGS))
+    if (has_names && (definition->ml_flags & METH_VARARGS)) {
         return to_c(raise_error(t, &type_error_type, "%s() takes no keyword arguments", definition->ml_name));
+    }
     if (has_names) return to_c(raise_error(t, &type_error_type, "%U() takes no keyword arguments", name));
     const char *expected = definition->ml_flags & METH_O ? "exactly one argument" : "no arguments";
     return to_c(raise_error(t, &type_error_type, "%U() takes %s (%zu given)", name, expected, count));
@@ -44,8 +46,9 @@ ALWAYS_INLINE PyObject *call_definition(const NativeTarget *target, const PyMeth
                                         PyObject *const *arguments, size_t count, PyObject *names) {
     int flags = target->foreign_flags;
     void *function = definition->ml_meth;
-    if (UNLIKELY(names) && !(flags & METH_KEYWORDS) && tuple_length(value_of(names)) > 0)
+    if (UNLIKELY(names) && !(flags & METH_KEYWORDS) && tuple_length(value_of(names)) > 0) {
         return fail_for_arguments(definition, self, count, true);
+    }
     if (UNLIKELY(flags & METH_STATIC)) self = NULL;
     if (flags & (METH_O | METH_NOARGS)) {
         if (UNLIKELY(count != !!(flags & METH_O))) return fail_for_arguments(definition, self, count, false);
@@ -82,8 +85,9 @@ PyObject *vectorcall_foreign_function(PyObject *callable, PyObject *const *argum
 PyObject *vectorcall_foreign_method(PyObject *callable, PyObject *const *arguments, size_t count, PyObject *names) {
     const MethodDescriptor *method = (MethodDescriptor *)callable;
     count &= ~PY_VECTORCALL_ARGUMENTS_OFFSET;
-    if (UNLIKELY(count == 0 || !is_instance_of(value_of(arguments[0]), method->owner)))
+    if (UNLIKELY(count == 0 || !is_instance_of(value_of(arguments[0]), method->owner))) {
         return vectorcall_runtime(callable, arguments, count, names);
+    }
     return call_definition(&method->target, (const PyMethodDef *)method->method, arguments[0], arguments + 1, count - 1,
                            names);
 }
@@ -130,11 +134,13 @@ static Value method_new(Thread *t, Type *kind, Type *owner, PyMethodDef *definit
 
 Value foreign_method_new(Thread *t, Type *owner, PyMethodDef *definition) {
     int flags = definition->ml_flags;
-    if ((flags & METH_CLASS) && (flags & METH_STATIC))
+    if ((flags & METH_CLASS) && (flags & METH_STATIC)) {
         return raise_error(t, &value_error_type, "method cannot be both class and static");
-    if (!(flags & METH_STATIC))
+    }
+    if (!(flags & METH_STATIC)) {
         return method_new(t, flags & METH_CLASS ? &class_method_descriptor_type : &method_descriptor_type, owner,
                           definition);
+    }
     OWNED Value function = TRY(foreign_function_new(t, definition, value_of(owner), VALUE_EMPTY, owner));
     return static_method_new(t, function);
 }

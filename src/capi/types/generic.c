@@ -58,8 +58,9 @@ API int PyObject_GenericSetDict(PyObject *object, PyObject *dict, void *closure)
 
 API PyObject **_PyObject_GetDictPtr(PyObject *object) {
     const Type *type = object->type;
-    if (!(type->flags & TYPE_SHAPED))
+    if (!(type->flags & TYPE_SHAPED)) {
         return type->dict_offset > 0 ? (PyObject **)((char *)object + type->dict_offset) : NULL;
+    }
     // The runtime itself traverses and releases attributes that are kept by shape, so for that there are none.
     static PyObject *no_dict;
     if (object->count <= 0 || collector_is_in_extension) return &no_dict;

@@ -20,8 +20,9 @@ void type_inherit_layout(PyTypeObject *type) {
     if (!type->tp_weaklistoffset) type->tp_weaklistoffset = base->tp_weaklistoffset;
     if (!type->tp_dictoffset) type->tp_dictoffset = base->tp_dictoffset;
     if (type->tp_flags & TYPE_SHAPED) type->tp_dictoffset = MANAGED_DICT_OFFSET;
-    if (type->tp_flags & TYPE_MANAGED_WEAKREF && !type->tp_weaklistoffset)
+    if (type->tp_flags & TYPE_MANAGED_WEAKREF && !type->tp_weaklistoffset) {
         type->tp_weaklistoffset = MANAGED_WEAK_LIST_OFFSET;
+    }
     if (type->tp_weaklistoffset) type->tp_flags |= TYPE_WEAKLY_REFERABLE;
 }
 
@@ -56,8 +57,9 @@ static void inherit_single_slots(PyTypeObject *type, const PyTypeObject *base) {
     for (size_t i = 0; i < COUNT_OF(places); i++) inherit_slot(type, base, places[i]);
     for (size_t i = 0; i < COUNT_OF(suites); i++) {
         if (!slot_read(base, (SlotPlace){0, suites[i].pointer})) continue;
-        for (size_t offset = 0; offset < suites[i].size; offset += sizeof(void *))
+        for (size_t offset = 0; offset < suites[i].size; offset += sizeof(void *)) {
             inherit_slot(type, base, (SlotPlace){suites[i].pointer, offset});
+        }
     }
 }
 
@@ -91,8 +93,9 @@ static void inherit_from(PyTypeObject *type, const PyTypeObject *base) {
     inherit_single_slots(type, base);
     inherit_pairs(type, base);
     inherit_free(type, base);
-    if (type->tp_descr_get == base->tp_descr_get && (type->tp_flags & TYPE_IMMUTABLE))
+    if (type->tp_descr_get == base->tp_descr_get && (type->tp_flags & TYPE_IMMUTABLE)) {
         type->tp_flags |= base->tp_flags & TYPE_METHOD_DESCRIPTOR;
+    }
     if (!(type->tp_flags & COLLECTION_FLAGS)) type->tp_flags |= base->tp_flags & COLLECTION_FLAGS;
     // NumPy's float64 is laid out as a float, though that is not its tp_base.
     type->tp_flags |= base->tp_flags & (TYPE_FLOAT_SUBCLASS | TYPE_MODULE_SUBCLASS);

@@ -130,16 +130,18 @@ static Value write_integer(Thread *t, void *field, const IntegerField *kind, Val
     uint64_t bits;
     TRY(kind->is_signed || is_negative ? int_to_int64(t, number, (int64_t *)&bits) : int_to_uint64(t, number, &bits));
     integer_store(field, kind->size, HOST_IS_LITTLE_ENDIAN, bits);
-    if (!kind->is_signed && is_negative && kind->size >= sizeof(int))
+    if (!kind->is_signed && is_negative && kind->size >= sizeof(int)) {
         return warn(t, &runtime_warning_type, 1, "Writing negative value into unsigned field");
+    }
     OWNED Value stored = TRY(read_integer(t, field, kind));
     if (int_compare(stored, number) == 0) return VALUE_NONE;
     return warn(t, &runtime_warning_type, 1, "Truncation of value to %s", kind->name);
 }
 
 static Value write_object(Thread *t, Value *field, const PyMemberDef *member, Value value) {
-    if (is_empty(value) && is_empty(*field) && member->type == FIELD_REQUIRED_OBJECT)
+    if (is_empty(value) && is_empty(*field) && member->type == FIELD_REQUIRED_OBJECT) {
         return raise_error(t, &attribute_error_type, "%s", member->name);
+    }
     PyObject *stored = new_reference(value);
     if (!stored && !is_empty(value)) return VALUE_ERROR;
     replace(field, value_of(stored));
@@ -149,8 +151,9 @@ static Value write_object(Thread *t, Value *field, const PyMemberDef *member, Va
 static Value write_number(Thread *t, void *field, const PyMemberDef *member, Value value) {
     if (integer_field(member)) return write_integer(t, field, integer_field(member), value);
     if (member->type == FIELD_DOUBLE) return number_to_double(t, value, field);
-    if (member->type != FIELD_FLOAT)
+    if (member->type != FIELD_FLOAT) {
         return raise_error(t, &system_error_type, "bad memberdescr type for %s", member->name);
+    }
     double number;
     TRY(number_to_double(t, value, &number));
     *(float *)field = (float)number;
@@ -160,8 +163,9 @@ static Value write_number(Thread *t, void *field, const PyMemberDef *member, Val
 static Value write_member(Thread *t, PyObject *object, const PyMemberDef *member, Value value) {
     void *field = (char *)object + member->offset;
     if (member->flags & MEMBER_IS_READ_ONLY) return raise_error(t, &attribute_error_type, "readonly attribute");
-    if (member->type == FIELD_OBJECT || member->type == FIELD_REQUIRED_OBJECT)
+    if (member->type == FIELD_OBJECT || member->type == FIELD_REQUIRED_OBJECT) {
         return write_object(t, field, member, value);
+    }
     if (is_empty(value)) return raise_error(t, &type_error_type, "can't delete numeric/char attribute");
     switch (member->type) {
         case FIELD_BOOL:
@@ -180,8 +184,9 @@ static Value write_member(Thread *t, PyObject *object, const PyMemberDef *member
 
 static Value use_member_to_get(Thread *t, Value self) {
     const PyMemberDef *member = BOUND_TARGET(PyMemberDef *);
-    if (UNLIKELY(member->flags & MEMBER_IS_AUDITED))
+    if (UNLIKELY(member->flags & MEMBER_IS_AUDITED)) {
         TRY(AUDIT(t, "object.__getattr__", self, TRY(str_intern_c(t, member->name))));
+    }
     return read_member(t, as_object(self), member);
 }
 
@@ -213,8 +218,9 @@ Value foreign_slot_new(Thread *t, Type *owner, const Member *member) {
 
 void members_clear(PyObject *self, const PyMemberDef *members) {
     for (const PyMemberDef *member = members; member && member->name; member++) {
-        if (member->type == FIELD_REQUIRED_OBJECT && !(member->flags & MEMBER_IS_READ_ONLY))
+        if (member->type == FIELD_REQUIRED_OBJECT && !(member->flags & MEMBER_IS_READ_ONLY)) {
             clear((Value *)((char *)self + member->offset));
+        }
     }
 }
 

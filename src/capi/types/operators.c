@@ -52,8 +52,9 @@ Value use_unary_operator(Thread *t, Value operand) {
 // In CPython this runs a frame. Here no extension can have made one, and the only work that it takes is an Operation,
 // whose result it gives as a Value.
 PyObject *_PyEval_EvalFrameDefault(PyThreadState *t, void *work, int raises) {
-    if (!offered || work != offered)
+    if (!offered || work != offered) {
         return to_c(raise_error(t, &not_implemented_error_type, "Imugi cannot run one of CPython's frames"));
+    }
     Value result = binary_operation(t, offered->op, offered->left, offered->right);
     offered = NULL;
     return as_object(result);

@@ -40,8 +40,9 @@ static Value settle_bases(Thread *t, Type *type) {
     if (!type->header.type) type->header.type = type->base->header.type;
     if (!(type->header.type->flags & TYPE_READYING)) TRY(type_make_ready(t, type->header.type));
     if (is_empty(type->bases)) type->bases = TRY(TUPLE(t, value_of(type->base)));
-    for (ssize_t i = 0; i < tuple_length(type->bases); i++)
+    for (ssize_t i = 0; i < tuple_length(type->bases); i++) {
         TRY(type_make_ready(t, as_type(tuple_items(type->bases)[i])));
+    }
     return VALUE_NONE;
 }
 
@@ -70,12 +71,15 @@ static Value fill_dict(Thread *t, Type *type) {
         TRY(enter_if_absent(t, type, NAME(__new__),
                             builtin_function_new(t, &native_new_method, value_of(type), VALUE_EMPTY)));
     }
-    for (PyMethodDef *method = public->tp_methods; method && method->ml_name; method++)
+    for (PyMethodDef *method = public->tp_methods; method && method->ml_name; method++) {
         TRY(enter_method(t, type, method));
-    for (PyMemberDef *member = public->tp_members; member && member->name; member++)
+    }
+    for (PyMemberDef *member = public->tp_members; member && member->name; member++) {
         TRY(enter_descriptor(t, type, foreign_member_new(t, type, member)));
-    for (PyGetSetDef *getter = public->tp_getset; getter && getter->name; getter++)
+    }
+    for (PyGetSetDef *getter = public->tp_getset; getter && getter->name; getter++) {
         TRY(enter_descriptor(t, type, foreign_getter_new(t, type, getter)));
+    }
     return enter_if_absent(t, type, NAME(__doc__), doc_from(t, doc_body(type->doc)));
 }
 

@@ -214,8 +214,9 @@ static void fill_static(PyTypeObject *type) {
     Suites suites = {0};
     attach(type, &suites);
     FOR_EACH_ROW(row) fill_slot(row, runtime_type(type));
-    if (runtime_type(type) == &generator_type || runtime_type(type) == &coroutine_type)
+    if (runtime_type(type) == &generator_type || runtime_type(type) == &coroutine_type) {
         suites.async.am_send = PyIter_Send;
+    }
     type->tp_as_async = keep_suite(&suites.async, sizeof suites.async);
     type->tp_as_number = keep_suite(&suites.number, sizeof suites.number);
     type->tp_as_mapping = keep_suite(&suites.mapping, sizeof suites.mapping);

@@ -200,10 +200,12 @@ static Value set_sizes(Thread *t, PyTypeObject *type, const PyType_Spec *spec) {
     type->tp_basicsize = spec->basicsize;
     // A negative size is that of what the type adds to its base, whose items must not be in the way.
     bool has_room = (type->tp_flags | type->tp_base->tp_flags) & (TYPE_ITEMS_AT_END | TYPE_TYPE_SUBCLASS);
-    if (spec->basicsize < 0 && type->tp_base->tp_itemsize != 0 && !has_room)
+    if (spec->basicsize < 0 && type->tp_base->tp_itemsize != 0 && !has_room) {
         return raise_error(t, &system_error_type, "Cannot extend variable-size class without Py_TPFLAGS_ITEMS_AT_END.");
-    if (spec->basicsize < 0)
+    }
+    if (spec->basicsize < 0) {
         type->tp_basicsize = start_of_own_data(type) + (Py_ssize_t)ALIGN_UP(-spec->basicsize, _Alignof(max_align_t));
+    }
     if (type->tp_basicsize == 0 || type->tp_basicsize >= type->tp_base->tp_basicsize) return VALUE_NONE;
     return raise_error(t, &type_error_type, "tp_basicsize for type '%s' (%d) is too small for base '%s' (%zd)",
                        spec->name, spec->basicsize, type->tp_base->tp_name, type->tp_base->tp_basicsize);

@@ -207,13 +207,15 @@ Value use_init(Thread *t, Value self, const Value *values, size_t count, Value n
 
 Value foreign_construct(Thread *t, Value self, const Value *values, size_t count, Value names) {
     PyTypeObject *type = public_type(as_type(self));
-    if (type->tp_vectorcall && table_of(self)->call == type_call)
+    if (type->tp_vectorcall && table_of(self)->call == type_call) {
         return call_by_vector(t, type->tp_vectorcall, self, values, count, names);
+    }
     if (!type->tp_new) return raise_error(t, &type_error_type, "cannot create '%s' instances", type->tp_name);
     PACKED(values, count, names);
     PyObject *made = type->tp_new(type, as_object(tuple), as_object(dict));
     OWNED Value instance = TRY(outcome_of_call(t, self, made));
-    if (is_instance_of(instance, as_type(self)) && table_of(instance)->initialize != object_initialize)
+    if (is_instance_of(instance, as_type(self)) && table_of(instance)->initialize != object_initialize) {
         TRY(status_from_c(t, public_type_of(made)->tp_init(made, as_object(tuple), as_object(dict))));
+    }
     return take(&instance);
 }

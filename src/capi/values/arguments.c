@@ -197,18 +197,21 @@ ALWAYS_INLINE Value check_counts(const Parameters *parameters, const Call *call)
                       parameters->count, call->count == 0 ? "keyword " : "", plural(parameters->count), total);
     }
     int most = parameters->most_positional, least = MIN(parameters->positional_only, parameters->required);
-    if (call->count > most)
+    if (call->count > most) {
         return raise_positional_count(parameters, parameters->has_optional ? "at most" : "exactly", most, call->count);
-    if (call->count < least)
+    }
+    if (call->count < least) {
         return raise_positional_count(parameters, least < most ? "at least" : "exactly", least, call->count);
+    }
     return VALUE_NONE;
 }
 
 COLD static Value raise_stray(const Parameters *parameters, Value name) {
     if (!is_str(name)) return REFUSE("keywords must be strings");
     int index = find_parameter(parameters, name);
-    if (index < 0)
+    if (index < 0) {
         return REFUSE("'%U' is an invalid keyword argument for %.200s%s", name, CALLEE(parameters, "this function"));
+    }
     return REFUSE("argument for %.200s%s given by name ('%U') and position (%d)", CALLEE(parameters, "function"), name,
                   index + 1);
 }
@@ -249,8 +252,10 @@ static int parse_call(const Call *call, Format format, const char *const *keywor
     parameters.count = MIN(parameters.count, named);
     parameters.required = MIN(parameters.required, named);
     parameters.most_positional = MIN(parameters.most_positional, named);
-    if (!call->dict && !call->names && call->count >= parameters.required && call->count <= parameters.most_positional)
+    if (!call->dict && !call->names && call->count >= parameters.required &&
+        call->count <= parameters.most_positional) {
         return convert_all(&parameters, format, call->positional, call->count, targets);
+    }
     PyObject *bound[parameters.count + 1];
     TRY_OR(false, bind(&parameters, call, 0, bound));
     int count = parameters.count;
@@ -317,8 +322,9 @@ API int _PyArg_CheckPositional(const char *name, Py_ssize_t count, Py_ssize_t le
     if (count >= least && count <= most) return true;
     Py_ssize_t bound = count < least ? least : most;
     const char *relation = least == most ? "" : count < least ? "at least " : "at most ";
-    if (name)
+    if (name) {
         TRY_OR(false, REFUSE("%.200s expected %s%zd argument%s, got %zd", name, relation, bound, plural(bound), count));
+    }
     return status_to_c(REFUSE("unpacked tuple should have %s%zd element%s, but has %zd", relation, bound, plural(bound),
                               count)) == 0;
 }

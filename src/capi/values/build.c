@@ -166,8 +166,9 @@ static Value build_items(Building *building, ssize_t count, char closer) {
         if (!is_none(items)) tuple_items(items)[i] = take(&item);
     }
     while (is_separator(*building->format)) building->format++;
-    if (closer && !skip_modifier(building, closer))
+    if (closer && !skip_modifier(building, closer)) {
         return raise_error(t, &system_error_type, "Unmatched paren in format");
+    }
     if (building->has_failed) return VALUE_NONE;
     if (closer == ']') return list_from_values(t, tuple_items(items), count);
     return closer == '}' ? dict_from_items(t, items) : take(&items);

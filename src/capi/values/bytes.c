@@ -53,8 +53,9 @@ API int _PyBytes_Resize(PyObject **object, Py_ssize_t size) {
 
 // Joins any two buffers into an instance of the kind.
 static Value concatenate(Thread *t, TextKind kind, Value left, Value right) {
-    if (!has_buffer(left) || !has_buffer(right))
+    if (!has_buffer(left) || !has_buffer(right)) {
         return raise_error(t, &type_error_type, "can't concat %T to %T", right, left);
+    }
     OWNED Value joined = TRY(bytes_join_values(t, VALUE_EMPTY, VALUES(left, right)));
     return kind == TEXT_BYTES ? take(&joined) : bytearray_from(t, bytes_data(joined), bytes_length(joined));
 }

@@ -157,8 +157,9 @@ API double PyOS_string_to_double(const char *text, const char **end, Type *overf
     Thread *t = current_thread;
     // The text may be a field at the start of a large buffer, whose length must not be measured for each field.
     size_t extent = 0;
-    while (ascii_is_alphanumeric(text[extent]) || text[extent] == '.' || text[extent] == '+' || text[extent] == '-')
+    while (ascii_is_alphanumeric(text[extent]) || text[extent] == '.' || text[extent] == '+' || text[extent] == '-') {
         extent++;
+    }
     double result;
     size_t length = double_scan(text, extent, &result);
     if (end) *end = text + length;

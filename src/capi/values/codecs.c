@@ -150,8 +150,9 @@ API int PyUnicode_FSConverter(PyObject *object, Value *result) {
     }
     OWNED Value path = TRY_OR(false, fspath(t, value_of(object)));
     if (is_str(path)) replace(&path, TRY_OR(false, file_system_encode(t, path)));
-    if (memchr(bytes_data(path), '\0', bytes_length(path)))
+    if (memchr(bytes_data(path), '\0', bytes_length(path))) {
         TRY_OR(false, raise_error(t, &value_error_type, "embedded null byte"));
+    }
     *result = take(&path);
     return CONVERTER_CLEANS_UP;
 }
@@ -164,8 +165,9 @@ API int PyUnicode_FSDecoder(PyObject *object, Value *result) {
     }
     OWNED Value path = TRY_OR(false, fspath(t, value_of(object)));
     if (is_bytes(path)) replace(&path, TRY_OR(false, file_system_decode(t, bytes_data(path), bytes_length(path))));
-    if (str_find_char(path, '\0', 0, str_length(path)) >= 0)
+    if (str_find_char(path, '\0', 0, str_length(path)) >= 0) {
         TRY_OR(false, raise_error(t, &value_error_type, "embedded null character"));
+    }
     *result = take(&path);
     return CONVERTER_CLEANS_UP;
 }

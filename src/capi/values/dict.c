@@ -118,8 +118,9 @@ API int PyDict_Next(PyObject *object, Py_ssize_t *position, PyObject **key, PyOb
     if (!holds_dict(object) || *position < 0 || !dict_walk(dict, (size_t *)position, &entry)) return false;
     size_t index = *position - 1;
     if (index == 0) prefetch_later_tables(dict);
-    if (key && !(*key = crosses_freely(entry.key) ? as_object(entry.key) : lend_key(dict, index, entry.key)))
+    if (key && !(*key = crosses_freely(entry.key) ? as_object(entry.key) : lend_key(dict, index, entry.key))) {
         return false;
+    }
     if (!value) return true;
     *value = as_object(entry.value);
     if (crosses_freely(entry.value)) return true;

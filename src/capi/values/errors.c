@@ -253,8 +253,9 @@ static Value add_place(Thread *t, Value exception, Place place) {
 
 API void PyErr_RangedSyntaxLocationObject(PyObject *filename, int line, int column, int end_line, int end_column) {
     Value exception = error_take(current_thread);
-    if (!is_empty(exception))
+    if (!is_empty(exception)) {
         add_place(current_thread, exception, (Place){filename, line, column, end_line, end_column});
+    }
     error_restore(current_thread, exception);
 }
 

@@ -29,8 +29,9 @@ COLD static Value raise_out_of_range(void) {
 
 API PyObject *PyUnicode_New(Py_ssize_t length, Py_UCS4 max_char) {
     if (length < 0) return to_c(raise_misuse("Negative size passed to PyUnicode_New"));
-    if (length > 0 && max_char > MAX_CODE_POINT)
+    if (length > 0 && max_char > MAX_CODE_POINT) {
         return to_c(raise_misuse("invalid maximum character passed to PyUnicode_New"));
+    }
     return to_c(str_new(current_thread, length, max_char));
 }
 
@@ -181,8 +182,9 @@ API int PyUnicode_WriteChar(PyObject *object, Py_ssize_t index, Py_UCS4 characte
     Value s = TRY_OR(-1, require_str(object));
     if ((size_t)index >= (size_t)str_length(s)) return status_to_c(raise_out_of_range());
     TRY_OR(-1, require_unseen(s));
-    if (character > str_char_limit(s))
+    if (character > str_char_limit(s)) {
         return status_to_c(raise_error(current_thread, &value_error_type, "character out of range"));
+    }
     chars_set(str_width(s), str_data(s), index, character);
     return 0;
 }

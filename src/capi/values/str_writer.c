@@ -24,8 +24,9 @@ API int _PyUnicodeWriter_PrepareInternal(Writer *writer, Py_ssize_t extra, uint3
     if (needed > capacity) capacity = MAX(MAX(needed, writer->least_capacity), capacity + capacity / 2);
     max_char = char_limit_for(MAX(MAX(max_char, writer->max_char), writer->least_max_char));
     Value buffer = TRY_OR(-1, str_new(current_thread, MAX(capacity, 1), max_char));
-    if (writer->length > 0)
+    if (writer->length > 0) {
         chars_copy(str_width(buffer), str_data(buffer), (Chars){writer->data, writer->length, writer->width});
+    }
     replace(&writer->buffer, buffer);
     writer->data = str_data(buffer);
     writer->width = str_width(buffer);

@@ -152,8 +152,9 @@ static bool convert_writable(Parsing *parsing, Value argument) {
 // C keeps only the pointer, so the memory must stay put with no view held.
 static bool read_fixed_bytes(Parsing *parsing, Value argument, const char **data, size_t *size) {
     const PyBufferProcs *slots = public_type(type_of(argument))->tp_as_buffer;
-    if (!is_bytes(argument) && slots && slots->bf_releasebuffer)
+    if (!is_bytes(argument) && slots && slots->bf_releasebuffer) {
         return expect(parsing, "read-only bytes-like object", argument);
+    }
     SCOPED_VIEW BufferView view = {0};
     OR_FAIL(buffer_view_acquire(current_thread, argument, &view, BUFFER_SIMPLE));
     *data = view.data;
@@ -216,8 +217,9 @@ static bool convert_encoded(Parsing *parsing, Value argument) {
     OWNED Value encoded =
         is_str(argument) ? OR_FAIL(str_encode(current_thread, argument, encoding, NULL)) : retain(argument);
     BufferView bytes = plain_bytes(encoded);
-    if (!size && memchr(bytes.data, '\0', bytes.length))
+    if (!size && memchr(bytes.data, '\0', bytes.length)) {
         return expect(parsing, "encoded string without null bytes", argument);
+    }
     return copy_out(parsing, &bytes, target, size);
 }
 
@@ -245,8 +247,9 @@ static bool convert_object(Parsing *parsing, PyObject *argument) {
 static bool convert_sequence(Parsing *parsing, PyObject *sequence) {
     int count = 0;
     for (const char *unit = parsing->format; *unit && *unit != ')'; unit = unit_end(unit)) count++;
-    if (parsing->depth == MAX_NESTING)
+    if (parsing->depth == MAX_NESTING) {
         return complain(parsing, "(too many tuple nesting levels in argument format string)");
+    }
     if (!PySequence_Check(sequence) || is_bytes(value_of(sequence))) {
         return complain(parsing, "must be %d-item sequence, not %.50s", count, kind_of(value_of(sequence)));
     }

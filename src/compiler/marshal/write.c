@@ -172,8 +172,9 @@ static Value write_list(Writer *writer, Value list, int mark) {
     ssize_t count = list_length(list);
     TRY(write_count(writer, MARSHAL_LIST | mark, count));
     for (ssize_t i = 0; i < count; i++) {
-        if (list_length(list) != count)
+        if (list_length(list) != count) {
             return raise_error(writer->t, &runtime_error_type, "list changed size during iteration");
+        }
         TRY(write_value(writer, list_items(list)[i]));
     }
     return VALUE_NONE;
@@ -278,8 +279,9 @@ static bool needs_mark(const Writer *writer, Value value) {
 static Value write_reference(Writer *writer, size_t mark) {
     if (writer->prunes_marks) {
         writer->marks.items[mark].is_referred_to = true;
-        if (!vector_push(&writer->references, (Reference){writer->out.length, mark}))
+        if (!vector_push(&writer->references, (Reference){writer->out.length, mark})) {
             return raise_memory_error(writer->t);
+        }
     }
     return write_count(writer, MARSHAL_REFERENCE, mark);
 }
@@ -296,8 +298,9 @@ static Value write_value(Writer *writer, Value value) {
     if (!needs_mark(writer, value)) return write_contents(writer, value, 0);
     const IdentityEntry *entry = identity_table_find(&writer->written, value);
     if (entry) return write_reference(writer, entry->number);
-    if (writer->prunes_marks && !vector_push(&writer->marks, (Mark){writer->out.length}))
+    if (writer->prunes_marks && !vector_push(&writer->marks, (Mark){writer->out.length})) {
         return raise_memory_error(writer->t);
+    }
     TRY(identity_table_set(writer->t, &writer->written, value, writer->written.count));
     return write_contents(writer, value, MARSHAL_REMEMBERED);
 }

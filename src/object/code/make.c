@@ -165,8 +165,9 @@ static int count_variables(Value kinds, int kind) {
 
 static Value check_parts(Thread *t, const CodeParts *parts) {
     if (!is_well_typed(parts) || !has_possible_counts(parts)) return raise_bad_part(t);
-    if (parts->bytecode_size > INT_MAX)
+    if (parts->bytecode_size > INT_MAX) {
         return raise_error(t, &overflow_error_type, "code: co_code larger than INT_MAX");
+    }
     if (parts->bytecode_size % sizeof(CodeUnit)) return raise_error(t, &value_error_type, "code: co_code is malformed");
     int64_t parameter_count = (int64_t)parts->argument_count + parts->keyword_only_count +
                               __builtin_popcount(parts->flags & (CODE_VARARGS | CODE_VARKEYWORDS));

@@ -108,8 +108,9 @@ static Value code_variable_name(Thread *t, Value self, const Arg *args) {
     Code *code = as_code(self);
     TRY(code_wake(t, code));
     int index = args[0].integer;
-    if (index < 0 || index >= code->variable_count)
+    if (index < 0 || index >= code->variable_count) {
         return raise_error(t, &index_error_type, "tuple index out of range");
+    }
     return retain(tuple_items(code->variable_names)[index]);
 }
 
@@ -155,8 +156,9 @@ static bool is_number_part(Part part) { return part <= PART_FLAGS || part == PAR
 static Value append_names(Thread *t, Value list, Value names) {
     for (ssize_t i = 0; i < tuple_length(names); i++) {
         Value name = tuple_items(names)[i];
-        if (!is_str(name))
+        if (!is_str(name)) {
             return raise_error(t, &type_error_type, "name tuples must contain only strings, not '%T'", name);
+        }
         TRY(list_append(t, list, TRY(str_intern(t, name))));
     }
     return VALUE_NONE;

@@ -57,8 +57,9 @@ Value charmap_invert(Thread *t, Value table) {
     memset(map->pages, 0, outline.page_count * sizeof map->pages[0]);
     for (size_t byte = 0; byte < length; byte++) {
         uint32_t character = str_char_at(table, byte);
-        if (character != UNDEFINED)
+        if (character != UNDEFINED) {
             map->pages[map->page_numbers[character / PAGE_SIZE]][character % PAGE_SIZE] = byte + 1;
+        }
     }
     return value_of(map);
 }

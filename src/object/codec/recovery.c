@@ -57,8 +57,9 @@ static Value call_handler(Recovery *recovery, bool is_encoding, ssize_t *positio
     if (!recovery->encoding) complaint = "translating error handler must return (str, int) tuple";
     if (!is_tuple(answer) || tuple_length(answer) != 2) return raise_error(t, &type_error_type, complaint);
     Value replacement = tuple_items(answer)[0];
-    if (!is_str(replacement) && !(is_encoding && is_bytes(replacement)))
+    if (!is_str(replacement) && !(is_encoding && is_bytes(replacement))) {
         return raise_error(t, &type_error_type, complaint);
+    }
     Value wanted = tuple_items(answer)[1];
     TRY(recovery->clamps_position ? index_to_size(t, wanted, NULL, position) : int_to_size(t, wanted, position));
     return retain(replacement);

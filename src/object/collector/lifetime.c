@@ -112,8 +112,9 @@ static void tear_down(Object *object) {
     Type *type = object->type;  // The finaliser may have assigned __class__.
     const TypeTable *table = type->table;
     unsigned long flags = type->flags;
-    if ((flags & TYPE_COLLECTED) && UNLIKELY(prefix_of(object)->marks & MARK_WEAKLY_REFERENCED))
+    if ((flags & TYPE_COLLECTED) && UNLIKELY(prefix_of(object)->marks & MARK_WEAKLY_REFERENCED)) {
         weakrefs_notify(object);
+    }
     if (flags & (TYPE_HEAP | TYPE_SHAPED)) instance_release(object);
     if (table->destroy) table->destroy(object);
     Value *fields = (Value *)((char *)object + table->fields.offset);

@@ -18,8 +18,9 @@ typedef struct {
 
 // If memory runs out, some objects are merely left out of the order.
 static void plan_visit(Visitor *visitor, Object *object) {
-    if (!has_prefix(object) || prefix_of(object)->generation != GENERATION_DOOMED || prefix_of(object)->collector)
+    if (!has_prefix(object) || prefix_of(object)->generation != GENERATION_DOOMED || prefix_of(object)->collector) {
         return;
+    }
     (void)vector_push(&((Search *)visitor)->route, (Stop){object, false});
 }
 

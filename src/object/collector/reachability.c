@@ -69,8 +69,9 @@ ALWAYS_INLINE void visit_shaped(Visitor *visitor, VisitFunction *function, const
     const Shape *shape = instance_shape(instance);
     size_t inline_count = MIN(shape->count, shape->inline_count);
     visit_values(visitor, function, (Value *)((char *)instance + inline_slots_offset(instance->type)), inline_count);
-    if (shape->count > inline_count)
+    if (shape->count > inline_count) {
         visit_values(visitor, function, (*annex_of(instance))->spilled, shape->count - inline_count);
+    }
 }
 
 ALWAYS_INLINE void traverse_attributes(Visitor *visitor, VisitFunction *function, Object *instance) {

@@ -61,8 +61,9 @@ ALWAYS_INLINE void walk_page(const Page *page, GenerationSet set, ObjectAction *
     char *end = first + page->carved * step;
     for (char *object = first; object < end; object += step) {
         __builtin_prefetch(object + PREFETCH_DISTANCE);
-        if (is_in_generations((Object *)object, set) && ((Object *)object)->count > 0)
+        if (is_in_generations((Object *)object, set) && ((Object *)object)->count > 0) {
             action(context, (Object *)object);
+        }
     }
 }
 

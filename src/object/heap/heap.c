@@ -178,8 +178,9 @@ void heap_add_observer(HeapObserver *observer) {
     if (observer->next) return;
     memcpy(pages_set_aside, heap.current, sizeof heap.current);
     for (Space space = SPACE_PLAIN; space < SPACE_COUNT; space++) {
-        for (size_t size_class = 0; size_class < HEAP_CLASS_COUNT; size_class++)
+        for (size_t size_class = 0; size_class < HEAP_CLASS_COUNT; size_class++) {
             heap.current[space][size_class] = &no_page;
+        }
     }
     heap.size = 0;
 }

@@ -65,8 +65,9 @@ static void follow_malloc_heap(void) {
 
 void tuning_note_allocated(void *block, size_t filled) {
     // The advice covers the block's whole mapping, since one that it had split could not be moved by realloc.
-    if (filled >= 2 * (size_t)HUGE_PAGE)
+    if (filled >= 2 * (size_t)HUGE_PAGE) {
         ask_for_huge_pages((uintptr_t)block, (uintptr_t)block + malloc_usable_size(block));
+    }
     follow_malloc_heap();
 }
 

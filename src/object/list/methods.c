@@ -46,8 +46,9 @@ static NOINLINE void release_last_run(List *list) {
     ssize_t length = list->length;
     Value last = items[length - 1];
     enum { STEP = 32 };
-    while (length > STEP && memcmp(items + length - STEP - 1, items + length - STEP, STEP * sizeof(Value)) == 0)
+    while (length > STEP && memcmp(items + length - STEP - 1, items + length - STEP, STEP * sizeof(Value)) == 0) {
         length -= STEP;
+    }
     while (length > 1 && same(items[length - 2], last)) length--;
     if (is_object(last)) {
         TALLY_REFERENCES(as_object(last), length - list->length);

@@ -238,8 +238,9 @@ static NOINLINE Value hash_and_add(Thread *t, Set *set, Value lent) {
         Value number = int_shortened(lent);
         return add_lent(t, set, (SetEntry){lent, is_small_int(number) ? small_int_hash(number) : int_hash(lent)});
     }
-    if (table->hash == object_type.table->hash)
+    if (table->hash == object_type.table->hash) {
         return add_lent(t, set, (SetEntry){lent, hash_of_address(as_object(lent))});
+    }
     OWNED Value key = retain(lent);
     TRY(hash_of(t, key, &hash));
     return add_lent(t, set, (SetEntry){key, hash});

@@ -25,8 +25,9 @@ bool str_chars_equal(Value a, Value b) {
     if (str_length(a) != str_length(b)) return false;
     // The lengths of keys are hard to predict, so short ones are all compared alike. The closing zero counts.
     ssize_t last = str_length(a) + 1 - WORD;
-    if (LIKELY(are_exact_ascii(a, b) && last <= WORD))
+    if (LIKELY(are_exact_ascii(a, b) && last <= WORD)) {
         return !(difference_at(a, b, MIN(last, 0)) | difference_at(a, b, last));
+    }
     if (str_width(a) != str_width(b)) return false;
     return same_bytes(str_data(a), str_data(b), str_length(a) * str_width(a));
 }
@@ -70,8 +71,9 @@ int str_compare(Value a, Value b) {
     // The first characters usually settle it. An empty str has its closing zero there, which sorts as it should.
     int order = (int)chars_get(left.width, left.data, 0) - (int)chars_get(right.width, right.data, 0);
     if (order) return order;
-    if (left.width == 2 && right.width == 2 && MIN(left.length, right.length) < SHORT_TEXT)
+    if (left.width == 2 && right.width == 2 && MIN(left.length, right.length) < SHORT_TEXT) {
         return compare_short_ucs2(left, right);
+    }
     return chars_compare(&left, &right);
 }
 

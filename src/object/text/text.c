@@ -83,8 +83,9 @@ static Value slice_with_step(Thread *t, const Text *text, SliceRange range) {
     OWNED Value result = TRY(text_new(t, text->kind, range.count, text_char_limit(text), &data));
     BY_WIDTH(text->chars.width, gather, data, text->chars.data, range);
     bool may_narrow = kind_is_str(text->kind) && (text->kind != TEXT_ASCII || range.count == 1);
-    if (may_narrow && range.count > 1)
+    if (may_narrow && range.count > 1) {
         may_narrow = chars_limit(text->chars.width, data, range.count) < text_char_limit(text);
+    }
     return may_narrow ? str_from_chars(t, text->chars.width, data, range.count) : take(&result);
 }
 
