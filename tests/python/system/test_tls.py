@@ -136,6 +136,8 @@ def connect(timeout, is_watched=False):
     with ThreadPoolExecutor() as pool:
         pool.submit(server.do_handshake)
         client.do_handshake()
+    server.sendall(b"after the tickets")
+    assert client.recv(100) == b"after the tickets"
     server.settimeout(timeout)
     client.settimeout(timeout)
     return client, server
@@ -189,15 +191,6 @@ def test_a_socket_that_must_not_block_does_not_wait_for_another_threads_turn():
         assert reading.result() == b"first"
 
 
-def start_reading(pool, client):
-    """Gives the future of a read that has begun, as the session tickets that come before any data show."""
-    has_begun = threading.Event()
-    client.context._msg_callback = lambda *message: has_begun.set()
-    reading = pool.submit(client.recv, 10)
-    assert has_begun.wait(20)
-    return reading
-
-
 @only_imugi
 def test_one_thread_reads_while_another_writes():
     def repeat(step):
@@ -218,10 +211,16 @@ def test_one_thread_reads_while_another_writes():
 
 @only_imugi
 def test_unwrapping_ends_another_threads_read():
+    def read(connection, has_begun):
+        has_begun.set()
+        return connection.read(10)
+
     for timeout in (None, 20):
-        client, server = connect(timeout, is_watched=True)
+        client, server = connect(timeout)
         with client, server, ThreadPoolExecutor() as pool:
-            reading = start_reading(pool, client)
+            # The connection itself, since a late reader would find the socket unwrapped.
+            reading = pool.submit(read, client._sslobj, has_begun := threading.Event())
+            has_begun.wait()
             unwrapping = pool.submit(client.unwrap)
             assert server.recv(10) == b""
             server.unwrap()
@@ -232,8 +231,6 @@ def test_unwrapping_ends_another_threads_read():
 def test_a_forked_child_does_not_wait_for_a_reader_that_it_lacks():
     client, server = connect(20, is_watched=True)
     with client, server, ThreadPoolExecutor() as pool, warnings.catch_warnings(action="ignore"):
-        server.sendall(b"after the tickets")
-        assert client.recv(100) == b"after the tickets"
         is_inside, may_go_on = threading.Event(), threading.Event()
         client.context._msg_callback = lambda *message: is_inside.set() or may_go_on.wait(60)
         server.sendall(b"both")
