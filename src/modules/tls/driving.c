@@ -3,8 +3,8 @@
 // Two threads that read at once, or that write at once, would corrupt OpenSSL's buffers, so each direction has a turn,
 // which is kept while waiting for the peer. A reader and a writer still share the record of why a call failed, so a
 // third turn covers each call. A blocking socket must do without that one, since its calls themselves wait for the
-// peer; but for the same reason they do not fail in the ordinary way of things. That leaves one race there, as in
-// CPython: a reader that meets a late handshake message, such as a session ticket, disturbs a writer.
+// peer; but for the same reason they do not fail in the ordinary way of things. That leaves one race there: a
+// reader that meets a late handshake message, such as a session ticket, disturbs a writer.
 #include "modules/socket/socket.h"
 #include "modules/tls/tls.h"
 #include "object/weakref.h"
