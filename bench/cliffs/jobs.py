@@ -197,6 +197,16 @@ def add_globals(size: int) -> None:
     run_source("def f(): return len(name)\nfor i in range(size): name = f'v{i}'; globals()[name] = f()", size=size)
 
 
+@job(200)
+def namespaces_beside_compiled_code(size: int) -> None:
+    names = [f"v{i}" for i in range(50)]
+    source = f"{' = '.join(names)} = 1\ndef f(): return {', '.join(names)}\nfor _ in range(2500): f()"
+    kept = [run_source(source) for _ in range(size)]
+    for _ in range(size * 10):
+        namespace = run_source("v0 = 0; v0, v0")
+        namespace.update(kept[0])
+
+
 @job(200_000)
 def rewrite_class_attribute(size: int) -> None:
     class Node:

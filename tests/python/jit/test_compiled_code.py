@@ -300,3 +300,14 @@ def test_an_instance_in_an_attribute_may_be_added_to_in_place():
         print({scope["add_up"](scope["holder"]) for scope in scopes})
     """
     assert eager_output(program) == "{1225}\n"
+
+
+def test_each_of_a_thousand_globals_is_seen_to_change():
+    names = {f"v{i}": 1 for i in range(1000)}
+    for first in range(0, 1000, 50):
+        exec(f"def f{first}(): return {' + '.join(f'v{i}' for i in range(first, first + 50))}", names)
+    functions = [names[f"f{first}"] for first in range(0, 1000, 50)]
+    assert sum(function() for function in functions for _ in range(HOT)) == 1000 * HOT
+    for i in range(999, -1, -1):
+        names[f"v{i}"] = 0
+        assert sum(function() for function in functions) == i
