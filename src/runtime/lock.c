@@ -1,6 +1,7 @@
 // A waiter sleeps on the lock's word, but claims the lock only once it holds the global lock again. By then the
 // releasing thread may have taken it back. A waiter that loses that race marks the lock as starved, and the next
-// release reserves it for the waiters.
+// release reserves it for the waiters. While one that has been woken is on its way no other is woken, since only one
+// could win.
 #include "runtime/lock.h"
 
 #include <linux/futex.h>
@@ -15,14 +16,15 @@
 enum { LOCK_FREE, LOCK_HELD, LOCK_RESERVED };
 enum { MOMENT = 20 * NANOSECONDS_PER_MILLISECOND };
 
-// The mark of starvation is this number, so that a fork can void all marks at once.
+// A mark is this number, so that a fork can void all marks at once.
 static uint32_t generation = 1;
 
 void locks_forget_waiters(void) { generation++; }
 
 void lock_wake_waiter(Lock *lock) {
     if (lock->starved_in == generation) lock->is_held = LOCK_RESERVED;
-    syscall(SYS_futex, &lock->is_held, FUTEX_WAKE_PRIVATE, 1);
+    if (lock->woken_in == generation) return;
+    if (syscall(SYS_futex, &lock->is_held, FUTEX_WAKE_PRIVATE, 1) > 0) lock->woken_in = generation;
 }
 
 // Sleeps until the lock is released, a signal arrives or the deadline passes, and says whether it then got the lock.
@@ -35,6 +37,7 @@ static bool wait_once(Thread *t, Lock *lock, int64_t deadline) {
                            deadline == INT64_MAX ? NULL : &until, NULL, FUTEX_BITSET_MATCH_ANY);
     global_lock_acquire(t);
     lock->waiter_count--;
+    lock->woken_in = 0;
     bool is_won = lock->is_held != LOCK_HELD;
     lock->is_held = LOCK_HELD;
     lock->starved_in = !is_won && outcome == 0 ? generation : 0;

@@ -6,7 +6,7 @@
 typedef struct {
     uint32_t is_held;
     uint32_t waiter_count;
-    uint32_t starved_in;  // See lock.c.
+    uint32_t starved_in, woken_in;  // See lock.c.
 } Lock;
 
 enum { LOCK_WAIT_FOREVER = -1 };

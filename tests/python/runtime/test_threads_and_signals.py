@@ -50,6 +50,24 @@ def test_a_lock_that_is_always_retaken_still_reaches_a_waiter():
     assert served == [True]
 
 
+def test_every_waiter_gets_the_lock_though_others_give_up():
+    lock, served = threading.Lock(), []
+
+    def wait(timeout):
+        for _ in range(200):
+            if lock.acquire(timeout=timeout):
+                os.stat(".")
+                served.append(timeout)
+                lock.release()
+
+    threads = [threading.Thread(target=wait, args=(timeout,)) for timeout in (-1, 1e-6, -1, 1e-5, -1, 1e-4, -1)]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    assert served.count(-1) == 800
+
+
 def test_lock_arguments_are_checked():
     lock = threading.Lock()
     with raises(ValueError, "can't specify a timeout for a non-blocking call"):
