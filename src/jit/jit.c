@@ -271,10 +271,10 @@ static Outcome enter_loop(Frame *frame, Instruction *edge) {
     Routine *routine = frame->routine;
     const Site *header = routine_site(routine, loop_header_of(edge));
     Lesson *lesson = lesson_for(routine, header);
+    if (lesson->has_no_entry) return refuse(routine, edge, EDGE_GRACE);
     const Compilation *compilation = find_code_for_loop(routine->jit, header);
     if (!compilation) {
-        if (lesson->has_no_entry || ++lesson->heat <= jit_threshold / LOOP_SHARE)
-            return refuse(routine, edge, EDGE_GRACE);
+        if (++lesson->heat <= jit_threshold / LOOP_SHARE) return refuse(routine, edge, EDGE_GRACE);
         compilation = heads_a_loop(routine, header) ? compile(routine, header) : NULL;
         lesson->has_no_entry = !compilation;
         if (!compilation) return refuse(routine, edge, EDGE_GRACE);
