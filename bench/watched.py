@@ -1,4 +1,4 @@
-"""Times five kinds of code under cProfile, a trace function and a profile function, in milliseconds of CPU.
+"""Times five kinds of code under cProfile, the two hooks and two kinds of sys.monitoring tool, in milliseconds of CPU.
 
 It stands apart from bench/programs, which train the optimised build: that should favour code that nobody watches.
 """
@@ -72,6 +72,25 @@ def under_setprofile(work: Work) -> None:
     sys.setprofile(None)
 
 
+def under_tool(work: Work, events: dict[int, object]) -> None:
+    tool = sys.monitoring.COVERAGE_ID
+    sys.monitoring.use_tool_id(tool, "watched")
+    for event, answer in events.items():
+        sys.monitoring.register_callback(tool, event, lambda *_, answer=answer: answer)
+    sys.monitoring.set_events(tool, sum(events))
+    work()
+    sys.monitoring.set_events(tool, 0)
+    sys.monitoring.free_tool_id(tool)
+
+
+def under_coverage(work: Work) -> None:
+    under_tool(work, {sys.monitoring.events.LINE: sys.monitoring.DISABLE})
+
+
+def under_debugger(work: Work) -> None:
+    under_tool(work, {sys.monitoring.events.PY_START: sys.monitoring.DISABLE, sys.monitoring.events.RAISE: None})
+
+
 def milliseconds(watch: Callable[[Work], None], work: Work) -> float:
     start = time.process_time()
     watch(work)
@@ -79,7 +98,7 @@ def milliseconds(watch: Callable[[Work], None], work: Work) -> float:
 
 
 def main() -> None:
-    for watch in under_cprofile, under_settrace, under_setprofile:
+    for watch in under_cprofile, under_settrace, under_setprofile, under_coverage, under_debugger:
         print(f"{watch.__name__:16}", end="")
         for work in calls, loops, natives, generators, exceptions:
             print(f"  {work.__name__} {min(milliseconds(watch, work) for _ in range(REPEATS)):5.1f}", end="")

@@ -50,7 +50,7 @@ void trace_set_profile(Thread *thread, Value function);
 
 // The same for an extension's C `function`, which may be NULL. It hears of every frame, through foreign_hook_caller,
 // and `object`, which may be VALUE_EMPTY, is what programs see as the hook.
-typedef enum { HOOK_PROFILE, HOOK_TRACE } HookKind;
+typedef enum { HOOK_PROFILE, HOOK_TRACE, HOOK_KIND_COUNT } HookKind;
 void trace_set_foreign(Thread *thread, HookKind kind, void *function, Value object);
 extern Value (*foreign_hook_caller)(Thread *t, void *function, Value object, Value frame, Value event, Value argument);
 // Reports an event in a frame that an extension has made.

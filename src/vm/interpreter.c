@@ -7,6 +7,7 @@
 
 #include "vm/handler.h"
 #include "vm/trace_calls.h"
+#include "vm/trace_points.h"
 #include "vm/unwind.h"
 
 // Dispatch. To watch every instruction, each entry of `handlers` is pointed at `watch`, so that not watching
@@ -131,8 +132,8 @@ choose:
 #include "vm/leaving.inc"
 
         HANDLER(WATCH) {
-            if (!thread_is_traced(t) || profiler_passes_over(t, frame, ip)) {
-                frame->ip = ip;  // For a profiler, and whatever observes the heap.
+            if (is_known_quiet(frame, ip) || !thread_is_traced(t) || profiler_passes_over(t, frame, ip)) {
+                frame->ip = ip;  // The next event, and whatever observes the heap, go by this.
                 GO_TO(true_handlers[ip->operation]);
             }
             ip = trace_instruction(t, frame, ip);

@@ -7,6 +7,7 @@
 #include "object/operations.h"
 #include "vm/trace.h"
 #include "vm/trace_calls.h"
+#include "vm/trace_points.h"
 
 Monitoring monitoring;
 Object monitoring_disable = STATIC_HEADER(&object_type), monitoring_missing = STATIC_HEADER(&object_type);
@@ -52,6 +53,11 @@ void monitor_free(CodeMonitor *monitor) {
     free(monitor);
 }
 
+void monitoring_restart(void) {
+    monitoring.restart_count++;
+    trace_era_begin();
+}
+
 void monitoring_finalize(void) {
     call_watcher_set((CallWatcher){0});
     for (int tool = 0; tool < TOOL_COUNT; tool++) {
@@ -66,7 +72,7 @@ static bool has_disabled_events(const CodeMonitor *monitor) {
     return monitor->disabled && monitor->restart_count == monitoring.restart_count;
 }
 
-static unsigned tools_that_want(const Code *code, int unit, Event event) {
+unsigned tools_that_want(const Code *code, int unit, Event event) {
     const CodeMonitor *monitor = code->routine->monitor;
     unsigned tools = monitoring.interest.tools_for[event];
     if (!monitor || (int)event >= LOCAL_EVENT_COUNT) return tools;

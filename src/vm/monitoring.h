@@ -1,6 +1,6 @@
 // sys.monitoring: which tools want which events, and telling them. Noticing the events is up to trace.c.
 #pragma once
-#include "object/code.h"
+#include "vm/routine.h"
 
 // In the order of their bits in sys.monitoring.events. Those before EVENT_RAISE are local: they can be asked
 // for in one code object, and disabled at one instruction.
@@ -29,7 +29,12 @@ typedef enum { MONITORING_EVENTS(DECLARE_EVENT) EVENT_COUNT } Event;
 
 typedef uint32_t EventSet;
 #define EVENT_BIT(name) ((EventSet)1 << EVENT_##name)
-enum { LOCAL_EVENT_COUNT = EVENT_RAISE, TOOL_COUNT = 6, PROFILER_TOOL = 2 };
+enum {
+    LOCAL_EVENT_COUNT = EVENT_RAISE,
+    LOCAL_EVENTS = (1 << LOCAL_EVENT_COUNT) - 1,
+    TOOL_COUNT = 6,
+    PROFILER_TOOL = 2
+};
 
 // What is wanted, everywhere or of one code object. The end of a native call goes to the tools that want calls.
 typedef struct {
@@ -42,6 +47,8 @@ typedef struct CodeMonitor {
     Interest interest;
     uint32_t restart_count;                  // `disabled` is void unless this is up to date.
     uint8_t (*disabled)[LOCAL_EVENT_COUNT];  // For each unit and event, the tools that are done with it; or NULL.
+    uint32_t quiet_in, searched_in;          // Eras; see trace_points.h.
+    size_t quiet_count;                      // How many of its first points that search has found quiet.
 } CodeMonitor;
 
 typedef struct {
@@ -64,6 +71,15 @@ void interest_set_for_tool(Interest *interest, int tool, EventSet events);
 CodeMonitor *monitor_of_code(Thread *t, Code *code);
 void monitor_free(CodeMonitor *monitor);
 
+ALWAYS_INLINE EventSet monitored_events(const Code *code) {
+    const CodeMonitor *monitor = code->routine->monitor;
+    return monitoring.interest.events | (monitor ? monitor->interest.events : 0);
+}
+
+// A bit for each tool that wants `event` at that unit, and has not disabled it there.
+unsigned tools_that_want(const Code *code, int unit, Event event);
+// Enables whatever has been disabled.
+void monitoring_restart(void);
 // Calls the callbacks of the tools that want `event` at that unit, with `arguments`: the code object first.
 Value monitoring_tell(Thread *t, int unit, Event event, const Value *arguments, size_t count);
 // Drops every tool, at shutdown.

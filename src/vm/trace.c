@@ -4,8 +4,6 @@
 // A watcher of calls alone (trace_calls.h) is served from here too, and moves no frame.
 #include "vm/trace.h"
 
-#include <stdlib.h>
-
 #include "object/builtin_function.h"
 #include "object/descriptor.h"
 #include "object/exception.h"
@@ -16,18 +14,9 @@
 #include "vm/eval.h"
 #include "vm/interpreter.h"
 #include "vm/trace_calls.h"
+#include "vm/trace_points.h"
 #include "vm/translate.h"
 #include "vm/unwind.h"
-
-// One for each word of an unfused routine.
-typedef struct TracePoint {
-    bool starts_instruction;  // Of the bytecode. The rest is meaningful only if so.
-    bool may_start_line;
-    uint8_t opcode;
-    uint16_t depth;
-    int start, unit, argument, line;  // See Decoded.
-    EventSet events;                  // Those that the instruction can give rise to.
-} TracePoint;
 
 // Turning it on and off
 
@@ -35,6 +24,7 @@ void trace_count_watchers(int change) {
     static size_t count;
     bool was_watched = count > 0;
     count += change;
+    trace_era_begin();
     if (!was_watched && count > 0) call_operations_classify();
     if (was_watched != (count > 0)) interpreter_set_watched(count > 0);
 }
@@ -47,70 +37,15 @@ void trace_set_foreign(Thread *thread, HookKind kind, void *function, Value obje
     *hook = function || is_given(object) ? retain_or_none(object) : VALUE_EMPTY;
     thread->foreign_hooks[kind] = function;
     thread->public_hooks[kind] = function || is_empty(*hook) ? function : hook_relays[kind];
-    trace_count_watchers(!is_empty(*hook) - !is_empty(old));
+    int change = !is_empty(*hook) - !is_empty(old);
+    trace_count_hooks(kind, change);
+    trace_count_watchers(change);
 }
 
 void trace_set_function(Thread *thread, Value function) { trace_set_foreign(thread, HOOK_TRACE, NULL, function); }
 void trace_set_profile(Thread *thread, Value function) { trace_set_foreign(thread, HOOK_PROFILE, NULL, function); }
 
 // Moving to the unfused translation
-
-static bool shows_line(int opcode) {
-    return opcode != BC_RESUME && opcode != BC_END_SEND && opcode != BC_END_FOR && opcode != BC_END_ASYNC_FOR;
-}
-
-static EventSet events_of(Decoded at) {
-    switch (at.opcode) {
-        case BC_RESUME: return at.argument == 0 ? EVENT_BIT(PY_START) : EVENT_BIT(PY_RESUME);
-        case BC_RETURN_VALUE:
-        case BC_RETURN_CONST: return EVENT_BIT(INSTRUCTION) | EVENT_BIT(PY_RETURN);
-        case BC_YIELD_VALUE: return EVENT_BIT(INSTRUCTION) | EVENT_BIT(PY_YIELD);
-        case BC_CALL:
-        case BC_CALL_FUNCTION_EX:
-        case BC_LOAD_SUPER_ATTR: return EVENT_BIT(INSTRUCTION) | EVENT_BIT(CALL);
-        case BC_JUMP_FORWARD:
-        case BC_JUMP_BACKWARD: return EVENT_BIT(INSTRUCTION) | EVENT_BIT(JUMP);
-        case BC_POP_JUMP_IF_TRUE:
-        case BC_POP_JUMP_IF_FALSE:
-        case BC_POP_JUMP_IF_NONE:
-        case BC_POP_JUMP_IF_NOT_NONE:
-        case BC_FOR_ITER: return EVENT_BIT(INSTRUCTION) | EVENT_BIT(BRANCH);
-        default: return EVENT_BIT(INSTRUCTION);
-    }
-}
-
-static void fill_points(Routine *routine, const int *lines) {
-    const Code *code = routine->code;
-    int first_visible = bytecode_first_visible(code), previous_line = NO_LINE;
-    for (Decoded at = {.next = 0}; at.next < code->unit_count;) {
-        at = bytecode_at(code, routine->units, at.next);
-        const UnitFacts *facts = &routine->units[at.start];
-        int line = lines[at.unit];
-        bool is_shown = at.start >= first_visible && shows_line(at.opcode);
-        if (facts->is_reached && at.start >= first_visible) {
-            bool may_start_line = is_shown && line != NO_LINE && (line != previous_line || facts->is_label);
-            EventSet events = events_of(at) | (may_start_line ? EVENT_BIT(LINE) : 0);
-            routine->points[facts->position / sizeof(Value)] = (TracePoint){
-                true, may_start_line, (uint8_t)at.opcode, facts->depth, at.start, at.unit, at.argument, line, events};
-        }
-        if (is_shown) previous_line = line;
-    }
-}
-
-static Routine *traceable_routine(Thread *t, Code *code) {
-    Routine *routine = routine_unfused(t, code);
-    if (!routine || routine->points) return routine;
-    int *lines = malloc((size_t)code->unit_count * sizeof(int));
-    if (lines) routine->points = calloc(routine->size / sizeof(Value), sizeof(TracePoint));
-    if (routine->points) {
-        code_decode_lines(code, lines);
-        fill_points(routine, lines);
-    }
-    free(lines);
-    if (routine->points) return routine;
-    raise_memory_error(t);
-    return NULL;
-}
 
 static Value find_boundary(Thread *t, Frame *frame, const Instruction *ip, Boundary *boundary) {
     uint32_t position = routine_position(frame->routine, ip);
@@ -130,7 +65,7 @@ static Value find_boundary(Thread *t, Frame *frame, const Instruction *ip, Bound
     return VALUE_NONE;
 }
 
-// A frame that has yet to begin has no stack to fill and no line to remember.
+// A frame that has yet to begin has no stack to fill.
 static Value unfuse_at_start(Thread *t, Frame *frame, Instruction **ip) {
     Routine *unfused = frame->routine->unfused;
     if (!unfused || !unfused->points) unfused = traceable_routine(t, frame_code_of(frame));
@@ -142,15 +77,11 @@ static Value unfuse_at_start(Thread *t, Frame *frame, Instruction **ip) {
 
 // Moves the frame, and `*ip`, if that is at a boundary.
 static Value unfuse(Thread *t, Frame *frame, Instruction **ip) {
-    if (frame->ip == *ip && routine_position(frame->routine, *ip) == 0) return unfuse_at_start(t, frame, ip);
     Boundary boundary;
     TRY(find_boundary(t, frame, *ip, &boundary));
     if (!boundary.exists) return VALUE_NONE;
     Routine *unfused = traceable_routine(t, frame_code_of(frame));
     if (!unfused) return VALUE_ERROR;
-    FrameObject *object = TRY_ALLOCATE(t, frame_object_of(frame));
-    object->last_line = frame_line(frame);
-    object->last_opcode = instruction_family(frame->ip) == DO_LOOP ? BC_JUMP_BACKWARD : BC_NOP;
 
     for (int i = 0; i < MIN(boundary.depth, TRACKED_SLOTS); i++) {
         Slot slot = boundary.slots[i];
@@ -164,22 +95,15 @@ static Value unfuse(Thread *t, Frame *frame, Instruction **ip) {
 
 // What is wanted
 
-static const EventSet frame_events =
-    EVENT_BIT(PY_START) | EVENT_BIT(PY_RESUME) | EVENT_BIT(PY_RETURN) | EVENT_BIT(PY_YIELD);
+static bool has_hook(const Thread *t) { return t->trace_function.bits | t->profile_function.bits; }
 
-ALWAYS_INLINE EventSet monitored_events(const Frame *frame) {
-    if (monitoring.interest_count == 0) return 0;
-    const CodeMonitor *monitor = frame_code_of(frame)->routine->monitor;
-    return monitoring.interest.events | (monitor ? monitor->interest.events : 0);
-}
-
-ALWAYS_INLINE EventSet wanted_events(const Thread *t, const FrameObject *object) {
-    EventSet events = monitored_events(object->frame);
-    if (!is_empty(t->profile_function)) events |= frame_events | EVENT_BIT(CALL);
+// By this thread, of this frame.
+ALWAYS_INLINE EventSet wanted_events(const Thread *t, const Frame *frame) {
+    EventSet events = monitored_events(frame_code_of(frame));
+    if (!is_empty(t->profile_function)) events |= events_for_hook(HOOK_PROFILE);
     if (is_empty(t->trace_function)) return events;
-    if (is_empty(object->trace) && !t->foreign_hooks[HOOK_TRACE])
-        return events | EVENT_BIT(PY_START) | EVENT_BIT(PY_RESUME);
-    return events | frame_events | EVENT_BIT(LINE) | (object->traces_opcodes ? EVENT_BIT(INSTRUCTION) : 0);
+    bool is_followed = t->foreign_hooks[HOOK_TRACE] || (frame->object && !is_empty(frame->object->trace));
+    return events | (is_followed ? events_for_hook(HOOK_TRACE) : EVENT_BIT(PY_START) | EVENT_BIT(PY_RESUME));
 }
 
 // Telling the tools
@@ -245,9 +169,11 @@ static Value result_at(const Frame *frame, const TracePoint *point) {
 static Value tell_tools_of_instruction(Thread *t, FrameObject *object, const TracePoint *point) {
     Frame *frame = object->frame;
     int unit = point->unit;
-    if (point->events & monitored_events(frame) & EVENT_BIT(INSTRUCTION))
+    const Code *code = frame_code_of(frame);
+    if (point->events & monitored_events(code) & EVENT_BIT(INSTRUCTION)) {
         TRY(TELL_TOOLS(t, frame, unit, EVENT_INSTRUCTION));
-    EventSet own = point->events & monitored_events(frame) & ~(EVENT_BIT(INSTRUCTION) | EVENT_BIT(LINE));
+    }
+    EventSet own = point->events & monitored_events(code) & ~(EVENT_BIT(INSTRUCTION) | EVENT_BIT(LINE));
     if (!own) return VALUE_NONE;
     Event event = __builtin_ctz(own);
     switch (event) {
@@ -346,11 +272,16 @@ static Value begin_native_call(Thread *t, FrameObject *object, const Value *slot
     return VALUE_NONE;
 }
 
-static Value report_line(Thread *t, FrameObject *object, const TracePoint *point) {
-    bool is_new =
-        point->line != object->last_line || object->last_opcode == BC_RESUME || object->last_opcode == BC_JUMP_BACKWARD;
-    if (!point->may_start_line || !is_new) return VALUE_NONE;
-    if (monitored_events(object->frame) & EVENT_BIT(LINE)) {
+// What the frame ran last.
+typedef struct {
+    int line;           // NO_LINE if it has only just started or been resumed.
+    bool is_loop_edge;  // After which even the same line is new to a trace function, though not to a tool.
+} Previous;
+
+static Value report_line(Thread *t, FrameObject *object, const TracePoint *point, Previous previous) {
+    bool is_new = point->line != previous.line;
+    if (!point->may_start_line || !(is_new || previous.is_loop_edge)) return VALUE_NONE;
+    if (is_new && (monitored_events(frame_code_of(object->frame)) & EVENT_BIT(LINE))) {
         TRY(monitoring_tell(t, point->unit, EVENT_LINE, VALUES(frame_code(object->frame), small_int(point->line))));
     }
     if (!object->traces_lines || (is_empty(object->trace) && !t->foreign_hooks[HOOK_TRACE])) return VALUE_NONE;
@@ -363,9 +294,7 @@ static Value report_line(Thread *t, FrameObject *object, const TracePoint *point
 static Value report_instruction(Thread *t, FrameObject *object, const TracePoint *point) {
     Frame *frame = object->frame;
     const Instruction *ip = frame->ip;
-    object->last_line = point->line;
-    object->last_opcode = point->opcode;
-    if (is_empty(t->trace_function) && is_empty(t->profile_function)) return VALUE_NONE;
+    if (!has_hook(t)) return VALUE_NONE;
     if (point->opcode == BC_RESUME) return tell_both(t, object, NAME(call), VALUE_NONE);
     if (object->traces_opcodes) TRY(tell_tracer(t, object, NAME(opcode), VALUE_NONE));
     switch (point->opcode) {
@@ -380,17 +309,18 @@ static Value report_instruction(Thread *t, FrameObject *object, const TracePoint
     }
 }
 
-static const TracePoint *point_of(const Frame *frame) {
-    return &frame->routine->points[routine_position(frame->routine, frame->ip) / sizeof(Value)];
-}
+static const TracePoint *point_of(const Frame *frame) { return trace_point_at(frame->routine, frame->ip); }
 
 size_t trace_stack_depth(const Frame *frame) { return point_of(frame)->depth; }
 
-static Value report_events(Thread *t, Frame *frame) {
+static Value report_events(Thread *t, Frame *frame, Previous previous) {
     FrameObject *object = frame->object ? frame->object : TRY_ALLOCATE(t, frame_object_of(frame));
-    TRY(finish_native_call(t, object, NAME(c_return)));
+    object->line = MAX(previous.line, 0);
+    Value outcome = finish_native_call(t, object, NAME(c_return));
+    object->line = 0;
+    TRY(outcome);
     if (object->pending_unit) TRY(tell_tools_of_outcome(t, object, point_of(frame)->start, false));
-    TRY(report_line(t, object, point_of(frame)));
+    TRY(report_line(t, object, point_of(frame), previous));
     // The trace function may have jumped.
     TRY(report_instruction(t, object, point_of(frame)));
     return tell_tools_of_instruction(t, object, point_of(frame));
@@ -398,35 +328,43 @@ static Value report_events(Thread *t, Frame *frame) {
 
 static Instruction *trace_events(Thread *t, Frame *frame, Instruction *ip);
 
-static NOINLINE Instruction *trace_instruction_fully(Thread *t, Frame *frame, Instruction *ip) {
-    bool is_wanted = (t->trace_function.bits | t->profile_function.bits) || monitored_events(frame);
-    if (!is_wanted) return ip;
-    // With no memory to unfuse it, the frame's stack cannot be described well enough to raise; it runs on untraced.
-    if (routine_is_fused(frame->routine) && is_error(unfuse(t, frame, &ip)))
-        report_unraisable(t, "while tracing", VALUE_EMPTY);
-    if (routine_is_fused(frame->routine)) return ip;
+static Instruction *trace_unfused(Thread *t, Frame *frame, Instruction *ip, Previous previous) {
     frame->ip = ip;
-    if (!point_of(frame)->starts_instruction || !is_error(report_events(t, frame))) return frame->ip;
-    const TracePoint *point = point_of(frame);
-    Instruction *handler = unwind_raised_at(t, frame, (Site){0, (uint32_t)point->unit, point->depth, ALL_SLOTS_OWNED});
+    TracePoint *point = trace_point_at(frame->routine, ip);
+    if (!frame_awaits_event(frame)) {
+        bool keeps_line = point->line == previous.line && !(previous.is_loop_edge && has_hook(t));
+        EventSet events = point->events & ~(keeps_line ? EVENT_BIT(LINE) : 0);
+        if (trace_point_proves_quiet(frame_code_of(frame), point) || !(events & wanted_events(t, frame))) return ip;
+    }
+    if (!point->starts_instruction || !is_error(report_events(t, frame, previous))) return frame->ip;
+    const TracePoint *raiser = point_of(frame);
+    Site site = {0, (uint32_t)raiser->unit, raiser->depth, ALL_SLOTS_OWNED};
+    Instruction *handler = unwind_raised_at(t, frame, site);
     return handler && thread_is_traced(t) ? trace_events(t, frame, handler) : handler;
 }
 
-// Most instructions are of no interest to anyone, and only leave their line behind.
-static Instruction *trace_events(Thread *t, Frame *frame, Instruction *ip) {
-    FrameObject *object = frame->object;
-    const Routine *routine = frame->routine;
-    if (!object || !routine->points) return trace_instruction_fully(t, frame, ip);
-    const TracePoint *point = &routine->points[routine_position(routine, ip) / sizeof(Value)];
-    if ((point->events & wanted_events(t, object)) || object->pending_unit || !is_empty(object->native_callee)) {
-        return trace_instruction_fully(t, frame, ip);
-    }
+// If the frame is wanted, moves it and `*ip` as `unfuse` does.
+static Value unfuse_if_wanted(Thread *t, Frame *frame, Instruction **ip, Previous *previous) {
+    Code *code = frame_code_of(frame);
+    if (TRY_TEST(trace_code_proves_quiet(t, code)) || !(has_hook(t) || monitored_events(code))) return VALUE_NONE;
+    if (frame->ip == *ip && routine_position(frame->routine, *ip) == 0) return unfuse_at_start(t, frame, ip);
+    *previous = (Previous){frame_line(frame), instruction_family(frame->ip) == DO_LOOP};
+    return unfuse(t, frame, ip);
+}
+
+static NOINLINE Instruction *trace_fused(Thread *t, Frame *frame, Instruction *ip) {
+    Previous previous = {NO_LINE};
+    // With no memory to unfuse it, the frame's stack cannot be described well enough to raise; it runs on untraced.
+    if (is_error(unfuse_if_wanted(t, frame, &ip, &previous))) report_unraisable(t, "while tracing", VALUE_EMPTY);
     frame->ip = ip;
-    if (point->starts_instruction) {
-        object->last_line = point->line;
-        object->last_opcode = point->opcode;
-    }
-    return ip;
+    return routine_is_fused(frame->routine) ? ip : trace_unfused(t, frame, ip, previous);
+}
+
+static Instruction *trace_events(Thread *t, Frame *frame, Instruction *ip) {
+    if (routine_is_fused(frame->routine)) return trace_fused(t, frame, ip);
+    const TracePoint *last = point_of(frame);
+    Previous previous = {last->opcode == BC_RESUME ? NO_LINE : last->line, last->opcode == BC_JUMP_BACKWARD};
+    return trace_unfused(t, frame, ip, previous);
 }
 
 static NOINLINE Instruction *trace_calls_and_events(Thread *t, Frame *frame, Instruction *ip) {

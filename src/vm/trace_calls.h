@@ -32,9 +32,7 @@ ALWAYS_INLINE bool only_calls_are_watched(const Thread *t) {
 
 // Whether nobody but a profiler is watching, and `ip` is neither the edge of a call nor just past one.
 ALWAYS_INLINE bool profiler_passes_over(const Thread *t, const Frame *frame, const Instruction *ip) {
-    bool has_only_hook = !(t->trace_function.bits | monitoring.interest_count) && !routine_is_fused(frame->routine);
-    if (!has_only_hook && !only_calls_are_watched(t)) return false;
-    return frame->ip != ip &&
+    return only_calls_are_watched(t) && frame->ip != ip &&
            !(operation_concerns_calls[frame->ip->operation] | operation_concerns_calls[ip->operation]);
 }
 

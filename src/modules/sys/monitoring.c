@@ -101,7 +101,7 @@ static Value set_local_events(Thread *t, Value module, const Arg *args) {
 }
 
 static Value restart_events(Thread *t, Value module, const Arg *args) {
-    monitoring.restart_count++;
+    monitoring_restart();
     return VALUE_NONE;
 }
 

@@ -49,6 +49,70 @@ def test_a_disabled_line_stays_quiet_until_events_are_restarted():
     assert first == sorted(set(lines)) == [1, 2, 3, 4]
 
 
+def test_code_with_every_event_disabled_is_heard_again_when_more_is_wanted():
+    heard = []
+
+    def on_event(code, *details):
+        heard.append(details[-1])
+        return monitoring.DISABLE
+
+    with watching(count_to, events.PY_START, on_event):
+        assert [count_to(3) for _ in range(5)] == [3] * 5
+        assert heard == [0]
+        monitoring.register_callback(TOOL, events.PY_RETURN, on_event)
+        monitoring.set_local_events(TOOL, count_to.__code__, events.PY_START | events.PY_RETURN)
+        assert [count_to(4) for _ in range(5)] == [6] * 5
+        monitoring.register_callback(TOOL, events.PY_RETURN, None)
+        assert heard == [0, 6]
+        sys.setprofile(lambda frame, event, argument: frame.f_code is count_to.__code__ and heard.append(event))
+        count_to(1)
+        sys.setprofile(None)
+    assert heard == [0, 6, "call", "return"]
+
+
+def test_a_line_that_is_first_reached_late_is_heard_among_disabled_ones():
+    def choose(number):
+        if number == 70:
+            return "rare"
+        return "usual"
+
+    lines = []
+    with watching(
+        choose, events.LINE, lambda code, line: lines.append(line - code.co_firstlineno) or monitoring.DISABLE
+    ):
+        for number in range(100):
+            choose(number)
+    assert lines == [1, 3, 2]
+
+
+def test_a_tool_hears_of_a_line_once_though_a_loop_turns_within_it():
+    def squares():
+        return [number * number for number in range(5)]
+
+    lines = []
+    with watching(squares, events.LINE, lambda code, line: lines.append(line - code.co_firstlineno)):
+        squares()
+    assert lines == [1]
+
+
+def test_a_profile_function_sees_a_native_call_end_on_its_own_line():
+    def measure():
+        return (
+            len(""),
+            None,
+        )
+
+    def on_event(frame, event, argument):
+        if argument is len:
+            heard.append((event, frame.f_lineno - measure.__code__.co_firstlineno))
+
+    heard = []
+    sys.setprofile(on_event)
+    measure()
+    sys.setprofile(None)
+    assert heard == [("c_call", 2), ("c_return", 2)]
+
+
 def test_a_loop_branches_once_for_each_item_and_once_to_leave():
     targets = []
     with watching(count_to, events.BRANCH, lambda code, origin, target: targets.append(target)):
