@@ -41,7 +41,13 @@ void interpreter_set_watched(bool is_watched) {
     for (int i = 0; i < OPERATION_COUNT; i++) handlers[i] = unwatched_handlers[is_watched ? OPERATION_COUNT : i];
 }
 
-#define DISPATCH() GO_TO(handlers[ip->operation])
+// In a large program, most of the register code that runs has left the processor's nearer caches since it last ran.
+enum { READ_AHEAD = 160 };
+#define DISPATCH()                                          \
+    do {                                                    \
+        __builtin_prefetch(instruction_at(ip, READ_AHEAD)); \
+        GO_TO(handlers[ip->operation]);                     \
+    } while (0)
 #define RUN(operation) GO_TO(true_handlers[operation])
 #define MISS() goto miss
 #define RAISED() goto raised
