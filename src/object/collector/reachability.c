@@ -16,6 +16,13 @@ enum { TALLY_SHIFT = 34 };
 // A tally stops here, short of making its object look immortal; which leaves the object a root.
 #define TALLY_LIMIT (IMMORTAL_COUNT / 4)
 
+// Referents wait here for their memory to arrive, while the next few are being found.
+enum { QUEUE_SIZE = 16 };
+typedef struct {
+    Object *objects[QUEUE_SIZE];
+    size_t added, taken;
+} Queue;
+
 typedef struct {
     Visitor visitor;
     GenerationSet candidates;
@@ -23,7 +30,8 @@ typedef struct {
     size_t examined, marked;
     WorkList pending;        // Marked, but not yet traversed.
     bool has_overflowed;     // `pending` could not grow, so some objects were made roots instead.
-    bool has_met_candidate;  // Among the referents of the object being tallied.
+    bool has_met_candidate;  // Or what may be one, among the referents of the object being tallied.
+    Queue arriving;
     WorkList *garbage;
 } Search;
 
@@ -49,6 +57,18 @@ ALWAYS_INLINE bool work_list_push(WorkList *list, Object *object) {
     if (UNLIKELY(list->count == list->capacity) && !work_list_grow(list, 2 * list->capacity)) return false;
     list->items[list->count++] = object;
     return true;
+}
+
+// The queue
+
+ALWAYS_INLINE bool queue_is_empty(const Queue *queue) { return queue->added == queue->taken; }
+ALWAYS_INLINE Object *queue_take(Queue *queue) { return queue->objects[queue->taken++ % QUEUE_SIZE]; }
+
+// Says whether it is now full.
+ALWAYS_INLINE bool queue_add(Queue *queue, Object *object) {
+    __builtin_prefetch(prefix_of(object));
+    queue->objects[queue->added++ % QUEUE_SIZE] = object;
+    return queue->added - queue->taken == QUEUE_SIZE;
 }
 
 // Traversal
@@ -124,20 +144,30 @@ static bool is_large_and_collected(const Object *object) {
     return has_prefix(object) && (!(object->type->flags & TYPE_FOREIGN_LAYOUT) || foreign_object_is_collected(object));
 }
 
-// Asks the page first, which rules out strs and old objects without a visit to their memory.
-ALWAYS_INLINE bool is_candidate(const Search *search, const Object *object) {
+// Asks the page, which rules out strs and old objects without a visit to their memory.
+ALWAYS_INLINE bool may_be_candidate(const Search *search, const Object *object) {
     const Page *page = page_of(object);
-    bool may_be = LIKELY(page) ? page->generations & search->candidates : is_large_and_collected(object);
-    return may_be && is_in_generations(object, search->candidates);
+    return LIKELY(page) ? page->generations & search->candidates : is_large_and_collected(object);
+}
+
+ALWAYS_INLINE bool is_candidate(const Search *search, const Object *object) {
+    return may_be_candidate(search, object) && is_in_generations(object, search->candidates);
 }
 
 // Tallying
 
+ALWAYS_INLINE void tally_next(Search *search) {
+    Object *object = queue_take(&search->arriving);
+    if (is_in_generations(object, search->candidates) && LIKELY(object->count < TALLY_LIMIT)) {
+        object->count += TALLY_UNIT;
+    }
+}
+
 ALWAYS_INLINE void tally_reference(Visitor *visitor, Object *object) {
     Search *search = (Search *)visitor;
-    if (!is_candidate(search, object)) return;
+    if (!may_be_candidate(search, object)) return;
     search->has_met_candidate = true;
-    if (LIKELY(object->count < TALLY_LIMIT)) object->count += TALLY_UNIT;
+    if (queue_add(&search->arriving, object)) tally_next(search);
 }
 
 static inline void tally_referents(void *context, Object *object) {
@@ -168,15 +198,25 @@ ALWAYS_INLINE void mark(Search *search, Object *object) {
     search->marked++;
 }
 
-ALWAYS_INLINE void mark_reference(Visitor *visitor, Object *object) {
-    Search *search = (Search *)visitor;
-    if (!is_candidate(search, object)) return;
+ALWAYS_INLINE void mark_next(Search *search) {
+    Object *object = queue_take(&search->arriving);
+    if (!is_in_generations(object, search->candidates)) return;
     wipe_tally(object);
     if (is_leaf(object) || LIKELY(work_list_push(&search->pending, object))) {
         mark(search, object);
     } else {
         search->has_overflowed = true;
     }
+}
+
+ALWAYS_INLINE void mark_reference(Visitor *visitor, Object *object) {
+    Search *search = (Search *)visitor;
+    if (may_be_candidate(search, object) && queue_add(&search->arriving, object)) mark_next(search);
+}
+
+static void start_marking(Search *search) {
+    while (!queue_is_empty(&search->arriving)) tally_next(search);
+    search->visitor.visit = mark_reference;
 }
 
 // A tuple never changes once it is filled, so one that holds nothing collected need never be seen again.
@@ -204,6 +244,7 @@ static void mark_from(Search *search, Object *object) {
         } else {
             traverse_with(&search->visitor, mark_reference, object);
         }
+        while (search->pending.count == 0 && !queue_is_empty(&search->arriving)) mark_next(search);
         if (search->pending.count == 0) return;
     }
 }
@@ -231,7 +272,7 @@ size_t find_garbage(GenerationSet candidates, int survivors, WorkList *garbage) 
     Search search = search_start(candidates, survivors);
     search.garbage = garbage;
     heap_walk(candidates, tally_referents, &search);
-    search.visitor.visit = mark_reference;
+    start_marking(&search);
     do {
         search.has_overflowed = false;
         heap_walk(candidates, mark_if_root, &search);
@@ -253,7 +294,7 @@ void spare_resurrected(const WorkList *garbage, int survivors) {
     VECTOR_EACH(object, garbage) {
         if (is_candidate(&search, *object)) tally_referents(&search, *object);
     }
-    search.visitor.visit = mark_reference;
+    start_marking(&search);
     do {
         search.has_overflowed = false;
         VECTOR_EACH(object, garbage) {
