@@ -420,12 +420,15 @@ void trace_handled(Thread *t, Frame *frame, int target) {
     report_with_pending(t, frame, EVENT_EXCEPTION_HANDLED, target);
 }
 
+static Value report_generator_end(Thread *t, Frame *frame, Value returned) {
+    if (!frame->object && !(monitored_events(frame_code_of(frame)) & EVENT_BIT(STOP_ITERATION))) return VALUE_NONE;
+    OWNED Value stop = TRY(exception_new(t, &stop_iteration_type, &returned, !is_none(returned)));
+    if (frame->object) TRY(report_exception(t, frame->object, stop));
+    return TELL_TOOLS(t, frame, frame_unit(frame), EVENT_STOP_ITERATION, stop);
+}
+
 Value trace_generator_returned(Thread *t, Frame *frame, Value returned) {
-    if (!frame->object) return VALUE_NONE;
-    OWNED Value stop = exception_new(t, &stop_iteration_type, &returned, !is_none(returned));
-    bool is_told = !is_error(stop) && !is_error(report_exception(t, frame->object, stop)) &&
-                   !is_error(TELL_TOOLS(t, frame, frame_unit(frame), EVENT_STOP_ITERATION, stop));
-    if (is_told) return VALUE_NONE;
+    if (!is_error(report_generator_end(t, frame, returned))) return VALUE_NONE;
     release(returned);
     return VALUE_ERROR;
 }

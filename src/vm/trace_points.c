@@ -89,10 +89,7 @@ static EventSet events_for_all_hooks(void) {
 
 bool trace_point_proves_quiet(const Code *code, TracePoint *point) {
     if (!is_empty(call_watcher.owner) || (point->events & events_for_all_hooks())) return false;
-    EventSet monitored = monitored_events(code);
-    // The end of a generator is reported through the object of the frame that ran it, which must then have one.
-    if (monitored & EVENT_BIT(STOP_ITERATION)) return false;
-    for (EventSet events = point->events & monitored; events; events &= events - 1) {
+    for (EventSet events = point->events & monitored_events(code); events; events &= events - 1) {
         if (tools_that_want(code, point->unit, __builtin_ctz(events))) return false;
     }
     point->quiet_in = trace_era;

@@ -85,6 +85,22 @@ def test_a_line_that_is_first_reached_late_is_heard_among_disabled_ones():
     assert lines == [1, 3, 2]
 
 
+def test_a_tool_that_wants_nothing_else_hears_a_generator_end():
+    def produce():
+        yield 1
+        return "done"
+
+    def consume():
+        for _ in produce():
+            pass
+
+    values = []
+    with watching(consume, events.STOP_ITERATION, lambda code, offset, stop: values.append(stop.value)):
+        for _ in range(100):
+            consume()
+    assert set(values) == {"done"}
+
+
 def test_a_tool_hears_of_a_line_once_though_a_loop_turns_within_it():
     def squares():
         return [number * number for number in range(5)]
