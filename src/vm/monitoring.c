@@ -96,6 +96,17 @@ static Value disable(Thread *t, Code *code, int unit, Event event, int tool) {
     return VALUE_NONE;
 }
 
+void monitoring_renew(const Code *code, int tool, EventSet events) {
+    CodeMonitor *monitor = code->routine->monitor;
+    if (!has_disabled_events(monitor)) return;
+    for (events &= LOCAL_EVENTS; events; events &= events - 1) {
+        for (int unit = 0; unit < code->unit_count; unit++) {
+            monitor->disabled[unit][__builtin_ctz(events)] &= ~(1U << tool);
+        }
+    }
+    trace_era_begin();
+}
+
 Value monitoring_tell(Thread *t, int unit, Event event, const Value *arguments, size_t count) {
     Code *code = as_code(arguments[0]);
     unsigned tools = tools_that_want(code, unit, event >= EVENT_C_RETURN ? EVENT_CALL : event);

@@ -80,6 +80,8 @@ ALWAYS_INLINE EventSet monitored_events(const Code *code) {
 unsigned tools_that_want(const Code *code, int unit, Event event);
 // Enables whatever has been disabled.
 void monitoring_restart(void);
+// Enables those of `events` that the tool has disabled in `code`, which must have a monitor.
+void monitoring_renew(const Code *code, int tool, EventSet events);
 // Calls the callbacks of the tools that want `event` at that unit, with `arguments`: the code object first.
 Value monitoring_tell(Thread *t, int unit, Event event, const Value *arguments, size_t count);
 // Drops every tool, at shutdown.

@@ -95,9 +95,15 @@ static Value get_local_events(Thread *t, Value module, const Arg *args) {
 }
 
 static Value set_local_events(Thread *t, Value module, const Arg *args) {
+    int tool = args[0].integer;
     CodeMonitor *monitor = monitor_for(t, args[1].value);
-    return monitor ? set_interest(t, &monitor->interest, args[0].integer, args[2].integer, LOCAL_EVENT_COUNT)
-                   : VALUE_ERROR;
+    if (!monitor) return VALUE_ERROR;
+    Interest former = monitor->interest;
+    TRY(set_interest(t, &monitor->interest, tool, args[2].integer, LOCAL_EVENT_COUNT));
+    // An event stays disabled only for as long as the tool goes on asking for it.
+    EventSet kept = interest_of_tool(&former, tool) | interest_of_tool(&monitoring.interest, tool);
+    monitoring_renew(as_code(args[1].value), tool, interest_of_tool(&monitor->interest, tool) & ~kept);
+    return VALUE_NONE;
 }
 
 static Value restart_events(Thread *t, Value module, const Arg *args) {

@@ -70,6 +70,18 @@ def test_code_with_every_event_disabled_is_heard_again_when_more_is_wanted():
     assert heard == [0, 6, "call", "return"]
 
 
+def test_a_disabled_local_event_is_heard_again_once_it_is_dropped_and_asked_for_anew():
+    starts = []
+    with watching(count_to, events.PY_START, lambda code, offset: starts.append(offset) or monitoring.DISABLE):
+        counts = []
+        for wanted in events.PY_START, events.PY_START | events.LINE, events.LINE, events.PY_START:
+            monitoring.set_local_events(TOOL, count_to.__code__, wanted)
+            count_to(1)
+            count_to(1)
+            counts.append(len(starts))
+    assert counts == [1, 1, 1, 2]
+
+
 def test_a_line_that_is_first_reached_late_is_heard_among_disabled_ones():
     def choose(number):
         if number == 70:
