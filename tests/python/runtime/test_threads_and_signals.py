@@ -68,6 +68,34 @@ def test_every_waiter_gets_the_lock_though_others_give_up():
     assert served.count(-1) == 800
 
 
+def test_a_lock_is_not_kept_for_a_waiter_that_gave_up_in_a_forked_child():
+    source = """
+        import os, sys, threading, time, warnings
+        warnings.simplefilter("ignore", DeprecationWarning)
+        lock = threading.Lock()
+        lock.acquire()
+        threading.Thread(target=lock.acquire, daemon=True).start()
+        time.sleep(0.05)
+        if os.fork() == 0:
+            waiter = threading.Thread(target=lambda: lock.acquire(timeout=0.1) and lock.release())
+            waiter.start()
+            time.sleep(0.02)
+            # The waiter is woken, but runs only once the lock has been retaken and its time is up.
+            sys.setswitchinterval(60)
+            lock.release()
+            lock.acquire()
+            end = time.monotonic() + 0.1
+            while time.monotonic() < end:
+                pass
+            waiter.join()
+            lock.release()
+            print(lock.acquire(blocking=False), flush=True)
+            os._exit(0)
+        os.wait()
+    """
+    assert output_of(source) == "True\n"
+
+
 def test_lock_arguments_are_checked():
     lock = threading.Lock()
     with raises(ValueError, "can't specify a timeout for a non-blocking call"):
