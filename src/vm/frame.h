@@ -156,7 +156,7 @@ typedef struct FrameObject {
     int line;  // While a trace function runs, the line in progress; otherwise zero.
     bool traces_lines, traces_opcodes;
     bool locals_were_shown;  // f_locals was read, so what a trace function wrote there must be copied back.
-    Value event;             // The name of the event that a trace function is being told of; or VALUE_EMPTY.
+    Value event;             // The name of the event that a hook or a tool is being told of; or VALUE_EMPTY.
     Value native_callee;     // The built-in function whose return a profiler is yet to be told of.
     // The branch or the call at this unit, unless it is zero, is one whose outcome sys.monitoring is yet to be told of.
     int pending_unit;

@@ -172,6 +172,9 @@ static Value check_jumpable(Thread *t, const FrameObject *object) {
     if (same(object->event, NAME(call))) {
         return raise_error(t, &value_error_type, "can't jump from the 'call' trace event of a new frame");
     }
+    if (same(object->event, NAME(c_call)) || same(object->event, NAME(c_return))) {
+        return raise_error(t, &value_error_type, "can't jump during a call");
+    }
     if (same(object->event, NAME(line))) return VALUE_NONE;
     return raise_error(t, &value_error_type, "can only jump from a 'line' trace event");
 }

@@ -110,9 +110,30 @@ ALWAYS_INLINE EventSet wanted_events(const Thread *t, const Frame *frame) {
 
 static Value offset_of(int unit) { return small_int(unit * (int)sizeof(CodeUnit)); }
 
+// The hooks' event under whose rules a callback may set f_lineno, or is refused.
+static Value rule_for_jumps(Event event) {
+    switch (event) {
+        case EVENT_LINE:
+        case EVENT_JUMP:
+        case EVENT_BRANCH: return NAME(line);
+        case EVENT_PY_START: return NAME(call);
+        case EVENT_CALL:
+        case EVENT_C_RETURN: return NAME(c_call);
+        default: return NAME(exception);
+    }
+}
+
+static Value tell_tools(Thread *t, const Frame *frame, int unit, Event event, const Value *arguments, size_t count) {
+    FrameObject *object = frame->object;
+    if (object) object->event = rule_for_jumps(event);
+    Value outcome = monitoring_tell(t, unit, event, arguments, count);
+    if (object) object->event = VALUE_EMPTY;
+    return outcome;
+}
+
 // Gives the callbacks the code, the unit's offset, and then any further arguments.
 #define TELL_TOOLS(t, frame, unit, event, ...) \
-    monitoring_tell(t, unit, event, VALUES(value_of(frame_code_of(frame)), offset_of(unit), ##__VA_ARGS__))
+    tell_tools(t, frame, unit, event, VALUES(value_of(frame_code_of(frame)), offset_of(unit), ##__VA_ARGS__))
 
 static bool is_python_callable(Value callee) {
     return is_function(is_bound_method(callee) ? AS(BoundMethod, callee)->function : callee);
@@ -272,6 +293,8 @@ static Value begin_native_call(Thread *t, FrameObject *object, const Value *slot
     return VALUE_NONE;
 }
 
+static const TracePoint *point_of(const Frame *frame) { return trace_point_at(frame->routine, frame->ip); }
+
 // What the frame ran last.
 typedef struct {
     int line;           // NO_LINE if it has only just started or been resumed.
@@ -281,8 +304,10 @@ typedef struct {
 static Value report_line(Thread *t, FrameObject *object, const TracePoint *point, Previous previous) {
     bool is_new = point->line != previous.line;
     if (!point->may_start_line || !(is_new || previous.is_loop_edge)) return VALUE_NONE;
-    if (is_new && (monitored_events(frame_code_of(object->frame)) & EVENT_BIT(LINE))) {
-        TRY(monitoring_tell(t, point->unit, EVENT_LINE, VALUES(frame_code(object->frame), small_int(point->line))));
+    Frame *frame = object->frame;
+    if (is_new && (monitored_events(frame_code_of(frame)) & EVENT_BIT(LINE))) {
+        TRY(tell_tools(t, frame, point->unit, EVENT_LINE, VALUES(frame_code(frame), small_int(point->line))));
+        if (point != point_of(frame)) return VALUE_NONE;
     }
     if (!object->traces_lines || (is_empty(object->trace) && !t->foreign_hooks[HOOK_TRACE])) return VALUE_NONE;
     object->line = point->line;
@@ -309,8 +334,6 @@ static Value report_instruction(Thread *t, FrameObject *object, const TracePoint
     }
 }
 
-static const TracePoint *point_of(const Frame *frame) { return trace_point_at(frame->routine, frame->ip); }
-
 size_t trace_stack_depth(const Frame *frame) { return point_of(frame)->depth; }
 
 static Value report_events(Thread *t, Frame *frame, Previous previous) {
@@ -319,11 +342,16 @@ static Value report_events(Thread *t, Frame *frame, Previous previous) {
     Value outcome = finish_native_call(t, object, NAME(c_return));
     object->line = 0;
     TRY(outcome);
-    if (object->pending_unit) TRY(tell_tools_of_outcome(t, object, point_of(frame)->start, false));
-    TRY(report_line(t, object, point_of(frame), previous));
-    // The trace function may have jumped.
-    TRY(report_instruction(t, object, point_of(frame)));
-    return tell_tools_of_instruction(t, object, point_of(frame));
+    const TracePoint *point = point_of(frame);
+    if (object->pending_unit) TRY(tell_tools_of_outcome(t, object, point->start, false));
+    // Whoever is told may set f_lineno. The instruction that this leads to has all its events but the line's.
+    if (point == point_of(frame)) TRY(report_line(t, object, point, previous));
+    do {
+        point = point_of(frame);
+        TRY(report_instruction(t, object, point));
+        TRY(tell_tools_of_instruction(t, object, point));
+    } while (point != point_of(frame));
+    return VALUE_NONE;
 }
 
 static Instruction *trace_events(Thread *t, Frame *frame, Instruction *ip);

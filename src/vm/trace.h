@@ -28,7 +28,7 @@ void trace_handled(Thread *t, Frame *frame, int target);
 
 // How many slots the stack of a frame holds, while a trace function is being told of its next instruction.
 size_t trace_stack_depth(const Frame *frame);
-// Sets f_lineno from within a trace function.
+// Sets f_lineno from within a trace function or a tool's callback.
 Value trace_jump(Thread *t, FrameObject *object, Value line);
 // Reports the StopIteration that ends a loop or a delegation, though the generator raised none. If the tracer
 // raises, `returned` is released.

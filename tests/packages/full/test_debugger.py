@@ -17,7 +17,7 @@ def total(limit):
     return result
 print(total(10_000))
 """
-RETURN_LINE = 8
+LOOP_LINE, RETURN_LINE = 6, 8
 
 
 class Session:
@@ -43,13 +43,17 @@ class Session:
         return self.wait_for(request_seq=self.count)
 
 
-def change_the_result(session):
+def stop_at_the_return(session):
     session.ask("initialize", adapterID="test")
     session.send("attach", justMyCode=True)
     session.wait_for(event="initialized")
     session.ask("setBreakpoints", source={"path": os.path.abspath("program.py")}, breakpoints=[{"line": RETURN_LINE}])
     session.ask("configurationDone")
-    thread = session.wait_for(event="stopped")["threadId"]
+    return session.wait_for(event="stopped")["threadId"]
+
+
+def change_the_result(session):
+    thread = stop_at_the_return(session)
     frame = session.ask("stackTrace", threadId=thread)["stackFrames"][0]
     assert (frame["name"], frame["line"]) == ("total", RETURN_LINE)
     assert session.ask("evaluate", expression="result + n", frameId=frame["id"])["result"] == "50004999"
@@ -57,12 +61,30 @@ def change_the_result(session):
     session.ask("continue", threadId=thread)
 
 
-def test_debugpy_stops_at_a_breakpoint_and_changes_a_variable():
+def jump_back_once(session):
+    thread = stop_at_the_return(session)
+    source = {"path": os.path.abspath("program.py")}
+    target = session.ask("gotoTargets", source=source, line=LOOP_LINE)["targets"][0]
+    session.ask("setBreakpoints", source=source, breakpoints=[])
+    session.ask("goto", threadId=thread, targetId=target["id"])
+    assert session.wait_for(event="stopped")["reason"] == "goto"
+    session.ask("continue", threadId=thread)
+
+
+def output_under(debug):
     pathlib.Path("program.py").write_text(PROGRAM)
     with subprocess.Popen([sys.executable, "program.py"], stdout=subprocess.PIPE, text=True) as process:
         try:
             with socket.create_connection(("127.0.0.1", int(process.stdout.readline())), timeout=60) as connection:
-                change_the_result(Session(connection))
-                assert process.stdout.readline() == "42\n"
+                debug(Session(connection))
+                return process.stdout.readline()
         finally:
             process.kill()
+
+
+def test_debugpy_stops_at_a_breakpoint_and_changes_a_variable():
+    assert output_under(change_the_result) == "42\n"
+
+
+def test_debugpy_jumps_to_another_line():
+    assert output_under(jump_back_once) == "99990000\n"

@@ -113,6 +113,42 @@ def test_a_tool_that_wants_nothing_else_hears_a_generator_end():
     assert set(values) == {"done"}
 
 
+def visit_lines(visited, number=None):
+    visited.append(1)
+    for number in range(1):
+        visited.append(3 + number)
+    visited.append(4)
+    visited.append(5)
+
+
+def jump_at_first(event):
+    """The lines that run when a tool tries to jump to the last, and then its refusal if there is one."""
+    visited, refusals, targets = [], [], [visit_lines.__code__.co_firstlineno + 5]
+
+    def on_event(*details):
+        try:
+            if targets:
+                sys._getframe(1).f_lineno = targets.pop()
+        except ValueError as error:
+            refusals.append(str(error))
+
+    with watching(visit_lines, event, on_event):
+        visit_lines(visited)
+    return visited + refusals
+
+
+def test_a_tool_can_jump_from_a_line_a_branch_or_a_jump():
+    assert jump_at_first(events.LINE) == [5]
+    assert jump_at_first(events.BRANCH) == [1, 5]
+    assert jump_at_first(events.JUMP) == [1, 3, 5]
+
+
+def test_a_tool_is_told_why_it_cannot_jump_from_other_events():
+    assert jump_at_first(events.PY_START) == [1, 3, 4, 5, "can't jump from the 'call' trace event of a new frame"]
+    assert jump_at_first(events.CALL) == [1, 3, 4, 5, "can't jump during a call"]
+    assert jump_at_first(events.PY_RETURN) == [1, 3, 4, 5, "can only jump from a 'line' trace event"]
+
+
 def test_a_tool_hears_of_a_line_once_though_a_loop_turns_within_it():
     def squares():
         return [number * number for number in range(5)]
