@@ -44,6 +44,7 @@ static Kinds kinds_after(Kinds stack, Decoded instruction) {
         case BC_GET_ITER:
         case BC_GET_AITER: return push(pop(stack, 1), KIND_ITERATOR);
         case BC_PUSH_EXC_INFO: return push(stack, KIND_EXCEPTION);
+        case BC_LOAD_FAST_AND_CLEAR:  // The variable may have been unbound.
         case BC_PUSH_NULL: return push(stack, KIND_NULL);
         case BC_LOAD_GLOBAL: return push(is_method ? push(stack, KIND_NULL) : stack, KIND_OBJECT);
         case BC_LOAD_ATTR: return push(is_method ? push(pop(stack, 1), KIND_NULL) : pop(stack, 1), KIND_OBJECT);

@@ -1,6 +1,6 @@
 import sys
 
-from support import raises
+from support import only_imugi, raises
 
 
 class Recorder:
@@ -103,6 +103,24 @@ def test_a_tracer_can_jump_out_of_a_loop_but_not_into_one():
     assert log == ["end"]
     with raises(ValueError, "can't jump into the body of a for loop"):
         traced(jump_at(3, 2), lambda: target(log))
+
+
+@only_imugi
+def test_a_tracer_cannot_jump_from_a_comprehension_into_a_with_block():
+    def target():
+        numbers = [
+            abs(number)  # The stack holds the unbound variable where the block has its __exit__.
+            for number in range(2)
+        ]
+        with memoryview(b""):
+            numbers.clear()
+
+    def jump(frame, line):
+        if line == 2:
+            frame.f_lineno += 4
+
+    with raises(ValueError, "incompatible stacks"):
+        traced(Recorder(target, jump), target)
 
 
 def test_a_tracer_that_raises_is_removed():
