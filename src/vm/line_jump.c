@@ -1,21 +1,46 @@
 // Setting f_lineno. A jump is allowed when what the target expects on the stack is a prefix of what is there
 // now; the rest is popped. So the kind of each slot is worked out for every instruction, and packed into a word
-// with the top of the stack in its low bits.
+// with the top of the stack in its low bits. Some instructions take the type of what was built earlier for granted, so
+// a slot that may hold such a thing at the target is also checked against what it really holds.
 #include <stdlib.h>
 
+#include "object/dict.h"
 #include "object/error.h"
 #include "object/int.h"
+#include "object/list.h"
 #include "object/name.h"
+#include "object/set.h"
+#include "object/str.h"
+#include "object/tuple.h"
 #include "object/upcalls.h"
 #include "vm/bytecode.h"
 #include "vm/trace.h"
 
-typedef int64_t Kinds;
-typedef enum { KIND_ITERATOR = 1, KIND_EXCEPTION, KIND_OBJECT, KIND_NULL, KIND_PLACE } Kind;
-enum { KIND_BITS = 3, KIND_MASK = (1 << KIND_BITS) - 1, KINDS_TOO_DEEP = -1, KINDS_UNKNOWN = -2 };
+typedef __int128 Kinds;
+typedef enum {
+    KIND_ITERATOR = 1,
+    KIND_ASYNC_ITERATOR,
+    KIND_EXCEPTION,
+    KIND_OBJECT,
+    KIND_NULL,
+    KIND_PLACE,
+    // The rest are objects too.
+    KIND_LIST,
+    KIND_SET,
+    KIND_DICT,
+    KIND_TUPLE,
+    KIND_STR,
+    KIND_COUNT,
+} Kind;
+enum { KIND_BITS = 4, KIND_MASK = (1 << KIND_BITS) - 1, MOST_KINDS = 31, KINDS_TOO_DEEP = -1, KINDS_UNKNOWN = -2 };
+
+static const Type *const type_of_kind[KIND_COUNT] = {
+    [KIND_LIST] = &list_type,   [KIND_SET] = &set_type, [KIND_DICT] = &dict_type,
+    [KIND_TUPLE] = &tuple_type, [KIND_STR] = &str_type,
+};
 
 static Kinds push(Kinds stack, Kind kind) {
-    return stack < 0 || stack > INT64_MAX >> (KIND_BITS + 1) ? KINDS_TOO_DEEP : stack << KIND_BITS | kind;
+    return stack < 0 || stack >> KIND_BITS * (MOST_KINDS - 1) ? KINDS_TOO_DEEP : stack << KIND_BITS | kind;
 }
 
 static Kinds pop(Kinds stack, int count) {
@@ -37,12 +62,31 @@ static Kinds swapped(Kinds stack, int distance) {
     return stack ^ difference ^ difference << KIND_BITS * (distance - 1);
 }
 
+// Of what the instruction leaves on top; KIND_OBJECT if it builds nothing of note.
+static Kind kind_built(const Code *code, Decoded instruction) {
+    switch (instruction.opcode) {
+        case BC_BUILD_LIST: return KIND_LIST;
+        case BC_BUILD_SET: return KIND_SET;
+        case BC_BUILD_MAP:
+        case BC_BUILD_CONST_KEY_MAP: return KIND_DICT;
+        case BC_BUILD_TUPLE: return KIND_TUPLE;
+        case BC_BUILD_STRING:
+        case BC_FORMAT_VALUE: return KIND_STR;
+        case BC_LOAD_CONST: {
+            Value constant = tuple_items(code->constants)[instruction.argument];
+            if (is_tuple(constant)) return KIND_TUPLE;
+            return is_str(constant) ? KIND_STR : KIND_OBJECT;
+        }
+        default: return KIND_OBJECT;
+    }
+}
+
 // The stack after the instruction, if it does not jump.
-static Kinds kinds_after(Kinds stack, Decoded instruction) {
+static Kinds kinds_after(const Code *code, Kinds stack, Decoded instruction) {
     bool is_method = instruction.argument & 1;
     switch (instruction.opcode) {
-        case BC_GET_ITER:
-        case BC_GET_AITER: return push(pop(stack, 1), KIND_ITERATOR);
+        case BC_GET_ITER: return push(pop(stack, 1), KIND_ITERATOR);
+        case BC_GET_AITER: return push(pop(stack, 1), KIND_ASYNC_ITERATOR);
         case BC_PUSH_EXC_INFO: return push(stack, KIND_EXCEPTION);
         case BC_LOAD_FAST_AND_CLEAR:  // The variable may have been unbound.
         case BC_PUSH_NULL: return push(stack, KIND_NULL);
@@ -57,7 +101,9 @@ static Kinds kinds_after(Kinds stack, Decoded instruction) {
     }
     int effect = bytecode_stack_effect(instruction.opcode, instruction.argument);
     for (; effect > 0; effect--) stack = push(stack, KIND_OBJECT);
-    return pop(stack, -effect);
+    stack = pop(stack, -effect);
+    Kind built = kind_built(code, instruction);
+    return built == KIND_OBJECT ? stack : push(pop(stack, 1), built);
 }
 
 static bool learn(Kinds *kinds, int unit, Kinds stack) {
@@ -73,7 +119,7 @@ static bool spread_kinds(const Routine *routine, Kinds *kinds) {
         at = bytecode_at(routine->code, routine->units, at.next);
         Kinds before = kinds[at.start];
         if (before == KINDS_UNKNOWN) continue;
-        Kinds after = kinds_after(before, at);
+        Kinds after = kinds_after(routine->code, before, at);
         if (!bytecode_ends_flow(at.opcode)) has_learnt |= learn(kinds, at.next, after);
         if (bytecode_jumps(at)) {
             has_learnt |= learn(kinds, bytecode_destination(at), at.opcode == BC_FOR_ITER ? pop(before, 1) : after);
@@ -87,14 +133,15 @@ static bool spread_kinds(const Routine *routine, Kinds *kinds) {
     return has_learnt;
 }
 
-static bool can_serve_as(Kind kind, Kind wanted) {
+static bool can_serve_as(Value value, Kind kind, Kind wanted) {
+    if (type_of_kind[wanted]) return kind != KIND_NULL && has_type(value, type_of_kind[wanted]);
     return kind == wanted || wanted == KIND_NULL || (wanted == KIND_OBJECT && kind != KIND_NULL);
 }
 
-static bool can_jump(Kinds from, Kinds to) {
+static bool can_jump(Frame *frame, Kinds from, Kinds to) {
     if (from < 0 || to < 0 || depth_of(from) < depth_of(to)) return false;
     for (from = pop(from, depth_of(from) - depth_of(to)); to > 0; from = pop(from, 1), to = pop(to, 1)) {
-        if (!can_serve_as(kind_at(from, 1), kind_at(to, 1))) return false;
+        if (!can_serve_as(frame_stack(frame)[depth_of(to) - 1], kind_at(from, 1), kind_at(to, 1))) return false;
     }
     return true;
 }
@@ -105,7 +152,8 @@ static const char *explain_refusal(Kinds from, Kinds to) {
     switch (kind_at(to, 1)) {
         case KIND_EXCEPTION: return "can't jump into an 'except' block as there's no exception";
         case KIND_PLACE: return "can't jump into a re-raising block as there's no location";
-        case KIND_ITERATOR: return "can't jump into the body of a for loop";
+        case KIND_ITERATOR:
+        case KIND_ASYNC_ITERATOR: return "can't jump into the body of a for loop";
         default: return "incompatible stacks";
     }
 }
@@ -121,7 +169,8 @@ static void analysis_free(const Analysis *analysis) {
 }
 
 // The unit at which to land on `line`, or on the next line that has code: the one that keeps most of the stack.
-static Value choose_target(Thread *t, const Code *code, Analysis analysis, Kinds from, int line) {
+static Value choose_target(Thread *t, Frame *frame, Analysis analysis, Kinds from, int line) {
+    const Code *code = frame_code_of(frame);
     int nearest = INT32_MAX, best = -1;
     for (int unit = 0; unit < code->unit_count; unit++) {
         if (analysis.lines[unit] >= line) nearest = MIN(nearest, analysis.lines[unit]);
@@ -135,7 +184,7 @@ static Value choose_target(Thread *t, const Code *code, Analysis analysis, Kinds
         if (analysis.lines[unit] != NO_LINE) previous = analysis.lines[unit];
         if (!starts_target) continue;
         Kinds to = analysis.kinds[unit];
-        if (can_jump(from, to)) {
+        if (can_jump(frame, from, to)) {
             if (best < 0 || to > analysis.kinds[best]) best = unit;
         } else if (!refusal || to != KINDS_UNKNOWN) {
             refusal = explain_refusal(from, to);
@@ -180,8 +229,7 @@ static Value check_jumpable(Thread *t, const FrameObject *object) {
     return raise_error(t, &value_error_type, "can only jump from a 'line' trace event");
 }
 
-Value trace_jump(Thread *t, FrameObject *object, Value wanted) {
-    TRY(check_jumpable(t, object));
+static Value jump(Thread *t, FrameObject *object, Value wanted) {
     int64_t line;
     if (!int_fits_int64(wanted, &line) || line > INT32_MAX || line < INT32_MIN) {
         return raise_error(t, &value_error_type, "lineno out of range");
@@ -201,10 +249,19 @@ Value trace_jump(Thread *t, FrameObject *object, Value wanted) {
 
     int here = frame_unit(frame);
     while (!frame->routine->units[here].is_reached) here--;  // To its first EXTENDED_ARG.
-    int target = (int)small_int_value(TRY(choose_target(t, code, analysis, analysis.kinds[here], (int)line)));
+    int target = (int)small_int_value(TRY(choose_target(t, frame, analysis, analysis.kinds[here], (int)line)));
     TRY(bind_all_variables(t, frame));
     pop_down_to(t, frame, analysis.kinds[here], depth_of(analysis.kinds[target]));
     frame->ip = routine_instruction(frame->routine, frame->routine->units[target].position);
     object->line = 0;
     return VALUE_NONE;
+}
+
+Value trace_jump(Thread *t, FrameObject *object, Value line) {
+    TRY(check_jumpable(t, object));
+    // A warning's hook or a finaliser may run meanwhile, and must not jump too.
+    Value event = take(&object->event);
+    Value outcome = jump(t, object, line);
+    object->event = event;
+    return outcome;
 }

@@ -123,6 +123,87 @@ def test_a_tracer_cannot_jump_from_a_comprehension_into_a_with_block():
         traced(Recorder(target, jump), target)
 
 
+def jump_once(origin, destination):
+    pending = [origin]
+
+    def jump(frame, line):
+        if line in pending:
+            pending.clear()
+            frame.f_lineno += destination - origin
+
+    return jump
+
+
+@only_imugi
+def test_a_tracer_cannot_jump_into_a_display_that_has_not_been_begun():
+    def target(items):
+        pair = (
+            len(items),
+            len(items),
+        )
+        return [
+            *pair,
+            *items,
+        ]
+
+    with raises(ValueError, "incompatible stacks"):
+        traced(Recorder(target, jump_once(3, 7)), lambda: target("ab"))
+
+
+def test_a_tracer_can_jump_within_a_display():
+    def target(items):
+        results.append(
+            [
+                *items,
+                *"cd",
+                *"ef",
+            ]
+        )
+
+    results = []
+    traced(Recorder(target, jump_once(4, 5)), lambda: target("ab"))
+    assert results == [["a", "b", "e", "f"]]
+
+
+@only_imugi
+def test_a_tracer_cannot_jump_from_an_async_loop_into_a_plain_one():
+    async def numbers():
+        yield 1
+
+    async def target():
+        async for number in numbers():
+            abs(number)
+        for number in range(2):
+            abs(number)
+
+    with raises(ValueError, "can't jump into the body of a for loop"):
+        traced(Recorder(target, jump_once(2, 4)), lambda: target().send(None))
+
+
+@only_imugi
+def test_a_finaliser_that_a_jump_sets_off_cannot_jump_too():
+    class Meddler:
+        def __iter__(self):
+            return self
+
+        def __next__(self):
+            self.frame = sys._getframe(1)
+
+        def __del__(self):
+            with raises(ValueError, "f_lineno can only be set in a trace function"):
+                self.frame.f_lineno += 1
+            log.append("refused")
+
+    def target():
+        for _ in Meddler():
+            log.append("skipped")
+        log.append("end")
+
+    log = []
+    traced(Recorder(target, jump_once(2, 3)), target)
+    assert log == ["refused", "end"]
+
+
 def test_a_tracer_that_raises_is_removed():
     def broken(frame, event, argument):
         raise KeyError
