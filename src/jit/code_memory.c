@@ -63,8 +63,9 @@ void code_memory_free(void *place, size_t size) {
         before--;
         freed = (Piece){pieces[before].start, pieces[before].size + freed.size};
     }
-    if (after < free_pieces.count && freed.start + freed.size == pieces[after].start)
+    if (after < free_pieces.count && freed.start + freed.size == pieces[after].start) {
         freed.size += pieces[after++].size;
+    }
     memmove(pieces + before + 1, pieces + after, (free_pieces.count - after) * sizeof(Piece));
     free_pieces.count += before + 1 - after;
     pieces[before] = freed;

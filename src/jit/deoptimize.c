@@ -185,8 +185,9 @@ static Value finish_reduction(Thread *t, Frame *frame, Completion completion, Va
 static Instruction *complete(Thread *t, Frame *frame, Completion completion, Value result) {
     Instruction *ip = frame->ip, *next = instruction_after(ip, operation_facts[ip->operation].words);
     if (completion == COMPLETES_INITIALIZER) result = call_complete_slowly(t, frame, FRAME_INITIALIZES, result);
-    if (completion == COMPLETES_OPERATOR || completion == COMPLETES_STORE)
+    if (completion == COMPLETES_OPERATOR || completion == COMPLETES_STORE) {
         result = call_complete_slowly(t, frame, FRAME_OPERATES, result);
+    }
     if (completion == COMPLETES_TRUTH) result = truth_of_owned(t, result);
     if (reduces_generator(completion)) result = finish_reduction(t, frame, completion, result);
     if (is_error(result)) return NULL;

@@ -119,8 +119,9 @@ static bool mixes_numbers(const Instruction *ip) {
 static void doubt_all_mixtures(const Routine *routine) {
     for (const Site *site = routine->sites; site < routine->sites + routine->site_count; site++) {
         Lesson *lesson = lesson_for(routine, site);
-        if (mixes_numbers(routine_instruction(routine, site->position)))
+        if (mixes_numbers(routine_instruction(routine, site->position))) {
             lesson->surprises = MAX(lesson->surprises, DOUBTS_GUESSES);
+        }
     }
 }
 
@@ -288,16 +289,18 @@ static Outcome enter_loop(Frame *frame, Instruction *edge) {
 static int32_t further_wait(const Routine *routine) {
     enum { LEAST_WAIT = 3000, WAIT_FOR_EACH_SITE = 150 };
     bool repeats = routine->code->flags & CODE_SUSPENDS;
-    for (size_t i = 0; !repeats && i < routine->site_count; i++)
+    for (size_t i = 0; !repeats && i < routine->site_count; i++) {
         repeats = is_loop_edge(routine_instruction(routine, routine->sites[i].position));
+    }
     return repeats ? LEAST_WAIT + (int32_t)MIN(routine->site_count, UINT16_MAX) * WAIT_FOR_EACH_SITE : EDGE_GRACE;
 }
 
 Outcome jit_enter(Thread *t, Frame *frame, Instruction *ip) {
     Routine *routine = frame->routine;
     if (mode == JIT_OFF || !routine_is_fused(routine)) return refuse(routine, ip, INT32_MAX);
-    if (!may_run_compiled(t) || !record_of(routine))
+    if (!may_run_compiled(t) || !record_of(routine)) {
         return refuse(routine, ip, MAX(jit_threshold / LOOP_SHARE, EDGE_GRACE));
+    }
     if (routine->jit->is_refused) return give_up(routine, ip);
     if (!routine->jit->has_waited && mode == JIT_ON) {
         routine->jit->has_waited = true;

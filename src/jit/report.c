@@ -68,8 +68,9 @@ static void name_for_perf(const Compilation *compilation) {
 
 static Value inlined_codes(Thread *t, const ExitTable *table) {
     OWNED Value codes = TRY(list_new(t));
-    for (size_t i = 1; i < table->inlinings.count; i++)
+    for (size_t i = 1; i < table->inlinings.count; i++) {
         TRY(list_append_owned(t, codes, code_of(table->inlinings.items[i].routine)));
+    }
     return take(&codes);
 }
 

@@ -30,8 +30,9 @@ ALWAYS_INLINE ssize_t values_count_identical(const Value *left, const Value *rig
     enum { STEP = 32 };
     ssize_t done = 0;
     while (UNLIKELY(count - done >= STEP) && same(left[done], right[done]) &&
-           memcmp(left + done, right + done, STEP * sizeof(Value)) == 0)
+           memcmp(left + done, right + done, STEP * sizeof(Value)) == 0) {
         done += STEP;
+    }
     while (done < count && same(left[done], right[done])) done++;
     return done;
 }

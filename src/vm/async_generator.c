@@ -80,8 +80,9 @@ static Value start_throwing(Thread *t, Request *request, Value sent) {
         request->stage = SPENT;
         return raise_with(t, &stop_async_iteration_type, VALUE_EMPTY);
     }
-    if (!is_none(sent))
+    if (!is_none(sent)) {
         return raise_error(t, &runtime_error_type, "can't send non-None value to a just-started coroutine");
+    }
     begin(request);
     if (request->purpose == ACLOSE) generator->is_closed = true;
     return conclude(t, request, generator_throw(t, request->generator, (const Arg *)request->parts, false));

@@ -107,8 +107,9 @@ void generator_traverse(Object *self, Visitor *visitor) {
     visit(visitor, generator->code);
     visit(visitor, generator->origin_or_finalizer);
     visit(visitor, generator->handled.exception);
-    if (generator->state != GENERATOR_FINISHED)
+    if (generator->state != GENERATOR_FINISHED) {
         frame_traverse(&generator->frame, registers_to_show(generator), visitor);
+    }
 }
 
 void generator_clear(Object *self) { abandon((Generator *)self); }

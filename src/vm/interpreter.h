@@ -25,8 +25,9 @@ ALWAYS_INLINE bool frame_is_plain(const Frame *frame) {
 // jit_enter for a frame that has just been called or resumed, with no search if it has code already.
 ALWAYS_INLINE Outcome enter_hot_frame(Thread *t, Frame *frame, Instruction *ip, bool is_new) {
     Routine *routine = frame->routine;
-    if (UNLIKELY(!routine->body_entry || !may_run_compiled(t) || (is_new && !frame_is_plain(frame))))
+    if (UNLIKELY(!routine->body_entry || !may_run_compiled(t) || (is_new && !frame_is_plain(frame)))) {
         return jit_enter(t, frame, ip);
+    }
     routine->countdown = 0;
     return is_new ? enter_compiled_body(t, frame) : routine->resumption_entry(frame, 0);
 }

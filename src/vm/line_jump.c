@@ -175,8 +175,9 @@ static Value choose_target(Thread *t, Frame *frame, Analysis analysis, Kinds fro
     for (int unit = 0; unit < code->unit_count; unit++) {
         if (analysis.lines[unit] >= line) nearest = MIN(nearest, analysis.lines[unit]);
     }
-    if (nearest == INT32_MAX)
+    if (nearest == INT32_MAX) {
         return raise_error(t, &value_error_type, "line %d comes after the current code block", line);
+    }
 
     const char *refusal = NULL;
     for (int unit = 0, previous = NO_LINE; unit < code->unit_count; unit++) {
@@ -217,8 +218,9 @@ static void pop_down_to(Thread *t, Frame *frame, Kinds from, int depth) {
 }
 
 static Value check_jumpable(Thread *t, const FrameObject *object) {
-    if (is_empty(object->event))
+    if (is_empty(object->event)) {
         return raise_error(t, &value_error_type, "f_lineno can only be set in a trace function");
+    }
     if (same(object->event, NAME(call))) {
         return raise_error(t, &value_error_type, "can't jump from the 'call' trace event of a new frame");
     }

@@ -60,8 +60,9 @@ static Value find_boundary(Thread *t, Frame *frame, const Instruction *ip, Bound
     if (!unfused) return boundary->exists ? VALUE_ERROR : VALUE_NONE;
     // Nor may a loop at the very start of a function pass through it a second time.
     bool is_starting = frame->ip->operation == DO_START_GENERATOR;
-    if (!is_starting && bytecode_at(unfused->code, unfused->units, boundary->unit).opcode == BC_RESUME)
+    if (!is_starting && bytecode_at(unfused->code, unfused->units, boundary->unit).opcode == BC_RESUME) {
         boundary->unit++;
+    }
     return VALUE_NONE;
 }
 
@@ -429,8 +430,9 @@ static Value report_pending(Thread *t, FrameObject *object, Event event, int uni
 static void tell_call_watcher(Thread *t, const Frame *frame, Event event) {
     if (is_empty(call_watcher.owner)) return;
     if (event == EVENT_PY_THROW) call_watcher.enter(t, call_watcher.owner, frame);
-    if (event == EVENT_RAISE || event == EVENT_PY_UNWIND)
+    if (event == EVENT_RAISE || event == EVENT_PY_UNWIND) {
         call_watcher.leave(t, call_watcher.owner, frame, event == EVENT_RAISE);
+    }
 }
 
 static void report_with_pending(Thread *t, Frame *frame, Event event, int unit) {

@@ -41,8 +41,9 @@ void call_watcher_arrive(Thread *t, const Frame *frame, const Instruction *ip) {
     if (frame->ip == ip) {
         // The call that makes a generator runs none of its body.
         bool is_generator = frame_code_of(frame)->flags & CODE_SUSPENDS;
-        if (!is_generator && routine_position(frame->routine, ip) == 0)
+        if (!is_generator && routine_position(frame->routine, ip) == 0) {
             call_watcher.enter(t, call_watcher.owner, frame);
+        }
     } else if (is_suspension(previous)) {
         call_watcher.enter(t, call_watcher.owner, frame);
     } else if (is_call(previous)) {

@@ -66,7 +66,8 @@ TEST(an_address_map_keeps_what_was_not_removed) {
     AddressMap map = {0};
     for (uintptr_t i = 0; i < COUNT; i++) CHECK(address_map_add(&map, (i + 1) * STRIDE, &values[i]));
     for (uintptr_t i = 0; i < COUNT; i += 3) CHECK(address_map_remove(&map, (i + 1) * STRIDE) == &values[i]);
-    for (uintptr_t i = 0; i < COUNT; i++)
+    for (uintptr_t i = 0; i < COUNT; i++) {
         CHECK(address_map_find(&map, (i + 1) * STRIDE) == (i % 3 ? &values[i] : NULL));
+    }
     address_map_free(&map);
 }

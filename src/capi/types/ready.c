@@ -122,8 +122,9 @@ static Value complete(Thread *t, Type *type) {
     TRY(settle_hash(t, type));
     TRY(finish_table(t, type));
     if (!is_heap_type(type) && !foreign_dict_owner(type->dict) &&
-        !address_map_add(&dict_owners, retain(type->dict).bits, type))
+        !address_map_add(&dict_owners, retain(type->dict).bits, type)) {
         return raise_memory_error(t);
+    }
     return class_link(t, type);
 }
 

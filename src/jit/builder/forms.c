@@ -171,8 +171,9 @@ bool forms_follow_escapes(const Builder *b, Form *forms, const State *state) {
     bool has_changed = false;
     for (int i = 0; i < state->slot_count; i++) {
         Ref value = state->slots[i].value;
-        if (!value || !is_phantom(b, value) || is_unmade(forms[i].keeping) || forms[i].keeping == KEPT_NOWHERE)
+        if (!value || !is_phantom(b, value) || is_unmade(forms[i].keeping) || forms[i].keeping == KEPT_NOWHERE) {
             continue;
+        }
         for (int other = 0; other < state->slot_count; other++) {
             Form *form = &forms[other];
             if (state->slots[other].value != value || !is_unmade(form->keeping)) continue;

@@ -23,8 +23,9 @@ static void push_debt(Reckoning *r, Debt debt) {
 
 static int32_t blueprint_number(Graph *graph, const Blueprint *blueprint) {
     VECTOR_EACH(known, &graph->exits.blueprints) {
-        if (same_layout(known, blueprint) && known->is_optional == blueprint->is_optional)
+        if (same_layout(known, blueprint) && known->is_optional == blueprint->is_optional) {
             return (int32_t)(known - graph->exits.blueprints.items);
+        }
     }
     graph->lacks_memory |= !vector_push(&graph->exits.blueprints, *blueprint);
     return (int32_t)graph->exits.blueprints.count - 1;
@@ -48,8 +49,9 @@ static Debt debt_for_unmade(Reckoning *r, Ref value) {
         return (Debt){OWED_OPERATION, .where = node.detail};
     }
     const Blueprint *blueprint = blueprint_of(b, value);
-    for (int i = 0; i < blueprint_part_count(blueprint); i++)
+    for (int i = 0; i < blueprint_part_count(blueprint); i++) {
         owe(r, *slot_at(b, field_slot(virtual_number(b, value), i)), stack);
+    }
     return (Debt){OWED_OBJECT, .where = blueprint_number(&b->graph, blueprint)};
 }
 

@@ -109,8 +109,9 @@ static void add_move(Builder *b, Moves *moves, const Form *form, Ref input) {
 }
 
 static void conform_absence(Builder *b, const Form *form, Moves *moves) {
-    for (const Form *part = form->fields; part < form->fields + blueprint_part_count(&form->blueprint); part++)
+    for (const Form *part = form->fields; part < form->fields + blueprint_part_count(&form->blueprint); part++) {
         add_move(b, moves, part, part->keeping == KEPT_AS_DOUBLE ? graph_double(&b->graph, 0) : word(b, 0));
+    }
 }
 
 static void conform_slot(Builder *b, int index, const Form *form, Moves *moves) {
@@ -124,8 +125,9 @@ static void conform_slot(Builder *b, int index, const Form *form, Moves *moves) 
     }
     int count = form->blueprint.field_count;
     for (int i = 0; i < count; i++) conform_slot(b, field_slot(virtual_number(b, object), i), &form->fields[i], moves);
-    if (form->blueprint.is_optional && form->fields[count].phi)
+    if (form->blueprint.is_optional && form->fields[count].phi) {
         add_move(b, moves, &form->fields[count], virtual_presence(b, object));
+    }
 }
 
 static void jump_in_form(Builder *b, const Form *forms, int linked_count, int32_t target) {

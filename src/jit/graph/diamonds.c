@@ -46,8 +46,10 @@ static bool has_few_words(const Graph *graph, const Block *block) {
 // The node before `ref` in its block, or NO_REF.
 static Ref node_before(const Graph *graph, Ref ref) {
     Ref before = NO_REF;
-    for (Ref next = block_at(graph, node_at(graph, ref)->block)->first; next != ref; next = node_at(graph, next)->next)
+    for (Ref next = block_at(graph, node_at(graph, ref)->block)->first; next != ref;
+         next = node_at(graph, next)->next) {
         before = next;
+    }
     return before;
 }
 

@@ -59,8 +59,9 @@ static const char *check_edge(const Graph *graph, int32_t from, Ref ref) {
     for (size_t i = 0; i < move_count; i++) {
         Move move = graph->moves.items[block->first_move + i];
         if (node_at(graph, move.phi)->block != node->constant) return "a value for another block's phi";
-        if (node_is_float(node_at(graph, move.phi)) != node_is_float(node_at(graph, move.value)))
+        if (node_is_float(node_at(graph, move.phi)) != node_is_float(node_at(graph, move.value))) {
             return "a misread phi";
+        }
         const char *fault = check_real_use(graph, from, ref, move.value);
         if (fault) return fault;
     }

@@ -34,8 +34,9 @@ bool lower_constant_of_module(Builder *b) {
 bool lower_native_class_method(Builder *b) {
     Value class = literal_of(b, left(b));
     if (instruction_family(b->ip) != DO_LOAD_METHOD || is_empty(class) || !has_type(class, &type_type)) return false;
-    if (!(as_type(class)->flags & TYPE_STATIC_BUILTIN) || !is_empty(type_lookup(&type_type, name_of_instruction(b))))
+    if (!(as_type(class)->flags & TYPE_STATIC_BUILTIN) || !is_empty(type_lookup(&type_type, name_of_instruction(b)))) {
         return false;
+    }
     Value found = type_lookup(as_type(class), name_of_instruction(b));
     if (is_empty(found) || !has_type(found, &class_method_descriptor_type)) return false;
     b->method = borrowed(literal(b, found));

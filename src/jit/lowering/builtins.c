@@ -380,8 +380,9 @@ bool lower_builtin(Builder *b, Value callee, Call *call) {
     for (const Builtin *builtin = builtins; owner && builtin < builtins + COUNT_OF(builtins); builtin++) {
         size_t length = strlen(builtin->name);
         if (strncmp(signature, builtin->name, length) != 0 || signature[length] != '(' ||
-            strcmp(owner, builtin->owner) != 0)
+            strcmp(owner, builtin->owner) != 0) {
             continue;
+        }
         return call->count >= builtin->least && call->count <= builtin->most &&
                builtin->lower(b, builtin, call->arguments, call->count);
     }

@@ -314,8 +314,9 @@ bool lower_known_call(Builder *b) {
     if (is_function(callee)) return make_call(b, &call, callee);
     Type *class = is_type(callee) && call.count == b->listed_count ? as_type(callee) : NULL;
     if (class && (class->flags & (TYPE_HEAP | TYPE_EXCEPTION_SUBCLASS)) && depend_on_type(b, class) &&
-        call_class(b, class, &call))
+        call_class(b, class, &call)) {
         return true;
+    }
     return lower_builtin(b, callee, &call) || call_native_constant(b, callee, &call);
 }
 

@@ -107,8 +107,9 @@ static Value sample_receiver(Builder *b, StandIn *stand_in) {
 // The class that super() starts after comes from a cell, which the instruction's cache may tell more of.
 static Value sample_class_of_super(Builder *b) {
     Value known = literal_of(b, third(b));
-    if (is_empty(known) && b->ip->operation == DO_LOAD_SUPER_METHOD_KNOWN)
+    if (is_empty(known) && b->ip->operation == DO_LOAD_SUPER_METHOD_KNOWN) {
         known = value_of(type_with_version(b->ip->detail));
+    }
     return !is_empty(known) && is_type(known) && depend_on_type(b, as_type(known)) ? known : VALUE_EMPTY;
 }
 

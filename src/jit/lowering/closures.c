@@ -9,8 +9,9 @@ static void fill(Builder *b, Ref object, int64_t offset, int size, Ref value) {
 }
 
 static void fill_with_zeros(Builder *b, Ref object, size_t start, size_t end) {
-    for (size_t offset = start; offset < end; offset += sizeof(Value))
+    for (size_t offset = start; offset < end; offset += sizeof(Value)) {
         store_unshared(b, object, (int64_t)offset, sizeof(Value), word(b, 0));
+    }
 }
 
 // Functions
@@ -91,16 +92,18 @@ static void fill_frame(Builder *b, Ref frame) {
     store_unshared(b, frame, FIELD(Frame, locals), word(b, 0));
     store_unshared(b, frame, FIELD(Frame, object), word(b, 0));
     add_retain(b, literal(b, value_of(scope->routine->code)));
-    for (int i = scope->first_slot; i < slot_of_register(b, (int)scope->routine->variable_count); i++)
+    for (int i = scope->first_slot; i < slot_of_register(b, (int)scope->routine->variable_count); i++) {
         store_unshared(b, frame, slot_offset(scope, i), sizeof(Value), operand_take(b, &(Operand){i, NO_REF, true}));
+    }
 }
 
 Ref start_in_line(Builder *b) {
     const Scope *scope = b->scope;
     Code *code = scope->routine->code;
     guard_plain_start(b);
-    for (int i = scope->first_slot; i < slot_of_register(b, (int)scope->routine->variable_count); i++)
+    for (int i = scope->first_slot; i < slot_of_register(b, (int)scope->routine->variable_count); i++) {
         boxed(b, slot_read(b, i));
+    }
     Ref function = slot_read(b, scope->first_slot);
     Ref generator =
         allocate_object(b, SPACE_COLLECTED, generator_size(scope->routine), generator_type_for(code), SHAPE_DICT);

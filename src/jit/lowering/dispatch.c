@@ -54,8 +54,9 @@ static Dispatch find_candidates(Builder *b, const Instruction *load, const Recei
         dispatch.total += receivers->counts[i];
         Type *type = type_with_version(receivers->versions[i]);
         Value method = type ? type_lookup(type, name) : VALUE_EMPTY;
-        if (is_worth_inlining(b, method) && depend_on_type(b, type))
+        if (is_worth_inlining(b, method) && depend_on_type(b, type)) {
             add_candidate(&dispatch, method, receivers->counts[i]);
+        }
     }
     return dispatch;
 }

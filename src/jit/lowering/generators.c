@@ -107,8 +107,9 @@ void lower_generator_return(Builder *b, Operand *result) {
 static void assume_waiting_at(Builder *b, const Instruction *suspension) {
     int sent = slot_of_register(b, suspension->a);
     *slot_at(b, b->scope->first_slot) = framed(facts_of_object(&function_type));
-    for (int i = slot_of_register(b, 0); i < b->scope->slot_end; i++)
+    for (int i = slot_of_register(b, 0); i < b->scope->slot_end; i++) {
         *slot_at(b, i) = i < sent ? framed(NO_FACTS) : (Slot){0};
+    }
     if (suspension->flags & RESULT_IS_DISCARDED) return;
     *slot_at(b, sent) = b->scope->parent ? borrowed(literal(b, VALUE_NONE)) : framed(facts_of_kinds(MAY_BE_PRESENT));
 }
@@ -116,8 +117,9 @@ static void assume_waiting_at(Builder *b, const Instruction *suspension) {
 // Whether it can wait within an exception handler that is not compiled.
 static bool waits_in_handler(const Routine *routine, const Flow *flow) {
     for (size_t i = 0; i < routine->site_count; i++) {
-        if (!flow->is_reached[i] && is_suspension(routine_instruction(routine, routine->sites[i].position)))
+        if (!flow->is_reached[i] && is_suspension(routine_instruction(routine, routine->sites[i].position))) {
             return true;
+        }
     }
     return false;
 }

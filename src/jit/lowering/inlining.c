@@ -24,8 +24,9 @@ static int cost_of_routine(const Routine *routine, bool is_generator, bool is_re
         // The handlers come last, and are seldom compiled.
         is_in_handlers |= ip->operation == DO_PUSH_EXC_INFO;
         if (is_in_handlers) continue;
-        if (ip->operation == DO_START_GENERATOR && !is_generator)
+        if (ip->operation == DO_START_GENERATOR && !is_generator) {
             return can_start_in_line(routine) ? cost + CALL_COST : -1;
+        }
         // A function with a loop of its own spends little of its time being called.
         if (is_loop_edge(ip) && !is_generator && !is_recursion) limit = MIN(limit, MOST_COST_WITH_LOOP);
         cost += cost_of(ip);
@@ -131,8 +132,9 @@ Scope *scope_leave(Builder *b) {
 
 void complete_call(Builder *b, Completion completion) {
     int waiting = slot_of_register(b, completion == COMPLETES_STORE ? b->ip->a : b->ip->d);
-    for (int i = 0; completion == COMPLETES_STORE && i < STORE_OPERAND_COUNT; i++)
+    for (int i = 0; completion == COMPLETES_STORE && i < STORE_OPERAND_COUNT; i++) {
         let_go(b, slot_remove(b, waiting + i));
+    }
     bool reduces = reduces_generator(completion);
     if (completion == COMPLETES_INITIALIZER || reduces) b->result = slot_remove(b, waiting);
     if (completion == COMPLETES_OPERATOR) let_go(b, slot_remove(b, waiting));
@@ -175,8 +177,9 @@ void add_return(Builder *b, Ref result, Ref released) {
 }
 
 static void let_go_of_slot(Builder *b, int index) {
-    if (slot_is_live(slot_at(b, index)) && (slot_facts(b, index).kinds & MAY_BE_OBJECT))
+    if (slot_is_live(slot_at(b, index)) && (slot_facts(b, index).kinds & MAY_BE_OBJECT)) {
         let_go(b, slot_remove(b, index));
+    }
     *slot_at(b, index) = (Slot){0};
 }
 
@@ -215,8 +218,9 @@ static void guard_completion(Builder *b, Operand result) {
     bool is_unmade = is_phantom(b, value) || is_double(b, value);
     if (b->scope->completion == COMPLETES_INITIALIZER) guard(b, IF_EQUAL, boxed(b, value), literal(b, VALUE_NONE));
     if (b->scope->completion == COMPLETES_TRUTH) guard_type(b, value, &bool_type);
-    if (b->scope->completion == COMPLETES_OPERATOR && !is_unmade)
+    if (b->scope->completion == COMPLETES_OPERATOR && !is_unmade) {
         guard(b, IF_NOT_EQUAL, value, literal(b, VALUE_NOT_IMPLEMENTED));
+    }
 }
 
 // A function that is not watched may have been given other code meanwhile, and then this is the code's last reference.

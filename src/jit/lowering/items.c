@@ -141,8 +141,9 @@ static bool is_character(const Builder *b, Ref str) {
 }
 
 Ref are_equal_strs(Builder *b, Ref left, Ref right) {
-    if (is_character(b, left) && is_character(b, right))
+    if (is_character(b, left) && is_character(b, right)) {
         return select_if(b, IF_EQUAL, left, right, word(b, 1), word(b, 0));
+    }
     Fork fork = fork_begin(b);
     int32_t are_same = branch_off(b, IF_EQUAL, left, right);
     int32_t differ = branch_off(b, IF_NOT_EQUAL, untagged(b, read_length(b, left)), untagged(b, read_length(b, right)));
@@ -252,8 +253,9 @@ static void fill_table(Builder *b, Ref table, const DictTable *model) {
 
 // VALUE_EMPTY unless there are a few of them, all different, and all small ints or strs.
 static Value make_model(Value keys, int count) {
-    if (is_empty(keys) || !is_exact_tuple(keys) || tuple_length(keys) != count || count > MOST_CONSTANT_KEYS)
+    if (is_empty(keys) || !is_exact_tuple(keys) || tuple_length(keys) != count || count > MOST_CONSTANT_KEYS) {
         return VALUE_EMPTY;
+    }
     for (int i = 0; i < count; i++) {
         if (key_needs_kept_hash(tuple_items(keys)[i])) return VALUE_EMPTY;
     }
@@ -325,11 +327,13 @@ static bool lower_concatenation(Builder *b, Type *type, BinaryFunction *concaten
 bool lower_plain_access(Builder *b) {
     Operation family = instruction_family(b->ip), operation = b->choice.operation;
     if (operation == DO_BINARY_ADD_LISTS) return lower_concatenation(b, &list_type, list_concatenate);
-    if (operation == DO_BINARY_ADD_TUPLES || operation == DO_BINARY_K_ADD_TUPLES)
+    if (operation == DO_BINARY_ADD_TUPLES || operation == DO_BINARY_K_ADD_TUPLES) {
         return lower_concatenation(b, &tuple_type, tuple_concatenate);
+    }
     bool has_key_on_left = family == DO_BRANCH_CONTAINS || family == DO_BRANCH_CONTAINS_K;
-    if (family == DO_GET_SLICE ? !may_guess(b) : !is_likely_plain_key(b, has_key_on_left ? b->left : b->right))
+    if (family == DO_GET_SLICE ? !may_guess(b) : !is_likely_plain_key(b, has_key_on_left ? b->left : b->right)) {
         return false;
+    }
     switch (operation) {
         case DO_GET_ITEM_DICT:
         case DO_GET_ITEM_K_DICT: return lower_dict_item(b);

@@ -9,8 +9,9 @@
 static Ref guard_modest(Builder *b, Ref value) {
     const int64_t limit = INT64_C(1) << MODEST.bits;
     value = guard_kinds(b, value, MAY_BE_INT);
-    if (span_of(b, value).bits > MODEST.bits)
+    if (span_of(b, value).bits > MODEST.bits) {
         guard(b, IF_BELOW, plus(b, untagged(b, value), limit), word(b, 2 * limit));
+    }
     return known_to_satisfy(b, value, facts_of_int(MODEST));
 }
 
@@ -32,8 +33,9 @@ bool lower_range(Builder *b, Operand *const *arguments, int count) {
     if (!may_guess(b)) return false;
     Slot fields[FIELD_COUNT] = {
         [START] = borrowed(literal(b, small_int(0))), [STEP] = borrowed(literal(b, small_int(1)))};
-    for (int i = 0; i < count; i++)
+    for (int i = 0; i < count; i++) {
         fields[count == 1 ? STOP : i] = borrowed(guard_modest(b, operand_value(b, *arguments[i])));
+    }
     fields[LENGTH] = borrowed(count_of_range(b, fields[START].value, fields[STOP].value, fields[STEP].value));
     reserve_virtual(b);
     lend(b, virtual_new(b, (Blueprint){&range_type, .size = sizeof(Range), SPACE_PLAIN, FIELD_COUNT}, fields));
@@ -73,8 +75,9 @@ bool lower_iterator(Builder *b) {
     if (!type && may_guess(b)) type = type_with_version((uint32_t)b->ip->number);
     bool is_range = type == &range_type && (is_virtual(b, left(b)) || may_guess(b));
     bool is_ascii = type == &str_type && may_guess(b);
-    if (!type || !(is_range || is_ascii || type == &list_type || type == &tuple_type || is_own_iterator(type)))
+    if (!type || !(is_range || is_ascii || type == &list_type || type == &tuple_type || is_own_iterator(type))) {
         return false;
+    }
     reserve_virtual(b);
     guard_type(b, left(b), type);
     if (is_range) {
@@ -152,8 +155,9 @@ static Cursor find_next(Builder *b, Ref iterator, Type *type, void (*end)(Builde
 static Ref advance(Builder *b, Cursor cursor) {
     raw_field_write(b, cursor.iterator, offsetof(SequenceIterator, index),
                     tagged(b, plus(b, cursor.index, 1), ANY_LENGTH));
-    if (cursor.type == &str_type)
+    if (cursor.type == &str_type) {
         return ascii_character(b, load_item(b, cursor.sequence, sizeof(Str), 1, cursor.index));
+    }
     Ref items = cursor.type == &list_type ? LOAD(b, cursor.sequence, List, items) : cursor.sequence;
     int64_t offset = cursor.type == &list_type ? 0 : offsetof(Tuple, items);
     return known_as(b, load_item(b, items, offset, sizeof(Value), cursor.index), MAY_BE_PRESENT);
@@ -240,8 +244,9 @@ static bool may_be_sequence(const Type *type) { return !type || type == &list_ty
 static void guard_sequence(Builder *b, Operand operand) {
     Ref value = guard_kinds(b, operand_boxed(b, operand), MAY_BE_POINTER);
     Ref type = type_pointer(b, value), list = ADDRESS(b, &list_type);
-    if (!known_type(b, value))
+    if (!known_type(b, value)) {
         guard(b, IF_EQUAL, select_if(b, IF_EQUAL, type, ADDRESS(b, &tuple_type), list, type), list);
+    }
 }
 
 bool lower_pairs(Builder *b, Operand *const *arguments, int count) {
@@ -322,8 +327,9 @@ bool lower_next(Builder *b) {
         return true;
     }
     bool is_zip = b->choice.operation == DO_FOR_ITER_ZIP && saw_sequence(b, RIGHT);
-    if (!(is_zip || b->choice.operation == DO_FOR_ITER_ENUMERATE) || !saw_sequence(b, LEFT) || !may_guess(b))
+    if (!(is_zip || b->choice.operation == DO_FOR_ITER_ENUMERATE) || !saw_sequence(b, LEFT) || !may_guess(b)) {
         return false;
+    }
     reserve_virtual(b);
     (is_zip ? next_zipped_items : next_enumerated_item)(b);
     return true;

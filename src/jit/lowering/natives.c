@@ -7,8 +7,9 @@ void lower_runtime_call(Builder *b, const void *function, const Operand *first, 
     Ref arguments[] = {thread_pointer(b), operand_boxed(b, *first), operand_boxed(b, *second)};
     take_result(b, call_prepared(b, NODE_CALL, ADDRESS(b, function), arguments, COUNT_OF(arguments)), COMPLETES_PLAINLY,
                 false);
-    if (instruction_delivery(b->ip) == TO_BRANCH || function == instance_check)
+    if (instruction_delivery(b->ip) == TO_BRANCH || function == instance_check) {
         known_as(b, b->result.value, MAY_BE_BOOL);
+    }
 }
 
 // Puts the listed arguments side by side in the call's slots, and gives their address. Stack code would count each, but
@@ -80,8 +81,9 @@ static bool call_method_constant(Builder *b, Value callee, const Call *call) {
 Ref lend_arguments(Builder *b) {
     static Value vector[MOST_LAID_OUT_ARGUMENTS];
     Ref place = ADDRESS(b, vector);
-    for (int i = 0; i < b->listed_count; i++)
+    for (int i = 0; i < b->listed_count; i++) {
         store_unshared(b, place, i * (int64_t)sizeof(Value), sizeof(Value), operand_boxed(b, b->listed[i]));
+    }
     return place;
 }
 
@@ -102,8 +104,9 @@ static VectorFunction *vector_function_of(Value callee) {
 }
 
 bool call_native_constant(Builder *b, Value callee, Call *call) {
-    if (is_method_descriptor(callee) || has_type(callee, &class_method_descriptor_type))
+    if (is_method_descriptor(callee) || has_type(callee, &class_method_descriptor_type)) {
         return call_method_constant(b, callee, call);
+    }
     VectorFunction *function = vector_function_of(callee);
     if (!function || call->count != b->listed_count) return false;
     const BuiltinFunction *builtin = is_builtin_function(callee) ? AS(BuiltinFunction, callee) : NULL;

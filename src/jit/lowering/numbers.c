@@ -85,8 +85,9 @@ Ref operate_on_ints(Builder *b, BinaryOp op, Ref left, Ref right) {
     if (op == OP_LEFT_SHIFT) return shift_left(b, left, right);
     if (op == OP_RIGHT_SHIFT) return shift_right(b, left, right);
     Span span = span_of_result(op, span_of(b, left), span_of(b, right), 0);
-    if (span.bits <= SMALL_INT_BITS)
+    if (span.bits <= SMALL_INT_BITS) {
         return tagged(b, operate(b, kinds[op], untagged(b, left), untagged(b, right)), span);
+    }
     bool swaps = op != OP_SUBTRACT && is_constant(b, left);
     return operate_with_check(b, op, swaps ? right : left, swaps ? left : right, span);
 }

@@ -85,11 +85,13 @@ static Ref test_any_truth(Builder *b) {
     const Type *type = known_type(b, value);
     if (type == &bool_type) return value;
     if (type == &none_type) return literal(b, VALUE_FALSE);
-    if (kinds_of(b, value) == MAY_BE_FLOAT)
+    if (kinds_of(b, value) == MAY_BE_FLOAT) {
         return compare_doubles(b, OP_NOT_EQUAL, as_double(b, value), graph_double(&b->graph, 0));
+    }
     if (type && !type->table->truth && !type->table->length) return literal(b, VALUE_TRUE);
-    if (current_lesson(b)->surprises >= DOUBTS_FEEDBACK || b->ip->c || (type && (type->flags & TYPE_HEAP)))
+    if (current_lesson(b)->surprises >= DOUBTS_FEEDBACK || b->ip->c || (type && (type->flags & TYPE_HEAP))) {
         return NO_REF;
+    }
     value = boxed(b, value);
     Fork fork = fork_begin(b);
     int32_t is_none = branch_off(b, IF_EQUAL, value, literal(b, VALUE_NONE));

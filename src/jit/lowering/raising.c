@@ -98,8 +98,9 @@ static void unwind(Builder *b, const void *unwinder, const Landing *landing) {
     }
     int kept = landing->handler.depth, pushed = 1 + landing->handler.pushes_offset;
     forget_stack_from(b, kept + pushed);
-    for (int depth = MIN(kept, b->site->depth); depth < kept + pushed; depth++)
+    for (int depth = MIN(kept, b->site->depth); depth < kept + pushed; depth++) {
         *slot_at(b, slot_of_stack(b, depth)) = framed(facts_of_kinds(MAY_BE_PRESENT));
+    }
     arrive_at_handler(b, landing);
 }
 
@@ -156,8 +157,9 @@ void follow_if_step_raised(Builder *b, Ref next) {
     if (!going_on) return;
     // An append in place has let go of its variable's value.
     bool appends = instruction_family(b->ip) == DO_BINARY || instruction_family(b->ip) == DO_BINARY_K;
-    if (appends && b->ip->a < b->scope->routine->variable_count)
+    if (appends && b->ip->a < b->scope->routine->variable_count) {
         *slot_at(b, slot_of_register(b, b->ip->a)) = framed(NO_FACTS);
+    }
     follow_exception(b);
     go_on_from(b, going_on);
 }

@@ -215,8 +215,9 @@ static bool run_pass(Builder *b, Flow flow) {
                    .builtins = b->builtins,
                    .flow = flow,
                    .arrivals = ARENA_ARRAY(&b->pass_arena, Arrival *, routine->site_count)};
-    if (!scope.arrivals || !graph_reset(&b->graph) || !vector_push(&b->graph.exits.inlinings, (Inlining){routine}))
+    if (!scope.arrivals || !graph_reset(&b->graph) || !vector_push(&b->graph.exits.inlinings, (Inlining){routine})) {
         return false;
+    }
     b->scope = &scope;
     b->dependencies.count = 0;
     b->needs_another_pass = false;

@@ -58,8 +58,9 @@ Home spill_home(Allocator *r, Ref ref) {
     Allocation *value = &r->values[ref];
     if (value->spill_slot < 0) {
         size_t slot = 0;
-        while (slot < r->spill_slots.count && lifetime_of(r, r->spill_slots.items[slot])->end >= r->position - 1)
+        while (slot < r->spill_slots.count && lifetime_of(r, r->spill_slots.items[slot])->end >= r->position - 1) {
             slot++;
+        }
         if (slot < r->spill_slots.count) {
             r->spill_slots.items[slot] = ref;
         } else if (!vector_push(&r->spill_slots, ref)) {
@@ -179,8 +180,9 @@ void prepare_arguments(Allocator *r) {
     }
     Transfer transfers[MOST_INPUTS];
     size_t count = 0;
-    if (!node_is_constant(node_at(r->graph, call->inputs[0])))
+    if (!node_is_constant(node_at(r->graph, call->inputs[0]))) {
         transfers[count++] = (Transfer){R11, .value = call->inputs[0]};
+    }
     for (int i = 0; i + 1 < MOST_INPUTS && call->inputs[i + 1]; i++) {
         Home home = call->kind == NODE_FLOAT_CALL ? XMM0 + i : argument_registers[i];
         transfers[count++] = (Transfer){home, .value = call->inputs[i + 1]};

@@ -9,8 +9,9 @@
 bool machine_is_supported(void) { return PROCESSOR_HAS(BMI2); }
 
 static Ref next_needed(const Emission *g, Ref ref) {
-    while (ref && (!lifetime_of(&g->allocator, ref)->is_needed || node_is_phi(node_in(g, ref))))
+    while (ref && (!lifetime_of(&g->allocator, ref)->is_needed || node_is_phi(node_in(g, ref)))) {
         ref = node_in(g, ref)->next;
+    }
     return ref;
 }
 

@@ -181,8 +181,9 @@ ALWAYS_INLINE void release_entries(Dict *dict, uint32_t next_layout) {
 static NOINLINE bool release_watched_entries(Dict *dict) {
     Value self = value_of(dict);
     bool was_dying = dict->header.count == 0;
-    if (dict_reports(self))
+    if (dict_reports(self)) {
         dict_announce_slowly(dict, was_dying ? DICT_DESTROYED : DICT_CLEARED, VALUE_EMPTY, VALUE_EMPTY);
+    }
     if (was_dying && dict->header.count > 0) return false;
     watch_alert(dict, VALUE_EMPTY);
     release_entries(dict, dict_reports(self) ? LAYOUT_LAPSED : 0);

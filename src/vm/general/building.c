@@ -130,8 +130,9 @@ static Value unpack_items(Thread *t, Value iterator, Unpacked *items, int before
 }
 
 static Value unpack_iterable(Thread *t, Value iterable, Value *reversed_items, int before, int after) {
-    if (!is_iterable(iterable))
+    if (!is_iterable(iterable)) {
         return raise_error(t, &type_error_type, "cannot unpack non-iterable %T object", iterable);
+    }
     OWNED Value iterator = TRY(iter_open(t, iterable));
     Value *end = reversed_items + before + after + 1;
     __attribute__((cleanup(unpacked_release))) Unpacked items = {end, end};

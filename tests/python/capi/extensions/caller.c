@@ -96,8 +96,9 @@ static PyObject *call_by_name(PyObject *module, PyObject *const *arguments, Py_s
     PyObject *all = PyTuple_New(1 + call.output_count);
     if (!all) return NULL;
     PyTuple_SET_ITEM(all, 0, to_python(*kinds, result));
-    for (int i = 0; i < call.output_count; i++)
+    for (int i = 0; i < call.output_count; i++) {
         PyTuple_SET_ITEM(all, 1 + i, to_python(call.output_kinds[i], call.outputs[i]));
+    }
     return all;
 }
 
@@ -119,8 +120,9 @@ static PyObject *write_all(PyObject *module, PyObject *parts) {
     _PyUnicodeWriter_Init(&writer);
     for (Py_ssize_t i = 0; i < PyList_GET_SIZE(parts); i++) {
         _PyUnicodeWriter_WriteStr(&writer, PyList_GET_ITEM(parts, i));
-        if (_PyUnicodeWriter_Prepare(&writer, 1, ',') == 0)
+        if (_PyUnicodeWriter_Prepare(&writer, 1, ',') == 0) {
             PyUnicode_WRITE(writer.kind, writer.data, writer.pos++, ',');
+        }
     }
     return _PyUnicodeWriter_Finish(&writer);
 }
@@ -163,8 +165,9 @@ static PyObject *make_record(PyObject *module, PyObject *unused) {
     static PyTypeObject type;
     PyStructSequence_Field fields[] = {{"size"}, {PyStructSequence_UnnamedField}, {"hidden"}, {0}};
     if (!type.tp_name &&
-        PyStructSequence_InitType2(&type, &(PyStructSequence_Desc){"caller.record", NULL, fields, 2}) < 0)
+        PyStructSequence_InitType2(&type, &(PyStructSequence_Desc){"caller.record", NULL, fields, 2}) < 0) {
         return NULL;
+    }
     PyObject *record = PyStructSequence_New(&type);
     for (int i = 0; record && i < 3; i++) PyStructSequence_SetItem(record, i, PyFloat_FromDouble(i));
     return record;

@@ -19,8 +19,9 @@ static PyObject *peek_items(PyObject *const *items, Py_ssize_t count) {
 static PyObject *peek_int(PyLongObject *number) {
     uintptr_t tag = number->long_value.lv_tag;
     unsigned __int128 magnitude = 0;
-    for (size_t i = tag >> _PyLong_NON_SIZE_BITS; i > 0; i--)
+    for (size_t i = tag >> _PyLong_NON_SIZE_BITS; i > 0; i--) {
         magnitude = magnitude << PyLong_SHIFT | number->long_value.ob_digit[i - 1];
+    }
     __int128 value = (1 - (int)(tag & _PyLong_SIGN_MASK)) * (__int128)magnitude;
     return _PyLong_FromByteArray((unsigned char *)&value, sizeof value, PY_LITTLE_ENDIAN, 1);
 }
@@ -28,13 +29,15 @@ static PyObject *peek_int(PyLongObject *number) {
 static PyObject *peek(PyObject *module, PyObject *object) {
     if (PyLong_CheckExact(object)) return peek_int((PyLongObject *)object);
     if (PyFloat_CheckExact(object)) return PyFloat_FromDouble(PyFloat_AS_DOUBLE(object));
-    if (PyList_Check(object) || PyTuple_Check(object))
+    if (PyList_Check(object) || PyTuple_Check(object)) {
         return peek_items(PySequence_Fast_ITEMS(object), PySequence_Fast_GET_SIZE(object));
+    }
     if (PySlice_Check(object)) return peek_items(&((PySliceObject *)object)->start, 3);
     if (PyMethod_Check(object)) return peek(module, PyMethod_GET_SELF(object));
     if (PyCell_Check(object)) return peek(module, PyCell_GET(object));
-    if (PyErr_GivenExceptionMatches(object, PyExc_StopIteration))
+    if (PyErr_GivenExceptionMatches(object, PyExc_StopIteration)) {
         return peek(module, ((PyStopIterationObject *)object)->value);
+    }
     if (PyExceptionInstance_Check(object)) return peek(module, ((PyBaseExceptionObject *)object)->args);
     return Py_NewRef(object);
 }

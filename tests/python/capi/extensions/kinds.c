@@ -155,8 +155,9 @@ static void node_finalize(Node *self) {
 
 static void node_dealloc(Node *self) {
     if (Py_TYPE(self)->tp_dealloc == (destructor)node_dealloc &&
-        PyObject_CallFinalizerFromDealloc((PyObject *)self) < 0)
+        PyObject_CallFinalizerFromDealloc((PyObject *)self) < 0) {
         return;
+    }
     PyTypeObject *type = Py_TYPE(self);
     PyObject_GC_UnTrack(self);
     // clang-format off
@@ -271,12 +272,14 @@ static PyMethodDef functions[] = {
 static int fill(PyObject *module) {
     pair_type.tp_base = &PyList_Type;
     if (PyModule_AddType(module, &point_type) || PyModule_AddType(module, &pair_type) ||
-        PyModule_AddType(module, &sealed_type))
+        PyModule_AddType(module, &sealed_type)) {
         return -1;
+    }
     if (PyModule_AddIntMacro(module, Py_nb_add) || PyModule_AddIntMacro(module, Py_nb_power) ||
         PyModule_AddIntMacro(module, Py_sq_item) || PyModule_AddIntMacro(module, Py_tp_repr) ||
-        PyModule_AddIntMacro(module, Py_tp_new) || PyModule_AddIntMacro(module, Py_mp_subscript))
+        PyModule_AddIntMacro(module, Py_tp_new) || PyModule_AddIntMacro(module, Py_mp_subscript)) {
         return -1;
+    }
     return PyModule_AddObject(module, "Node", PyType_FromSpec(&node_spec));
 }
 
