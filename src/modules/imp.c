@@ -99,7 +99,7 @@ static Value imp_get_frozen_object(Thread *t, Value module, const Arg *args) {
     Value name = args[0].value, data = args[1].value;
     if (is_none(data)) {
         const FrozenModule *frozen = frozen_module_find(name);
-        return frozen ? marshal_load(t, frozen->code, frozen->size) : raise_not_frozen(t, name);
+        return frozen ? frozen_module_code(t, frozen) : raise_not_frozen(t, name);
     }
     SCOPED_VIEW BufferView view = {0};
     TRY(buffer_view_acquire(t, data, &view, BUFFER_SIMPLE));

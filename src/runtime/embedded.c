@@ -121,7 +121,10 @@ Value frozen_module_names(Thread *t) {
     return take(&names);
 }
 
+static bool has_released_pages;
+
 void frozen_modules_release_pages(void) {
+    has_released_pages = true;
     uintptr_t start = UINTPTR_MAX, end = 0, page = (uintptr_t)getpagesize();
     for (const FrozenModule *frozen = frozen_modules; frozen->name; frozen++) {
         start = MIN(start, ALIGN_UP((uintptr_t)frozen->code, page));
@@ -131,8 +134,14 @@ void frozen_modules_release_pages(void) {
     if (start < end) madvise((void *)start, end - start, MADV_DONTNEED);
 }
 
+Value frozen_module_code(Thread *t, const FrozenModule *frozen) {
+    Value code = marshal_load(t, frozen->code, frozen->size);
+    if (has_released_pages) frozen_modules_release_pages();
+    return code;
+}
+
 Value frozen_module_run(Thread *t, const FrozenModule *frozen, Value name) {
-    OWNED Value code = TRY(marshal_load(t, frozen->code, frozen->size));
+    OWNED Value code = TRY(frozen_module_code(t, frozen));
     OWNED Value module = TRY(import_add_module(t, name));
     Value globals = module_dict(module);
     TRY(dict_set(t, globals, NAME(__builtins__), builtins_dict));

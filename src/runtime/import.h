@@ -65,7 +65,9 @@ extern int frozen_modules_override;
 const FrozenModule *frozen_module_find(Value name);
 // A list.
 Value frozen_module_names(Thread *t);
+Value frozen_module_code(Thread *t, const FrozenModule *frozen);
 // Runs it as the module `name`, with no help from importlib, and gives that module.
 Value frozen_module_run(Thread *t, const FrozenModule *frozen, Value name);
-// Lets go of the memory that the marshalled code takes, once start-up has read what it needs.
+// Lets go of the memory that the marshalled code takes, once start-up has read what it needs; and again after
+// each later reading.
 void frozen_modules_release_pages(void);
