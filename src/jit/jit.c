@@ -13,8 +13,8 @@
 #include "jit/report.h"
 #include "vm/interpreter.h"
 
-enum { USUAL_THRESHOLD = 2000, EAGER_THRESHOLD = 6 };
-enum { REWARMING_SHARE = 2, EXITS_SHARE = 16, RAISES_SHARE = 2, NOTED_SHARE = 8, LOOP_SHARE = 7, MOST_DOUBLINGS = 8 };
+enum { USUAL_THRESHOLD = 3000, EAGER_THRESHOLD = 6 };
+enum { REWARMING_SHARE = 3, EXITS_SHARE = 24, RAISES_SHARE = 3, NOTED_SHARE = 8, LOOP_SHARE = 10, MOST_DOUBLINGS = 8 };
 // After so many compilations no exit retires the code; after so many spoilings it watches all that it can do without.
 enum { MOST_COMPILATIONS = 16, MOST_SPOILINGS = 4, LAST_COMPILATION = 32 };
 
@@ -287,7 +287,7 @@ static Outcome enter_loop(Frame *frame, Instruction *edge) {
 // A routine is compiled whole, but a loop's turn or a resumption may run only a little of it. So one that has those
 // must be the hotter, the longer it is, before compiling it can pay.
 static int32_t further_wait(const Routine *routine) {
-    enum { LEAST_WAIT = 3000, WAIT_FOR_EACH_SITE = 150 };
+    enum { LEAST_WAIT = 2000, WAIT_FOR_EACH_SITE = 150 };
     bool repeats = routine->code->flags & CODE_SUSPENDS;
     for (size_t i = 0; !repeats && i < routine->site_count; i++) {
         repeats = is_loop_edge(routine_instruction(routine, routine->sites[i].position));
