@@ -13,7 +13,8 @@
 #endif
 #define NOINLINE __attribute__((noinline))
 #define COLD __attribute__((cold))
-// For a large table that few programs read, which would otherwise be mapped along with its neighbours.
+// For a large table that few programs read, which would otherwise be mapped along with its neighbours. Its pages
+// may be dropped at any time, so it must hold no pointers, which the loader would have had to write.
 #define SELDOM_READ __attribute__((section("imugi_tables")))
 #define UNUSED __attribute__((unused))
 // Parameter number `text` is a printf format whose arguments start at number `first` (0: a va_list).

@@ -14,10 +14,12 @@ typedef struct {
 // Declares a native module and enrols it for import:
 //
 //     NATIVE_MODULE(math, .doc = "...", .functions = math_functions, .populate = math_populate);
+//
+// The entry is not const, so that it lies with the data that is in use anyway and not beyond the seldom read tables.
 #define NATIVE_MODULE(identifier, ...)                                                                            \
     _Static_assert(sizeof #identifier <= MODULE_NAME_SIZE, "the name must fit a ModuleEntry");                    \
     static const NativeModule identifier##_module = {.name = #identifier, .type_group = TYPE_GROUP, __VA_ARGS__}; \
-    static const ModuleEntry identifier##_module_entry __attribute__((                                            \
+    static ModuleEntry identifier##_module_entry __attribute__((                                                  \
         used, section("imugi_modules"), aligned(sizeof(ModuleEntry)))) = {#identifier, &identifier##_module}
 
 // The entries lie side by side and hold the names, so that a search touches no page of a module that is not in use.

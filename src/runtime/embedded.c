@@ -125,13 +125,11 @@ static bool has_released_pages;
 
 void frozen_modules_release_pages(void) {
     has_released_pages = true;
-    uintptr_t start = UINTPTR_MAX, end = 0, page = (uintptr_t)getpagesize();
-    for (const FrozenModule *frozen = frozen_modules; frozen->name; frozen++) {
-        start = MIN(start, ALIGN_UP((uintptr_t)frozen->code, page));
-        end = MAX(end, ((uintptr_t)frozen->code + frozen->size) / page * page);
-    }
-    // The data is constant, so the system reads it from the executable again if it is wanted.
-    if (start < end) madvise((void *)start, end - start, MADV_DONTNEED);
+    extern const char first_table[] __asm__("__start_imugi_tables"), end_of_tables[] __asm__("__stop_imugi_tables");
+    uintptr_t page = (uintptr_t)getpagesize();
+    uintptr_t start = ALIGN_UP((uintptr_t)first_table, page), end = (uintptr_t)end_of_tables / page * page;
+    // Reading the code also mapped the tables beside it. All are constant, so the system maps again what is wanted.
+    madvise((void *)start, end - start, MADV_DONTNEED);
 }
 
 Value frozen_module_code(Thread *t, const FrozenModule *frozen) {
